@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#
+#   make            build build/fabprobe; never installs anything
+#   make deps       install the Debian packages that the build and the tests need
+#   make demo       build a lab, break it and report (root)
+#   make test       every test; those that need root are skipped without it
+#   make lint       clang-format, clang-tidy and shellcheck; `make format` rewrites
+#   make install    honours PREFIX and DESTDIR
+#
+# WERROR=1 makes warnings errors.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD := build
+CLANG ?= clang
+BPFTOOL ?= bpftool
+PKG_CONFIG ?= pkg-config
+export PATH := $(PATH):/usr/sbin:/sbin
+
+BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-dev libelf-dev \
+	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev
+TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux
+LINT_PACKAGES := clang-format clang-tidy shellcheck
+
+LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
+	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+
+CFLAGS ?= -O2 -g
+# Recursively expanded, so that `make deps demo` asks pkg-config only once it is installed.
+HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -DFABPROBE_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
+	$(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing -I. \
+	-fdebug-prefix-map=$(CURDIR)=. -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	$(WARNINGS)
+
+BPF_SOURCES := $(wildcard kern/*.bpf.c)
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+SKELETONS := $(BPF_SOURCES:kern/%.bpf.c=$(BUILD)/skel/%.h)
+LIB_SOURCES := kern/native.c $(wildcard loader/*.c user/*/*.c)
+SOURCES := $(LIB_SOURCES) user/main.c
+
+# Goals run in the order given when one of them installs the tools for the others.
+ifneq ($(filter deps lint-deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+.PHONY: all deps lint-deps demo install clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/fabprobe
+
+$(BUILD)/%.bpf.o: %.bpf.c Makefile
+	@mkdir -p $(@D)
+	@echo "  BPF   $<"
+	@$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+	@llvm-strip -g $@
+
+$(BUILD)/skel/%.h: $(BUILD)/kern/%.bpf.o
+	@mkdir -p $(@D)
+	@$(BPFTOOL) gen skeleton $< name $*_bpf > $@
+
+$(BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/sanitized/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "  CC    $< (sanitizers)"
+	@$(CC) $(HOST_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
+
+$(BUILD)/loader/objects.o $(BUILD)/sanitized/loader/objects.o: $(SKELETONS)
+
+$(BUILD)/fabprobe: $(SOURCES:%.c=$(BUILD)/%.o)
+	@echo "  LINK  $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+define apt_install
+	@missing=$$(for package in $(1); do \
+		dpkg-query -W -f '$${db:Status-Status}\n' $$package 2>/dev/null | grep -qx installed || \
+			echo $$package; done); \
+	if [ -n "$$missing" ]; then \
+		apt-get update && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; \
+	fi
+endef
+
+deps:
+	$(call apt_install,$(BUILD_PACKAGES) $(TEST_PACKAGES))
+
+lint-deps:
+	$(call apt_install,$(LINT_PACKAGES))
+
+demo: $(BUILD)/fabprobe
+	@$(BUILD)/fabprobe demo
+
+install: $(BUILD)/fabprobe
+	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/fabprobe
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/fabprobe $(BPF_OBJECTS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include selftests/tests.mk
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

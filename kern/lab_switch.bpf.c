@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The lab's switch: uSID forwarding (RFC 9800) and injected faults, on tc so that tcpdump sees
+ * every frame. Whatever is not for a SID is left to the namespace's ordinary IP forwarding.
+ */
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <linux/bpf.h>
+#include <linux/pkt_cls.h>
+
+#include <bpf/bpf_endian.h>
+#include <bpf/bpf_helpers.h>
+
+#include "maps/lab.h"
+#include "maps/wire.h"
+
+/* A packet may name several of one switch's SIDs in a row. */
+#define MAX_LOCAL_SIDS 4
+#define IP_OFFSET sizeof(struct fp_eth)
+#define EXT_OFFSET (IP_OFFSET + sizeof(struct fp_ipv6))
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 2 * FP_LAB_MAX_LINKS);
+	__type(key, __u32);
+	__type(value, struct fp_lab_port);
+} fp_lab_ports SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, FP_LAB_MAX_NODES);
+	__type(key, __u32);
+	__type(value, struct fp_lab_node);
+} fp_lab_nodes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LPM_TRIE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__uint(max_entries, FP_LAB_MAX_SIDS);
+	__type(key, struct fp_lab_sid_key);
+	__type(value, struct fp_lab_sid);
+} fp_lab_sids SEC(".maps");
+
+enum step {
+	STEP_DROP,
+	STEP_NEXT, /* the destination is now the next SID */
+	STEP_DECAPSULATED,
+};
+
+static struct fp_lab_port *port_of(__u32 ifindex)
+{
+	__u32 index = ifindex - FP_LAB_FIRST_IFINDEX;
+
+	return bpf_map_lookup_elem(&fp_lab_ports, &index);
+}
+
+static bool chance(__u64 out_of_2_32)
+{
+	return out_of_2_32 && bpf_get_prandom_u32() < out_of_2_32;
+}
+
+static struct fp_lab_sid *sid_lookup(__u32 node, const struct fp_ipv6 *ip)
+{
+	struct fp_lab_sid_key key = { .prefix_bits = 32 + 128, .node = node };
+
+	__builtin_memcpy(key.addr, ip->dst, sizeof(key.addr));
+	return bpf_map_lookup_elem(&fp_lab_sids, &key);
+}
+
+/* Drops the active uSID from the carrier. Returns false if it was the last. */
+static bool carrier_shift(struct fp_ipv6 *ip, const struct fp_lab_sid *sid)
+{
+	unsigned __int128 addr =
+		(unsigned __int128)bpf_be64_to_cpu(ip->dst[0]) << 64 | bpf_be64_to_cpu(ip->dst[1]);
+	unsigned __int128 tail = 0, rest;
+
+	for (__u32 i = 16; i > sid->block_bytes; i--)
+		tail = tail << 8 | 0xff;
+	rest = addr & tail;
+	for (__u32 i = 0; i < 16 && i < sid->usid_bytes; i++)
+		rest <<= 8;
+	rest &= tail;
+	if (!rest)
+		return false;
+	addr = (addr & ~tail) | rest;
+	ip->dst[0] = bpf_cpu_to_be64((__u64)(addr >> 64));
+	ip->dst[1] = bpf_cpu_to_be64((__u64)addr);
+	return true;
+}
+
+static enum step decapsulate(struct __sk_buff *skb, __u32 outer_len)
+{
+	if (bpf_skb_adjust_room(skb, -(__s32)outer_len, BPF_ADJ_ROOM_MAC, 0))
+		return STEP_DROP;
+	return STEP_DECAPSULATED;
+}
+
+/* Executes one local SID. Returns an enum step. */
+__noinline int sid_execute(struct __sk_buff *skb, struct fp_ipv6 *ip, const struct fp_lab_sid *sid)
+{
+	__u32 outer_len = sizeof(*ip);
+	struct fp_srh srh;
+	__u8 next;
+
+	if (!ip || !sid)
+		return STEP_DROP;
+	if (sid->action != FP_LAB_UDT6 && carrier_shift(ip, sid))
+		return STEP_NEXT;
+
+	next = ip->next;
+	if (next == FP_PROTO_ROUTING) {
+		if (bpf_skb_load_bytes(skb, EXT_OFFSET, &srh, sizeof(srh)) ||
+		    srh.type != FP_ROUTING_SRH || srh.segments_left > srh.last_entry + 1)
+			return STEP_DROP;
+		if (srh.segments_left--) {
+			if (sid->action == FP_LAB_UDT6 ||
+			    bpf_skb_load_bytes(skb,
+					       EXT_OFFSET + sizeof(srh) + 16ULL * srh.segments_left,
+					       ip->dst, sizeof(ip->dst)) ||
+			    bpf_skb_store_bytes(skb, EXT_OFFSET, &srh, sizeof(srh), 0))
+				return STEP_DROP;
+			return STEP_NEXT;
+		}
+		next = srh.next;
+		outer_len += (srh.length + 1) * 8;
+	}
+	if (next != FP_PROTO_IPV6 || (sid->action != FP_LAB_UDT6 && !sid->usd))
+		return STEP_DROP;
+	return decapsulate(skb, outer_len);
+}
+
+/* Sends the frame to one of the SID's next hops, chosen by flow label as ECMP would. */
+static int forward(struct __sk_buff *skb, const struct fp_lab_sid *sid, __u32 flow)
+{
+	__u64 choice = sid->next_hops ? (flow * 0x9e3779b9U >> 16) % sid->next_hops : 0;
+	const struct fp_lab_port *port;
+	__u32 ifindex;
+
+	barrier_var(choice);
+	ifindex = sid->ifindexes[choice % FP_LAB_MAX_NEXT_HOPS];
+	port = port_of(ifindex);
+	if (!port || bpf_skb_store_bytes(skb, 0, port->peer_mac, 2 * FP_MAC_LEN, 0))
+		return TC_ACT_SHOT;
+	return bpf_redirect(ifindex, 0);
+}
+
+static int route_sids(struct __sk_buff *skb, __u32 node, struct fp_ipv6 *ip)
+{
+	const struct fp_lab_sid *sid = sid_lookup(node, ip);
+
+	if (!sid)
+		return TC_ACT_OK;
+	if (ip->hop_limit-- <= 1)
+		return TC_ACT_SHOT;
+
+	for (int i = 0; i < MAX_LOCAL_SIDS && sid && sid->action != FP_LAB_FORWARD; i++) {
+		enum step step = sid_execute(skb, ip, sid);
+
+		if (step == STEP_DROP)
+			return TC_ACT_SHOT;
+		if (step == STEP_DECAPSULATED)
+			return sid->action == FP_LAB_UA ? forward(skb, sid, 0) : TC_ACT_OK;
+		if (sid->action == FP_LAB_UA)
+			break;
+		sid = sid_lookup(node, ip);
+	}
+	if (bpf_skb_store_bytes(skb, IP_OFFSET, ip, sizeof(*ip), 0))
+		return TC_ACT_SHOT;
+	return sid ? forward(skb, sid, bpf_ntohl(ip->version_class_label)) : TC_ACT_OK;
+}
+
+/* A switch that has stopped forwarding still answers for itself. */
+static bool is_link_local(const struct fp_ipv6 *ip)
+{
+	const __u8 *dst = (const __u8 *)ip->dst;
+
+	return dst[0] == 0xff || (dst[0] == 0xfe && dst[1] == 0x80);
+}
+
+SEC("tc")
+int fp_lab_ingress(struct __sk_buff *skb)
+{
+	const struct fp_lab_port *port = port_of(skb->ifindex);
+	const struct fp_lab_node *node;
+	struct fp_ipv6 ip;
+	bool ipv6;
+
+	if (!port || chance(port->drop))
+		return TC_ACT_SHOT;
+	ipv6 = skb->protocol == bpf_htons(FP_ETH_IPV6) &&
+	       !bpf_skb_load_bytes(skb, IP_OFFSET, &ip, sizeof(ip));
+	if (ipv6 && is_link_local(&ip))
+		return TC_ACT_OK;
+
+	node = bpf_map_lookup_elem(&fp_lab_nodes, &port->node);
+	/* Like a real router, it routes only what is addressed to its own MAC. */
+	if (!node || chance(node->drop) || skb->pkt_type)
+		return TC_ACT_SHOT;
+	return ipv6 ? route_sids(skb, port->node, &ip) : TC_ACT_OK;
+}
+
+/* On ports that face a host, which has no program of the lab's to lose packets on arrival. */
+SEC("tc")
+int fp_lab_egress(struct __sk_buff *skb)
+{
+	const struct fp_lab_port *port = port_of(skb->ifindex);
+
+	return !port || chance(port->drop) ? TC_ACT_SHOT : TC_ACT_OK;
+}
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The receive path as a library, for `replay` and tests. The counterpart of a BPF skeleton. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "maps/maps.h"
+
+struct fp_native {
+	struct fp_maps maps;
+	struct fp_cpu cpu;
+	__u64 now_ns;
+	__u64 random;
+};
+
+struct fp_native_frame {
+	const __u8 *data; /* from the Ethernet header on */
+	__u32 len;
+	__u32 ifindex;
+};
+
+/* Returns NULL when out of memory. */
+struct fp_native *fp_native_new(__u32 path_capacity);
+void fp_native_free(struct fp_native *engine);
+
+/* Runs one frame at engine->now_ns. Returns whether it was our probe, and so consumed. */
+bool fp_native_receive(struct fp_native *engine, const struct fp_native_frame *frame);

@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Decides, in sequence order, what became of a path's probes, and from that whether the path is
+ * up, lossy or down. Only the pacer calls this, so none of it needs to be atomic but the claim.
+ *
+ * Age is counted in ticks that ran, not in time: a node that stalls ages no probe.
+ */
+#pragma once
+
+#include "kern/env.h"
+#include "kern/event.h"
+#include "kern/flight.h"
+#include "kern/path_history.h"
+
+/* More than one, so that a path catches up after waiting for a lost probe. */
+#define SETTLE_PER_VISIT 4
+
+#define MIN_OUTAGE_RUN 3
+#define MAX_OUTAGE_RUN 64
+#define LOSSY_RUNS 3
+#define SPELL_MIN_CLEAN 1024
+#define SPELL_MAX_CLEAN 16384
+#define SPELL_UNPROVEN_CLEAN 4096
+#define SPELL_MEMORY 64
+
+FP_INLINE bool spell_is_lossy(const struct fp_loss_spell *spell)
+{
+	return spell->runs >= LOSSY_RUNS;
+}
+
+/* The run of losses that the present loss rate produces less than once in 2^30 probes. */
+FP_INLINE __u32 spell_outage_run(const struct fp_loss_spell *spell)
+{
+	__u32 bits, run;
+
+	if (!spell->losses)
+		return MIN_OUTAGE_RUN;
+	bits = fp_log2(spell->probes / spell->losses);
+	if (!bits)
+		return MAX_OUTAGE_RUN;
+	run = (30 + bits - 1) / bits;
+	return run < MIN_OUTAGE_RUN ? MIN_OUTAGE_RUN : run;
+}
+
+/* Clean probes that end a spell: 16 mean gaps, which steady loss gives once in nine million. */
+FP_INLINE __u32 spell_clean_needed(const struct fp_loss_spell *spell)
+{
+	__u32 clean;
+
+	if (!spell_is_lossy(spell) || !spell->losses)
+		return SPELL_UNPROVEN_CLEAN;
+	clean = 16 * ((spell->probes - spell->clean) / spell->losses);
+	if (clean < SPELL_MIN_CLEAN)
+		return SPELL_MIN_CLEAN;
+	return clean < SPELL_MAX_CLEAN ? clean : SPELL_MAX_CLEAN;
+}
+
+/* A run of losses has ended. An outage counts as no longer than it took to recognise. */
+FP_INLINE void spell_add_run(struct fp_path_state *state, __u64 now_ns)
+{
+	struct fp_loss_spell *spell = &state->spell;
+	bool outage = state->lost_run >= state->outage_run;
+	__u32 losses = outage ? state->outage_run : state->lost_run;
+
+	if (!spell->losses)
+		spell->start_ns = now_ns;
+	if (!outage && !spell_is_lossy(spell))
+		spell->runs++;
+	spell->losses += losses;
+	spell->probes += losses;
+	spell->clean = 0;
+	if (spell->losses > SPELL_MEMORY) {
+		spell->losses /= 2;
+		spell->probes /= 2;
+	}
+}
+
+FP_GLOBAL int path_note_return(struct fp_path_state *state, __u64 now_ns)
+{
+	if (!state)
+		return 0;
+	if (state->lost_run)
+		spell_add_run(state, now_ns);
+	state->lost_run = 0;
+	if (state->spell.losses) {
+		state->spell.probes++;
+		if (++state->spell.clean >= spell_clean_needed(&state->spell))
+			state->spell = (struct fp_loss_spell){};
+		state->outage_run = spell_outage_run(&state->spell);
+	}
+	return 0;
+}
+
+FP_INLINE void path_note_loss(struct fp_path_state *state, struct outcome *outcome, __u64 now_ns)
+{
+	if (state->lost_run != ~0U)
+		state->lost_run++;
+	if (state->lost_run == state->outage_run) {
+		outcome->outage_lost = state->lost_run;
+		outcome->outage_began = 1;
+		state->outage_ns = now_ns;
+	} else if (state->lost_run > state->outage_run) {
+		outcome->outage_lost = 1;
+	}
+}
+
+/* Accounts for the oldest probe. Returns false if there is none, or it may yet come back. */
+FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64 now_ns)
+{
+	struct fp_path_state *state = fp_lookup(states, slot);
+	struct fp_history *history = fp_lookup(history, slot);
+	struct outcome outcome = {};
+	__u64 *word, flight;
+
+	if (!state || !history || state->settle_seq == state->next_seq)
+		return false;
+	word = flight_of(state, state->settle_seq);
+	flight = READ_ONCE(*word);
+	if (flight_fate(flight) == FP_FATE_PENDING) {
+		if (ticks_between(flight_value(flight), tick) < timeout_ticks)
+			return false;
+		/* If this fails, the probe came back this instant. */
+		(void)fp_claim(word, flight, flight_with(flight, FP_FATE_LOST, 0));
+		flight = READ_ONCE(*word);
+	}
+	state->settle_seq++;
+	if (flight_fate(flight) == FP_FATE_UNSENT)
+		return true;
+
+	outcome.flight = flight;
+	if (flight_fate(flight) == FP_FATE_LOST)
+		path_note_loss(state, &outcome, now_ns);
+	else
+		path_note_return(state, now_ns);
+	history_add(history, state, &outcome, now_ns);
+	return true;
+}
+
+/*
+ * Silence alone may be a receive queue waiting for its CPU. It means "down" once the probes have
+ * timed out, or at once if the port has meanwhile heard a probe that left no earlier than ours.
+ */
+FP_INLINE bool path_went_down(const struct fp_path_state *state, const struct fp_port_state *port)
+{
+	if (state->silent < state->outage_run)
+		return false;
+	return state->lost_run >= state->outage_run ||
+	       (state->answered && ticks_between(state->sent_tick, READ_ONCE(port->heard_tick)) <
+					   FP_FLIGHT_VALUE_MASK / 2);
+}
+
+FP_INLINE enum fp_health path_judge(struct fp_path_state *state, const struct fp_port_state *port)
+{
+	__u32 heard_seq = READ_ONCE(state->heard_seq);
+
+	if (heard_seq != state->seen_seq) {
+		state->seen_seq = heard_seq;
+		state->silent = 0;
+		state->answered = true;
+	} else if (state->health == FP_HEALTH_DOWN || path_went_down(state, port)) {
+		return FP_HEALTH_DOWN;
+	}
+	if (!state->answered)
+		return FP_HEALTH_NEW;
+	return spell_is_lossy(&state->spell) ? FP_HEALTH_LOSSY : FP_HEALTH_UP;
+}
+
+FP_INLINE void path_announce(const struct fp_path *path, const struct fp_path_state *state)
+{
+	struct fp_event event = {
+		.record = { FP_RECORD_PATH_RECOVERED, path->port, state->changed_ns },
+		.subject = path->id,
+	};
+
+	if (state->health == FP_HEALTH_DOWN) {
+		event.record.kind = FP_RECORD_PATH_DOWN;
+		event.lost = event.probes = state->silent;
+	} else if (state->health == FP_HEALTH_LOSSY) {
+		event.record.kind = FP_RECORD_PATH_LOSSY;
+		event.lost = state->spell.losses;
+		event.probes = state->spell.probes;
+	}
+	event_raise(&event);
+}
+
+/* Brings the path up to date, just before its next probe. */
+FP_GLOBAL int path_review(__u32 slot)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	const struct fp_pacer *pacer = fp_lookup(pacer, 0);
+	const struct fp_path *path = fp_lookup(paths, slot);
+	struct fp_path_state *state = fp_lookup(states, slot);
+	enum fp_health before, health;
+
+	if (!config || !pacer || !path || !state)
+		return 0;
+	/* A fresh slot. Sequence 0 must be news to seen_seq, so that starts elsewhere. */
+	if (!state->outage_run) {
+		state->outage_run = MIN_OUTAGE_RUN;
+		state->heard_seq = state->seen_seq = state->next_seq - 1;
+	}
+	for (int i = 0; i < SETTLE_PER_VISIT; i++)
+		if (!path_settle_one(slot, pacer->tick, config->timeout_ticks, pacer->tick_ns))
+			break;
+
+	before = state->health;
+	health = path_judge(state, &pacer->ports[fp_bound(path->port, FP_MAX_PORTS)]);
+	if (health == before)
+		return 0;
+	state->health = health;
+	state->changed_ns = pacer->tick_ns;
+	if (before != FP_HEALTH_NEW || health != FP_HEALTH_UP)
+		path_announce(path, state);
+	return 0;
+}
+
+/* Enters the next probe as in flight, before it leaves: it may be back before we are. */
+FP_INLINE __u64 path_launch(struct fp_path_state *state, __u32 tick, __u64 flags)
+{
+	__u64 flight = flight_with(flags | state->next_seq, FP_FATE_PENDING, tick);
+
+	WRITE_ONCE(*flight_of(state, state->next_seq), flight);
+	state->next_seq++;
+	return flight;
+}
+
+/* A probe that never left says nothing about the fabric. */
+FP_INLINE void path_launched(struct fp_path_state *state, __u64 flight, bool left)
+{
+	if (!left) {
+		(void)fp_claim(flight_of(state, flight), flight,
+			       flight_with(flight, FP_FATE_UNSENT, 0));
+		return;
+	}
+	state->sent_tick = flight_value(flight);
+	if (state->silent != ~0U)
+		state->silent++;
+}

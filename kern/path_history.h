@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Files one probe's fate in a path's time buckets and RTT histogram. Only the pacer calls this. */
+#pragma once
+
+#include "kern/env.h"
+#include "kern/flight.h"
+
+struct outcome {
+	__u64 flight;
+	__u32 outage_lost; /* probes now known to have been lost in an outage */
+	__u32 outage_began;
+};
+
+FP_INLINE __u32 flight_rtt_ns(__u64 flight)
+{
+	return flight_value(flight) * FP_FLIGHT_RTT_UNIT_NS;
+}
+
+FP_INLINE bool flight_has_rtt(__u64 flight)
+{
+	return flight_fate(flight) == FP_FATE_RETURNED && flight & FP_FLIGHT_TIMED;
+}
+
+FP_INLINE __u32 rtt_bin(__u32 rtt_ns)
+{
+	__u32 octave = fp_log2(rtt_ns);
+	__u32 bin;
+
+	if (octave < FP_RTT_FIRST_OCTAVE)
+		return 0;
+	bin = (octave - FP_RTT_FIRST_OCTAVE) * 4 + (rtt_ns >> (octave - 2) & 3);
+	return bin < FP_RTT_BINS ? bin : FP_RTT_BINS - 1;
+}
+
+FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct outcome *outcome)
+{
+	__u32 lost, large, rtt_ns;
+
+	if (!bucket || !outcome)
+		return 0;
+	if (bucket->epoch != epoch) {
+		/* Counts first: a reader must not take the old ones for the new epoch's. */
+		*bucket = (struct fp_bucket){ .epoch = bucket->epoch };
+		fp_publish(&bucket->epoch, epoch);
+	}
+	lost = flight_fate(outcome->flight) == FP_FATE_LOST;
+	large = !!(outcome->flight & FP_FLIGHT_LARGE);
+	bucket->sent++;
+	bucket->lost += lost;
+	bucket->large_sent += large;
+	bucket->large_lost += large & lost;
+	bucket->outage_lost += outcome->outage_lost;
+	bucket->outages += outcome->outage_began;
+	if (!flight_has_rtt(outcome->flight))
+		return 0;
+
+	rtt_ns = flight_rtt_ns(outcome->flight);
+	if (!bucket->rtt_count || rtt_ns < bucket->rtt_min_ns)
+		bucket->rtt_min_ns = rtt_ns;
+	if (rtt_ns > bucket->rtt_max_ns)
+		bucket->rtt_max_ns = rtt_ns;
+	bucket->rtt_count++;
+	return 0;
+}
+
+FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *state,
+			   const struct outcome *outcome, __u64 now_ns)
+{
+	__u32 second = now_ns / FP_FINE_NS, minute = now_ns / FP_COARSE_NS;
+
+	state->sent++;
+	state->lost += flight_fate(outcome->flight) == FP_FATE_LOST;
+	state->outage_lost += outcome->outage_lost;
+	state->outages += outcome->outage_began;
+	if (flight_has_rtt(outcome->flight))
+		state->rtt_bins[fp_bound(rtt_bin(flight_rtt_ns(outcome->flight)), FP_RTT_BINS)]++;
+	bucket_add(&history->fine[fp_bound(second % FP_BUCKETS, FP_BUCKETS)], second, outcome);
+	bucket_add(&history->coarse[fp_bound(minute % FP_BUCKETS, FP_BUCKETS)], minute, outcome);
+}

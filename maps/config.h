@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Settings: written by `attach`, only read by the programs. */
+#pragma once
+
+#include "maps/types.h"
+
+#define FP_MAX_SIZES 16
+#define FP_MAX_LANES 4
+#define FP_MAX_BURST 512
+#define FP_SIZE_MTU 0xffff
+
+struct fp_port {
+	char name[FP_IFNAME_LEN];
+	char nic[32];  /* ports of one adapter share this; empty if unknown */
+	__u32 ifindex; /* 0: entry unused. The name stays, for older records */
+	__u32 has_gateway;
+	__u8 gateway_mac[FP_MAC_LEN];
+	__u8 mac[FP_MAC_LEN];
+	__u32 window_ns; /* incast is judged per window; 0 if the speed is unknown */
+	__u64 speed_bps;
+	__u32 quantum_bytes; /* bytes a CPU gathers before it touches shared state */
+	__u32 busy_bytes;    /* per window: the destination is over the threshold */
+	__u32 crowd_bytes;   /* per window: what the lesser sources must carry */
+	__u32 reserved;
+};
+
+/* Schedule entries first .. first + count - 1, each probed once in `period` ticks. */
+struct fp_lane {
+	__u32 first;
+	__u32 count;
+	__u32 period;
+	__u32 planned_period; /* less than period when the budget forces rotation */
+};
+
+struct fp_config {
+	/* Read for every packet. */
+	__u32 sample_rate; /* 1 in this many; 0: none */
+	__be16 probe_port;
+	__u16 reserved;
+
+	__u64 key[2]; /* of probe tags and table hashes; random per instance */
+	__u64 interval_ns;
+	__u64 wall_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC at attach; for STAMP only */
+	__u64 attached_ns;
+	__u32 pacer_ifindex; /* the end that has the qdisc */
+	__s32 pacer_cpu;     /* -1: wherever it was seeded */
+	__u32 timeout_ticks;
+	__u32 budget; /* probes per tick */
+	__u32 incast_permille;
+	__u32 next_generation; /* of path ids */
+	__u32 size_count;
+	__u32 large_size;	   /* probes of this size are also counted apart; 0: none */
+	__u16 sizes[FP_MAX_SIZES]; /* of the IP packet; a path cycles through them */
+	struct fp_lane lanes[FP_MAX_LANES];
+	struct fp_port ports[FP_MAX_PORTS];
+	char node[FP_NAME_LEN];
+};
+FP_ASSERT_SIZE(struct fp_config, 6576);

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The tables of the lab's switches. One program and one set of maps serve a whole lab. */
+#pragma once
+
+#include "maps/types.h"
+
+#define FP_LAB_MAX_NODES 256
+#define FP_LAB_MAX_LINKS 2048
+#define FP_LAB_MAX_SIDS 65536
+
+/* Interface indexes are unique across the lab's namespaces, so one array holds every port. */
+#define FP_LAB_FIRST_IFINDEX 1000
+
+/* A chance of dropping, out of 2^32. */
+#define FP_LAB_DROP_ALL (1ULL << 32)
+
+struct fp_lab_port {
+	__u64 drop;
+	__u32 node;
+	__u8 peer_mac[FP_MAC_LEN];
+	__u8 mac[FP_MAC_LEN];
+};
+FP_ASSERT_SIZE(struct fp_lab_port, 24);
+
+struct fp_lab_node {
+	__u64 drop;
+};
+
+struct fp_lab_sid_key {
+	__u32 prefix_bits; /* of node and address together */
+	__u32 node;
+	__u8 addr[16];
+};
+
+enum fp_lab_action {
+	FP_LAB_FORWARD, /* somebody else's SID */
+	FP_LAB_UN,
+	FP_LAB_UA,
+	FP_LAB_UDT6,
+};
+
+#define FP_LAB_MAX_NEXT_HOPS 8
+
+struct fp_lab_sid {
+	enum fp_lab_action action;
+	__u8 block_bytes;
+	__u8 usid_bytes;
+	__u8 usd; /* decapsulates when the carrier ends here */
+	__u8 next_hops;
+	__u32 ifindexes[FP_LAB_MAX_NEXT_HOPS];
+};
+FP_ASSERT_SIZE(struct fp_lab_sid, 40);

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * What one instance has changed on the system. An entry is written before the change it
+ * describes, so `detach` can undo an `attach` that was killed. This layout never changes: every
+ * release can detach every other.
+ */
+#pragma once
+
+#include "maps/types.h"
+
+#define FP_MANIFEST_MAGIC 0x65626f7270626166ULL /* "fabprobe" */
+
+enum fp_hook_mode {
+	FP_HOOK_NONE,
+	FP_HOOK_NATIVE,
+	FP_HOOK_GENERIC,
+	FP_HOOK_TC,
+};
+
+struct fp_hook {
+	__u32 ifindex; /* 0: entry unused */
+	enum fp_hook_mode mode;
+	__u32 made_clsact;
+	__u32 reserved;
+};
+
+struct fp_manifest {
+	__u64 magic;
+	__u32 layout_version;
+	__u32 complete; /* the first attach finished */
+	__u64 netns_cookie;
+	__u32 config_map_id; /* a program is ours if it uses this map */
+	__u32 made_folders;  /* the pin root, and how many of its parents */
+	char pacer_ifname[FP_IFNAME_LEN];
+	/* Room for the old and the new set of ports while reconfiguring. */
+	struct fp_hook hooks[128];
+};
+FP_ASSERT_SIZE(struct fp_manifest, 2096);

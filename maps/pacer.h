@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The pacer's own state, and the packet that is its clock. */
+#pragma once
+
+#include "maps/path.h"
+#include "maps/wire.h"
+
+/* Long enough that a router solicitation sharing the qdisc costs a tick little of its slack. */
+#define FP_TOKEN_LEN 1000
+#define FP_TOKEN_MAGIC 0x6e656b6f742d7066ULL /* "fp-token" */
+
+/* Follows an Ethernet and an IPv6 header. */
+struct fp_token {
+	__u64 magic;
+	__u64 serial;
+};
+#define FP_TOKEN_OFFSET (sizeof(struct fp_eth) + sizeof(struct fp_ipv6))
+
+enum fp_pacer_owner {
+	FP_PACER_FREE,
+	FP_PACER_TICKING,
+	FP_PACER_HELD, /* by `attach`, while it rewrites the paths */
+};
+
+enum fp_send_result {
+	FP_SEND_OK,
+	FP_SEND_NO_GATEWAY,
+	FP_SEND_NO_DEVICE,
+	FP_SEND_NO_CARRIER,
+	FP_SEND_QUEUE_FULL,
+	FP_SEND_TOO_BIG,
+	FP_SEND_NO_MEMORY,
+	FP_SEND_RESULTS,
+};
+
+struct fp_port_state {
+	__u32 heard_tick; /* when the probe that last came back was sent */
+	enum fp_send_result last_failure;
+	__u64 sent_ns;	 /* the last probe that left */
+	__u64 failed_ns; /* the last one that did not */
+	__u64 results[FP_SEND_RESULTS];
+};
+
+struct fp_pacer {
+	__u64 token_serial; /* only the token with this serial lives on */
+	__u64 token_ns;
+	__u64 due_ns;
+	__u64 tick;
+	__u64 tick_ns;
+	__u64 runaway_ns; /* when a token was last dropped for spinning */
+	__u32 owner;	  /* enum fp_pacer_owner */
+	__u32 hasty;	  /* tokens in a row that came straight back */
+	__u32 cpu;
+	__u32 reserved;
+	__u64 seeds;
+	__u64 early_tokens;
+	__u64 runaway_tokens;
+	struct fp_port_state ports[FP_MAX_PORTS];
+	/* The probe being built. Two bytes of lead align its IPv6 header. */
+	__u8 frame[2 + sizeof(struct fp_eth) + FP_MAX_HEADER + sizeof(struct fp_probe)];
+};
+FP_ASSERT_SIZE(struct fp_pacer, 5456);

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A probed path: what to send, what is in flight, and what became of earlier probes. */
+#pragma once
+
+#include "maps/types.h"
+
+#define FP_DEFAULT_PATHS 4096
+#define FP_MAX_PATHS 65536
+#define FP_MAX_HEADER 160
+#define FP_MAX_ROUTE 24
+#define FP_ROUTE_UNKNOWN 0xffffffffU
+
+/* A path id is a generation above a slot, so a slot's next tenant ignores its late probes. */
+#define FP_PATH_SLOT(id) ((id) % FP_MAX_PATHS)
+
+struct fp_path {
+	__u32 id; /* 0: slot unused */
+	__u16 port;
+	__u16 lane;
+	__u16 header_len;   /* from the outer IPv6 header through UDP */
+	__u16 inner_offset; /* of the inner IPv6 header */
+	__u16 checksum;	    /* UDP's partial sum: addresses, protocol and ports, as stored */
+	__u16 route_len;
+	__u8 header[FP_MAX_HEADER];
+	__u32 route[FP_MAX_ROUTE]; /* offsets of port names in fp_names */
+};
+FP_ASSERT_SIZE(struct fp_path, 272);
+
+/* The values of fp_names together are one pool of NUL-terminated strings. */
+struct fp_names {
+	char text[192];
+};
+FP_ASSERT_SIZE(struct fp_names, 192);
+
+struct fp_schedule_entry {
+	__u32 slot;
+	__u32 reserved;
+};
+FP_ASSERT_SIZE(struct fp_schedule_entry, 8);
+
+/*
+ * A probe in flight is one word, so one compare-and-swap decides whether it returned or was lost:
+ *
+ *	63    62 61     60      59                              32 31       0
+ *	| fate | large | timed | tick sent, or RTT once returned | sequence |
+ */
+#define FP_FLIGHTS 128
+#define FP_FLIGHT_FATE_SHIFT 62
+#define FP_FLIGHT_LARGE (1ULL << 61)
+#define FP_FLIGHT_TIMED (1ULL << 60)
+#define FP_FLIGHT_VALUE_SHIFT 32
+#define FP_FLIGHT_VALUE_MASK 0x0fffffffU
+#define FP_FLIGHT_RTT_UNIT_NS 8
+
+/* A path sends at most once a tick, so this keeps a free word for the next probe. */
+#define FP_MAX_TIMEOUT_TICKS (FP_FLIGHTS - 8)
+
+enum fp_fate {
+	FP_FATE_UNSENT,
+	FP_FATE_PENDING,
+	FP_FATE_RETURNED,
+	FP_FATE_LOST,
+};
+
+enum fp_health {
+	FP_HEALTH_NEW,
+	FP_HEALTH_UP,
+	FP_HEALTH_LOSSY,
+	FP_HEALTH_DOWN,
+};
+
+/* Four bins to the octave from 512 ns; the first and last also take what lies beyond. */
+#define FP_RTT_BINS 80
+#define FP_RTT_FIRST_OCTAVE 9
+
+/* Losses that follow each other closely enough to belong together. */
+struct fp_loss_spell {
+	__u64 start_ns;
+	__u32 probes;
+	__u32 losses;
+	__u32 runs;  /* of lost probes, each too short to be an outage */
+	__u32 clean; /* probes since the last loss */
+};
+
+/* The receive path writes heard_seq and flights; the pacer alone writes the rest. */
+struct fp_path_state {
+	__u32 heard_seq;
+	__u32 seen_seq; /* heard_seq at the pacer's last visit */
+	__u32 next_seq;
+	__u32 settle_seq; /* the oldest probe not yet accounted for */
+	__u32 sent_tick;
+	__u32 silent;	  /* probes sent since anything was heard */
+	__u32 lost_run;	  /* settled probes lost in a row */
+	__u32 outage_run; /* how many in a row chance cannot explain */
+	enum fp_health health;
+	__u32 answered;
+	__u64 changed_ns; /* when health last changed */
+	__u64 outage_ns;  /* when the latest outage was recognised */
+	__u64 sent;	  /* probes whose fate is known */
+	__u64 lost;
+	__u64 outage_lost;
+	__u64 outages;
+	__u64 unsent;
+	struct fp_loss_spell spell;
+	__u64 rtt_bins[FP_RTT_BINS];
+	__u64 flights[FP_FLIGHTS];
+};
+FP_ASSERT_SIZE(struct fp_path_state, 1784);
+
+struct fp_bucket {
+	__u32 epoch; /* CLOCK_MONOTONIC over the bucket's width */
+	__u32 sent;
+	__u32 lost;
+	__u32 large_sent;
+	__u32 large_lost;
+	__u32 outage_lost;
+	__u32 outages;
+	__u32 rtt_count;
+	__u32 rtt_min_ns;
+	__u32 rtt_max_ns;
+};
+
+/* A minute of seconds and an hour of minutes, each with the one being filled. */
+#define FP_BUCKETS 61
+#define FP_FINE_NS FP_NS_PER_S
+#define FP_COARSE_NS (60 * FP_NS_PER_S)
+
+struct fp_history {
+	struct fp_bucket fine[FP_BUCKETS];
+	struct fp_bucket coarse[FP_BUCKETS];
+};
+FP_ASSERT_SIZE(struct fp_history, 4880);
