@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/attach.h"
+
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+
+#include "loader/gateway.h"
+#include "loader/hook.h"
+#include "loader/objects.h"
+#include "loader/pacer.h"
+#include "loader/path_table.h"
+#include "loader/pin_root.h"
+
+/* What a failed attach has to take back. */
+struct undo {
+	struct fp_hook *hooks[FP_MAX_PORTS];
+	size_t hook_count;
+	bool had_pacer;
+	uint64_t interval_ns;
+	int cpu;
+};
+
+int request_add_port(struct request *request, const char *name)
+{
+	struct port_request port = {};
+	int err = link_by_name(name, &port.link);
+
+	if (err == -ENODEV)
+		return fail_system(
+			err,
+			"there is no interface %s in this network namespace; `ip link` lists them, and a host's ports in the topology must have those names",
+			name);
+	if (err)
+		return fail_system(err, "cannot look up interface %s: %s", name, strerror(-err));
+	if (!port.link.ethernet)
+		return fail_input("%s is not an Ethernet interface", name);
+	for (size_t i = 0; i < request->port_count; i++)
+		if (request->ports[i].link.ifindex == port.link.ifindex)
+			return (int)i;
+	if (request->port_count == FP_MAX_PORTS)
+		return fail_input(
+			"one instance takes at most %d interfaces; give the rest another --pin-root",
+			FP_MAX_PORTS);
+
+	port.speed_bps = link_speed_bps(port.link.name);
+	link_adapter(port.link.name, port.nic, sizeof(port.nic));
+	request->ports[request->port_count] = port;
+	return (int)request->port_count++;
+}
+
+/* The pacer goes first, so that no probe is sent that nothing would receive. */
+static int dismantle(struct instance *instance)
+{
+	struct fp_manifest *manifest = instance->maps.manifest;
+	int err;
+
+	manifest->complete = false;
+	err = pacer_remove(instance);
+	for (size_t i = 0; i < ARRAY_SIZE(manifest->hooks) && !err; i++)
+		if (manifest->hooks[i].ifindex)
+			err = hook_remove(instance, &manifest->hooks[i]);
+	return err;
+}
+
+static int fail_elsewhere(const char *root, const char *cure)
+{
+	return fail_system(-EXDEV, "%s was attached in another network namespace; %s", root, cure);
+}
+
+static int create(const char *root, const struct request *request, uint32_t made_folders,
+		  struct instance **created)
+{
+	uint32_t capacity = request->settings.max_paths;
+	struct instance *instance;
+	int err;
+
+	if (!capacity)
+		capacity = MIN(MAX(path_table_capacity(request), FP_DEFAULT_PATHS), FP_MAX_PATHS);
+	instance = *created = instance_new(root, capacity);
+	err = configure_check(request, capacity);
+	if (!err)
+		err = instance_create_maps(instance);
+	if (err)
+		return err;
+	instance->maps.manifest->made_folders = made_folders;
+	if (getrandom(instance->maps.config->key, sizeof(instance->maps.config->key), 0) < 0)
+		return fail_errno("cannot draw the probe key");
+	return instance_pin(instance);
+}
+
+/* Opens what is pinned. Gives -ENOENT if there is nothing, or only the remains of a command. */
+static int reopen(struct instance *instance, const struct request *request, uint32_t *made_folders)
+{
+	int err = instance_open_manifest(instance);
+
+	if (err)
+		return err;
+	if (!instance_is_local(instance))
+		return fail_elsewhere(instance->root, "give this one a --pin-root of its own");
+	if (!instance->maps.manifest->complete) {
+		*made_folders = instance->maps.manifest->made_folders;
+		err = dismantle(instance);
+		if (!err)
+			err = pin_root_clear(instance->root, 0);
+		return err ? err : -ENOENT;
+	}
+	if (instance_open_maps(instance))
+		return -EPROTO;
+	if (request->settings.max_paths > instance->maps.path_capacity)
+		return fail_input(
+			"this instance has room for %u paths; to raise that, run `fabprobe detach` first",
+			instance->maps.path_capacity);
+	return configure_check(request, instance->maps.path_capacity);
+}
+
+static int add_hooks(struct instance *instance, const struct request *request, struct undo *undo)
+{
+	CLEANUP(hook_programs_close) struct hook_programs programs = {};
+	int err = 0;
+
+	for (size_t i = 0; i < request->port_count && !err; i++) {
+		const struct link *link = &request->ports[i].link;
+		struct fp_hook *hook = hook_find(instance, link->ifindex);
+		enum fp_hook_mode mode = request->settings.mode;
+
+		/* Attaching or removing XDP interrupts traffic on some NICs: leave what works
+		 * alone. */
+		if (hook_state(instance, hook) != HOOK_MISSING) {
+			if (mode && mode != hook->mode)
+				err = fail_input(
+					"%s is attached in %s mode; to change that, run `fabprobe detach` first",
+					link->name, hook_mode_name(hook->mode));
+			continue;
+		}
+		if (!hook)
+			hook = hook_find(instance, 0);
+		if (!hook)
+			return fail_system(
+				-ENOSPC,
+				"too many interfaces are on record; run `fabprobe detach` first");
+		undo->hooks[undo->hook_count++] = hook;
+		err = hook_add(instance, &programs, link, mode, hook);
+	}
+	return err;
+}
+
+static bool is_requested(const struct request *request, uint32_t ifindex)
+{
+	for (size_t i = 0; i < request->port_count; i++)
+		if (request->ports[i].link.ifindex == ifindex)
+			return true;
+	return false;
+}
+
+static int remove_unused(struct instance *instance, const struct request *request)
+{
+	struct fp_manifest *manifest = instance->maps.manifest;
+	int err = request->path_count ? 0 : pacer_remove(instance);
+
+	for (size_t i = 0; i < ARRAY_SIZE(manifest->hooks) && !err; i++)
+		if (manifest->hooks[i].ifindex &&
+		    !is_requested(request, manifest->hooks[i].ifindex))
+			err = hook_remove(instance, &manifest->hooks[i]);
+	return err;
+}
+
+static void take_back(struct instance *instance, const struct undo *undo)
+{
+	for (size_t i = 0; i < undo->hook_count; i++)
+		hook_remove(instance, undo->hooks[i]);
+	if (undo->had_pacer)
+		pacer_build(instance, undo->interval_ns, undo->cpu);
+	else
+		pacer_remove(instance);
+}
+
+/* All that can fail comes before the maps change. */
+static int apply(struct instance *instance, const struct request *request)
+{
+	const struct fp_config *config = instance->maps.config;
+	struct undo undo = {
+		.had_pacer = config->pacer_ifindex,
+		.interval_ns = config->interval_ns,
+		.cpu = config->pacer_cpu,
+	};
+	int err = add_hooks(instance, request, &undo);
+
+	if (!err && request->path_count) {
+		err = pacer_build(instance, request->settings.interval_ns, request->settings.cpu);
+		if (!err)
+			err = pacer_start(instance);
+	}
+	if (!err)
+		err = pacer_hold(instance);
+	if (err) {
+		take_back(instance, &undo);
+		return err;
+	}
+	configure(instance, request);
+	pacer_release(instance);
+	instance->maps.manifest->complete = true;
+	return remove_unused(instance, request);
+}
+
+static int attach_locked(const char *root, const struct request *request, uint32_t made_folders)
+{
+	AUTO_INSTANCE struct instance *instance = instance_new(root, 0);
+	int err = reopen(instance, request, &made_folders);
+
+	if (err != -ENOENT)
+		return err ? err : apply(instance, request);
+
+	instance_close(&instance);
+	err = create(root, request, made_folders, &instance);
+	if (!err)
+		err = apply(instance, request);
+	if (err && (!instance->maps.manifest || !dismantle(instance)))
+		pin_root_clear(root, made_folders);
+	return err;
+}
+
+int attach(const char *root, struct request *request)
+{
+	AUTO_CLOSE int lock = -1;
+	uint32_t made_folders = 0;
+	int err = privilege_check("attach");
+
+	if (err)
+		return err;
+	lock = pin_root_lock(root, LOCK_EX, &made_folders);
+	if (lock < 0)
+		return lock;
+	gateways_find(request->ports, request->port_count);
+	return attach_locked(root, request, made_folders);
+}
+
+int detach(const char *root, bool force)
+{
+	AUTO_INSTANCE struct instance *instance = instance_new(root, 0);
+	int err = privilege_check("detach");
+
+	if (err)
+		return err;
+	err = instance->lock_fd = pin_root_lock(root, LOCK_EX, NULL);
+	if (err >= 0)
+		err = instance_open_manifest(instance);
+	if (err)
+		return err == -ENOENT ? 1 : err;
+
+	if (instance_is_local(instance))
+		err = dismantle(instance);
+	else if (!force)
+		err = fail_elsewhere(
+			root, "run `detach` there, or with --force if that namespace is gone");
+	if (err)
+		return err;
+	instance->maps.manifest->complete = false;
+	return pin_root_clear(root, instance->maps.manifest->made_folders);
+}

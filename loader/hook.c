@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/hook.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <linux/if_link.h>
+#include <string.h>
+#include <xdp/libxdp.h>
+
+#include "loader/objects.h"
+#include "loader/pin_root.h"
+#include "loader/tc.h"
+
+const char *hook_mode_name(enum fp_hook_mode mode)
+{
+	static const char *const names[] = { "auto", "native", "generic", "tc" };
+
+	return mode < ARRAY_SIZE(names) ? names[mode] : "unknown";
+}
+
+struct fp_hook *hook_find(const struct instance *instance, uint32_t ifindex)
+{
+	struct fp_manifest *manifest = instance->maps.manifest;
+
+	for (size_t i = 0; i < ARRAY_SIZE(manifest->hooks); i++)
+		if (manifest->hooks[i].ifindex == ifindex)
+			return &manifest->hooks[i];
+	return NULL;
+}
+
+void hook_programs_close(struct hook_programs *programs)
+{
+	xdp_program__close(programs->xdp);
+	object_close(&programs->xdp_object);
+	object_close(&programs->tc_object);
+}
+
+/* libxdp pins under /sys/fs/bpf, where its other users look. Without that, lend it our folder. */
+static void libxdp_prepare(const struct instance *instance)
+{
+	library_listen();
+	if (!is_bpffs("/sys/fs/bpf"))
+		setenv("LIBXDP_BPFFS", instance->root, false);
+}
+
+static void multiprog_close(struct xdp_multiprog **attached)
+{
+	xdp_multiprog__close(*attached);
+}
+
+/* What is on the XDP hook, or NULL. */
+static struct xdp_multiprog *multiprog_get(const struct instance *instance, uint32_t ifindex)
+{
+	struct xdp_multiprog *attached;
+
+	libxdp_prepare(instance);
+	attached = xdp_multiprog__get_from_ifindex((int)ifindex);
+	return libxdp_get_error(attached) ? NULL : attached;
+}
+
+static bool is_ours(const struct instance *instance, const struct xdp_program *program)
+{
+	uint32_t map_ids[64] = {};
+	struct bpf_prog_info info = { .nr_map_ids = ARRAY_SIZE(map_ids),
+				      .map_ids = (uintptr_t)map_ids };
+	uint32_t info_len = sizeof(info);
+
+	if (!program || bpf_obj_get_info_by_fd(xdp_program__fd(program), &info, &info_len))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(map_ids); i++)
+		if (map_ids[i] == instance->maps.manifest->config_map_id)
+			return true;
+	return false;
+}
+
+static struct xdp_program *find_ours(const struct instance *instance,
+				     const struct xdp_multiprog *attached)
+{
+	struct xdp_program *program;
+
+	if (!attached)
+		return NULL;
+	if (xdp_multiprog__is_legacy(attached)) {
+		program = xdp_multiprog__main_prog(attached);
+		return is_ours(instance, program) ? program : NULL;
+	}
+	for (program = NULL; (program = xdp_multiprog__next_prog(program, attached));)
+		if (is_ours(instance, program))
+			break;
+	return program;
+}
+
+static int fail_occupied(const struct xdp_multiprog *attached, const struct link *link)
+{
+	const struct xdp_program *other = xdp_multiprog__main_prog(attached);
+
+	if (!other)
+		other = xdp_multiprog__hw_prog(attached);
+	if (!xdp_multiprog__is_legacy(attached) && xdp_multiprog__next_prog(NULL, attached))
+		other = xdp_multiprog__next_prog(NULL, attached);
+	return fail_system(
+		-EBUSY,
+		"another XDP program is in the way on %s: %s (id %u), which cannot share the hook; remove it, or attach beside it with --mode tc",
+		link->name, xdp_program__name(other), xdp_program__id(other));
+}
+
+static int xdp_open(const struct instance *instance, struct hook_programs *programs)
+{
+	struct xdp_program *program;
+	int err;
+
+	if (programs->xdp)
+		return 0;
+	/* libxdp loads it, as a plain program or as an extension of its dispatcher. */
+	err = object_open(OBJECT_RX_XDP, instance, &programs->xdp_object);
+	if (err)
+		return err;
+	program = xdp_program__from_bpf_obj(programs->xdp_object, "xdp.frags");
+	err = (int)libxdp_get_error(program);
+	if (!err) {
+		programs->xdp = program;
+		err = xdp_program__set_xdp_frags_support(program, true);
+	}
+	return err ? fail_system(err, "libxdp cannot open our program: %s", strerror(-err)) : 0;
+}
+
+static int xdp_try(struct hook_programs *programs, enum fp_hook_mode mode, struct fp_hook *hook)
+{
+	library_listen();
+	hook->mode = mode;
+	return xdp_program__attach(programs->xdp, (int)hook->ifindex,
+				   mode == FP_HOOK_NATIVE ? XDP_MODE_NATIVE : XDP_MODE_SKB, 0);
+}
+
+static int xdp_add(const struct instance *instance, struct hook_programs *programs,
+		   const struct link *link, enum fp_hook_mode mode, struct fp_hook *hook)
+{
+	CLEANUP(multiprog_close)
+	struct xdp_multiprog *others = multiprog_get(instance, link->ifindex);
+	int err;
+
+	if (others && xdp_multiprog__is_legacy(others))
+		return fail_occupied(others, link);
+	if (others && !mode && xdp_multiprog__attach_mode(others) == XDP_MODE_SKB)
+		mode = FP_HOOK_GENERIC;
+	err = xdp_open(instance, programs);
+	if (err)
+		return err;
+
+	err = xdp_try(programs, mode ? mode : FP_HOOK_NATIVE, hook);
+	if (err == -EOPNOTSUPP && !mode) {
+		notice("%s has no native XDP (%s); using generic XDP, which costs more", link->name,
+		       library_why(err));
+		err = xdp_try(programs, FP_HOOK_GENERIC, hook);
+	}
+	if (err && others)
+		return fail_occupied(others, link);
+	if (err)
+		return fail_system(
+			err,
+			"cannot attach %s XDP to %s (MTU %u): %s; drivers refuse it with LRO on or at some MTUs, and --mode tc works on any interface",
+			hook_mode_name(hook->mode), link->name, link->mtu, library_why(err));
+	return 0;
+}
+
+static int tc_add(const struct instance *instance, struct hook_programs *programs,
+		  struct fp_hook *hook)
+{
+	int err = programs->tc_object ? 0 :
+					object_start(OBJECT_RX_TC, instance, &programs->tc_object);
+
+	if (err)
+		return err;
+	hook->mode = FP_HOOK_TC;
+	hook->made_clsact |= !tc_has_clsact(hook->ifindex);
+	return tc_attach(hook->ifindex, TC_INGRESS, instance->maps.manifest->config_map_id,
+			 object_program_fd(programs->tc_object, NULL));
+}
+
+int hook_add(const struct instance *instance, struct hook_programs *programs,
+	     const struct link *link, enum fp_hook_mode mode, struct fp_hook *hook)
+{
+	hook->ifindex = link->ifindex;
+	if (mode == FP_HOOK_TC)
+		return tc_add(instance, programs, hook);
+	return xdp_add(instance, programs, link, mode, hook);
+}
+
+static int xdp_remove(const struct instance *instance, uint32_t ifindex)
+{
+	CLEANUP(multiprog_close) struct xdp_multiprog *attached = multiprog_get(instance, ifindex);
+	struct xdp_program *ours = find_ours(instance, attached);
+	int err;
+
+	if (!ours)
+		return 0;
+	/* Either way the kernel is told which program we expect, and refuses if it has changed. */
+	if (xdp_multiprog__is_legacy(attached))
+		err = xdp_multiprog__detach(attached);
+	else
+		err = xdp_program__detach(ours, (int)ifindex, xdp_multiprog__attach_mode(attached),
+					  0);
+	if (err)
+		return fail_system(err, "cannot remove our XDP program from interface %u: %s",
+				   ifindex, library_why(err));
+	return 0;
+}
+
+int hook_remove(const struct instance *instance, struct fp_hook *hook)
+{
+	int err;
+
+	if (hook->mode == FP_HOOK_TC)
+		err = tc_detach(hook->ifindex, TC_INGRESS, instance->maps.manifest->config_map_id);
+	else
+		err = xdp_remove(instance, hook->ifindex);
+	if (err)
+		return err;
+	if (hook->made_clsact)
+		tc_drop_unused_clsact(hook->ifindex);
+	*hook = (struct fp_hook){};
+	return 0;
+}
+
+static enum hook_state xdp_state(const struct instance *instance, uint32_t ifindex)
+{
+	CLEANUP(multiprog_close) struct xdp_multiprog *attached = multiprog_get(instance, ifindex);
+	LIBBPF_OPTS(bpf_xdp_query_opts, query);
+
+	if (find_ours(instance, attached))
+		return xdp_multiprog__is_legacy(attached) ? HOOK_EXCLUSIVE : HOOK_SHARED;
+	/* Telling whose program it is takes CAP_SYS_ADMIN; seeing that there is none does not. */
+	if (!attached && !bpf_xdp_query((int)ifindex, 0, &query) && query.attach_mode)
+		return HOOK_UNKNOWN;
+	return HOOK_MISSING;
+}
+
+enum hook_state hook_state(const struct instance *instance, const struct fp_hook *hook)
+{
+	if (!hook)
+		return HOOK_MISSING;
+	if (!instance_is_local(instance))
+		return HOOK_UNKNOWN;
+	if (hook->mode != FP_HOOK_TC)
+		return xdp_state(instance, hook->ifindex);
+	if (tc_is_attached(hook->ifindex, TC_INGRESS, instance->maps.manifest->config_map_id))
+		return HOOK_SHARED;
+	return HOOK_MISSING;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The receive program on an interface: XDP through libxdp, or tc ingress. */
+#pragma once
+
+#include "loader/instance.h"
+#include "loader/link.h"
+
+/* Loads each object once, however many interfaces get it. Zero it to begin. */
+struct hook_programs {
+	struct bpf_object *xdp_object;
+	struct xdp_program *xdp;
+	struct bpf_object *tc_object;
+};
+
+void hook_programs_close(struct hook_programs *programs);
+
+const char *hook_mode_name(enum fp_hook_mode mode);
+
+/* Attaches in `mode`, or for FP_HOOK_NONE the best that works, and keeps `hook` true throughout. */
+int hook_add(const struct instance *instance, struct hook_programs *programs,
+	     const struct link *link, enum fp_hook_mode mode, struct fp_hook *hook);
+/* Removes our program if it is there, and never anybody else's. Needs only the manifest. */
+int hook_remove(const struct instance *instance, struct fp_hook *hook);
+
+enum hook_state {
+	HOOK_MISSING,
+	HOOK_EXCLUSIVE,
+	HOOK_SHARED,  /* others can attach beside it */
+	HOOK_UNKNOWN, /* we may not look */
+};
+
+enum hook_state hook_state(const struct instance *instance, const struct fp_hook *hook);
+/* The manifest's entry for an interface, or for 0 a free one; NULL if there is none. */
+struct fp_hook *hook_find(const struct instance *instance, uint32_t ifindex);

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The lab's switch program and its tables (see kern/lab_switch.bpf.c). */
+#pragma once
+
+#include "loader/base.h"
+#include "maps/lab.h"
+
+struct lab_switch;
+
+/* Loads the program and pins its tables in `folder`. */
+int lab_switch_create(const char *folder, struct lab_switch **lab_switch);
+/* Opens the pinned tables of a running lab; enough to change faults. */
+int lab_switch_open(const char *folder, struct lab_switch **lab_switch);
+void lab_switch_close(struct lab_switch **lab_switch);
+
+/* Makes an interface of the present namespace a switch port. */
+int lab_switch_add_port(struct lab_switch *lab_switch, uint32_t ifindex,
+			const struct fp_lab_port *port, bool faces_host);
+int lab_switch_add_sid(struct lab_switch *lab_switch, uint32_t node, const union fp_addr *prefix,
+		       uint32_t prefix_len, const struct fp_lab_sid *sid);
+
+/* `chance`, from 0 to 1, is of dropping a packet each time it passes. */
+int lab_switch_port_drops(struct lab_switch *lab_switch, uint32_t ifindex, double chance);
+int lab_switch_node_drops(struct lab_switch *lab_switch, uint32_t node, double chance);

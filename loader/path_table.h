@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The part of configure() that fills the path slots, their names and the schedule. */
+#pragma once
+
+#include "loader/configure.h"
+
+int path_table_check(const struct request *request, uint32_t path_capacity);
+/* The least capacity that holds the request's paths and their names. */
+uint32_t path_table_capacity(const struct request *request);
+/* `port_index` maps the request's ports to those of the configuration. */
+void path_table_write(struct instance *instance, const struct request *request,
+		      const int *port_index);

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The folder on a bpffs that holds one instance's pins, and is its lock. */
+#pragma once
+
+#include "loader/base.h"
+
+/* --pin-root if given, else $FABPROBE_PIN_ROOT, else the default. */
+const char *pin_root_choose(const char *option);
+
+bool is_bpffs(const char *path);
+
+/*
+ * Opens and locks the folder (LOCK_SH or LOCK_EX) and returns its descriptor. With `made` it is
+ * created if need be, and that counts the folders made. Without, a folder that is not there gives
+ * -ENOENT and records no error.
+ */
+int pin_root_lock(const char *path, int lock, uint32_t *made);
+
+/* Unpins every map of ours, and removes the `made` innermost folders if that empties them. */
+int pin_root_clear(const char *path, uint32_t made);
