@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/cli/analysis.h"
+
+#include <string.h>
+
+#include "user/cli/shared.h"
+#include "user/snapshot/gather.h"
+#include "user/util/hostlist.h"
+
+#define SKIPS_SHOWN 10
+
+enum scope {
+	SCOPE_FABRIC,
+	SCOPE_HOST
+};
+
+static struct {
+	const char *topology, *nodes;
+	struct period period;
+	uint64_t scope;
+	double min_loss;
+} args = { .min_loss = DEFAULT_MIN_LOSS };
+
+const struct option analysis_options[] = {
+	TOPOLOGY_OPTION(
+		&args.topology,
+		"the fabric: adds silent nodes, unprobed links, drained parts and hosts' names"),
+	PERIOD_OPTIONS(args.period),
+	{ "nodes", "HOSTLIST", OPTION_TEXT, &args.nodes,
+	  "only these nodes' evidence, as in gpu[001-064]" },
+	{ "scope", "fabric|host", OPTION_CHOICE, &args.scope,
+	  "host: fail only on the reporting nodes' own links" },
+	{ "min-loss", "LOSS", OPTION_FRACTION, &args.min_loss,
+	  "the least loss that is a finding (default 0.01%)" },
+	{},
+};
+
+static bool is_in_period(const struct snapshot *snapshot)
+{
+	return snapshot->time_ms >= args.period.since_ms &&
+	       (!args.period.until_ms ||
+		snapshot->time_ms <= args.period.until_ms + snapshot->window_ms);
+}
+
+static int take_snapshot(void *context, const struct snapshot *snapshot)
+{
+	struct analysis *analysis = context;
+
+	if (args.nodes &&
+	    names_find(&analysis->nodes, snapshot->node, strlen(snapshot->node)) == NONE)
+		return 0;
+	return fleet_add(&analysis->fleet, snapshot);
+}
+
+static int take_stored(void *context, const struct snapshot *snapshot)
+{
+	return is_in_period(snapshot) ? take_snapshot(context, snapshot) : 0;
+}
+
+static void skip_input(void *context, const char *why)
+{
+	struct analysis *analysis = context;
+
+	if (++analysis->skipped > SKIPS_SHOWN)
+		return;
+	notice("skipped %s", why);
+	fleet_note(&analysis->fleet, "skipped %s", why);
+}
+
+static int read_files(const struct invocation *call, struct analysis *analysis)
+{
+	struct snapshot_sink sink = { take_stored, skip_input, analysis };
+	bool filtered = args.nodes || args.period.since_ms || args.period.until_ms;
+	int err = 0;
+
+	if (args.period.window_ns)
+		notice("--window does not apply to stored snapshots; give it to `fabprobe snapshot`");
+	for (size_t i = 0; i < call->operand_count && !err; i++)
+		err = snapshots_gather(call->operands[i], &sink);
+	if (analysis->skipped > SKIPS_SHOWN)
+		fleet_note(&analysis->fleet, "skipped %s more pieces of input",
+			   format_count(analysis->skipped - SKIPS_SHOWN).text);
+	if (!err && !analysis->fleet.reporters.count)
+		return fail_input(
+			"no snapshot%s was found in %s%s; give the output of `fabprobe snapshot`",
+			filtered ? " of those nodes and that time" : "",
+			strcmp(call->operands[0], "-") != 0 ? call->operands[0] : "stdin",
+			call->operand_count > 1 ? " or the rest" : "");
+	return err;
+}
+
+static int read_own(const struct invocation *call, struct analysis *analysis)
+{
+	AUTO_INSTANCE struct instance *instance = NULL;
+	int err = instance_open(call->pin_root, &instance);
+
+	if (!err)
+		err = snapshot_collect(instance, &args.period, &analysis->own);
+	if (!err)
+		err = take_snapshot(analysis, &analysis->own);
+	if (!err && !analysis->fleet.reporters.count)
+		return fail_input(
+			"this node, %s, is not among --nodes; give the other nodes' snapshots",
+			analysis->own.node);
+	return err;
+}
+
+int analysis_run(const struct invocation *call, struct analysis *analysis)
+{
+	int err = args.nodes ? hostlist_expand(args.nodes, &analysis->nodes) : 0;
+
+	if (args.period.until_ms && args.period.since_ms > args.period.until_ms)
+		return fail_input("--since is later than --until");
+	if (!err && args.topology)
+		err = topology_read(args.topology, &analysis->topology);
+	if (!err)
+		err = call->operand_count ? read_files(call, analysis) : read_own(call, analysis);
+	if (err)
+		return err;
+	fleet_finish(&analysis->fleet);
+	report_make(&analysis->fleet,
+		    &(struct report_options){
+			    .topology = analysis->topology,
+			    .nodes = args.nodes ? &analysis->nodes : NULL,
+			    .min_loss = args.min_loss,
+			    .host_scope = args.scope == SCOPE_HOST,
+			    .one_node = analysis->own.node || args.scope == SCOPE_HOST,
+		    },
+		    &analysis->report);
+	return 0;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	report_free(&analysis->report);
+	snapshot_free(&analysis->own);
+	fleet_free(&analysis->fleet);
+	names_free(&analysis->nodes);
+	topology_free(&analysis->topology);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What `report` and its kin share: where the evidence comes from, and making findings of it. */
+#pragma once
+
+#include "user/cli/command.h"
+#include "user/health/report.h"
+
+struct analysis {
+	struct topology *topology;
+	struct names nodes;
+	struct fleet fleet;
+	struct snapshot own; /* if the evidence is this node's maps */
+	struct report report;
+	size_t skipped;
+};
+
+extern const struct option analysis_options[];
+
+/* From the operands as snapshots, or without any from this node's maps. */
+int analysis_run(const struct invocation *call, struct analysis *analysis);
+void analysis_free(struct analysis *analysis);
+#define AUTO_ANALYSIS CLEANUP(analysis_free)

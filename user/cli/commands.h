@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Every command; each is defined in the file of its name. */
+#pragma once
+
+#include "user/cli/command.h"
+
+extern const struct command attach_command, demo_command, detach_command, dump_command,
+	flows_command, lab_command, plan_command, replay_command, report_command, snapshot_command,
+	status_command, tail_command;
+
+extern const struct command lab_fault_command, lab_heal_command, lab_traffic_command,
+	lab_up_command;

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/attach.h"
+#include "user/cli/commands.h"
+#include "user/output/json.h"
+
+static bool force;
+
+static int run(const struct invocation *call)
+{
+	int absent = detach(call->pin_root, force);
+	struct json json;
+
+	if (absent < 0)
+		return absent;
+	/* No error, so that a stop script can always call it. */
+	if (absent)
+		notice("nothing is attached at %s", call->pin_root);
+	if (call->json) {
+		json = json_begin(stdout);
+		json_bool(&json, "detached", !absent);
+		json_end(&json);
+	}
+	return 0;
+}
+
+const struct command detach_command = {
+	.name = "detach",
+	.summary = "remove all that `attach` made, and nothing else",
+	.options =
+		(const struct option[]){
+			{ "force", NULL, OPTION_FLAG, &force,
+			  "unpin an instance whose network namespace is gone" },
+			{},
+		},
+	.examples = EXAMPLES("fabprobe detach"),
+	.run = run,
+};

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/cli/commands.h"
+#include "user/cli/shared.h"
+#include "user/lab/lab.h"
+#include "user/output/table.h"
+#include "user/topology/generate.h"
+#include "user/util/stop.h"
+
+static struct {
+	const char *topology;
+	uint64_t leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate;
+	bool no_attach;
+} args = {
+	.speed_bps = LAB_DEFAULT_SPEED_BPS,
+	.mtu = LAB_DEFAULT_MTU,
+	.interval_ns = DEFAULT_INTERVAL_NS,
+	.sample_rate = 16,
+};
+
+static int make_topology(struct topology **topology)
+{
+	if (args.topology && (args.leaves || args.spines || args.hosts || args.planes))
+		return fail_input("give a topology or a size, not both");
+	if (args.topology)
+		return topology_read(args.topology, topology);
+	return generate_clos(
+		&(struct clos_shape){
+			.planes = args.planes ? args.planes : 1,
+			.leaves = args.leaves ? args.leaves : 4,
+			.spines = args.spines ? args.spines : 2,
+			.hosts_per_leaf = args.hosts ? args.hosts : 2,
+		},
+		topology);
+}
+
+static void show(struct lab *lab, bool as_json)
+{
+	const struct topology *topology = lab->topology;
+	size_t hosts = 0;
+	struct json json;
+
+	vec_for_each(node, &topology->nodes)
+		hosts += node->role == ROLE_HOST;
+	if (!as_json) {
+		say("The lab is up: %zu hosts%s, %zu switches and %zu links, as in %s.", hosts,
+		    args.no_attach ? "" : " (attached)", topology->nodes.count - hosts,
+		    topology->links.count, topology->file);
+		say("It runs until `fabprobe lab down`.");
+		return;
+	}
+	json = json_begin(stdout);
+	json_text(&json, "lab", lab->name);
+	json_text(&json, "topology", topology->file);
+	json_list(&json, "nodes");
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		json_object(&json, NULL);
+		json_text(&json, "name", node_name(topology, node));
+		json_text(&json, "role", role_name(topology->nodes.items[node].role));
+		json_text(&json, "netns", lab_netns(lab, node));
+		json_text(&json, "pin_root", lab_pin_root(lab, node));
+		json_object_end(&json);
+	}
+	json_list_end(&json);
+	json_end(&json);
+}
+
+static int run(const struct invocation *call)
+{
+	struct settings settings = settings_default();
+	AUTO_LAB struct lab lab = {};
+	int err = make_topology(&lab.topology);
+
+	settings.interval_ns = args.interval_ns;
+	settings.sample_rate = args.sample_rate;
+	if (!err)
+		err = lab_init(&lab, lab_name);
+	if (err)
+		return err;
+	stop_catch();
+	err = lab_up(&lab, &(struct lab_options){ args.speed_bps, args.mtu,
+						  args.no_attach ? NULL : &settings });
+	if (err)
+		stop_obey();
+	else
+		show(&lab, call->json);
+	return err;
+}
+
+#define SIZE_OPTION(name, value, help)                                                  \
+	{                                                                               \
+		name, "N", OPTION_COUNT, value, help, .min = 1, .max = FP_LAB_MAX_NODES \
+	}
+
+const struct command lab_up_command = {
+	.name = "up",
+	.summary = "build a fabric, from a size or a topology, and attach on every host",
+	.options =
+		(const struct option[]){
+			TOPOLOGY_OPTION(&args.topology, "the fabric to build"),
+			SIZE_OPTION("leaves", &args.leaves, "per plane (default 4)"),
+			SIZE_OPTION("spines", &args.spines, "per plane (default 2)"),
+			SIZE_OPTION("hosts", &args.hosts, "per leaf (default 2)"),
+			SIZE_OPTION("planes", &args.planes,
+				    "each host has a port on each (default 1)"),
+			{ "speed", "SPEED", OPTION_SPEED, &args.speed_bps,
+			  "that every link is taken to have (default 100M)" },
+			{ "mtu", "BYTES", OPTION_COUNT, &args.mtu, "of every link (default 4200)",
+			  .min = 1280, .max = 9216 },
+			INTERVAL_OPTION(&args.interval_ns),
+			SAMPLE_OPTION(&args.sample_rate, "16"),
+			{ "no-attach", NULL, OPTION_FLAG, &args.no_attach,
+			  "leave the hosts for you to attach" },
+			{},
+		},
+	.more_options = lab_options,
+	.examples = EXAMPLES("fabprobe lab up --leaves 4 --spines 2",
+			     "fabprobe lab up -t fabric.yaml --interval 10ms"),
+	.run = run,
+};

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <string.h>
+#include <sys/stat.h>
+
+#include "user/cli/commands.h"
+#include "user/cli/shared.h"
+#include "user/output/table.h"
+#include "user/plan/planner.h"
+#include "user/snapshot/snapshot.h"
+#include "user/util/file.h"
+
+#define FLEET_PATHS_SHOWN 200
+#define GAPS_SHOWN 20
+
+static struct {
+	const char *topology, *node, *out;
+} args;
+
+struct job {
+	const struct topology *topology;
+	struct planner *planner;
+	uint32_t only; /* a host, or NONE */
+	struct plan plan;
+	size_t hosts, paths;
+	bool *crossed; /* by link */
+	size_t covered;
+};
+
+static void count_plan(struct job *job)
+{
+	job->hosts++;
+	job->paths += job->plan.paths.count;
+	vec_for_each(path, &job->plan.paths)
+		for (size_t hop = 0; hop < path->route_len / 2 && path->route[hop]; hop += 2) {
+			uint32_t port = topology_find_port(job->topology, path->route[hop]);
+
+			job->covered +=
+				!TAKE(job->crossed[job->topology->ports.items[port].link], true);
+		}
+}
+
+/* Plans the next host after `*node`; false at the end. Start with NONE. */
+static bool plan_next(struct job *job, uint32_t *node)
+{
+	while (++*node < job->topology->nodes.count)
+		if (job->topology->nodes.items[*node].role == ROLE_HOST &&
+		    (job->only == NONE || job->only == *node)) {
+			planner_plan(job->planner, *node, &job->plan);
+			count_plan(job);
+			return true;
+		}
+	return false;
+}
+
+/* A node's name is text, never a path. */
+static char *file_name_of(const char *node)
+{
+	AUTO_FREE char *name = xcalloc(strlen(node) + 1, strlen("%2f"));
+	char *end = name;
+
+	for (const char *at = node; *at; at++)
+		end += sprintf(end,
+			       *at == '/' || *at == '%' || (*at == '.' && at == node) ? "%%%02x" :
+											"%c",
+			       *at);
+	return xasprintf("%s/%s.json", args.out, name);
+}
+
+static void write_paths(const struct plan *plan, struct json *json)
+{
+	json_list(json, "paths");
+	plan_write_paths(plan, json);
+	json_list_end(json);
+}
+
+static int save_plan(const struct plan *plan)
+{
+	CLEANUP(new_file_discard) struct new_file file = {};
+	AUTO_FREE char *path = file_name_of(plan->node);
+	int err = new_file_open(&file, path);
+	struct json json;
+
+	if (err)
+		return err;
+	json = json_begin(file.stream);
+	plan_write_header(plan, &json);
+	write_paths(plan, &json);
+	json_end(&json);
+	return new_file_commit(&file);
+}
+
+static int save_plans(struct job *job)
+{
+	int err = 0;
+
+	if (mkdir(args.out, 0777) && errno != EEXIST)
+		return fail_errno("cannot create %s", args.out);
+	for (uint32_t node = NONE; !err && plan_next(job, &node);)
+		err = save_plan(&job->plan);
+	return err;
+}
+
+static void write_json(struct job *job)
+{
+	const struct topology *topology = job->topology;
+	struct json json = json_begin(stdout);
+
+	json_list(&json, "paths");
+	for (uint32_t node = NONE; !args.out && plan_next(job, &node);)
+		plan_write_paths(&job->plan, &json);
+	json_list_end(&json);
+	/* That makes one node's JSON a plan for `attach --plan`. */
+	if (job->only != NONE && !args.out)
+		plan_write_header(&job->plan, &json);
+
+	json_object(&json, "coverage");
+	json_count(&json, "links", topology->links.count);
+	json_count(&json, "covered", job->covered);
+	json_list(&json, "uncovered");
+	for (uint32_t id = 0; id < topology->links.count; id++) {
+		const uint32_t *ends = topology->links.items[id].ends;
+
+		if (!planner_gap(job->planner, id))
+			continue;
+		json_object(&json, NULL);
+		json_texts(&json, "link",
+			   (const char *[]){ port_name(topology, ends[0]),
+					     port_name(topology, ends[1]) },
+			   2);
+		json_text(&json, "reason", planner_gap(job->planner, id));
+		json_object_end(&json);
+	}
+	json_list_end(&json);
+	json_object_end(&json);
+	json_end(&json);
+}
+
+static void print_paths(struct job *job)
+{
+	struct table table = TABLE("PATH", "DESTINATION", "EVERY");
+	size_t shown = 0;
+
+	for (uint32_t node = NONE; plan_next(job, &node);)
+		vec_for_each(path, &job->plan.paths) {
+			if (job->only == NONE && shown == FLEET_PATHS_SHOWN)
+				break;
+			table_text(&table, route_text(path->route, path->route_len, &table.arena));
+			table_text(&table, format_address(&path->addressing.destination).text);
+			table_printf(&table, "%u interval%s", path->period, plural(path->period));
+			shown++;
+		}
+	if (!shown) {
+		say("No paths: no host is linked to a switch.");
+		return;
+	}
+	table_print(&table);
+	if (shown < job->paths)
+		say("And %s more; see them with --node or --json.",
+		    format_count(job->paths - shown).text);
+	say_blank();
+}
+
+static void print_coverage(const struct job *job)
+{
+	const struct topology *topology = job->topology;
+	size_t gaps = 0;
+
+	say("%s path%s from %s host%s cross %s of the fabric's %s links.",
+	    format_count(job->paths).text, plural(job->paths), format_count(job->hosts).text,
+	    plural(job->hosts), format_count(job->covered).text,
+	    format_count(topology->links.count).text);
+	for (uint32_t id = 0; id < topology->links.count; id++)
+		if (planner_gap(job->planner, id) && ++gaps <= GAPS_SHOWN)
+			say_in(COLOUR_YELLOW, "Not covered: %s - %s: %s.",
+			       port_name(topology, topology->links.items[id].ends[0]),
+			       port_name(topology, topology->links.items[id].ends[1]),
+			       planner_gap(job->planner, id));
+	if (gaps > GAPS_SHOWN)
+		say("And %s more that are not covered; --json lists them all.",
+		    format_count(gaps - GAPS_SHOWN).text);
+	if (args.out)
+		say("Each host's plan is in %s, for `fabprobe attach --plan`.", args.out);
+}
+
+static int run_job(struct job *job, bool json)
+{
+	int err = planner_new(job->topology, &job->planner);
+
+	if (!err && args.node)
+		err = planner_find_host(job->topology, args.node, &job->only);
+	if (!err && args.out)
+		err = save_plans(job);
+	if (err)
+		return err;
+	if (json) {
+		write_json(job);
+		return 0;
+	}
+	if (!args.out)
+		print_paths(job);
+	print_coverage(job);
+	return 0;
+}
+
+static int run(const struct invocation *call)
+{
+	AUTO_TOPOLOGY struct topology *topology = NULL;
+	struct job job = { .only = NONE };
+	int err;
+
+	if (!args.topology)
+		return fail_input("`fabprobe plan` needs a topology: -t FILE");
+	err = topology_read(args.topology, &topology);
+	if (err)
+		return err;
+	job.topology = topology;
+	job.crossed = xcalloc(topology->links.count, sizeof(bool));
+	err = run_job(&job, call->json);
+	planner_free(&job.planner);
+	plan_free(&job.plan);
+	free(job.crossed);
+	return err;
+}
+
+const struct command plan_command = {
+	.name = "plan",
+	.summary = "show the probe paths for a topology, and which links they cover",
+	.options =
+		(const struct option[]){
+			TOPOLOGY_OPTION(&args.topology, "the fabric"),
+			{ "node", "NAME", OPTION_TEXT, &args.node, "only this host's paths" },
+			{ "out", "DIR", OPTION_TEXT, &args.out,
+			  "write each host's plan there as NAME.json" },
+			{},
+		},
+	.examples = EXAMPLES("fabprobe plan -t fabric.yaml",
+			     "fabprobe plan -t fabric.yaml --out plans"),
+	.run = run,
+};

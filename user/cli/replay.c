@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/roce/replay.h"
+
+#include "user/cli/commands.h"
+#include "user/cli/shared.h"
+#include "user/output/table.h"
+#include "user/roce/capture.h"
+
+static struct {
+	const char *topology;
+	uint64_t speed_bps, sample_rate, top;
+	double threshold;
+} args = { .sample_rate = 1, .top = DEFAULT_FLOWS_SHOWN, .threshold = DEFAULT_INCAST_THRESHOLD };
+
+static void write_json(const struct replay *replay)
+{
+	struct json json = json_begin(stdout);
+
+	json_count(&json, "frames", replay->frames);
+	json_count(&json, "first_ms", replay->first_ns / FP_NS_PER_MS);
+	json_count(&json, "last_ms", replay->last_ns / FP_NS_PER_MS);
+	/* Findings are about probed links, and a capture shows none. */
+	json_texts(&json, "findings", NULL, 0);
+	incasts_write(&replay->incasts, &json);
+	flows_write(&replay->traffic, &json);
+	counters_write(&replay->traffic.counters, &json);
+	json_end(&json);
+}
+
+static void print_text(const struct replay *replay)
+{
+	const struct fp_counters *counters = &replay->traffic.counters;
+
+	say("%s frame%s over %s.", format_count(replay->frames).text, plural(replay->frames),
+	    format_duration(replay->last_ns - replay->first_ns).text);
+	say_blank();
+	if (!counters->reasons[FP_REASON_ROCE]) {
+		say("No flows: no frame is RoCEv2, which is UDP to port 4791 or 4971.");
+	} else {
+		if (replay->incasts.count)
+			incasts_print(&replay->incasts);
+		else if (replay->engine_count > 1)
+			say("No incast, at each destination's speed in the topology.");
+		else
+			say("No incast, at a port speed of %s (see --speed).",
+			    format_speed((double)replay->engines[0].speed_bps).text);
+		say_blank();
+		flows_print(&replay->traffic, args.top);
+		say_blank();
+		roce_counters_print(counters);
+	}
+	say_blank();
+	reasons_print(counters);
+}
+
+static int run(const struct invocation *call)
+{
+	AUTO_TOPOLOGY struct topology *topology = NULL;
+	CLEANUP(replay_free) struct replay replay = {};
+	int err = args.topology ? topology_read(args.topology, &topology) : 0;
+
+	if (err)
+		return err;
+	replay_begin(&replay, &(struct replay_options){ topology, args.speed_bps, args.sample_rate,
+							args.threshold });
+	err = capture_read(call->operands[0], replay_frame, &replay);
+	/* What came before the damage is still shown. */
+	if (err && !replay.frames)
+		return err;
+	replay_end(&replay);
+	if (replay.steps_back)
+		notice("%s frames are dated before earlier ones, and were left out of incast detection; sort the capture with reordercap",
+		       format_count(replay.steps_back).text);
+	if (call->json)
+		write_json(&replay);
+	else
+		print_text(&replay);
+	return err;
+}
+
+const struct command replay_command = {
+	.name = "replay",
+	.summary =
+		"find flows and incasts in a pcap or pcapng, with the kernel's own code; needs no root",
+	.operands = "CAPTURE",
+	.min_operands = 1,
+	.max_operands = 1,
+	.options =
+		(const struct option[]){
+			TOPOLOGY_OPTION(&args.topology,
+					"the fabric: gives hosts their names and speeds"),
+			{ "speed", "SPEED", OPTION_SPEED, &args.speed_bps,
+			  "of each destination's port (default: the topology's, or 400G)" },
+			SAMPLE_OPTION(&args.sample_rate, "1"),
+			THRESHOLD_OPTION(&args.threshold),
+			TOP_OPTION(&args.top),
+			{},
+		},
+	.examples = EXAMPLES("fabprobe replay mirror.pcap --speed 100G",
+			     "tcpdump -i mlx5_0 -s 192 -c 1000000 -w - | fabprobe replay -"),
+	.run = run,
+};

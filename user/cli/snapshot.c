@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/snapshot/snapshot.h"
+
+#include "user/cli/commands.h"
+#include "user/cli/shared.h"
+
+static struct period period;
+
+static int run(const struct invocation *call)
+{
+	AUTO_INSTANCE struct instance *instance = NULL;
+	AUTO_SNAPSHOT struct snapshot snapshot = {};
+	int err = instance_open(call->pin_root, &instance);
+
+	if (!err)
+		err = snapshot_collect(instance, &period, &snapshot);
+	/* A slow reader of our output must not keep `attach` waiting. */
+	instance_close(&instance);
+	if (!err)
+		snapshot_write(&snapshot, stdout);
+	return err;
+}
+
+const struct command snapshot_command = {
+	.name = "snapshot",
+	.summary = "print this node's results as one line of JSON, for a fleet's `report`",
+	.options = (const struct option[]){ PERIOD_OPTIONS(period), {} },
+	.examples = EXAMPLES("pdsh -w gpu[001-512] fabprobe snapshot | fabprobe report -"),
+	.run = run,
+};

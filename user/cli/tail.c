@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <string.h>
+
+#include "loader/clock.h"
+#include "loader/feed.h"
+#include "user/cli/commands.h"
+#include "user/output/pcapng.h"
+#include "user/output/record.h"
+#include "user/util/stop.h"
+#include "user/util/units.h"
+
+#define ALL_KINDS ((1U << FP_RECORD_KINDS) - 1)
+#define SAMPLES (1U << FP_RECORD_SAMPLE)
+#define ENOUGH (-ECANCELED)
+
+static struct {
+	const char *only, *file;
+	uint64_t count, duration_ns, recent;
+} args;
+
+struct tail {
+	struct instance *instance;
+	struct pcapng capture;
+	uint32_t kinds;
+	bool json;
+	uint64_t seen;
+	uint64_t last_recalled; /* an event's id */
+};
+
+static int read_kinds(const char *list, uint32_t *kinds)
+{
+	AUTO_FREE char *copy = xstrdup(list);
+
+	*kinds = 0;
+	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+		uint32_t named = !strcmp(word, "events")  ? ALL_KINDS & ~SAMPLES :
+				 !strcmp(word, "samples") ? SAMPLES :
+							    0;
+
+		for (enum fp_record_kind kind = 0; kind < FP_RECORD_KINDS; kind++)
+			named |= !strcmp(word, record_kind_name(kind)) << kind;
+		if (!named)
+			return fail_input(
+				"--only has \"%s\"; choose from events, sample, path_down, path_lossy, path_recovered and incast",
+				word);
+		*kinds |= named;
+	}
+	return 0;
+}
+
+static void show(struct tail *tail, const struct fp_record *record)
+{
+	if (record->kind == FP_RECORD_SAMPLE && args.file)
+		pcapng_add(&tail->capture, (const struct fp_sample *)record,
+			   record_port_name(tail->instance, record),
+			   record->time_ns + instance_wall_offset_ns(tail->instance));
+	else if (tail->json)
+		record_write(tail->instance, record);
+	else
+		record_print(tail->instance, record);
+}
+
+static int on_record(void *context, const struct fp_record *record, size_t size)
+{
+	struct tail *tail = context;
+
+	if (record->kind != FP_RECORD_SAMPLE &&
+	    ((const struct fp_event *)record)->id <= tail->last_recalled)
+		return 0;
+	show(tail, record);
+	return ++tail->seen == args.count ? ENOUGH : 0;
+}
+
+/* After subscribing, so that no event falls between the recorder and the feed. */
+static void recall(struct tail *tail)
+{
+	const struct fp_event *log = tail->instance->maps.events;
+	uint64_t last = tail->instance->maps.feed->events, first = last + 1;
+
+	for (uint64_t wanted = args.recent; wanted && first > 1 && last + 1 - first < FP_EVENT_LOG;)
+		wanted -= tail->kinds >> log[--first % FP_EVENT_LOG].record.kind & 1;
+	for (uint64_t id = first; id <= last; id++) {
+		struct fp_event event = log[id % FP_EVENT_LOG];
+
+		if (event.id != id)
+			continue;
+		if (tail->kinds >> event.record.kind & 1)
+			show(tail, &event.record);
+		tail->last_recalled = id;
+	}
+}
+
+static int flush(struct tail *tail)
+{
+	if (fflush(stdout))
+		return fail_errno("cannot write to stdout");
+	return args.file ? pcapng_flush(&tail->capture) : 0;
+}
+
+static int follow(struct tail *tail, struct feed *feed)
+{
+	uint64_t deadline_ns = args.duration_ns ? monotonic_ns() + args.duration_ns : UINT64_MAX;
+	int err = flush(tail);
+
+	/* The last round collects what arrived before the signal or the deadline. */
+	for (bool last = false; !err && !last;) {
+		last = stop_requested() || monotonic_ns() >= deadline_ns;
+		err = feed_poll(feed);
+		last |= err == ENOUGH;
+		if (!err || err == ENOUGH)
+			err = flush(tail);
+		if (!err && !tail->instance->maps.manifest->complete)
+			err = fail_system(-ENODEV, "%s has been detached", tail->instance->root);
+	}
+	if (feed_dropped(feed))
+		notice("%s records were dropped because they came faster than they were read; raise --sample",
+		       format_count(feed_dropped(feed)).text);
+	if (feed_lapses(feed))
+		notice("records were missed while this command was stopped or blocked, %u time%s",
+		       feed_lapses(feed), plural(feed_lapses(feed)));
+	return err;
+}
+
+static int open_capture(struct tail *tail)
+{
+	const struct fp_port *ports = tail->instance->maps.config->ports;
+	int err = pcapng_open(&tail->capture, args.file);
+
+	/* libpcap refuses a file without an interface, which a quiet capture would be. */
+	for (uint32_t i = 0; i < FP_MAX_PORTS && !err; i++)
+		if (ports[i].ifindex)
+			pcapng_interface(&tail->capture, i, ports[i].name);
+	return err;
+}
+
+static int listen_to(struct tail *tail)
+{
+	CLEANUP(feed_close) struct feed *feed = NULL;
+	int err;
+
+	stop_catch();
+	err = feed_open(tail->instance, tail->kinds, on_record, tail, &feed);
+	instance_unlock(tail->instance);
+	/* Only now, so that a tail that cannot start does not empty an earlier capture. */
+	if (!err && args.file)
+		err = open_capture(tail);
+	if (err)
+		return err;
+	notice("listening to %s", tail->instance->maps.config->node);
+	recall(tail);
+	return follow(tail, feed);
+}
+
+static int run(const struct invocation *call)
+{
+	bool to_stdout = args.file && !strcmp(args.file, "-");
+	struct tail tail = { .kinds = to_stdout ? SAMPLES : ALL_KINDS, .json = call->json };
+	int err = args.only ? read_kinds(args.only, &tail.kinds) : 0;
+
+	if (err)
+		return err;
+	if (args.file && !(tail.kinds & SAMPLES))
+		return fail_input("-w writes samples, which --only leaves out");
+	if (to_stdout && (tail.kinds != SAMPLES || isatty(STDOUT_FILENO)))
+		return fail_input(
+			"-w - puts the capture on stdout, which must be a pipe or file and can carry no events");
+	err = instance_open(call->pin_root, &tail.instance);
+	if (!err)
+		err = listen_to(&tail);
+	pcapng_close(&tail.capture);
+	instance_close(&tail.instance);
+	return err;
+}
+
+const struct command tail_command = {
+	.name = "tail",
+	.summary = "follow path events, incasts and sampled RoCE headers as they happen",
+	.options =
+		(const struct option[]){
+			{ "only", "KIND,...", OPTION_TEXT, &args.only,
+			  "events, or any of sample, path_down, path_lossy, path_recovered, incast" },
+			{ "write", "FILE", OPTION_TEXT, &args.file,
+			  "write the samples there as pcapng", 'w' },
+			{ "recent", "N", OPTION_COUNT, &args.recent,
+			  "first show the last N events on record", 'n' },
+			{ "count", "N", OPTION_COUNT, &args.count, "stop after N new records",
+			  'c' },
+			{ "duration", "TIME", OPTION_DURATION, &args.duration_ns,
+			  "stop after this long" },
+			{},
+		},
+	.examples = EXAMPLES("fabprobe tail --only events -n 20",
+			     "fabprobe tail -w roce.pcapng --duration 10s"),
+	.run = run,
+};

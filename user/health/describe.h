@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Puts a cause into words: its kind, its level, what was seen and what to do next. */
+#pragma once
+
+#include "user/health/cause.h"
+#include "user/health/report.h"
+
+struct finding describe_cause(const struct fleet *fleet, const struct cause *cause,
+			      struct arena *arena);
+/* A link's ports; for an unknown way, the nodes at its ends. */
+struct link_name part_name(const struct fleet *fleet, uint32_t part);

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Takes snapshots in, giving numbers to the nodes, ports and parts that their routes name. */
+#include "user/health/fleet.h"
+
+#include <string.h>
+
+#define MIN_RTT_SAMPLES 8
+
+/* The names of the route before, which shares most of them, and of this one so far. */
+struct route_ids {
+	const char *const *names;
+	size_t len;
+	uint32_t ports[SNAPSHOT_MAX_ROUTE];
+};
+
+static uint32_t add_node(struct fleet *fleet, const char *name, size_t len)
+{
+	uint32_t node = names_add(&fleet->node_names, name, len);
+
+	if (node == fleet->nodes.count)
+		vec_push(&fleet->nodes, { NONE, NONE });
+	return node;
+}
+
+static uint32_t add_port(struct fleet *fleet, const char *name)
+{
+	uint32_t port = names_add(&fleet->port_names, name, strlen(name));
+
+	if (port == fleet->ports.count)
+		vec_push(&fleet->ports,
+			 { .node = add_node(fleet, name, strcspn(name, ":")), .link = NONE });
+	return port;
+}
+
+static uint32_t add_part(struct fleet *fleet, enum part_kind kind, uint32_t one, uint32_t other)
+{
+	vec_push(&fleet->parts, { { one, other }, kind });
+	return fleet->parts.count - 1;
+}
+
+static struct part pair_key(enum part_kind kind, uint32_t one, uint32_t other)
+{
+	return (struct part){ { MIN(one, other), MAX(one, other) }, kind };
+}
+
+static uint32_t add_pair(struct fleet *fleet, enum part_kind kind, uint32_t one, uint32_t other)
+{
+	struct part key = pair_key(kind, one, other);
+	uint32_t pair = names_add(&fleet->pairs, (const char *)&key, sizeof(key));
+
+	if (pair == fleet->pair_parts.count)
+		vec_push(&fleet->pair_parts, add_part(fleet, kind, one, other));
+	return fleet->pair_parts.items[pair];
+}
+
+/* The link that both ports were first seen in, if it is one and the same. */
+static uint32_t usual_link(const struct fleet *fleet, uint32_t one, uint32_t other)
+{
+	uint32_t link = fleet->ports.items[one].link;
+
+	return link == fleet->ports.items[other].link ? link : NONE;
+}
+
+static uint32_t add_link(struct fleet *fleet, uint32_t one, uint32_t other)
+{
+	struct fleet_port *ports = fleet->ports.items;
+	uint32_t link = usual_link(fleet, one, other);
+
+	if (link != NONE)
+		return link;
+	/* Nodes that were given different topologies disagree on what a port is cabled to. */
+	if (ports[one].link != NONE || ports[other].link != NONE)
+		return add_pair(fleet, PART_LINK, one, other);
+	return ports[one].link = ports[other].link = add_part(fleet, PART_LINK, one, other);
+}
+
+uint32_t fleet_find_link(const struct fleet *fleet, const char *one, const char *other)
+{
+	uint32_t a = names_find(&fleet->port_names, one, strlen(one));
+	uint32_t b = names_find(&fleet->port_names, other, strlen(other)), pair;
+	struct part key = pair_key(PART_LINK, a, b);
+
+	if (a == NONE || b == NONE)
+		return NONE;
+	if (usual_link(fleet, a, b) != NONE)
+		return usual_link(fleet, a, b);
+	pair = names_find(&fleet->pairs, (const char *)&key, sizeof(key));
+	return pair == NONE ? NONE : fleet->pair_parts.items[pair];
+}
+
+static uint32_t add_switch(struct fleet *fleet, uint32_t node)
+{
+	if (fleet->nodes.items[node].part == NONE)
+		fleet->nodes.items[node].part = add_part(fleet, PART_SWITCH, node, node);
+	return fleet->nodes.items[node].part;
+}
+
+/* Adds to the newest path. */
+static void cross(struct fleet *fleet, uint32_t part, uint32_t weight)
+{
+	struct fleet_path *path = &fleet->paths.items[fleet->paths.count - 1];
+
+	if (!part_is_switch(fleet, part))
+		path->link_weight = MIN(path->link_weight + weight, UINT8_MAX);
+	for (size_t i = fleet->path_starts.items[fleet->paths.count - 1];
+	     i < fleet->crossings.count; i++)
+		if (fleet->crossings.items[i].id == part) {
+			fleet->crossings.items[i].weight =
+				MIN(fleet->crossings.items[i].weight + weight, WEIGHT_MAX);
+			return;
+		}
+	vec_push(&fleet->crossings, { part, weight });
+}
+
+/* Looking a name up among millions misses the cache; comparing it with its mirror image does not.
+ */
+static void number_ports(struct fleet *fleet, const struct snapshot_path *path,
+			 struct route_ids *ids)
+{
+	const char *const *names = path->route;
+
+	for (size_t i = 0, mirror = path->route_len - 1; i < path->route_len; i++, mirror--)
+		if (!names[i])
+			ids->ports[i] = NONE;
+		else if (mirror < i && names[mirror] && !strcmp(names[mirror], names[i]))
+			ids->ports[i] = ids->ports[mirror];
+		else if (i >= ids->len || !ids->names[i] || strcmp(ids->names[i], names[i]) != 0)
+			ids->ports[i] = add_port(fleet, names[i]);
+	ids->names = names;
+	ids->len = path->route_len;
+}
+
+/* Whether a link starts at port i. After the last unknown stretch, ports pair up from the end. */
+static bool starts_link(const struct route_ids *ids, size_t i)
+{
+	size_t end = i;
+
+	while (end < ids->len && ids->ports[end] != NONE)
+		end++;
+	return end - i >= 2 && (end < ids->len || (end - i) % 2 == 0);
+}
+
+static void cross_route(struct fleet *fleet, const struct route_ids *ids, uint32_t own_node)
+{
+	uint32_t at = own_node;
+	bool lost_track = false;
+
+	for (size_t i = 0; i < ids->len; i++) {
+		uint32_t port = ids->ports[i],
+			 node = port == NONE ? NONE : fleet->ports.items[port].node;
+
+		if (port == NONE) {
+			lost_track = true;
+			continue;
+		}
+		if (TAKE(lost_track, false)) {
+			cross(fleet, add_pair(fleet, PART_GAP, at, node), WEIGHT_WHOLE);
+			if (i + 1 < ids->len)
+				cross(fleet, add_switch(fleet, node), WEIGHT_WHOLE);
+		}
+		at = node;
+		if (!starts_link(ids, i))
+			continue;
+		cross(fleet, add_link(fleet, port, ids->ports[++i]), WEIGHT_WHOLE / 2);
+		at = fleet->ports.items[ids->ports[i]].node;
+		if (i + 1 < ids->len)
+			cross(fleet, add_switch(fleet, at), WEIGHT_WHOLE);
+	}
+	if (lost_track)
+		cross(fleet, add_pair(fleet, PART_GAP, at, at), WEIGHT_WHOLE);
+}
+
+static bool is_stalled(const struct snapshot *snapshot, const char *port)
+{
+	vec_for_each(stall, &snapshot->stalls)
+		if (!stall->port || (port && !strcmp(stall->port, port)))
+			return true;
+	return false;
+}
+
+static bool has_no_carrier(const struct snapshot *snapshot, const char *name)
+{
+	vec_for_each(port, &snapshot->ports)
+		if (port->no_carrier && name && !strcmp(port->name, name))
+			return true;
+	return false;
+}
+
+static void add_path(struct fleet *fleet, const struct snapshot *snapshot,
+		     const struct snapshot_path *path, struct route_ids *ids)
+{
+	uint32_t reporter = fleet->reporters.count - 1;
+
+	number_ports(fleet, path, ids);
+	vec_push(
+		&fleet->paths,
+		{
+			.counts = path->counts,
+			.since_ms = path->since_ms,
+			.reporter = reporter,
+			.port = ids->ports[0],
+			.rtt_floor_ns = path->rtt.samples >= MIN_RTT_SAMPLES ?
+						MIN(path->rtt.floor_ns, UINT32_MAX) :
+						0,
+			/* Nothing is sent without carrier, so nothing is lost; the path is down all
+			   the same. */
+			.state = has_no_carrier(snapshot, path->route[0]) ? PATH_DOWN : path->state,
+			.trusted = !is_stalled(snapshot, path->route[0]),
+		});
+	cross_route(fleet, ids, fleet->reporters.items[reporter].node);
+	vec_push(&fleet->path_starts, fleet->crossings.count);
+}
+
+static void add_ports(struct fleet *fleet, const struct snapshot *snapshot)
+{
+	vec_for_each(port, &snapshot->ports) {
+		uint32_t id = add_port(fleet, port->name);
+
+		fleet->ports.items[id].no_carrier = port->no_carrier;
+		if (port->nic)
+			fleet->ports.items[id].nic =
+				names_add(&fleet->nics, port->nic, strlen(port->nic)) + 1;
+	}
+}
+
+/* Returns false if the node has been heard from more recently. */
+static bool add_reporter(struct fleet *fleet, const struct snapshot *snapshot)
+{
+	uint32_t node = add_node(fleet, snapshot->node, strlen(snapshot->node));
+	struct reporter *added = vec_push(
+		&fleet->reporters, { node, STANDING_USED, snapshot->time_ms, snapshot->window_ms });
+	uint32_t *latest = &fleet->nodes.items[node].reporter;
+
+	if (*latest != NONE && fleet->reporters.items[*latest].time_ms >= snapshot->time_ms) {
+		added->standing = STANDING_SUPERSEDED;
+		return false;
+	}
+	if (*latest != NONE)
+		fleet->reporters.items[*latest].standing = STANDING_SUPERSEDED;
+	*latest = fleet->reporters.count - 1;
+	return true;
+}
+
+int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
+{
+	size_t most_added = snapshot->paths.count * SNAPSHOT_MAX_ROUTE;
+	uint32_t reporter = fleet->reporters.count;
+	struct arena *arena = &fleet->arena;
+	struct route_ids ids = {};
+
+	if (fleet->paths.count + snapshot->paths.count > FLEET_MAX_PATHS ||
+	    fleet->parts.count + most_added > FLEET_MAX_PARTS ||
+	    fleet->crossings.count + most_added > UINT32_MAX)
+		return fail_input("the snapshots are over the limit of %s paths or as many links",
+				  format_count(FLEET_MAX_PATHS).text);
+	if (!fleet->path_starts.count)
+		vec_push(&fleet->path_starts, 0);
+	if (!add_reporter(fleet, snapshot))
+		return 0;
+
+	vec_for_each(path, &snapshot->paths)
+		add_path(fleet, snapshot, path, &ids);
+	add_ports(fleet, snapshot);
+	vec_for_each(stall, &snapshot->stalls)
+		vec_push(&fleet->stalls,
+			 { { arena_strdup(arena, stall->port), arena_strdup(arena, stall->message),
+			     arena_strdup(arena, stall->cure) },
+			   reporter });
+	vec_for_each(incast, &snapshot->incasts)
+		vec_push(&fleet->incasts, { incast_copy(incast, arena), reporter });
+	return 0;
+}
+
+void fleet_free(struct fleet *fleet)
+{
+	names_free(&fleet->node_names);
+	names_free(&fleet->port_names);
+	names_free(&fleet->pairs);
+	names_free(&fleet->nics);
+	vec_free(&fleet->pair_parts);
+	vec_free(&fleet->nodes);
+	vec_free(&fleet->ports);
+	vec_free(&fleet->parts);
+	vec_free(&fleet->reporters);
+	vec_free(&fleet->paths);
+	vec_free(&fleet->stalls);
+	vec_free(&fleet->incasts);
+	vec_free(&fleet->crossings);
+	vec_free(&fleet->path_starts);
+	vec_free(&fleet->notes);
+	free(fleet->users);
+	free(fleet->part_starts);
+	free(fleet->node_links);
+	free(fleet->node_starts);
+	arena_free(&fleet->arena);
+	*fleet = (struct fleet){};
+}

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Many nodes' snapshots as one graph: paths, the parts of the fabric that they cross, and for
+ * each part the paths that cross it. It is built from routes alone and needs no topology.
+ */
+#pragma once
+
+#include "user/snapshot/snapshot.h"
+
+enum part_kind {
+	PART_LINK,
+	PART_SWITCH,
+	PART_GAP, /* an unknown way between two nodes */
+};
+
+struct part {
+	/* A link's two ports, a gap's two nodes, or a switch's node twice. */
+	uint32_t ends[2];
+	enum part_kind kind;
+};
+
+#define FLEET_MAX_PARTS (1U << 27)
+#define FLEET_MAX_PATHS 100000000
+/* A link's loss is that of the way out and back, so one crossing is half of it. */
+#define WEIGHT_WHOLE 2
+#define WEIGHT_MAX 31
+
+/* `id` is of a part in a path's list, and of a path in a part's. */
+struct crossing {
+	uint32_t id : 27;
+	uint32_t weight : 5;
+};
+
+struct fleet_path {
+	struct probe_counts counts;
+	uint64_t since_ms;
+	uint32_t reporter;
+	uint32_t port;	       /* that it leaves by, or NONE */
+	uint32_t rtt_floor_ns; /* 0: too few samples */
+	uint8_t state;	       /* enum path_state */
+	uint8_t link_weight;   /* of all its links together */
+	bool trusted;	       /* false if its node was stalled, stale or heard from again */
+};
+
+struct fleet_port {
+	uint32_t node;
+	uint32_t link;	   /* the first part that it was seen in, or NONE */
+	uint32_t nic : 31; /* a number in `nics` plus one; 0 if unknown */
+	uint32_t no_carrier : 1;
+};
+
+struct fleet_node {
+	uint32_t part;	   /* as a switch, or NONE */
+	uint32_t reporter; /* its latest snapshot, or NONE */
+};
+
+enum standing {
+	STANDING_USED,
+	STANDING_SUPERSEDED,
+	STANDING_STALE,
+};
+
+/* One snapshot. */
+struct reporter {
+	uint32_t node;
+	enum standing standing;
+	uint64_t time_ms;
+	uint64_t window_ms;
+};
+
+struct fleet_stall {
+	struct snapshot_stall stall;
+	uint32_t reporter;
+};
+
+struct fleet_incast {
+	struct incast incast;
+	uint32_t reporter;
+};
+
+struct fleet {
+	struct names node_names;
+	struct names port_names;
+	struct names pairs; /* parts that no port leads to, by kind and ends */
+	struct names nics;
+	VEC(uint32_t) pair_parts;
+	VEC(struct fleet_node) nodes;
+	VEC(struct fleet_port) ports;
+	VEC(struct part) parts;
+	VEC(struct reporter) reporters;
+	VEC(struct fleet_path) paths;
+	VEC(struct fleet_stall) stalls;
+	VEC(struct fleet_incast) incasts;
+	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
+	VEC(struct crossing) crossings;
+	VEC(uint32_t) path_starts;
+	/* The same the other way round, and each node's links; made by fleet_finish(). */
+	struct crossing *users;
+	uint32_t *part_starts;
+	uint32_t *node_links;
+	uint32_t *node_starts;
+	/* Those of most snapshots. */
+	uint64_t time_ms;
+	uint64_t window_ms;
+	VEC(const char *) notes;
+	struct arena arena;
+};
+
+int fleet_add(struct fleet *fleet, const struct snapshot *snapshot);
+/* Decides which snapshots to believe, with a note on each kind of doubt, and builds the indexes. */
+void fleet_finish(struct fleet *fleet);
+void fleet_free(struct fleet *fleet);
+#define AUTO_FLEET CLEANUP(fleet_free)
+
+#define fleet_note(fleet, ...) \
+	((void)vec_push(&(fleet)->notes, arena_printf(&(fleet)->arena, __VA_ARGS__)))
+
+#define for_each_crossing(step, fleet, path)                                                   \
+	for (const struct crossing *                                                           \
+		     step = (fleet)->crossings.items + (fleet)->path_starts.items[path],       \
+		    *step##_end =                                                              \
+			    (fleet)->crossings.items + (fleet)->path_starts.items[(path) + 1]; \
+	     step < step##_end; step++)
+
+#define for_each_path_of(user, fleet, part)                                          \
+	for (const struct crossing *                                                 \
+		     user = (fleet)->users + (fleet)->part_starts[part],             \
+		    *user##_end = (fleet)->users + (fleet)->part_starts[(part) + 1]; \
+	     user < user##_end; user++)
+
+#define for_each_link_of(link, fleet, node)                                           \
+	for (const uint32_t *link = (fleet)->node_links + (fleet)->node_starts[node]; \
+	     link < (fleet)->node_links + (fleet)->node_starts[(node) + 1]; link++)
+
+static inline bool path_crosses(const struct fleet *fleet, uint32_t path, uint32_t part)
+{
+	for_each_crossing(crossing, fleet, path)
+		if (crossing->id == part)
+			return true;
+	return false;
+}
+
+static inline bool part_is_switch(const struct fleet *fleet, uint32_t part)
+{
+	return fleet->parts.items[part].kind == PART_SWITCH;
+}
+
+/* The node at one end of any part. */
+static inline uint32_t part_node(const struct fleet *fleet, uint32_t part, int end)
+{
+	const struct part *found = &fleet->parts.items[part];
+
+	return found->kind == PART_LINK ? fleet->ports.items[found->ends[end]].node :
+					  found->ends[end];
+}
+
+/* The link between two named ports, or NONE. */
+uint32_t fleet_find_link(const struct fleet *fleet, const char *one, const char *other);

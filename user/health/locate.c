@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/health/locate.h"
+
+#include <string.h>
+
+/* Fewer, all lost, could be bad luck on a merely lossy path. */
+#define MIN_DEAD_PROBES 8
+/* Between these two a path neither accuses nor clears, so that no loss sits on a boundary. */
+#define DEAD_LOSS 0.995
+#define ALIVE_LOSS 0.95
+#define MIN_OUTAGE_PROBES 8
+
+struct stages {
+	const struct fleet *fleet;
+	struct located *found;
+	uint8_t *verdicts;
+	bool *hidden; /* by path: untrusted, or behind a part already found dead */
+	VEC(uint32_t) unexplained;
+};
+
+static bool is_dead(const struct fleet_path *path)
+{
+	if (path->state == PATH_DOWN || path->state == PATH_NEVER_ANSWERED)
+		return true;
+	/* A path that says it is up has come back, however much of the window it missed. */
+	return path->state != PATH_UP && path->counts.sent >= MIN_DEAD_PROBES &&
+	       (double)path->counts.lost >= DEAD_LOSS * (double)path->counts.sent;
+}
+
+static bool is_alive(const struct fleet_path *path)
+{
+	return !is_dead(path) && path->counts.sent &&
+	       (path->state == PATH_UP ||
+		(double)path->counts.lost < ALIVE_LOSS * (double)path->counts.sent);
+}
+
+/* Heavy random loss has long runs too, but they are not most of it. */
+static bool had_outage(const struct fleet_path *path)
+{
+	return path->counts.outage_lost >= MIN_OUTAGE_PROBES &&
+	       5 * path->counts.outage_lost >= 4 * path->counts.lost;
+}
+
+static enum verdict judge(const struct fleet_path *path, enum symptom symptom)
+{
+	if (symptom == SYMPTOM_OUTAGE) {
+		if (is_dead(path) || !path->counts.sent)
+			return VERDICT_SILENT;
+		return had_outage(path)						  ? VERDICT_BAD :
+		       path->counts.outage_lost || path->counts.outages		  ? VERDICT_SILENT :
+		       path->counts.lost && path->counts.lost < MIN_OUTAGE_PROBES ? VERDICT_SILENT :
+										    VERDICT_GOOD;
+	}
+	if (is_dead(path) && (path->state == PATH_NEVER_ANSWERED) == (symptom == SYMPTOM_NEVER))
+		return VERDICT_BAD;
+	return is_alive(path) ? VERDICT_GOOD : VERDICT_SILENT;
+}
+
+static void locate_by_cover(struct stages *stages, enum symptom symptom)
+{
+	const struct fleet *fleet = stages->fleet;
+	causes_t *causes = &stages->found->causes;
+	size_t first = causes->count;
+
+	for (uint32_t id = 0; id < fleet->paths.count; id++)
+		stages->verdicts[id] = stages->hidden[id] ? VERDICT_SILENT :
+							    judge(&fleet->paths.items[id], symptom);
+	cover_bad_paths(fleet, stages->verdicts, symptom, causes);
+	if (symptom == SYMPTOM_OUTAGE)
+		return;
+
+	for (size_t i = first; i < causes->count; i++)
+		for_each_path_of(user, fleet, causes->items[i].part)
+			stages->hidden[user->id] = true;
+	for (uint32_t id = 0; id < fleet->paths.count; id++)
+		if (stages->verdicts[id] == VERDICT_BAD) {
+			stages->hidden[id] = true;
+			vec_push(&stages->unexplained, id);
+		}
+}
+
+static void make_trials(struct stages *stages, struct trial *trials)
+{
+	for (uint32_t id = 0; id < stages->fleet->paths.count; id++) {
+		const struct fleet_path *path = &stages->fleet->paths.items[id];
+		const struct probe_counts *counts = &path->counts;
+
+		stages->verdicts[id] =
+			stages->hidden[id] || !counts->sent ? VERDICT_SILENT : VERDICT_GOOD;
+		if (!stages->verdicts[id])
+			continue;
+		/* Probes lost in one outage are one event, not that many independent ones. */
+		trials[id].lost =
+			(float)(counts->lost - (had_outage(path) ? counts->outage_lost : 0));
+		trials[id].returned = (float)(counts->sent - counts->lost);
+		if (is_alive(path))
+			for_each_crossing(crossing, stages->fleet, id)
+				stages->found->witnessed[crossing->id] = true;
+	}
+}
+
+/* The last switch that a path reaches on its way out, or else its own node. */
+static uint32_t turning_node(const struct fleet *fleet, uint32_t path)
+{
+	uint32_t node = fleet->reporters.items[fleet->paths.items[path].reporter].node;
+
+	for_each_crossing(crossing, fleet, path)
+		if (part_is_switch(fleet, crossing->id))
+			node = part_node(fleet, crossing->id, 0);
+	return node;
+}
+
+/* Dead paths whose every part carries other probes: one cause for each switch where they turn. */
+static void blame_paths(struct stages *stages, const struct trial *trials)
+{
+	const struct fleet *fleet = stages->fleet;
+	AUTO_FREE uint32_t *cause_of = xcalloc(fleet->nodes.count, sizeof(*cause_of));
+	causes_t *causes = &stages->found->causes;
+
+	vec_for_each(id, &stages->unexplained) {
+		uint32_t node = turning_node(fleet, *id);
+
+		if (trials[*id].pass < 0.5)
+			continue;
+		if (!cause_of[node]) {
+			vec_push(causes,
+				 { SYMPTOM_NEVER, CAUSE_PATHS, .part = NONE, .node = node });
+			cause_of[node] = causes->count;
+		}
+		if (fleet->paths.items[*id].state == PATH_DOWN)
+			causes->items[cause_of[node] - 1].symptom = SYMPTOM_DOWN;
+		evidence_add_path(&causes->items[cause_of[node] - 1].evidence, fleet, *id);
+	}
+}
+
+static void locate_by_likelihood(struct stages *stages, double min_loss)
+{
+	AUTO_FREE struct trial *trials = xcalloc(stages->fleet->paths.count, sizeof(*trials));
+	struct located *found = stages->found;
+	size_t first = found->causes.count;
+
+	make_trials(stages, trials);
+	found->background = background_learn(stages->fleet, trials);
+	loss_locate(stages->fleet, trials, found->background, min_loss, &found->causes);
+	for (struct cause *cause = found->causes.items + first; first++ < found->causes.count;
+	     cause++)
+		cause->evidence = evidence_of_part(stages->fleet, cause->part, stages->verdicts,
+						   VERDICT_GOOD);
+	blame_paths(stages, trials);
+}
+
+void locate(const struct fleet *fleet, double min_loss, struct located *located)
+{
+	struct stages stages = { fleet, located, xcalloc(fleet->paths.count, 1),
+				 xcalloc(fleet->paths.count, sizeof(bool)) };
+
+	*located = (struct located){ .witnessed = xcalloc(fleet->parts.count, sizeof(bool)) };
+	for (uint32_t id = 0; id < fleet->paths.count; id++)
+		stages.hidden[id] = !fleet->paths.items[id].trusted;
+	locate_by_cover(&stages, SYMPTOM_DOWN);
+	locate_by_cover(&stages, SYMPTOM_NEVER);
+	locate_by_cover(&stages, SYMPTOM_OUTAGE);
+	locate_by_likelihood(&stages, min_loss);
+	delay_locate(fleet, stages.verdicts, &located->causes);
+	causes_group(fleet, &located->causes);
+	free(stages.verdicts);
+	free(stages.hidden);
+	vec_free(&stages.unexplained);
+}
+
+void located_free(struct located *located)
+{
+	vec_for_each(cause, &located->causes)
+		vec_free(&cause->parts);
+	vec_free(&located->causes);
+	free(located->witnessed);
+}

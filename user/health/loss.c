@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Finds the lossy parts: the set whose rates best explain every path's count of lost probes, when
+ * each part blamed has a price. Parts are added greedily, refitted together, and dropped again
+ * once others explain their paths.
+ */
+#include <math.h>
+
+#include "user/health/heap.h"
+#include "user/health/model.h"
+
+/* The chance of a false finding in a report is below this, by the Chernoff and union bounds. */
+#define FALSE_ALARM 0.05
+#define MIN_PRICE 9.0
+#define MIN_BACKGROUND 1e-7
+#define MARGIN_BACKGROUNDS 3
+#define MIN_MARGIN 1e-5
+#define MAX_ROUNDS 30
+/* Half the 95th percentile of chi-squared with one degree of freedom. */
+#define DROP_95 1.92
+/* Another link is a candidate unless the odds against it are over 20 to 1. */
+#define CANDIDATE_DROP 3.0
+#define CANDIDATE_SAMPLE 32
+
+/* What one pass over the paths learns about a part. */
+struct screening {
+	float slope; /* of its likelihood at the margin: only if positive can blaming it gain */
+	float lost;
+	float expected;
+};
+
+static void screen(const struct model *model, struct screening *parts)
+{
+	struct survival margin = { model->margin };
+
+	for (uint32_t path = 0; path < model->fleet->paths.count; path++) {
+		const struct trial *trial = &model->trials[path];
+		struct screening share = {};
+		uint32_t weight = 0;
+
+		for_each_crossing(crossing, model->fleet, path) {
+			if (crossing->weight != weight) {
+				double pass = trial->pass *
+					      survival_of(&margin, weight = crossing->weight);
+
+				share.slope = (float)(weight * (trial->lost * pass / (1 - pass) -
+								trial->returned));
+				share.expected =
+					(float)((trial->lost + trial->returned) * (1 - pass));
+			}
+			parts[crossing->id].slope += share.slope;
+			parts[crossing->id].lost += trial->lost;
+			parts[crossing->id].expected += share.expected;
+		}
+	}
+}
+
+/* Roughly its gain, as if all its paths were one. It only sets the order. */
+static double promise(const struct screening *part)
+{
+	if (part->lost <= part->expected || part->expected <= 0)
+		return 0;
+	return part->lost * log(part->lost / part->expected) - (part->lost - part->expected);
+}
+
+static bool add_links(struct model *model, const struct screening *parts)
+{
+	AUTO_FREE heap_t heap = {};
+	bool added = false;
+
+	for (uint32_t part = 0; part < model->fleet->parts.count; part++)
+		if (parts[part].slope > 0 && !model->rates[part] &&
+		    !part_is_switch(model->fleet, part))
+			heap_push(&heap, (struct ranked){ promise(&parts[part]), part });
+	while (heap.count) {
+		uint32_t part = heap_pop(&heap).part;
+		struct fit fit = model_fit(model, part);
+
+		if (fit.gain <= model->price)
+			continue;
+		if (fit.gain < heap_best(&heap) / 2) {
+			heap_push(&heap, (struct ranked){ fit.gain, part });
+			continue;
+		}
+		model_set_rate(model, part, fit.rate);
+		added = true;
+	}
+	return added;
+}
+
+/* Returns whether anything moved enough to matter. */
+static bool refit_blamed(struct model *model)
+{
+	bool moved = false;
+
+	model_tidy(model);
+	for (size_t i = 0, count = model->blamed.count; i < count; i++) {
+		uint32_t part = model->blamed.items[i];
+		double before = model->rates[part];
+
+		model_refit(model, part);
+		moved |= fabs(model->rates[part] - before) > 0.02 * before;
+	}
+	model_tidy(model);
+	return moved;
+}
+
+static bool half_blamed(const struct model *model, uint32_t node)
+{
+	size_t links = 0, blamed = 0;
+
+	for_each_link_of(link, model->fleet, node) {
+		links++;
+		blamed += model->rates[*link] > 0;
+	}
+	return blamed >= 2 && 2 * blamed >= links;
+}
+
+static bool add_switches(struct model *model, const struct screening *parts)
+{
+	bool added = false;
+
+	for (uint32_t node = 0; node < model->fleet->nodes.count; node++) {
+		uint32_t part = model->fleet->nodes.items[node].part;
+
+		if (part == NONE || model->rates[part])
+			continue;
+		if (half_blamed(model, node) ||
+		    (parts[part].slope > 0 && model_fit(model, part).gain > model->price))
+			added |= model_try_switch(model, part);
+	}
+	return added;
+}
+
+static void search(struct model *model)
+{
+	for (int round = 0; round < MAX_ROUNDS; round++) {
+		AUTO_FREE struct screening *parts =
+			xcalloc(model->fleet->parts.count, sizeof(*parts));
+		bool changed;
+
+		screen(model, parts);
+		changed = add_links(model, parts);
+		changed |= refit_blamed(model);
+		if (!changed && !add_switches(model, parts))
+			break;
+	}
+	model_tidy(model);
+}
+
+/* Whether `other` lies on enough of the part's lost probes to be worth fitting in its place. */
+static bool shares_losses(const struct model *model, uint32_t part, uint32_t other)
+{
+	double shared = 0, total = 0;
+	int sampled = 0;
+
+	for_each_path_of(user, model->fleet, part) {
+		float lost = model->trials[user->id].lost;
+
+		total += lost;
+		if (lost && path_crosses(model->fleet, user->id, other))
+			shared += lost;
+		if (lost && ++sampled == CANDIDATE_SAMPLE)
+			break;
+	}
+	return 4 * shared >= 3 * total;
+}
+
+static void find_candidates(struct model *model, double gain, struct cause *cause)
+{
+	double rate = model->rates[cause->part];
+	uint32_t worst = NONE;
+
+	for_each_path_of(user, model->fleet, cause->part)
+		if (worst == NONE || model->trials[user->id].lost > model->trials[worst].lost)
+			worst = user->id;
+	for_each_crossing(other, model->fleet, worst) {
+		if (other->id == cause->part)
+			vec_push(&cause->parts, other->id);
+		if (model->rates[other->id] || part_is_switch(model->fleet, other->id) ||
+		    !shares_losses(model, cause->part, other->id))
+			continue;
+		model_set_rate(model, cause->part, 0);
+		if (model_fit(model, other->id).gain > gain - CANDIDATE_DROP)
+			vec_push(&cause->parts, other->id);
+		model_set_rate(model, cause->part, rate);
+	}
+	if (cause->parts.count > 1)
+		cause->shape = CAUSE_AMBIGUOUS;
+}
+
+static void add_cause(struct model *model, uint32_t part, double background, double min_loss,
+		      causes_t *causes)
+{
+	struct cause cause = { .symptom = SYMPTOM_LOSS, .part = part, .node = NONE };
+	bool is_switch = part_is_switch(model->fleet, part);
+	struct fit fit = model_fit(model, part);
+	double own = is_switch ? 0 : background;
+
+	cause.loss = -expm1(-fit.rate - own);
+	if (cause.loss < min_loss || !fit.gain)
+		return;
+	cause.loss_low = -expm1(-profile_bound(&model->profile, fit.rate, 0, DROP_95) - own);
+	cause.loss_high =
+		-expm1(-profile_bound(&model->profile, fit.rate, 2 * MAX_RATE, DROP_95) - own);
+	if (!is_switch)
+		find_candidates(model, fit.gain, &cause);
+	vec_push(causes, cause);
+}
+
+void loss_locate(const struct fleet *fleet, struct trial *trials, double background,
+		 double min_loss, causes_t *causes)
+{
+	struct survival healthy = { MAX(background, MIN_BACKGROUND) };
+	struct model model = {
+		.fleet = fleet,
+		.trials = trials,
+		.rates = xcalloc(fleet->parts.count, sizeof(double)),
+		.margin = MAX(MARGIN_BACKGROUNDS * background, MIN_MARGIN),
+		.price = MAX(log((double)fleet->parts.count / FALSE_ALARM), MIN_PRICE),
+	};
+
+	for (size_t path = 0; path < fleet->paths.count; path++)
+		trials[path].pass =
+			survival_of(&healthy, MAX(fleet->paths.items[path].link_weight, 1));
+	search(&model);
+	for (size_t i = 0, count = model.blamed.count; i < count; i++)
+		add_cause(&model, model.blamed.items[i], background, min_loss, causes);
+	free(model.rates);
+	vec_free(&model.blamed);
+	vec_free(&model.profile.terms);
+}

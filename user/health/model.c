@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/health/model.h"
+
+#include <math.h>
+
+/* However clean the fabric, a probe or two lost is never a finding. */
+#define MIN_LOST 3
+#define SWITCH_ROUNDS 4
+
+struct fit model_fit(struct model *model, uint32_t part)
+{
+	struct fit fit = {};
+
+	profile_gather(&model->profile, model->fleet, model->trials, part, model->rates[part]);
+	if (model->profile.lost < MIN_LOST)
+		return fit;
+	fit.rate = profile_peak(&model->profile, model->margin, model->rates[part]);
+	if (fit.rate > model->margin)
+		fit.gain = profile_gain(&model->profile, fit.rate, model->margin);
+	return fit;
+}
+
+void model_set_rate(struct model *model, uint32_t part, double rate)
+{
+	struct survival change = { rate - model->rates[part] };
+
+	if (!change.rate)
+		return;
+	if (!model->rates[part])
+		vec_push(&model->blamed, part);
+	for_each_path_of(user, model->fleet, part)
+		model->trials[user->id].pass *= survival_of(&change, user->weight);
+	model->rates[part] = rate;
+}
+
+struct fit model_refit(struct model *model, uint32_t part)
+{
+	struct fit fit = model_fit(model, part);
+
+	model_set_rate(model, part, fit.gain > model->price ? fit.rate : 0);
+	return fit;
+}
+
+void model_tidy(struct model *model)
+{
+	size_t kept = 0;
+
+	vec_sort(&model->blamed, compare_u32);
+	vec_for_each(part, &model->blamed)
+		if (model->rates[*part] && (!kept || model->blamed.items[kept - 1] != *part))
+			model->blamed.items[kept++] = *part;
+	model->blamed.count = kept;
+}
+
+struct saved_rate {
+	double rate;
+	uint32_t part;
+};
+
+static int by_rate(const void *a, const void *b)
+{
+	return COMPARE(((const struct saved_rate *)a)->rate, ((const struct saved_rate *)b)->rate);
+}
+
+/* The log-likelihood of the switch's paths, less the price of it and of its links that are blamed.
+ */
+static double switch_score(const struct model *model, uint32_t part)
+{
+	double score = model->rates[part] ? -model->price : 0;
+
+	for_each_link_of(link, model->fleet, part_node(model->fleet, part, 0))
+		score -= model->rates[*link] ? model->price : 0;
+	for_each_path_of(user, model->fleet, part) {
+		const struct trial *trial = &model->trials[user->id];
+
+		if (trial->lost)
+			score += trial->lost * log(MAX(1 - trial->pass, 1e-12));
+		if (trial->returned)
+			score += trial->returned * log(trial->pass);
+	}
+	return score;
+}
+
+bool model_try_switch(struct model *model, uint32_t part)
+{
+	AUTO_VEC(struct saved_rate) links = {};
+	double before = switch_score(model, part), common;
+
+	for_each_link_of(link, model->fleet, part_node(model->fleet, part, 0))
+		vec_push(&links, { model->rates[*link], *link });
+	if (links.count < 2)
+		return false;
+
+	/* Links that fit perfectly leave the switch nothing to gain, so start it with their share.
+	 */
+	vec_sort(&links, by_rate);
+	common = links.items[links.count / 2].rate;
+	model_set_rate(model, part, common);
+	vec_for_each(link, &links)
+		model_set_rate(model, link->part,
+			       link->rate > 3 * common ? link->rate - common : 0);
+	for (int round = 0; round < SWITCH_ROUNDS; round++) {
+		model_refit(model, part);
+		vec_for_each(link, &links)
+			if (link->rate)
+				model_refit(model, link->part);
+	}
+	/* By a clear margin, since a link is the likelier fault. */
+	if (model->rates[part] && switch_score(model, part) > before + 1)
+		return true;
+
+	model_set_rate(model, part, 0);
+	vec_for_each(link, &links)
+		model_set_rate(model, link->part, link->rate);
+	return false;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* RDMA WRITEs between lab hosts, each message acknowledged, at a set rate for a set time. */
+#pragma once
+
+#include "user/lab/lab.h"
+
+struct traffic_flow {
+	uint32_t from; /* host ports */
+	uint32_t to;
+	uint32_t qp;
+	double bps;
+	uint64_t packets; /* these two are results */
+	uint64_t bytes;
+};
+
+struct traffic_job {
+	VEC(struct traffic_flow) flows;
+	uint64_t duration_ns;
+	uint32_t payload_len;
+	bool ipv6;
+};
+
+/* Adds `qps` flows that share `bps`. Each name is a host, meaning its first port, or "host:port".
+ */
+int traffic_add(const struct lab *lab, struct traffic_job *job, const char *from, const char *to,
+		uint32_t qps, double bps);
+/* Returns early if a stop is requested. */
+int traffic_run(struct lab *lab, struct traffic_job *job);

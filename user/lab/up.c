@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Building a lab: namespaces, cables and hosts. */
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "loader/attach.h"
+#include "loader/netns.h"
+#include "loader/path_table.h"
+#include "user/lab/forwarding.h"
+#include "user/plan/planner.h"
+#include "user/util/file.h"
+#include "user/util/stop.h"
+
+/* Enough for a second `attach` with a larger plan, at a sixteenth of the usual memory. */
+#define LAB_PATHS 256
+
+static bool is_interface_name(const char *name)
+{
+	static const char *const reserved[] = { ".", "..", "lo", "all", "default" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(reserved); i++)
+		if (!strcmp(name, reserved[i]))
+			return false;
+	return strlen(name) < FP_IFNAME_LEN && !strpbrk(name, "/:% ");
+}
+
+static int check_buildable(const struct topology *topology)
+{
+	if (topology->nodes.count > FP_LAB_MAX_NODES || topology->links.count > FP_LAB_MAX_LINKS)
+		return fail_input(
+			"a lab of %zu nodes and %zu links is over the limit of %d nodes and %d links",
+			topology->nodes.count, topology->links.count, FP_LAB_MAX_NODES,
+			FP_LAB_MAX_LINKS);
+	vec_for_each(link, &topology->links)
+		for (int end = 0; end < 2; end++)
+			if (port_is_host(topology, link->ends[end]) &&
+			    !is_interface_name(port_short_name(topology, link->ends[end])))
+				return topology_fail(
+					topology, link->line,
+					"host port %s cannot be an interface; name it with at most 15 bytes and none of / : %% or blank",
+					port_name(topology, link->ends[end]));
+	return 0;
+}
+
+/* `lab traffic` needs both families on every host port. These ranges are for benchmarks. */
+static void add_missing_addresses(struct topology *topology, uint32_t port)
+{
+	uint32_t number = lab_ifindex(topology, port);
+	const union fp_addr spare[2] = {
+		{ .bytes = { 0x20, 0x01, 0, 2, [14] = number >> 8, number } },
+		{ .bytes = { [10] = 0xff, 0xff, 198, 18, number >> 8, number } },
+	};
+
+	for (int ipv4 = 0; ipv4 < 2; ipv4++) {
+		struct port_detail *detail = topology_edit_port(topology, port);
+		union fp_addr *addresses;
+
+		if (port_address(topology, port, ipv4))
+			continue;
+		addresses = arena_alloc(&topology->arena,
+					(detail->address_count + 1) * sizeof(*addresses));
+		for (uint32_t i = 0; i < detail->address_count; i++)
+			addresses[i] = detail->addresses[i];
+		addresses[detail->address_count++] = spare[ipv4];
+		detail->addresses = addresses;
+	}
+}
+
+/* Saves the fabric as built, and reads that back so that every command numbers it alike. */
+static int save_topology(struct lab *lab, uint64_t speed_bps)
+{
+	CLEANUP(new_file_discard) struct new_file file = {};
+	int err = new_file_open(&file, lab_path(lab, "topology.yaml"));
+
+	if (err)
+		return err;
+	vec_for_each(link, &lab->topology->links) {
+		link->speed_bps = speed_bps;
+		for (int end = 0; end < 2; end++)
+			if (port_is_host(lab->topology, link->ends[end]))
+				add_missing_addresses(lab->topology, link->ends[end]);
+	}
+	topology_write(lab->topology, false, file.stream);
+	topology_free(&lab->topology);
+	err = new_file_commit(&file);
+	return err ? err : topology_read(file.path, &lab->topology);
+}
+
+/* Interfaces that are added later inherit the defaults. */
+static int add_namespace(struct lab *lab, uint32_t node)
+{
+	const char *forwards = lab->topology->nodes.items[node].role == ROLE_HOST ? "0" : "1";
+	const char *const settings[][3] = {
+		{ "ipv4", "forwarding", forwards }, { "ipv4", "rp_filter", "0" },
+		{ "ipv6", "forwarding", forwards }, { "ipv6", "accept_ra", "0" },
+		{ "ipv6", "addr_gen_mode", "1" },   { "ipv6", "disable_ipv6", "0" },
+	};
+	int err = netns_create(lab_netns(lab, node));
+	NETNS_VISIT int home = err ? err : netns_enter(lab_netns(lab, node));
+
+	if (home < 0)
+		return home;
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(settings); i++) {
+		const char *const *setting = settings[i / 2];
+
+		err = link_sysctl(setting[0], i % 2 ? "default" : "all", setting[1], setting[2]);
+		if (err)
+			return fail_system(err, "cannot set %s %s in the lab: %s", setting[0],
+					   setting[1], strerror(-err));
+	}
+	return link_set_up(1);
+}
+
+static int add_cable(struct lab *lab, const struct topo_link *link, uint32_t mtu)
+{
+	const struct topology *topology = lab->topology;
+	/* From inside one end, so that no interface or index is ever in the machine's own
+	 * namespace. */
+	NETNS_VISIT int home =
+		netns_enter(lab_netns(lab, topology->ports.items[link->ends[0]].node));
+	AUTO_CLOSE int far = netns_open(lab_netns(lab, topology->ports.items[link->ends[1]].node));
+	uint8_t macs[2][FP_MAC_LEN];
+	struct veth_end ends[2];
+
+	if (home < 0 || far < 0)
+		return MIN(home, far);
+	for (int end = 0; end < 2; end++) {
+		const char *name = port_short_name(topology, link->ends[end]);
+		uint32_t ifindex = lab_ifindex(topology, link->ends[end]);
+
+		lab_mac(topology, link->ends[end], macs[end]);
+		ends[end] = (struct veth_end){ is_interface_name(name) ?
+						       name :
+						       arena_printf(&lab->arena, "port%u", ifindex),
+					       ifindex, macs[end], end ? far : -1 };
+	}
+	return link_add_veth(ends, mtu);
+}
+
+static int attach_host(struct lab *lab, const struct planner *planner, uint32_t node,
+		       const struct settings *settings)
+{
+	NETNS_VISIT int home = netns_enter(lab_netns(lab, node));
+	CLEANUP(plan_free) struct plan plan = {};
+	struct request request = { .settings = *settings };
+	int err;
+
+	if (home < 0)
+		return home;
+	planner_plan(planner, node, &plan);
+	err = plan_request(&plan, &request);
+	request.settings.max_paths = MAX(LAB_PATHS, path_table_capacity(&request));
+	if (!err && request.port_count)
+		err = attach(lab_pin_root(lab, node), &request);
+	free(request.paths);
+	return err;
+}
+
+static int attach_hosts(struct lab *lab, const struct settings *settings)
+{
+	CLEANUP(planner_free) struct planner *planner = NULL;
+	int err = planner_new(lab->topology, &planner);
+
+	for (uint32_t node = 0; node < lab->topology->nodes.count && !err && !stop_requested();
+	     node++)
+		if (lab->topology->nodes.items[node].role == ROLE_HOST)
+			err = attach_host(lab, planner, node, settings);
+	return err;
+}
+
+static int build(struct lab *lab, const struct lab_options *options)
+{
+	int err;
+
+	if (mkdir(lab_path(lab, "ns"), 0755) || mkdir(lab_path(lab, "bpf"), 0700) ||
+	    mount("fabprobe", lab_path(lab, "bpf"), "bpf", 0, "mode=700"))
+		return fail_errno("cannot mount a bpffs in %s", lab->folder);
+	err = save_topology(lab, options->speed_bps);
+	for (uint32_t node = 0; !err && node < lab->topology->nodes.count; node++)
+		err = add_namespace(lab, node);
+	for (size_t link = 0; !err && link < lab->topology->links.count; link++)
+		err = add_cable(lab, &lab->topology->links.items[link], options->mtu);
+	if (!err)
+		err = lab_set_up_forwarding(lab);
+	if (!err && options->attach)
+		err = attach_hosts(lab, options->attach);
+	return !err && stop_requested() ? fail_system(-EINTR, "interrupted; the lab is removed") :
+					  err;
+}
+
+int lab_up(struct lab *lab, const struct lab_options *options)
+{
+	CLEANUP(planner_free) struct planner *trial = NULL;
+	int err = check_buildable(lab->topology);
+
+	/* On the user's own file, so that a mistake is reported with their line number. */
+	if (!err && options->attach)
+		err = planner_new(lab->topology, &trial);
+	if (err)
+		return err;
+	mkdir(LAB_ROOT, 0755);
+	if (mkdir(lab->folder, 0755)) {
+		if (errno != EEXIST)
+			return fail_errno("cannot create %s", lab->folder);
+		return fail_system(
+			-EEXIST,
+			"a lab named %s is up already; run `fabprobe lab down`, or name another with --lab",
+			lab->name);
+	}
+	err = build(lab, options);
+	if (err)
+		lab_down(lab);
+	return err;
+}

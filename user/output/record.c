@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/output/record.h"
+
+#include "user/output/table.h"
+#include "user/roce/opcode.h"
+#include "user/snapshot/snapshot.h"
+
+const char *record_kind_name(enum fp_record_kind kind)
+{
+	static const char *const names[FP_RECORD_KINDS] = { "sample", "path_down", "path_lossy",
+							    "path_recovered", "incast" };
+
+	return kind < FP_RECORD_KINDS ? names[kind] : "unknown";
+}
+
+const char *record_port_name(const struct instance *instance, const struct fp_record *record)
+{
+	return record->port < FP_MAX_PORTS ? instance->maps.config->ports[record->port].name :
+					     "unknown";
+}
+
+/* Returns 0 for a path that is no longer in the plan. */
+static size_t route_of(const struct instance *instance, const struct fp_event *event,
+		       const char *route[FP_MAX_ROUTE])
+{
+	const struct fp_path *path =
+		&instance->maps.paths[FP_PATH_SLOT(event->subject) % instance->maps.path_capacity];
+	size_t len = path->id == event->subject ? MIN(path->route_len, FP_MAX_ROUTE) : 0;
+
+	for (size_t hop = 0; hop < len; hop++)
+		route[hop] = instance_route_port(instance, path, hop);
+	return len;
+}
+
+static void write_sample(const struct fp_sample *sample, struct json *json)
+{
+	json_address(json, "source", &sample->src);
+	json_address(json, "destination", &sample->dst);
+	json_count(json, "qp", sample->qp);
+	json_count(json, "psn", sample->psn);
+	json_text(json, "opcode", opcode_name(sample->opcode).text);
+	json_count(json, "bytes", sample->frame_len);
+	json_bool(json, "ecn_marked", sample->marked);
+	json_count(json, "sample_rate", sample->rate);
+}
+
+void record_write(const struct instance *instance, const struct fp_record *record)
+{
+	const struct fp_event *event = (const struct fp_event *)record;
+	CLEANUP(arena_free) struct arena arena = {};
+	struct json json = json_begin(stdout);
+	const char *route[FP_MAX_ROUTE];
+	struct incast incast;
+
+	json_text(&json, "kind", record_kind_name(record->kind));
+	json_count(&json, "time_us",
+		   (record->time_ns + instance_wall_offset_ns(instance)) / FP_NS_PER_US);
+	if (record->kind == FP_RECORD_INCAST &&
+	    incast_fetch(instance, event->subject, &arena, &incast)) {
+		incast_write_fields(&incast, &json);
+	} else {
+		json_text(&json, "node", instance->maps.config->node);
+		json_text(&json, "port", record_port_name(instance, record));
+	}
+	if (record->kind == FP_RECORD_SAMPLE) {
+		write_sample((const struct fp_sample *)record, &json);
+	} else if (record->kind != FP_RECORD_INCAST) {
+		json_texts(&json, "route", route, route_of(instance, event, route));
+		json_count(&json, "lost", event->lost);
+		json_count(&json, "probes", event->probes);
+	}
+	json_end(&json);
+}
+
+static const char *sample_text(const struct instance *instance, const struct fp_sample *sample,
+			       struct arena *arena)
+{
+	return arena_printf(arena, "%s  %s > %s  qp 0x%06x  psn %u  %s  %u bytes%s",
+			    record_port_name(instance, &sample->record),
+			    format_address(&sample->src).text, format_address(&sample->dst).text,
+			    sample->qp, sample->psn, opcode_name(sample->opcode).text,
+			    sample->frame_len, sample->marked ? "  ECN-marked" : "");
+}
+
+static const char *incast_text(const struct instance *instance, const struct fp_event *event,
+			       struct arena *arena)
+{
+	const char *port = record_port_name(instance, &event->record);
+	struct incast incast;
+
+	if (!incast_fetch(instance, event->subject, arena, &incast))
+		return arena_printf(arena, "%s  (its record has been overwritten)", port);
+	return arena_printf(arena, "%s  to %s at %s from %s", port,
+			    format_address(&incast.destination).text, format_speed(incast.bps).text,
+			    incast_sources_text(&incast, arena));
+}
+
+static const char *path_text(const struct instance *instance, const struct fp_event *event,
+			     struct arena *arena)
+{
+	const char *route[FP_MAX_ROUTE];
+	size_t len = route_of(instance, event, route);
+	const char *name =
+		len ? route_text(route, len, arena) : "(a path that is no longer planned)";
+
+	return event->probes ? arena_printf(arena, "%s  %u of the last %u probes lost", name,
+					    event->lost, event->probes) :
+			       name;
+}
+
+void record_print(const struct instance *instance, const struct fp_record *record)
+{
+	static const enum colour colours[FP_RECORD_KINDS] = { COLOUR_NONE, COLOUR_RED,
+							      COLOUR_YELLOW, COLOUR_GREEN,
+							      COLOUR_YELLOW };
+	uint64_t wall_us = (record->time_ns + instance_wall_offset_ns(instance)) / FP_NS_PER_US;
+	CLEANUP(arena_free) struct arena arena = {};
+	const char *text;
+
+	if (record->kind == FP_RECORD_SAMPLE)
+		text = sample_text(instance, (const struct fp_sample *)record, &arena);
+	else if (record->kind == FP_RECORD_INCAST)
+		text = incast_text(instance, (const struct fp_event *)record, &arena);
+	else
+		text = path_text(instance, (const struct fp_event *)record, &arena);
+	say_in(colours[record->kind % FP_RECORD_KINDS], "%s.%06u  %-14s  %s",
+	       format_time(wall_us / 1000).text, (unsigned int)(wall_us % 1000000),
+	       record_kind_name(record->kind), text);
+}

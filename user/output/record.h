@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Records of the live feed and the flight recorder, a line each. */
+#pragma once
+
+#include "loader/instance.h"
+
+const char *record_kind_name(enum fp_record_kind kind);
+const char *record_port_name(const struct instance *instance, const struct fp_record *record);
+
+/* `record` opens a struct fp_sample or a struct fp_event, by its kind. */
+void record_write(const struct instance *instance, const struct fp_record *record);
+void record_print(const struct instance *instance, const struct fp_record *record);

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* From an instance's time buckets to a snapshot. */
+#include <math.h>
+#include <string.h>
+
+#include "user/snapshot/snapshot.h"
+
+/* A whole number of buckets, on the instance's clock. */
+struct span {
+	uint64_t from_ns;
+	uint64_t to_ns;
+	uint64_t width_ns;
+	uint64_t wall_offset_ns;
+	bool current;
+};
+
+static uint64_t from_wall(uint64_t wall_ms, uint64_t offset_ns)
+{
+	return wall_ms * FP_NS_PER_MS - MIN(wall_ms * FP_NS_PER_MS, offset_ns);
+}
+
+static uint64_t to_wall(const struct span *span, uint64_t time_ns)
+{
+	return (time_ns + span->wall_offset_ns) / FP_NS_PER_MS;
+}
+
+static uint64_t oldest_kept(uint64_t now_ns, uint64_t width_ns)
+{
+	uint64_t epoch = now_ns / width_ns;
+
+	return (epoch - MIN(epoch, FP_BUCKETS - 1)) * width_ns;
+}
+
+static int choose_span(const struct instance *instance, const struct period *period,
+		       struct span *span)
+{
+	uint64_t window_ns = period->window_ns ? period->window_ns : DEFAULT_WINDOW_NS;
+	uint64_t now_ns = instance_now_ns(instance), offset_ns = instance_wall_offset_ns(instance);
+	uint64_t to_ns =
+		period->until_ms ? MIN(from_wall(period->until_ms, offset_ns), now_ns) : now_ns;
+	uint64_t from_ns = period->since_ms ? from_wall(period->since_ms, offset_ns) :
+					      to_ns - MIN(to_ns, window_ns);
+	uint64_t attached_ns = instance->maps.config->attached_ns, width_ns, earliest_ns;
+
+	if (period->since_ms && period->window_ns && !period->until_ms)
+		to_ns = MIN(from_ns + window_ns, now_ns);
+	width_ns = MAX(from_ns, attached_ns) >= oldest_kept(now_ns, FP_FINE_NS) ? FP_FINE_NS :
+										  FP_COARSE_NS;
+	earliest_ns = MAX(oldest_kept(now_ns, FP_COARSE_NS), attached_ns);
+	*span = (struct span){ .width_ns = width_ns,
+			       .wall_offset_ns = offset_ns,
+			       .current = to_ns == now_ns };
+	if (to_ns < earliest_ns || from_ns > to_ns)
+		return fail_input("the maps hold nothing of that time: they cover %s to now",
+				  format_time(to_wall(span, earliest_ns)).text);
+
+	/* A window never reaches further back than asked, so that what is over stays out of it. */
+	if (!period->since_ms && from_ns > attached_ns && to_ns - from_ns >= 2 * width_ns)
+		from_ns += width_ns - 1;
+	span->from_ns = MAX(from_ns - from_ns % width_ns, earliest_ns);
+	span->to_ns = MIN(to_ns - to_ns % width_ns + width_ns - 1, now_ns);
+	return 0;
+}
+
+static void add_counts(struct probe_counts *counts, const struct fp_bucket *bucket)
+{
+	counts->sent += bucket->sent;
+	counts->lost += MIN(bucket->lost, bucket->sent);
+	counts->large_sent += bucket->large_sent;
+	counts->large_lost += MIN(bucket->large_lost, bucket->large_sent);
+	counts->outage_lost += bucket->outage_lost;
+	counts->outages += bucket->outages;
+}
+
+static void sum_buckets(const struct fp_history *history, const struct span *span,
+			struct snapshot_path *path)
+{
+	const struct fp_bucket *buckets =
+		span->width_ns == FP_FINE_NS ? history->fine : history->coarse;
+	uint32_t minima[FP_BUCKETS];
+	size_t timed = 0;
+
+	for (uint64_t epoch = span->from_ns / span->width_ns; epoch <= span->to_ns / span->width_ns;
+	     epoch++) {
+		struct fp_bucket bucket = buckets[epoch % FP_BUCKETS];
+
+		if (bucket.epoch != epoch)
+			continue;
+		add_counts(&path->counts, &bucket);
+		if (bucket.outages && !path->since_ms)
+			path->since_ms = to_wall(span, epoch * span->width_ns);
+		if (bucket.rtt_count && timed < FP_BUCKETS)
+			minima[timed++] = bucket.rtt_min_ns;
+		path->rtt.samples += bucket.rtt_count;
+		path->rtt.max_ns = MAX(path->rtt.max_ns, bucket.rtt_max_ns);
+	}
+	/* An outage recognised in our first bucket may have begun in the one before. */
+	path->counts.outage_lost = MIN(path->counts.outage_lost, path->counts.lost);
+	qsort(minima, timed, sizeof(*minima), compare_u32);
+	path->rtt.floor_ns = timed ? minima[(timed - 1) / 2] : 0;
+}
+
+/* The middle of the bin that holds the quantile. */
+static uint64_t rtt_quantile_ns(const struct fp_path_state *state, double quantile)
+{
+	uint64_t total = 0, below = 0;
+
+	for (int bin = 0; bin < FP_RTT_BINS; bin++)
+		total += state->rtt_bins[bin];
+	for (int bin = 0; total && bin < FP_RTT_BINS; bin++) {
+		below += state->rtt_bins[bin];
+		if ((double)below >= quantile * (double)total)
+			return (uint64_t)ldexp(1 + (bin % 4 + 0.5) / 4,
+					       FP_RTT_FIRST_OCTAVE + bin / 4);
+	}
+	return 0;
+}
+
+static void take_state(const struct fp_path_state *state, const struct span *span,
+		       struct snapshot_path *path)
+{
+	/* The kernel says "down" early, for `tail`. A report waits until the probes have timed out.
+	 */
+	bool down = state->health == FP_HEALTH_DOWN && state->lost_run >= state->outage_run;
+
+	if (!state->answered) {
+		path->state = down ? PATH_NEVER_ANSWERED : PATH_UNSTATED;
+	} else if (span->current && down) {
+		path->state = PATH_DOWN;
+		if (path->counts.outages <= 1)
+			path->since_ms = to_wall(span, state->changed_ns);
+	} else if (span->current) {
+		path->state = state->health == FP_HEALTH_LOSSY ? PATH_LOSSY : PATH_UP;
+		if (path->state == PATH_LOSSY && state->spell.start_ns)
+			path->since_ms = to_wall(span, state->spell.start_ns);
+	}
+}
+
+static void collect_path(const struct instance *instance, uint32_t slot, const struct span *span,
+			 struct snapshot *snapshot)
+{
+	const struct fp_path_state *state = &instance->maps.states[slot];
+	const struct fp_path *stored = &instance->maps.paths[slot];
+	struct snapshot_path *path = vec_push(&snapshot->paths, { .route_len = stored->route_len });
+	union fp_addr destination;
+
+	path->route = arena_alloc(&snapshot->arena, path->route_len * sizeof(*path->route));
+	for (size_t hop = 0; hop < path->route_len; hop++)
+		path->route[hop] =
+			arena_strdup(&snapshot->arena, instance_route_port(instance, stored, hop));
+	memcpy(&destination, stored->header + offsetof(struct fp_ipv6, dst), sizeof(destination));
+	path->destination = arena_strdup(&snapshot->arena, format_address(&destination).text);
+	sum_buckets(&instance->maps.history[slot], span, path);
+	path->rtt.p50_ns = rtt_quantile_ns(state, 0.5);
+	path->rtt.p99_ns = rtt_quantile_ns(state, 0.99);
+	take_state(state, span, path);
+}
+
+int snapshot_collect(const struct instance *instance, const struct period *period,
+		     struct snapshot *snapshot)
+{
+	bool bounded = period->window_ns || period->since_ms || period->until_ms;
+	struct span span;
+	int err = choose_span(instance, period, &span);
+
+	if (err)
+		return err;
+	snapshot->node = arena_strdup(&snapshot->arena, instance->maps.config->node);
+	snapshot->time_ms = to_wall(&span, span.to_ns);
+	snapshot->window_ms = DIV_ROUND_UP(span.to_ns - span.from_ns, FP_NS_PER_MS);
+	for (uint32_t slot = 0; slot < instance->maps.path_capacity; slot++)
+		if (instance->maps.paths[slot].id)
+			collect_path(instance, slot, &span, snapshot);
+	incasts_collect(instance, bounded ? span.from_ns : 0, span.to_ns, &snapshot->arena,
+			&snapshot->incasts);
+	if (span.current)
+		snapshot_diagnose(instance, snapshot);
+	return 0;
+}

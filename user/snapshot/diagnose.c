@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Trouble on the node itself, which must never be taken for trouble in the fabric. */
+#include "loader/hook.h"
+#include "user/snapshot/snapshot.h"
+
+#define STALL_NS FP_NS_PER_S
+/* A seed comes every second, and runs away again. */
+#define RUNAWAY_NS (2500 * FP_NS_PER_MS)
+#define SEND_FAILING_NS (250 * FP_NS_PER_MS)
+
+#define REATTACH "run `fabprobe attach` again"
+
+static void add_stall(struct snapshot *snapshot, const char *port, const char *what,
+		      const char *cure)
+{
+	vec_push(&snapshot->stalls,
+		 { port,
+		   arena_printf(&snapshot->arena, "%s: %s", port ? port : snapshot->node, what),
+		   cure });
+}
+
+static void diagnose_pacer(const struct instance *instance, struct snapshot *snapshot)
+{
+	const struct fp_config *config = instance->maps.config;
+	const struct fp_pacer *pacer = instance->maps.pacer;
+	uint64_t tick_ns = MAX(pacer->tick_ns, config->attached_ns), runaway_ns = pacer->runaway_ns;
+	uint64_t now_ns = instance_now_ns(instance);
+
+	if (!config->pacer_ifindex)
+		return;
+	if (pacer->hasty && runaway_ns && now_ns - runaway_ns < RUNAWAY_NS)
+		add_stall(snapshot, NULL,
+			  "the pacer's qdisc is gone, so it has stopped rather than spin",
+			  REATTACH);
+	else if (now_ns - tick_ns > STALL_NS + 5 * config->interval_ns)
+		add_stall(snapshot, NULL,
+			  arena_printf(&snapshot->arena, "the pacer has not ticked for %s",
+				       format_duration(now_ns - tick_ns).text),
+			  REATTACH
+			  "; if a real-time task holds its CPU, choose another with --cpu");
+}
+
+/* What the pacer has found when sending. */
+static void diagnose_sending(const struct instance *instance, size_t index,
+			     struct snapshot_port *port, struct snapshot *snapshot)
+{
+	static const char *const failures[FP_SEND_RESULTS][2] = {
+		[FP_SEND_NO_GATEWAY] = { "the leaf's MAC address is unknown: no router answered on the link",
+					 "give the port a gateway_mac in the topology, or mend the link, and " REATTACH },
+		[FP_SEND_NO_DEVICE] = { "the interface is down or gone",
+					"bring it up, and " REATTACH },
+		[FP_SEND_QUEUE_FULL] = { "the transmit queue drops our probes",
+					 "look for a PFC pause storm or a hung queue" },
+		[FP_SEND_TOO_BIG] = { "the MTU is too small for a probe", "raise the MTU" },
+		[FP_SEND_NO_MEMORY] = { "the kernel has no memory for probes", "free some memory" },
+	};
+	struct fp_port_state state = instance->maps.pacer->ports[index];
+	enum fp_send_result failure = state.last_failure % FP_SEND_RESULTS;
+
+	if (state.failed_ns <=
+	    state.sent_ns + SEND_FAILING_NS + 2 * instance->maps.config->interval_ns)
+		return;
+	/* Where we can ask the interface, it has told us that it has carrier. */
+	if (failure == FP_SEND_NO_CARRIER && instance_is_local(instance))
+		failure = FP_SEND_QUEUE_FULL;
+	if (failure == FP_SEND_NO_CARRIER)
+		port->no_carrier = true;
+	else if (failure)
+		add_stall(snapshot, port->name, failures[failure][0], failures[failure][1]);
+}
+
+static void diagnose_port(const struct instance *instance, size_t index, struct snapshot *snapshot)
+{
+	const struct fp_port *stored = &instance->maps.config->ports[index];
+	struct link link = { .up = true, .carrier = true };
+	struct snapshot_port *port = vec_push(
+		&snapshot->ports,
+		{
+			.name = arena_printf(&snapshot->arena, "%s:%s", snapshot->node,
+					     stored->name),
+			.nic = stored->nic[0] ? arena_strdup(&snapshot->arena, stored->nic) : NULL,
+		});
+
+	if (instance_is_local(instance) && link_by_index(stored->ifindex, &link) == -ENODEV)
+		add_stall(snapshot, port->name, "the interface is gone",
+			  "when it is back, " REATTACH);
+	else if (!link.up)
+		add_stall(snapshot, port->name, "the interface is administratively down",
+			  "bring it up");
+	else if (hook_state(instance, hook_find(instance, stored->ifindex)) == HOOK_MISSING)
+		add_stall(snapshot, port->name, "our program has been removed from the interface",
+			  REATTACH);
+	else if (!link.carrier)
+		port->no_carrier = true;
+	else
+		diagnose_sending(instance, index, port, snapshot);
+}
+
+void snapshot_diagnose(const struct instance *instance, struct snapshot *snapshot)
+{
+	snapshot->node = arena_strdup(&snapshot->arena, instance->maps.config->node);
+	if (instance->native)
+		return;
+	diagnose_pacer(instance, snapshot);
+	for (size_t i = 0; i < FP_MAX_PORTS; i++)
+		if (instance->maps.config->ports[i].ifindex)
+			diagnose_port(instance, i, snapshot);
+}

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/snapshot/gather.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "user/input/input.h"
+#include "user/input/json.h"
+
+#define MAX_FILE_BYTES (64ULL << 30)
+#define MAX_LINE_BYTES (64U << 20)
+/* In a row, blank ones included: by then this is some other kind of file. */
+#define MAX_USELESS_LINES 200000
+#define MAX_FOLDER_DEPTH 8
+
+struct gatherer {
+	const struct snapshot_sink *sink;
+	struct json_parser *parser;
+	struct snapshot snapshot;
+	const char *file;
+	uint32_t line;
+	uint32_t useful_line;
+	uint32_t open_line; /* where the document being read began; 0 between documents */
+	size_t open_bytes;
+	bool skipping;	/* the indented rest of a broken document */
+	bool in_banner; /* between the rules that `clush -b` and dshbak put round a node's name */
+};
+
+/* Turns the recorded error into a note. */
+static void skip(struct gatherer *self)
+{
+	self->sink->skip(self->sink->context, error_message());
+	error_clear();
+	self->open_line = 0;
+}
+
+/* Drops the "node: " of pdsh and clush, or the " 12: " of `srun --label`. */
+static char *without_label(char *line)
+{
+	char *label = line + strspn(line, " ");
+	size_t len = strcspn(label, " \t:{[\"");
+
+	if (!len || label[len] != ':' ||
+	    (label[len + 1] != ' ' && label[len + 1] != '{' && label[len + 1]))
+		return line;
+	return label + len + 1 + (label[len + 1] == ' ');
+}
+
+static int take_one(struct gatherer *self, const struct doc *doc)
+{
+	if (snapshot_parse(doc, &self->snapshot)) {
+		skip(self);
+		return 0;
+	}
+	self->useful_line = self->line;
+	return self->sink->take(self->sink->context, &self->snapshot);
+}
+
+static int take_document(struct gatherer *self, const struct doc *doc)
+{
+	int err = 0;
+
+	self->open_line = 0;
+	if (doc->kind != DOC_LIST)
+		return take_one(self, doc);
+	for (const struct doc *entry = doc->first; entry && !err; entry = entry->next)
+		err = take_one(self, entry);
+	return err;
+}
+
+static void abandon_open(struct gatherer *self)
+{
+	if (!self->open_line)
+		return;
+	error_record(EXIT_BAD_INPUT, "%s:%u: the snapshot is cut short", self->file,
+		     self->open_line);
+	skip(self);
+}
+
+/* Whether a document begins on this line. Says what the line is if it is no use. */
+static bool begins_document(struct gatherer *self, const char *text)
+{
+	const char *start = text + strspn(text, " \t");
+
+	if (self->skipping && (start > text || *start == '}' || *start == ']'))
+		return false;
+	self->skipping = false;
+	if (*start == '{' || *start == '[')
+		return true;
+	if (strlen(start) > 8 && !start[strspn(start, "-")]) {
+		self->in_banner = !self->in_banner;
+	} else if (*start && *start != '#' && !self->in_banner) {
+		error_record(EXIT_BAD_INPUT, "%s:%u: not a snapshot: \"%.120s\"", self->file,
+			     self->line, start);
+		skip(self);
+	}
+	return false;
+}
+
+static int take_line(struct gatherer *self, char *line, size_t len)
+{
+	/* Files that were joined with `cat` keep their byte-order marks. */
+	char *text = without_label(line + (strncmp(line, "\xef\xbb\xbf", 3) != 0 ? 0 : 3));
+	const struct doc *doc;
+	int complete;
+
+	len -= text - line;
+	/* Pretty-printed JSON indents all but its first line, so this must be the next snapshot. */
+	if (text[0] == '{' && self->open_bytes > 1)
+		abandon_open(self);
+	if (!self->open_line) {
+		if (!begins_document(self, text))
+			return 0;
+		json_parser_begin(self->parser, self->file, self->line);
+		self->open_line = self->line;
+		self->open_bytes = 0;
+	} else if (len) {
+		self->useful_line = self->line;
+	}
+
+	self->open_bytes += len;
+	if (self->open_bytes > MAX_LINE_BYTES)
+		complete = fail_input("%s:%u: the snapshot is over the limit of 64 MiB", self->file,
+				      self->open_line);
+	else
+		complete = json_parser_feed(self->parser, text, len, &doc);
+	if (complete < 0) {
+		self->skipping = self->line > self->open_line;
+		skip(self);
+	}
+	return complete > 0 ? take_document(self, doc) : 0;
+}
+
+static int gather_file(struct gatherer *self, struct input *input)
+{
+	int err = 0, more = 0;
+	size_t len;
+	char *line;
+
+	self->file = input_name(input);
+	self->line = self->useful_line = self->open_line = 0;
+	self->skipping = self->in_banner = false;
+	while (!err && (more = input_line(input, MAX_LINE_BYTES, &line, &len)) > 0) {
+		if (++self->line - self->useful_line > MAX_USELESS_LINES) {
+			more = fail_input("%s:%u: no snapshot in %s lines; the rest is not read",
+					  self->file, self->line,
+					  format_count(MAX_USELESS_LINES).text);
+			break;
+		}
+		err = take_line(self, line, len);
+	}
+	/* What came before the damage still counts. */
+	if (more < 0)
+		skip(self);
+	if (!err)
+		abandon_open(self);
+	return err;
+}
+
+static int gather(struct gatherer *self, const char *path, int depth);
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+static int gather_folder(struct gatherer *self, const char *path, int depth)
+{
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandir(path, &entries, is_visible, versionsort), err = 0;
+
+	if (count < 0)
+		return fail_input("cannot read %s: %m", path);
+	for (int i = 0; i < count; i++) {
+		AUTO_FREE char *inner = xasprintf("%s/%s", path, entries[i]->d_name);
+
+		free(entries[i]);
+		if (!err)
+			err = gather(self, inner, depth + 1);
+	}
+	return err;
+}
+
+static int gather(struct gatherer *self, const char *path, int depth)
+{
+	AUTO_INPUT struct input *input = NULL;
+	struct stat status = { .st_mode = S_IFREG };
+	int err;
+
+	if (strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode) &&
+	    depth < MAX_FOLDER_DEPTH)
+		return gather_folder(self, path, depth);
+	if (depth && !S_ISREG(status.st_mode))
+		err = fail_input("%s is not a regular file, or lies over %d folders deep", path,
+				 MAX_FOLDER_DEPTH);
+	else
+		err = input_open_text(path, MAX_FILE_BYTES, &input);
+	if (!err)
+		return gather_file(self, input);
+	if (depth)
+		skip(self);
+	return depth ? 0 : err;
+}
+
+int snapshots_gather(const char *path, const struct snapshot_sink *sink)
+{
+	struct gatherer self = { .sink = sink, .parser = json_parser_new() };
+	int err = gather(&self, path, 0);
+
+	json_parser_free(&self.parser);
+	snapshot_free(&self.snapshot);
+	return err;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Reads snapshots the way cluster tools leave them: in files, folders or stdin, lines prefixed. */
+#pragma once
+
+#include "user/snapshot/snapshot.h"
+
+struct snapshot_sink {
+	/* The snapshot is valid only during the call. */
+	int (*take)(void *context, const struct snapshot *snapshot);
+	/* Something that is no snapshot was passed over; `why` names its file and line. */
+	void (*skip)(void *context, const char *why);
+	void *context;
+};
+
+/* Fails only if `path` itself cannot be opened, or the sink fails. */
+int snapshots_gather(const char *path, const struct snapshot_sink *sink);

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* One node's results over a window: what nodes exchange, and all that the analysis looks at. */
+#pragma once
+
+#include "user/incast/incast.h"
+
+#define SNAPSHOT_FORMAT "fabprobe-snapshot"
+#define SNAPSHOT_VERSION 1
+#define SNAPSHOT_MAX_ROUTE 64
+#define DEFAULT_WINDOW_NS (10 * FP_NS_PER_S)
+
+/* At the end of the window. */
+enum path_state {
+	PATH_UNSTATED,
+	PATH_UP,
+	PATH_LOSSY,
+	PATH_DOWN,
+	PATH_NEVER_ANSWERED,
+	PATH_STATES,
+};
+
+struct probe_counts {
+	uint64_t sent; /* whose fate is known */
+	uint64_t lost;
+	uint64_t large_sent;
+	uint64_t large_lost;
+	uint64_t outage_lost; /* in runs too long for chance */
+	uint64_t outages;
+};
+
+void counts_add(struct probe_counts *sum, const struct probe_counts *more);
+
+struct path_rtt {
+	uint64_t samples;
+	uint64_t floor_ns; /* the median of each time bucket's least */
+	uint64_t max_ns;
+	uint64_t p50_ns; /* these two since the path was first probed */
+	uint64_t p99_ns;
+};
+
+struct snapshot_path {
+	const char **route; /* NULL where the way is unknown */
+	size_t route_len;
+	const char *destination; /* the outer address as sent */
+	struct probe_counts counts;
+	struct path_rtt rtt;
+	enum path_state state;
+	uint64_t since_ms; /* when its trouble began; 0 if unknown */
+};
+
+struct snapshot_port {
+	const char *name; /* "node:port" */
+	const char *nic;
+	bool no_carrier;
+};
+
+/* Probing is not working, for a reason on the node itself. */
+struct snapshot_stall {
+	const char *port; /* "node:port", or NULL for all */
+	const char *message;
+	const char *cure;
+};
+
+struct snapshot {
+	const char *node;
+	uint64_t time_ms; /* the window's end */
+	uint64_t window_ms;
+	VEC(struct snapshot_path) paths;
+	VEC(struct snapshot_port) ports;
+	VEC(struct snapshot_stall) stalls;
+	incasts_t incasts;
+	struct arena arena;
+};
+
+/* Empties it, keeping its memory. */
+void snapshot_reset(struct snapshot *snapshot);
+void snapshot_free(struct snapshot *snapshot);
+#define AUTO_SNAPSHOT CLEANUP(snapshot_free)
+
+const char *path_state_name(enum path_state state);
+/* "h1:eth1 > leaf1 > spine1": the port it leaves by, and the nodes up to where it turns. */
+const char *route_text(const char *const *route, size_t route_len, struct arena *arena);
+
+/* Zero means not given: the last DEFAULT_WINDOW_NS, and every incast on record. */
+struct period {
+	uint64_t window_ns;
+	uint64_t since_ms;
+	uint64_t until_ms;
+};
+
+int snapshot_collect(const struct instance *instance, const struct period *period,
+		     struct snapshot *snapshot);
+/* The part of that which looks at the node itself: its ports and stalls. */
+void snapshot_diagnose(const struct instance *instance, struct snapshot *snapshot);
+
+void snapshot_write(const struct snapshot *snapshot, FILE *out);
+/* As the list "stalls" of an object that is open. */
+void snapshot_write_stalls(const struct snapshot *snapshot, struct json *json);
+/* The snapshot points into the document. */
+int snapshot_parse(const struct doc *doc, struct snapshot *snapshot);

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* A snapshot as one line of JSON. Optional fields are left out when zero, as most are. */
+#include "user/snapshot/snapshot.h"
+
+static void write_path(const struct snapshot_path *path, struct json *json)
+{
+	json_object(json, NULL);
+	json_texts(json, "route", path->route, path->route_len);
+	json_count(json, "sent", path->counts.sent);
+	json_count(json, "lost", path->counts.lost);
+	json_count_if(json, "large_sent", path->counts.large_sent);
+	json_count_if(json, "large_lost", path->counts.large_lost);
+	json_count_if(json, "outage_lost", path->counts.outage_lost);
+	json_count_if(json, "outages", path->counts.outages);
+	json_text_if(json, "state", path_state_name(path->state));
+	json_count_if(json, "since_ms", path->since_ms);
+	json_text_if(json, "destination", path->destination);
+	if (path->rtt.samples) {
+		json_object(json, "rtt");
+		json_count(json, "samples", path->rtt.samples);
+		json_count(json, "floor_ns", path->rtt.floor_ns);
+		json_count(json, "max_ns", path->rtt.max_ns);
+		json_count(json, "p50_ns", path->rtt.p50_ns);
+		json_count(json, "p99_ns", path->rtt.p99_ns);
+		json_object_end(json);
+	}
+	json_object_end(json);
+}
+
+static void write_ports(const struct snapshot *snapshot, struct json *json)
+{
+	json_list(json, "ports");
+	vec_for_each(port, &snapshot->ports) {
+		json_object(json, NULL);
+		json_text(json, "port", port->name);
+		json_text_if(json, "nic", port->nic);
+		json_bool(json, "carrier", !port->no_carrier);
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
+void snapshot_write_stalls(const struct snapshot *snapshot, struct json *json)
+{
+	json_list(json, "stalls");
+	vec_for_each(stall, &snapshot->stalls) {
+		json_object(json, NULL);
+		json_text_if(json, "port", stall->port);
+		json_text(json, "message", stall->message);
+		json_text_if(json, "cure", stall->cure);
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
+void snapshot_write(const struct snapshot *snapshot, FILE *out)
+{
+	struct json json = json_begin(out);
+
+	json_text(&json, "format", SNAPSHOT_FORMAT);
+	json_count(&json, "version", SNAPSHOT_VERSION);
+	json_text(&json, "node", snapshot->node);
+	json_count(&json, "time_ms", snapshot->time_ms);
+	json_count(&json, "window_ms", snapshot->window_ms);
+	json_list(&json, "paths");
+	vec_for_each(path, &snapshot->paths)
+		write_path(path, &json);
+	json_list_end(&json);
+	write_ports(snapshot, &json);
+	snapshot_write_stalls(snapshot, &json);
+	incasts_write(&snapshot->incasts, &json);
+	json_end(&json);
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/topology/topology.h"
+
+#include <string.h>
+
+#include "loader/route.h"
+
+struct topology *topology_new(const char *file)
+{
+	struct topology *topology = xcalloc(1, sizeof(*topology));
+
+	topology->file = arena_strdup(&topology->arena, file);
+	topology->block_bits = DEFAULT_BLOCK_BITS;
+	topology->dscp = -1;
+	vec_push(&topology->details, {});
+	return topology;
+}
+
+void topology_free(struct topology **pointer)
+{
+	struct topology *topology = TAKE(*pointer, NULL);
+
+	if (!topology)
+		return;
+	names_free(&topology->node_names);
+	names_free(&topology->port_names);
+	vec_free(&topology->nodes);
+	vec_free(&topology->ports);
+	vec_free(&topology->links);
+	vec_free(&topology->details);
+	arena_free(&topology->arena);
+	free(topology);
+}
+
+uint32_t topology_add_node(struct topology *topology, const char *name, size_t len)
+{
+	uint32_t node = names_add(&topology->node_names, name, len);
+
+	if (node == topology->nodes.count)
+		vec_push(&topology->nodes, { .first_port = NONE, .last_port = NONE });
+	return node;
+}
+
+uint32_t topology_add_port(struct topology *topology, uint32_t node, const char *name)
+{
+	AUTO_FREE char *full = xasprintf("%s:%s", node_name(topology, node), name);
+	uint32_t port = names_add(&topology->port_names, full, strlen(full));
+	struct topo_node *owner = &topology->nodes.items[node];
+
+	if (port < topology->ports.count)
+		return port;
+	vec_push(&topology->ports, { .node = node, .link = NONE, .next = NONE });
+	if (owner->last_port == NONE)
+		owner->first_port = port;
+	else
+		topology->ports.items[owner->last_port].next = port;
+	return owner->last_port = port;
+}
+
+struct port_detail *topology_edit_port(struct topology *topology, uint32_t port)
+{
+	uint32_t *detail = &topology->ports.items[port].detail;
+
+	if (!*detail) {
+		*detail = topology->details.count;
+		vec_push(&topology->details, {});
+	}
+	return &topology->details.items[*detail];
+}
+
+void topology_add_link(struct topology *topology, const struct topo_link *link)
+{
+	for (int end = 0; end < 2; end++)
+		topology->ports.items[link->ends[end]].link = topology->links.count;
+	vec_push(&topology->links, *link);
+}
+
+uint32_t topology_find_node(const struct topology *topology, const char *name)
+{
+	return names_find(&topology->node_names, name, strlen(name));
+}
+
+uint32_t topology_find_port(const struct topology *topology, const char *node_and_port)
+{
+	return names_find(&topology->port_names, node_and_port, strlen(node_and_port));
+}
+
+uint32_t topology_find_address(const struct topology *topology, const union fp_addr *addr)
+{
+	for (uint32_t port = 0; port < topology->ports.count; port++) {
+		const struct port_detail *detail = port_detail(topology, port);
+
+		for (uint32_t i = 0; i < detail->address_count; i++)
+			if (!memcmp(&detail->addresses[i], addr, sizeof(*addr)))
+				return port;
+	}
+	return NONE;
+}
+
+const char *topology_suggest_node(const struct topology *topology, const char *typed)
+{
+	struct suggestion suggestion = { .typed = typed };
+
+	for (uint32_t node = 0; node < topology->nodes.count; node++)
+		if (topology->nodes.items[node].role)
+			suggestion_offer(&suggestion, node_name(topology, node));
+	return suggestion.best;
+}
+
+const char *role_name(enum role role)
+{
+	static const char *const names[ROLE_COUNT] = { "undeclared", "host", "leaf", "spine",
+						       "switch" };
+
+	return names[role];
+}
+
+const union fp_addr *port_address(const struct topology *topology, uint32_t port, bool ipv4)
+{
+	const struct port_detail *detail = port_detail(topology, port);
+
+	for (uint32_t i = 0; i < detail->address_count; i++)
+		if (addr_is_ipv4(&detail->addresses[i]) == ipv4)
+			return &detail->addresses[i];
+	return NULL;
+}
+
+const char *port_short_name(const struct topology *topology, uint32_t port)
+{
+	return strchr(port_name(topology, port), ':') + 1;
+}
