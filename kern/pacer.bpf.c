@@ -79,5 +79,11 @@ int fabprobe_pacer(struct __sk_buff *skb)
 	if (bpf_skb_change_tail(skb, FP_TOKEN_LEN, 0) ||
 	    bpf_skb_store_bytes(skb, FP_TOKEN_OFFSET, &token, sizeof(token), 0))
 		return TC_ACT_SHOT;
-	return bpf_redirect(config->pacer_ifindex, 0);
+	if (!skb->sk)
+		return bpf_redirect(config->pacer_ifindex, 0);
+
+	/* A seed holds its socket, and that its namespace, for ever if it lives on. A copy does
+	 * not. */
+	bpf_clone_redirect(skb, config->pacer_ifindex, 0);
+	return TC_ACT_STOLEN;
 }
