@@ -105,7 +105,6 @@ static int tell(struct lab *lab, bool json)
 static int run(const struct invocation *call)
 {
 	struct clos_shape shape = { .planes = 1, .leaves = 4, .spines = 2, .hosts_per_leaf = 2 };
-	struct settings settings = settings_default();
 	AUTO_LAB struct lab lab = {};
 	int err = lab_init(&lab, "demo");
 
@@ -117,8 +116,8 @@ static int run(const struct invocation *call)
 	if (err)
 		return err;
 	notice("building 2 spines, 4 leaves and 8 hosts, each probing every millisecond");
-	err = lab_up(&lab,
-		     &(struct lab_options){ LAB_DEFAULT_SPEED_BPS, LAB_DEFAULT_MTU, &settings });
+	err = lab_up(&lab, &(struct lab_options){ LAB_DEFAULT_SPEED_BPS, LAB_DEFAULT_MTU,
+						  settings_default() });
 	if (!err)
 		err = break_things(&lab);
 	if (!err)

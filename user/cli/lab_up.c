@@ -8,7 +8,7 @@
 
 static struct {
 	const char *topology;
-	uint64_t leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate;
+	uint64_t leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate, mode;
 	bool no_attach;
 } args = {
 	.speed_bps = LAB_DEFAULT_SPEED_BPS,
@@ -72,13 +72,14 @@ static int run(const struct invocation *call)
 
 	settings.interval_ns = args.interval_ns;
 	settings.sample_rate = args.sample_rate;
+	settings.mode = args.mode;
 	if (!err)
 		err = lab_init(&lab, lab_name);
 	if (err)
 		return err;
 	stop_catch();
-	err = lab_up(&lab, &(struct lab_options){ args.speed_bps, args.mtu,
-						  args.no_attach ? NULL : &settings });
+	err = lab_up(&lab,
+		     &(struct lab_options){ args.speed_bps, args.mtu, settings, args.no_attach });
 	if (err)
 		stop_obey();
 	else
@@ -108,6 +109,7 @@ const struct command lab_up_command = {
 			  .min = 1280, .max = 9216 },
 			INTERVAL_OPTION(&args.interval_ns),
 			SAMPLE_OPTION(&args.sample_rate, "16"),
+			MODE_OPTION(&args.mode),
 			{ "no-attach", NULL, OPTION_FLAG, &args.no_attach,
 			  "leave the hosts for you to attach" },
 			{},

@@ -31,6 +31,13 @@
 			.min = 10, .max = 100                                               \
 	}
 
+/* In the order of enum fp_hook_mode. */
+#define MODE_OPTION(value)                                                                        \
+	{                                                                                         \
+		"mode", "auto|native|generic|tc", OPTION_CHOICE, value,                           \
+			"where to receive: auto is native XDP, or generic if the driver has none" \
+	}
+
 #define TOP_OPTION(value)                                                                   \
 	{                                                                                   \
 		"top", "N", OPTION_COUNT, value,                                            \

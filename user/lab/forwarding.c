@@ -9,6 +9,7 @@
 struct fabric {
 	const struct topology *topology;
 	struct lab_switch *tables;
+	bool for_generic_xdp;
 	/* In links between switches; hosts forward nothing. */
 	uint16_t distance[FP_LAB_MAX_NODES][FP_LAB_MAX_NODES];
 };
@@ -131,6 +132,7 @@ static int set_up_switch_port(const struct fabric *fabric, uint32_t node, uint32
 	struct next_hop hop = lab_next_hop(topology, port);
 	struct fp_lab_port entry = { .node = node };
 	uint32_t peer = port_peer(topology, port);
+	const struct sid *beyond = &port_detail(topology, peer)->sid;
 	int err;
 
 	lab_mac(topology, port, entry.mac);
@@ -139,12 +141,13 @@ static int set_up_switch_port(const struct fabric *fabric, uint32_t node, uint32
 				  port_is_host(topology, peer));
 	if (!err)
 		err = neighbour_add(&hop, entry.peer_mac);
-	if (!err && adjacency->len)
-		err = add_sid(fabric, node, adjacency, FP_LAB_UA, &hop, 1);
-	else if (!err && port_is_host(topology, peer))
-		err = add_sid(fabric, node, &port_detail(topology, peer)->sid, FP_LAB_FORWARD, &hop,
-			      1);
-	return err;
+	if (err || adjacency->len)
+		return err ? err : add_sid(fabric, node, adjacency, FP_LAB_UA, &hop, 1);
+	if (!port_is_host(topology, peer) || !beyond->len)
+		return 0;
+	if (fabric->for_generic_xdp)
+		return route_add(&beyond->addr, false, &hop, 1);
+	return add_sid(fabric, node, beyond, FP_LAB_FORWARD, &hop, 1);
 }
 
 static int set_up_switch(const struct fabric *fabric, uint32_t node)
@@ -201,12 +204,13 @@ static int in_each_node(struct lab *lab, const struct fabric *fabric,
 	return err;
 }
 
-int lab_set_up_forwarding(struct lab *lab)
+int lab_set_up_forwarding(struct lab *lab, bool for_generic_xdp)
 {
 	AUTO_FREE struct fabric *fabric = xcalloc(1, sizeof(*fabric));
 	int err = lab_switch_create(lab_path(lab, "bpf"), &fabric->tables);
 
 	fabric->topology = lab->topology;
+	fabric->for_generic_xdp = for_generic_xdp;
 	for (uint32_t node = 0; node < lab->topology->nodes.count; node++)
 		measure_from(fabric, node);
 	if (!err)

@@ -4,5 +4,8 @@
 
 #include "user/lab/lab.h"
 
-/* Also brings the interfaces up. */
-int lab_set_up_forwarding(struct lab *lab);
+/*
+ * Also brings the interfaces up. Generic XDP ignores packets that tc has redirected, and veth
+ * carries that mark along; `for_generic_xdp` has the kernel route to hosts' SIDs, which clears it.
+ */
+int lab_set_up_forwarding(struct lab *lab, bool for_generic_xdp);

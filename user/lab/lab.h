@@ -31,7 +31,8 @@ struct lab {
 struct lab_options {
 	uint64_t speed_bps;
 	uint32_t mtu;
-	const struct settings *attach; /* NULL: leave the hosts alone */
+	struct settings settings;
+	bool no_attach;
 };
 
 /* NULL is $FABPROBE_LAB, or else "lab". */

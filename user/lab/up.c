@@ -182,9 +182,9 @@ static int build(struct lab *lab, const struct lab_options *options)
 	for (size_t link = 0; !err && link < lab->topology->links.count; link++)
 		err = add_cable(lab, &lab->topology->links.items[link], options->mtu);
 	if (!err)
-		err = lab_set_up_forwarding(lab);
-	if (!err && options->attach)
-		err = attach_hosts(lab, options->attach);
+		err = lab_set_up_forwarding(lab, options->settings.mode == FP_HOOK_GENERIC);
+	if (!err && !options->no_attach)
+		err = attach_hosts(lab, &options->settings);
 	return !err && stop_requested() ? fail_system(-EINTR, "interrupted; the lab is removed") :
 					  err;
 }
@@ -195,7 +195,7 @@ int lab_up(struct lab *lab, const struct lab_options *options)
 	int err = check_buildable(lab->topology);
 
 	/* On the user's own file, so that a mistake is reported with their line number. */
-	if (!err && options->attach)
+	if (!err && !options->no_attach)
 		err = planner_new(lab->topology, &trial);
 	if (err)
 		return err;

@@ -52,8 +52,6 @@ void plan_path_request(const struct plan *plan, const struct plan_path *path,
 	*request = (struct path_request){
 		.port = path->port,
 		.period = path->period,
-		/* Out and back over the host's own link. */
-		.essential = path->route_len == 4 && path->period == 1,
 		.route = path->route,
 		.route_len = path->route_len,
 	};
@@ -72,6 +70,7 @@ void plan_path_request(const struct plan *plan, const struct plan_path *path,
 
 int plan_request(const struct plan *plan, struct request *request)
 {
+	bool has_essential[FP_MAX_PORTS] = {};
 	int index_of[FP_MAX_PORTS];
 
 	if (plan->ports.count > FP_MAX_PORTS)
@@ -97,6 +96,10 @@ int plan_request(const struct plan *plan, struct request *request)
 
 		plan_path_request(plan, path, added);
 		added->port = index_of[path->port];
+		/* A port's first path over its own link alone keeps its rate, whatever the budget.
+		 */
+		if (path->route_len == 4 && path->period == 1)
+			added->essential = !TAKE(has_essential[added->port], true);
 		request->ports[added->port].probes = true;
 	}
 	return 0;

@@ -23,6 +23,7 @@ struct gatherer {
 	uint32_t useful_line;
 	uint32_t open_line; /* where the document being read began; 0 between documents */
 	size_t open_bytes;
+	bool in_list;
 	bool skipping;	/* the indented rest of a broken document */
 	bool in_banner; /* between the rules that `clush -b` and dshbak put round a node's name */
 };
@@ -106,8 +107,8 @@ static int take_line(struct gatherer *self, char *line, size_t len)
 	int complete;
 
 	len -= text - line;
-	/* Pretty-printed JSON indents all but its first line, so this must be the next snapshot. */
-	if (text[0] == '{' && self->open_bytes > 1)
+	/* JSON that runs over several lines indents all but the last, so this is something new. */
+	if (len && !strchr(" \t}]", text[0]) && !self->in_list)
 		abandon_open(self);
 	if (!self->open_line) {
 		if (!begins_document(self, text))
@@ -115,6 +116,7 @@ static int take_line(struct gatherer *self, char *line, size_t len)
 		json_parser_begin(self->parser, self->file, self->line);
 		self->open_line = self->line;
 		self->open_bytes = 0;
+		self->in_list = text[0] == '[';
 	} else if (len) {
 		self->useful_line = self->line;
 	}
