@@ -1,0 +1,208 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Attaching, reconfiguring and detaching, and what happens when each cannot be done.
+#
+#     spine1 - leaf1 - h1:eth1        h1 has a port on each of two planes
+#     spine1 - leaf1 - h1:eth2
+#
+# shellcheck source=selftests/support/lab.sh
+source "$(dirname "$0")/../support/lab.sh"
+
+FOREIGN=$TOP/build/selftests/support/foreign.bpf.o
+
+bare_lab() {
+	lab up --planes 2 --leaves 1 --spines 1 --hosts 1 --no-attach "$@" >/dev/null
+}
+
+attach() {
+	on h1 fabprobe attach -t "$LAB_TOPOLOGY" "$@"
+}
+
+# All that attach could have touched. libxdp keeps a folder of its own.
+system_state() {
+	on h1 ip -j link | jq -c '.[] | [.ifname, .mtu, .flags, .xdp.prog.id]'
+	on h1 tc qdisc
+	on h1 tc filter show dev eth1 ingress
+	find /run/fabprobe/lab/bpf /sys/fs/bpf ! -name xdp | sort
+}
+
+is_gone() {
+	! bpftool map show id "$1"
+}
+
+ticks_beyond() {
+	node_says h1 status ".pacer.ticks > $1 and .stalls == []"
+}
+
+pacer_interface() {
+	on h1 fabprobe status --json | jq -r .pacer.interface
+}
+
+test_each_mode_probes_and_detach_leaves_nothing() {
+	local before mode map
+	bare_lab --mode generic
+	before=$(system_state)
+	for mode in native generic tc; do
+		run 0 attach --mode $mode
+		contains out "h1 is attached on 2 ports"
+		await 10 all_probed 200
+		node_says h1 status "[.ports[].mode] == [\"$mode\", \"$mode\"] and .packets.probe > 400"
+		node_says h1 report '.findings == [] and .summary.lost == 0'
+		map=$(on h1 fabprobe dump manifest --json | jq '.manifest[0].value.config_map_id')
+		run 0 on h1 fabprobe detach
+		same "$(system_state)" "$before"
+		await 10 is_gone "$map"
+	done
+	run 0 on h1 fabprobe detach
+	refuses 3 "nothing is attached" on h1 fabprobe status
+}
+
+test_a_second_attach_changes_settings_and_keeps_history() {
+	local program
+	bare_lab
+	attach
+	await 10 all_probed 1000
+	program=$(on h1 ip -j link show eth1 | jq '.[0].xdp.prog.id')
+	attach --interval 5ms --sample 7 --size 200,1000
+	node_says h1 status '.pacer.interval_ns == 5000000 and .sample_rate == 7'
+	same "$(on h1 ip -j link show eth1 | jq '.[0].xdp.prog.id')" "$program"
+	all_probed 1000
+	on p1-leaf1 timeout 30 tcpdump -Q in -ni swp2 -c 20 -w - 'ip6 proto 41' >probes.pcap
+	same "$(tshark -r probes.pcap -T fields -e frame.len | sort -nu | xargs)" "214 1014"
+	node_says h1 report '.summary.lost == 0'
+
+	on h1 fabprobe attach --dev eth2
+	node_says h1 status '.pacer == null and [.ports[].name] == ["eth2"]'
+	same "$(on h1 ip -j link | jq -c '[.[] | [.ifname, has("xdp")]]')" '[["lo",false],["eth1",false],["eth2",true]]'
+}
+
+test_a_plan_file_is_all_that_a_node_needs() {
+	bare_lab
+	fabprobe plan -t "$LAB_TOPOLOGY" --out plans
+	gzip <plans/h1.json | on h1 fabprobe attach --plan -
+	await 10 all_probed 100
+	node_says h1 report '.summary | .healthy_links == 4 and .lost == 0'
+	refuses 2 "is the plan of h1, not of h2" on h1 fabprobe attach --plan plans/h1.json --node h2
+}
+
+test_the_pacer_stays_on_the_chosen_cpu() {
+	local cpu
+	bare_lab
+	for cpu in $(($(nproc) - 1)) 0; do
+		attach --cpu "$cpu"
+		await 10 node_says h1 status ".pacer | .cpu == $cpu and .cpu_pinned"
+		for _ in 1 2 3 4 5; do
+			node_says h1 status ".pacer.cpu == $cpu"
+		done
+	done
+}
+
+test_a_failed_attach_names_the_cause_and_changes_nothing() {
+	local before
+	bare_lab
+	before=$(system_state)
+	refuses 3 "there is no interface eth9" attach --dev eth9
+	refuses 3 "is not on a bpffs" attach --pin-root "$PWD/pins/h1"
+	[[ ! -e pins ]]
+	refuses 3 "CAP_NET_ADMIN is missing" on h1 setpriv --bounding-set -net_admin fabprobe attach --dev eth1
+	refuses 3 "no privilege to attach" on h1 setpriv --bounding-set -all fabprobe attach --dev eth1
+	refuses 2 "exceeds the MTU of eth1" attach --size 9000 --pin-root /sys/fs/bpf/deep/er
+	refuses 2 "is too small" attach --size 100
+	refuses 2 "this machine's CPUs are" attach --cpu 9999
+	refuses 2 "only hosts probe" attach --node p1-leaf1
+	same "$(system_state)" "$before"
+}
+
+test_another_xdp_program_is_named_and_left_alone() {
+	local before
+	bare_lab
+	on h1 ip link set eth2 xdp obj "$FOREIGN" sec xdp.frags
+	before=$(system_state)
+	# By then eth1 has been attached, and must be undone.
+	refuses 3 "another XDP program is in the way on eth2: their_firewall" attach
+	contains err "--mode tc"
+	same "$(system_state)" "$before"
+
+	on h1 fabprobe attach --dev eth1 --sample 3
+	refuses 3 "their_firewall" attach --sample 4
+	node_says h1 status '.sample_rate == 3 and .pacer == null and [.ports[].name] == ["eth1"]'
+	on h1 fabprobe detach
+
+	attach --mode tc
+	await 10 all_probed 100
+	on h1 fabprobe detach
+	same "$(system_state)" "$before"
+}
+
+test_detach_spares_what_others_added_meanwhile() {
+	bare_lab
+	attach --mode tc
+	on h1 tc filter add dev eth1 egress bpf da obj "$FOREIGN" sec tc
+	on h1 fabprobe detach
+	run 0 on h1 tc filter show dev eth1 egress
+	contains out their_filter
+
+	attach
+	on h1 ip -force link set eth1 xdp obj "$FOREIGN" sec xdp.frags
+	await 10 fleet_finds "fail probing_stalled h1"
+	on h1 fabprobe detach
+	same "$(on h1 ip -j link show eth1 | jq -r '.[0].xdp.prog.name')" their_firewall
+}
+
+test_an_instance_is_not_detached_from_another_namespace() {
+	bare_lab
+	attach --pin-root /sys/fs/bpf/h1
+	refuses 3 "another network namespace" fabprobe detach --pin-root /sys/fs/bpf/h1
+	run 0 fabprobe status --pin-root /sys/fs/bpf/h1
+	lab down
+	run 0 fabprobe detach --pin-root /sys/fs/bpf/h1 --force
+	[[ ! -e /sys/fs/bpf/h1 ]]
+}
+
+test_a_lost_token_is_replaced_by_the_kernel() {
+	local pacer
+	bare_lab
+	attach
+	pacer=$(pacer_interface)
+	on h1 ip link set "$pacer" down
+	await 10 fleet_finds "fail probing_stalled h1"
+	on h1 ip link set "$pacer" up
+	await 10 node_says h1 status '.pacer.seeds >= 2 and .stalls == []'
+	await 10 ticks_beyond $(($(jq .pacer.ticks out) + 200))
+	fleet_finds ""
+}
+
+test_without_its_qdisc_the_pacer_stops_and_says_so() {
+	bare_lab
+	attach
+	on h1 tc qdisc del dev "$(pacer_interface)" root
+	await 10 node_says h1 status '.pacer.runaway_tokens > 0 and (.stalls[0].message | test("qdisc"))'
+	run 1 on h1 fabprobe status
+	attach
+	await 10 node_says h1 status '.stalls == []'
+	await 10 ticks_beyond $(($(jq .pacer.ticks out) + 200))
+}
+
+test_one_dead_port_does_not_keep_the_others_from_probing() {
+	bare_lab
+	lab fault h1:eth2
+	run 0 attach
+	contains err "no router answered on eth2"
+	await 10 node_says h1 report '[.findings[].kind] == ["probing_stalled"] and .summary.healthy_links == 2'
+	lab heal
+	attach
+	await 10 node_says h1 report '.findings == [] and .summary.healthy_links == 4'
+}
+
+test_dump_names_every_field_but_withholds_the_key() {
+	bare_lab
+	attach
+	await 10 all_probed 10
+	node_says h1 dump '.config[0].value | .key == "withheld" and .ports["1"].name == "eth2" and .probe_port == 8620'
+	holds '(.states | length) == 4 and .states[0].value.health == "FP_HEALTH_UP"'
+	run 0 on h1 fabprobe dump pacer
+	contains out "token_serial:"
+	refuses 2 "choose from manifest, config" on h1 fabprobe dump nonsense
+}
+
+run_tests

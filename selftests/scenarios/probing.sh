@@ -1,0 +1,160 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Probing with no process, seen from the wire and from the report.
+#
+#        spine1   spine2
+#          | \   / |          every leaf is linked to both spines
+#     leaf1 ... leaf4
+#      / \       / \
+#     h1 h2 ... h7 h8
+#
+# shellcheck source=selftests/support/lab.sh
+source "$(dirname "$0")/../support/lab.sh"
+
+# The median count per 100 ms, times ten: a stall of the machine does not move it.
+rate_in() {
+	tcpdump -ttnr "$1" 2>/dev/null | awk '{ count[int($1 % 1000 * 10)]++ } END { for (slot in count) print count[slot] * 10 }' |
+		sort -n | awk '{ rates[NR] = $1 } END { print rates[int((NR + 1) / 2)] }'
+}
+
+# sees_rate NODE PORT DIRECTION PLANNED
+sees_rate() {
+	local rate
+	on "$1" timeout 60 tcpdump -Q "$3" -ni "$2" -s 200 -c $((2 * $4)) -w - 'ip6 proto 41' >"$1$2.pcap" 2>/dev/null
+	rate=$(rate_in "$1$2.pcap")
+	((rate * 100 >= $4 * 95 && rate * 100 <= $4 * 105)) || fail "$1:$2 carries $rate probes a second, not $4"
+}
+
+test_every_link_carries_its_planned_rate_with_no_process() {
+	local leaf port pids=() pid
+	lab up --leaves 2
+	for pid in $(pgrep -x fabprobe || true); do
+		[[ $(readlink "/proc/$pid/ns/mnt") != "$(readlink /proc/self/ns/mnt)" ]] || fail "process $pid remains"
+	done
+	for leaf in leaf1 leaf2; do
+		for port in swp1 swp2; do
+			sees_rate $leaf $port out 1000 &
+			pids+=($!)
+		done
+		# A leaf probe, and half of the probes of each of the two uplinks.
+		for port in swp3 swp4; do
+			sees_rate $leaf $port in 2000 &
+			pids+=($!)
+		done
+	done
+	for pid in "${pids[@]}"; do
+		wait "$pid"
+	done
+}
+
+test_tshark_reads_the_probes_as_planned() {
+	lab up -t "$EXAMPLES/leaf-spine.yaml"
+	on leaf1 timeout 60 tcpdump -Q in -ni Ethernet8 -c 800 -w - 'ip6 proto 41' >probes.pcap
+	tshark -r probes.pcap -o udp.check_checksum:TRUE -d udp.port==8620,twamp.test -T fields -E occurrence=f \
+		-e ipv6.dst -e ipv6.tclass.dscp -e udp.checksum.status -e frame.len -e twamp.test.seq_number >seen
+	same "$(cut -f 1 seen | sort -u)" "$(fabprobe plan -t "$LAB_TOPOLOGY" --node h1 --json | jq -r '.paths[].destination' | sort)"
+	same "$(cut -f 2-4 seen | sort -u | tr '\t\n' '  ')" "26 1 174 26 1 4214 "
+	(($(cut -f 4 seen | grep -cx 4214) >= 97 && $(cut -f 4 seen | grep -cx 4214) <= 103)) || fail "not one in eight is large"
+	awk '$1 in last && $5 != last[$1] + 1 { exit 1 } { last[$1] = $5 }' seen || fail "a sequence number is skipped"
+}
+
+test_a_healthy_lab_gives_no_finding_with_every_cpu_busy() {
+	local seconds=${FABPROBE_HEALTHY_SECONDS:-60} deadline
+	lab up
+	for _ in $(seq $((2 * $(nproc)))); do
+		timeout $((seconds + 30)) sh -c 'while :; do :; done' &
+	done
+	for ((deadline = SECONDS + seconds; SECONDS < deadline; )); do
+		sleep 2
+		fleet_finds ""
+	done
+	fleet_finds "" --window 1h
+	holds '.summary | .healthy_links == 16 and .lost == 0 and .sent > 0'
+}
+
+test_a_lossy_uplink_is_named_with_its_loss() {
+	lab up
+	lab fault leaf3 spine2 --loss 5%
+	await 30 all_probed 2500
+	fleet_report --window 3s
+	holds '.findings | length == 1 and (.[0] | .kind == "link_lossy" and .link == ["leaf3:swp2", "spine2:swp3"])'
+	holds '.findings[0] | .loss > 0.025 and .loss < 0.08 and .loss_low < .loss and .loss < .loss_high'
+}
+
+test_each_dead_part_is_named_by_the_tier_table() {
+	local fault
+	lab up
+	await 10 all_probed 10
+	for fault in "h3:eth1=link_down h3:eth1 leaf2:swp3" "leaf4:swp1=link_down leaf4:swp1 spine1:swp4" \
+		"spine2=switch_not_forwarding spine2" "leaf1=switch_not_forwarding leaf1"; do
+		lab fault "${fault%=*}"
+		await 15 fleet_finds "fail ${fault#*=}" --window 1s
+		lab heal
+	done
+	await 15 fleet_finds "" --window 1s
+}
+
+test_a_pulled_cable_is_down_though_nothing_is_sent() {
+	lab up --leaves 2
+	await 10 all_probed 10
+	on leaf1 ip link set swp3 down
+	await 10 fleet_finds "fail link_down h1:eth1 leaf1:swp3"
+	holds '.findings[0].message | test("no carrier")'
+	await 10 node_says h1 status '.ports[0].probes | .no_carrier + .queue_full > 100'
+	run 1 on h1 fabprobe report --scope host
+	run 0 on h2 fabprobe report --scope host
+}
+
+test_events_reach_every_listener_and_the_recorder() {
+	local name
+	lab up --leaves 2
+	await 10 all_probed 10
+	start h1 first fabprobe tail --only events --json
+	start h1 second fabprobe tail --only path_down,path_recovered,path_lossy --json
+	lab fault spine1
+	await 10 grep -q path_down first.out
+	lab heal
+	await 10 grep -q path_recovered first.out
+	lab fault leaf1 spine2 --loss 2%
+	for name in first second; do
+		await 20 grep -q path_lossy $name.out
+		jq -s '[.[] | [.kind, .route[3]]]' $name.out >out
+		holds '.[:2] == [["path_down", "spine1:swp1"], ["path_recovered", "spine1:swp1"]] and any(. == ["path_lossy", "spine2:swp1"])'
+	done
+	run 0 on h1 fabprobe tail --recent 100 --duration 1ms --only events
+	contains out "path_down       h1:eth1 > leaf1 > spine1" path_recovered path_lossy
+}
+
+test_every_way_home_works_and_parallel_links_are_told_apart() {
+	lab up -t "$EXAMPLES/ways-home.yaml"
+	await 10 all_probed 500
+	fleet_finds ""
+	holds '.summary | .healthy_links == 11 and .lost == 0'
+	lab fault parallel:up2
+	await 10 fleet_finds "fail link_down parallel:up2 spine:p6"
+}
+
+test_a_wrong_sid_is_configuration_not_a_dead_switch() {
+	lab up --leaves 2 --no-attach
+	sed 's/bbbb:5002:/bbbb:5999:/' "$LAB_TOPOLOGY" >wrong.yaml
+	for host in h1 h2 h3 h4; do
+		on $host fabprobe attach -t wrong.yaml
+	done
+	await 10 fleet_finds "warn never_answered spine2"
+}
+
+test_32_ports_and_4096_paths_rotate_within_the_budget() {
+	lab up --planes 32 --leaves 1 --spines 1 --hosts 1 --no-attach
+	# The fabric's 32 spine paths, each in 127 variants.
+	fabprobe plan -t "$LAB_TOPOLOGY" --node h1 --json | jq '.paths |= [.[] |
+		if (.route | length) == 4 then . else range(127) as $n | .inner_source = "2001:db8:ffff::\($n + 1)" end]' >plan.json
+	on h1 fabprobe attach --plan plan.json --budget 128
+	await 60 all_probed 20
+	node_says h1 status '.paths == 4096 and (.ports | length) == 32 and .pacer.rotating and .pacer.probes_per_second <= 128000'
+	holds ".memory_bytes < 32 * 1048576 + $(nproc --all) * 262144"
+	node_says h1 report '.findings == [] and .summary.lost == 0 and .summary.healthy_links == 64'
+	lab fault p17-leaf1 p17-spine1
+	await 20 fleet_finds "fail link_down p17-leaf1:swp1 p17-spine1:swp1"
+}
+
+run_tests

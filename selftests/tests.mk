@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Tests and linters; included by the top-level Makefile.
+
+TEST_SOURCES := $(sort $(shell find selftests -name '*_test.c'))
+SUPPORT_SOURCES := $(filter-out %.bpf.c,$(wildcard selftests/support/*.c))
+TEST_BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/support/*.bpf.c))
+TEST_PROGRAMS := $(foreach tree,$(BUILD) $(BUILD)/sanitized,$(TEST_SOURCES:%.c=$(tree)/%))
+TEST_SCRIPTS := $(wildcard selftests/cli/*.sh) $(wildcard selftests/scenarios/*.sh)
+# `make test TESTS=selftests/scenarios/demo.sh` runs one.
+TESTS ?= $(TEST_PROGRAMS) $(TEST_SCRIPTS)
+
+.PHONY: test lint format
+
+$(BUILD)/libtest.a: $(patsubst %.c,$(BUILD)/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
+$(BUILD)/sanitized/libtest.a: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
+$(BUILD)/libtest.a $(BUILD)/sanitized/libtest.a:
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/selftests/%_test: $(BUILD)/selftests/%_test.o $(BUILD)/libtest.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
+
+$(BUILD)/sanitized/selftests/%_test: $(BUILD)/sanitized/selftests/%_test.o $(BUILD)/sanitized/libtest.a
+	@$(CC) $(SANITIZE) $^ $(LDLIBS) -lcmocka -o $@
+
+# The tests of the command line run this one, so they check its memory too.
+$(BUILD)/sanitized/fabprobe: $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
+	@$(CC) $(SANITIZE) $^ $(LDLIBS) -o $@
+
+test:
+	@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fabprobe $(BUILD)/sanitized/fabprobe \
+		$(TEST_BPF_OBJECTS) $(filter $(BUILD)/%,$(TESTS))
+	@selftests/run.sh $(TESTS)
+
+C_FILES = $(shell find kern loader maps selftests user -name '*.[ch]')
+SHELL_FILES = .ci/run $(shell find selftests -name '*.sh')
+TIDY := xargs -P $$(nproc) -I {} clang-tidy --quiet {} --
+
+lint: $(SKELETONS)
+	@echo clang-format
+	@clang-format --dry-run --Werror $(C_FILES)
+	@echo shellcheck
+	@shellcheck --external-sources $(SHELL_FILES)
+	@echo clang-tidy
+	@printf '%s\n' $(filter %.bpf.c,$(C_FILES)) | $(TIDY) $(BPF_FLAGS) 2>$(BUILD)/tidy.log
+	@printf '%s\n' $(filter-out %.bpf.c %.h,$(C_FILES)) | $(TIDY) $(HOST_FLAGS) 2>$(BUILD)/tidy.log
+
+format:
+	@clang-format -i $(C_FILES)
