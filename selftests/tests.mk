@@ -9,7 +9,7 @@ TEST_SCRIPTS := $(wildcard selftests/cli/*.sh) $(wildcard selftests/scenarios/*.
 # `make test TESTS=selftests/scenarios/demo.sh` runs one.
 TESTS ?= $(TEST_PROGRAMS) $(TEST_SCRIPTS)
 
-.PHONY: test lint format
+.PHONY: test bench lint format
 
 $(BUILD)/libtest.a: $(patsubst %.c,$(BUILD)/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
 $(BUILD)/sanitized/libtest.a: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
@@ -31,6 +31,17 @@ test:
 	@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fabprobe $(BUILD)/sanitized/fabprobe \
 		$(TEST_BPF_OBJECTS) $(filter $(BUILD)/%,$(TESTS))
 	@selftests/run.sh $(TESTS)
+
+BENCH := $(BUILD)/selftests/bench
+$(BENCH)/localise: $(BENCH)/baselines.o
+$(BENCH)/localise $(BENCH)/simulate: %: %.o $(BUILD)/libtest.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(BUILD)/libtest.a $(LDLIBS) -o $@
+
+bench: $(BUILD)/fabprobe $(BENCH)/localise $(BENCH)/simulate
+	@$(BENCH)/localise full
+	@$(BENCH)/localise netbouncer
+	@$(BENCH)/localise flock
+	@selftests/bench/fleet.sh
 
 C_FILES = $(shell find kern loader maps selftests user -name '*.[ch]')
 SHELL_FILES = .ci/run $(shell find selftests -name '*.sh')

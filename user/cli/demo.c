@@ -104,7 +104,7 @@ static int tell(struct lab *lab, bool json)
 
 static int run(const struct invocation *call)
 {
-	struct clos_shape shape = { .planes = 1, .leaves = 4, .spines = 2, .hosts_per_leaf = 2 };
+	struct shape shape = { .groups = 1, .leaves = 4, .spines = 2, .hosts_per_leaf = 2 };
 	AUTO_LAB struct lab lab = {};
 	int err = lab_init(&lab, "demo");
 
@@ -112,7 +112,7 @@ static int run(const struct invocation *call)
 	if (!err)
 		err = hide_from_system();
 	if (!err)
-		err = generate_clos(&shape, &lab.topology);
+		err = topology_generate(&shape, &lab.topology);
 	if (err)
 		return err;
 	notice("building 2 spines, 4 leaves and 8 hosts, each probing every millisecond");

@@ -23,9 +23,9 @@ static int make_topology(struct topology **topology)
 		return fail_input("give a topology or a size, not both");
 	if (args.topology)
 		return topology_read(args.topology, topology);
-	return generate_clos(
-		&(struct clos_shape){
-			.planes = args.planes ? args.planes : 1,
+	return topology_generate(
+		&(struct shape){
+			.groups = args.planes ? args.planes : 1,
 			.leaves = args.leaves ? args.leaves : 4,
 			.spines = args.spines ? args.spines : 2,
 			.hosts_per_leaf = args.hosts ? args.hosts : 2,

@@ -154,5 +154,15 @@ static inline uint32_t part_node(const struct fleet *fleet, uint32_t part, int e
 					  found->ends[end];
 }
 
+static inline struct probe_counts fleet_counts(const struct fleet *fleet, uint32_t path)
+{
+	return fleet->paths.items[path].counts;
+}
+static inline void fleet_set_counts(struct fleet *fleet, uint32_t path,
+				    const struct probe_counts *c)
+{
+	fleet->paths.items[path].counts = *c;
+}
+
 /* The link between two named ports, or NONE. */
 uint32_t fleet_find_link(const struct fleet *fleet, const char *one, const char *other);

@@ -6,120 +6,226 @@
 
 /* uSIDs: each plane has its own block, and a host's only has to be unique on its leaf. */
 #define FIRST_BLOCK 0xfcbbbbbbU
-#define LEAF_USIDS 0x1000
-#define SPINE_USIDS 0x5000
 #define HOST_USIDS 0x9000
 #define MAX_PER_TIER 0x3fff
-#define MAX_PLANES 64
+#define MAX_HOST_PORTS 64
 #define ROCE_DSCP 26
 
-static struct sid make_sid(uint32_t plane, uint16_t usid)
+static const uint16_t first_usids[ROLE_COUNT] = {
+	[ROLE_LEAF] = 0x1000, [ROLE_SPINE] = 0x5000, [ROLE_SWITCH] = 0xd000
+};
+
+struct builder {
+	const struct shape *shape;
+	struct topology *topology;
+	uint32_t block;
+	uint16_t in_tier[ROLE_COUNT]; /* switches so far, in this block */
+	VEC(uint32_t) port_counts;    /* by node */
+};
+
+static struct sid make_sid(uint32_t block, uint16_t usid)
 {
 	struct sid sid = { .len = DEFAULT_BLOCK_BITS + 16 };
-	uint32_t block = htonl(FIRST_BLOCK + plane);
+	uint32_t prefix = htonl(FIRST_BLOCK + block);
 
-	memcpy(sid.addr.bytes, &block, sizeof(block));
+	memcpy(sid.addr.bytes, &prefix, sizeof(prefix));
 	sid.addr.bytes[4] = usid >> 8;
 	sid.addr.bytes[5] = usid;
 	return sid;
 }
 
-static uint32_t add_node(struct topology *topology, enum role role, const char *name)
+/* Finds or creates it, and frees `name`. */
+static uint32_t add_node(struct builder *builder, enum role role, char *name)
 {
-	uint32_t node = topology_add_node(topology, name, strlen(name));
+	uint32_t node = topology_add_node(builder->topology, name, strlen(name));
 
-	topology->nodes.items[node].role = role;
+	free(name);
+	if (node < builder->port_counts.count)
+		return node;
+	vec_push(&builder->port_counts, 0);
+	builder->topology->nodes.items[node].role = role;
+	if (role != ROLE_HOST)
+		builder->topology->nodes.items[node].sid =
+			make_sid(builder->block, first_usids[role] + ++builder->in_tier[role]);
 	return node;
 }
 
-static uint32_t add_switch(struct topology *topology, const struct clos_shape *shape,
-			   enum role role, uint32_t plane, uint32_t index)
+/* "leaf3", or where there are several groups "p2-leaf3". */
+static uint32_t add_member(struct builder *builder, enum role role, uint32_t group, uint32_t index)
 {
+	static const char *const stems[] = { "p", "pod", "rail", "g" };
+
+	if (builder->shape->groups == 1)
+		return add_node(builder, role, xasprintf("%s%u", role_name(role), index + 1));
+	return add_node(builder, role,
+			xasprintf("%s%u-%s%u", stems[builder->shape->kind], group + 1,
+				  role_name(role), index + 1));
+}
+
+static uint32_t next_port(struct builder *builder, uint32_t node)
+{
+	bool host = builder->topology->nodes.items[node].role == ROLE_HOST;
 	AUTO_FREE char *name =
-		shape->planes > 1 ? xasprintf("p%u-%s%u", plane + 1, role_name(role), index + 1) :
-				    xasprintf("%s%u", role_name(role), index + 1);
-	uint32_t node = add_node(topology, role, name);
+		xasprintf("%s%u", host ? "eth" : "swp", ++builder->port_counts.items[node]);
 
-	topology->nodes.items[node].sid =
-		make_sid(plane, (role == ROLE_LEAF ? LEAF_USIDS : SPINE_USIDS) + index + 1);
-	return node;
+	return topology_add_port(builder->topology, node, name);
 }
 
-static uint32_t add_numbered_port(struct topology *topology, uint32_t node, const char *stem,
-				  uint32_t index)
+/* Returns the port at `from`. */
+static uint32_t cable(struct builder *builder, uint32_t from, uint32_t to)
 {
-	AUTO_FREE char *name = xasprintf("%s%u", stem, index + 1);
+	struct topo_link link = { .ends[0] = next_port(builder, from),
+				  .speed_bps = builder->shape->speed_bps };
 
-	return topology_add_port(topology, node, name);
+	link.ends[1] = next_port(builder, to);
+	topology_add_link(builder->topology, &link);
+	return link.ends[0];
 }
 
-static void cable(struct topology *topology, uint32_t from, uint32_t to, uint64_t speed_bps)
+/* The host's N-th port, counting from 0, is 10.N.0.HOST and 2001:db8:N::HOST. */
+static void address_port(struct builder *builder, uint32_t port, uint32_t host)
 {
-	topology_add_link(topology,
-			  &(struct topo_link){ .ends = { from, to }, .speed_bps = speed_bps });
-}
-
-/* 10.PLANE.0.HOST and 2001:db8:PLANE::HOST, counting hosts from 1. */
-static void address_port(struct topology *topology, uint32_t port, uint32_t plane, uint32_t host)
-{
+	struct topology *topology = builder->topology;
+	uint8_t rank = builder->port_counts.items[topology->ports.items[port].node] - 1;
 	union fp_addr *addresses = arena_alloc(&topology->arena, 2 * sizeof(*addresses));
 	struct port_detail *detail = topology_edit_port(topology, port);
 
-	addresses[0] =
-		(union fp_addr){ .bytes = { [10] = 0xff, 0xff, 10, plane, host >> 8, host } };
+	addresses[0] = (union fp_addr){ .bytes = { [10] = 0xff, 0xff, 10, rank, host >> 8, host } };
 	addresses[1] = (union fp_addr){ .bytes = { 0x20, 0x01, 0x0d, 0xb8, 0,
-						   plane, [14] = host >> 8, host } };
+						   rank, [14] = host >> 8, host } };
 	detail->addresses = addresses;
 	detail->address_count = 2;
 }
 
-static void add_leaf(struct topology *topology, const struct clos_shape *shape, uint32_t plane,
-		     uint32_t index, uint32_t first_spine)
+/* Leaves of one `rack` share their hosts. */
+static void add_hosts(struct builder *builder, uint32_t leaf, uint32_t rack)
 {
-	uint32_t leaf = add_switch(topology, shape, ROLE_LEAF, plane, index);
+	for (uint32_t i = 1; i <= builder->shape->hosts_per_leaf; i++) {
+		uint32_t number = rack * builder->shape->hosts_per_leaf + i;
+		uint32_t port = cable(builder,
+				      add_node(builder, ROLE_HOST, xasprintf("h%u", number)), leaf);
 
-	for (uint32_t i = 0; i < shape->spines; i++) {
-		uint32_t up = add_numbered_port(topology, leaf, "swp", i);
-
-		cable(topology, up, add_numbered_port(topology, first_spine + i, "swp", index),
-		      shape->speed_bps);
-	}
-	for (uint32_t i = 0; i < shape->hosts_per_leaf; i++) {
-		uint32_t number = index * shape->hosts_per_leaf + i + 1;
-		AUTO_FREE char *name = xasprintf("h%u", number);
-		uint32_t port = add_numbered_port(topology, add_node(topology, ROLE_HOST, name),
-						  "eth", plane);
-
-		topology_edit_port(topology, port)->sid = make_sid(plane, HOST_USIDS + i + 1);
-		address_port(topology, port, plane, number);
-		cable(topology, port, add_numbered_port(topology, leaf, "swp", shape->spines + i),
-		      shape->speed_bps);
+		topology_edit_port(builder->topology, port)->sid =
+			make_sid(builder->block, HOST_USIDS + i);
+		address_port(builder, port, number);
 	}
 }
 
-int generate_clos(const struct clos_shape *shape, struct topology **generated)
+static uint32_t add_spine(struct builder *builder, uint32_t group, uint32_t index)
 {
-	uint64_t links = (uint64_t)shape->planes * shape->leaves *
-			 ((uint64_t)shape->spines + shape->hosts_per_leaf);
-	struct topology *topology;
+	if (builder->shape->kind == SHAPE_RAIL)
+		return add_node(builder, ROLE_SPINE, xasprintf("spine%u", index + 1));
+	return add_member(builder, ROLE_SPINE, group, index);
+}
 
-	if (shape->planes > MAX_PLANES ||
-	    MAX(shape->leaves, MAX(shape->spines, shape->hosts_per_leaf)) > MAX_PER_TIER ||
-	    (uint64_t)shape->leaves * shape->hosts_per_leaf > UINT16_MAX ||
-	    2 * links > TOPOLOGY_MAX_PORTS)
-		return fail_input(
-			"that fabric is too large; the limits are %d planes, %d switches to a tier, %d hosts and %d links",
-			MAX_PLANES, MAX_PER_TIER, UINT16_MAX, TOPOLOGY_MAX_PORTS / 2);
+static bool hosts_span_groups(const struct shape *shape)
+{
+	return shape->kind == SHAPE_CLOS || shape->kind == SHAPE_RAIL;
+}
 
-	topology = *generated = topology_new("generated");
-	topology->dscp = ROCE_DSCP;
-	for (uint32_t plane = 0; plane < shape->planes; plane++) {
-		uint32_t first_spine = topology->nodes.count;
+/* Leaves and spines, fully meshed. */
+static void add_group(struct builder *builder, uint32_t group)
+{
+	const struct shape *shape = builder->shape;
+	AUTO_FREE uint32_t *spines = xcalloc(shape->spines, sizeof(*spines));
+
+	if (shape->kind == SHAPE_CLOS) {
+		builder->block = group;
+		memset(builder->in_tier, 0, sizeof(builder->in_tier));
+	}
+	for (uint32_t i = 0; i < shape->spines; i++)
+		spines[i] = add_spine(builder, group, i);
+	for (uint32_t index = 0; index < shape->leaves; index++) {
+		uint32_t leaf = add_member(builder, ROLE_LEAF, group, index);
 
 		for (uint32_t i = 0; i < shape->spines; i++)
-			add_switch(topology, shape, ROLE_SPINE, plane, i);
-		for (uint32_t i = 0; i < shape->leaves; i++)
-			add_leaf(topology, shape, plane, i, first_spine);
+			cable(builder, leaf, spines[i]);
+		add_hosts(builder, leaf,
+			  index + (hosts_span_groups(shape) ? 0 : group * shape->leaves));
 	}
+
+	for (uint32_t i = 0; i < shape->spines; i++) {
+		for (uint32_t core = 0; shape->kind == SHAPE_CLOS3 && core < shape->cores; core++)
+			cable(builder, spines[i],
+			      add_node(builder, ROLE_SWITCH,
+				       xasprintf("core%u", i * shape->cores + core + 1)));
+		for (uint32_t earlier = 0; shape->kind == SHAPE_DRAGONFLY && earlier < group;
+		     earlier++)
+			cable(builder, add_spine(builder, earlier, i), spines[i]);
+	}
+}
+
+static double torus_size(const struct shape *shape)
+{
+	double size = 1;
+
+	for (size_t i = 0; i < TORUS_MAX_DIMENSIONS && shape->sides[i]; i++)
+		size *= shape->sides[i];
+	return size;
+}
+
+static void add_torus(struct builder *builder)
+{
+	const uint32_t *sides = builder->shape->sides;
+	uint32_t size = torus_size(builder->shape);
+
+	/* Added first, so that a switch's number is its node. */
+	for (uint32_t node = 0; node < size; node++)
+		add_node(builder, ROLE_LEAF, xasprintf("switch%u", node + 1));
+	for (uint32_t node = 0; node < size; node++) {
+		for (uint32_t i = 0, stride = 1; i < TORUS_MAX_DIMENSIONS && sides[i];
+		     stride *= sides[i++]) {
+			uint32_t position = node / stride % sides[i];
+
+			/* A ring of two is one link. */
+			if (position + 1 < sides[i])
+				cable(builder, node, node + stride);
+			else if (sides[i] > 2)
+				cable(builder, node, node - position * stride);
+		}
+		add_hosts(builder, node, node);
+	}
+}
+
+static int check_size(const struct shape *shape)
+{
+	bool torus = shape->kind == SHAPE_TORUS;
+	double groups = shape->groups, in_block = shape->kind == SHAPE_CLOS ? 1 : groups;
+	double leaves = torus ? torus_size(shape) : groups * shape->leaves;
+	double hosts = leaves * shape->hosts_per_leaf / (hosts_span_groups(shape) ? groups : 1);
+	double upper = shape->kind == SHAPE_CLOS3     ? shape->cores :
+		       shape->kind == SHAPE_DRAGONFLY ? (groups - 1) / 2 :
+							0;
+	double links =
+		leaves * (shape->hosts_per_leaf + (torus ? TORUS_MAX_DIMENSIONS : shape->spines)) +
+		groups * shape->spines * upper;
+	double widest = torus ? leaves : in_block * MAX(shape->leaves, shape->spines);
+
+	if (MAX(widest, shape->hosts_per_leaf) > MAX_PER_TIER || hosts > UINT16_MAX ||
+	    2 * links > TOPOLOGY_MAX_PORTS ||
+	    (hosts_span_groups(shape) && groups > MAX_HOST_PORTS) ||
+	    (shape->kind == SHAPE_CLOS3 &&
+	     (double)shape->spines * shape->cores > UINT16_MAX - first_usids[ROLE_SWITCH]))
+		return fail_input(
+			"that fabric is too large; the limits are %d ports to a host, %d leaves or spines and %d cores to a block, %d hosts and %d links",
+			MAX_HOST_PORTS, MAX_PER_TIER, UINT16_MAX - first_usids[ROLE_SWITCH],
+			UINT16_MAX, TOPOLOGY_MAX_PORTS / 2);
+	return 0;
+}
+
+int topology_generate(const struct shape *shape, struct topology **generated)
+{
+	struct builder builder = { shape };
+	int err = check_size(shape);
+
+	if (err)
+		return err;
+	builder.topology = *generated = topology_new("generated");
+	builder.topology->dscp = ROCE_DSCP;
+	if (shape->kind == SHAPE_TORUS)
+		add_torus(&builder);
+	for (uint32_t group = 0; shape->kind != SHAPE_TORUS && group < shape->groups; group++)
+		add_group(&builder, group);
+	vec_free(&builder.port_counts);
 	return 0;
 }

@@ -4,12 +4,26 @@
 
 #include "user/topology/topology.h"
 
-struct clos_shape {
-	uint32_t planes;
-	uint32_t leaves; /* per plane, as are spines */
-	uint32_t spines;
-	uint32_t hosts_per_leaf; /* a host has a port on each plane */
+#define SHAPE_NAMES "clos|clos3|rail|dragonfly|torus"
+#define TORUS_MAX_DIMENSIONS 6
+
+enum shape_kind {
+	SHAPE_CLOS,	 /* planes of leaves and spines; a host has a port on each plane */
+	SHAPE_CLOS3,	 /* pods of leaves and spines; each spine has cores of its own rank */
+	SHAPE_RAIL,	 /* a host has a port on each rail's leaf; all leaves share the spines */
+	SHAPE_DRAGONFLY, /* groups of leaves and spines; spines of one rank form a mesh */
+	SHAPE_TORUS,	 /* switches in rings, each with hosts */
+};
+
+struct shape {
+	uint32_t groups; /* planes, pods, rails or groups */
+	uint32_t leaves; /* per group */
+	uint32_t spines; /* per group; for rails, in all */
+	uint32_t hosts_per_leaf;
+	enum shape_kind kind;
+	uint32_t cores;			      /* per spine */
+	uint32_t sides[TORUS_MAX_DIMENSIONS]; /* 0 ends them */
 	uint64_t speed_bps;
 };
 
-int generate_clos(const struct clos_shape *shape, struct topology **topology);
+int topology_generate(const struct shape *shape, struct topology **topology);

@@ -48,22 +48,22 @@ static void add_host(const struct topology *topology, const struct plan *plan,
 	assert_true(spine_paths >= plan->ports.count);
 }
 
-static void check_shape(const struct clos_shape *shape)
+static void check_shape(const struct shape *shape)
 {
 	AUTO_TOPOLOGY struct topology *topology = NULL;
 	CLEANUP(planner_free) struct planner *planner = NULL;
 	CLEANUP(plan_free) struct plan plan = {};
 	AUTO_FREE struct attention *links = NULL;
 
-	assert_ok(generate_clos(shape, &topology));
+	assert_ok(topology_generate(shape, &topology));
 	assert_ok(topology_check(topology));
 	assert_ok(planner_new(topology, &planner));
 	links = xcalloc(topology->links.count, sizeof(*links));
 	for (uint32_t node = 0; node < topology->nodes.count; node++)
 		if (topology->nodes.items[node].role == ROLE_HOST) {
 			planner_plan(planner, node, &plan);
-			assert_between(plan.paths.count, 2 * shape->planes,
-				       shape->planes * (1 + DIV_ROUND_UP(2 * shape->spines,
+			assert_between(plan.paths.count, 2 * shape->groups,
+				       shape->groups * (1 + DIV_ROUND_UP(2 * shape->spines,
 									 shape->hosts_per_leaf)));
 			add_host(topology, &plan, links);
 		}
@@ -81,8 +81,8 @@ static void check_shape(const struct clos_shape *shape)
 static void every_link_gets_a_probe_per_interval(void **state)
 {
 	for (int round = 0; round < 200; round++)
-		check_shape(&(struct clos_shape){ 1 + random_below(3), 1 + random_below(5),
-						  1 + random_below(9), 1 + random_below(9) });
+		check_shape(&(struct shape){ 1 + random_below(3), 1 + random_below(5),
+					     1 + random_below(9), 1 + random_below(9) });
 }
 
 RUN_TESTS(TEST(every_link_gets_a_probe_per_interval))
