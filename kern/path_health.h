@@ -81,7 +81,7 @@ FP_GLOBAL int path_note_return(struct fp_path_state *state, __u64 now_ns)
 		return 0;
 	if (state->lost_run)
 		spell_add_run(state, now_ns);
-	state->lost_run = 0;
+	state->lost_run = state->dark_run = 0;
 	if (state->spell.losses) {
 		state->spell.probes++;
 		if (++state->spell.clean >= spell_clean_needed(&state->spell))
@@ -91,17 +91,26 @@ FP_GLOBAL int path_note_return(struct fp_path_state *state, __u64 now_ns)
 	return 0;
 }
 
-FP_INLINE void path_note_loss(struct fp_path_state *state, struct outcome *outcome, __u64 now_ns)
+FP_INLINE void path_note_loss(struct fp_path_state *state, struct outcome *outcome)
 {
 	if (state->lost_run != ~0U)
 		state->lost_run++;
 	if (state->lost_run == state->outage_run) {
 		outcome->outage_lost = state->lost_run;
-		outcome->outage_began = 1;
-		state->outage_ns = now_ns;
+		outcome->outage_began = state->dark_run < MIN_OUTAGE_RUN;
 	} else if (state->lost_run > state->outage_run) {
 		outcome->outage_lost = 1;
 	}
+}
+
+/* Without carrier nothing is sent, so nothing is lost; it is an outage all the same. */
+FP_INLINE void path_note_darkness(struct fp_path_state *state, struct outcome *outcome)
+{
+	outcome->no_carrier = 1;
+	if (state->dark_run != ~0U)
+		state->dark_run++;
+	outcome->outage_began =
+		state->dark_run == MIN_OUTAGE_RUN && state->lost_run < state->outage_run;
 }
 
 /* Accounts for the oldest probe. Returns false if there is none, or it may yet come back. */
@@ -124,14 +133,16 @@ FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64
 		flight = READ_ONCE(*word);
 	}
 	state->settle_seq++;
-	if (flight_fate(flight) == FP_FATE_UNSENT)
-		return true;
 
 	outcome.flight = flight;
-	if (flight_fate(flight) == FP_FATE_LOST)
-		path_note_loss(state, &outcome, now_ns);
-	else
+	if (flight_fate(flight) == FP_FATE_RETURNED)
 		path_note_return(state, now_ns);
+	else if (flight_fate(flight) == FP_FATE_LOST)
+		path_note_loss(state, &outcome);
+	else if (flight_value(flight))
+		path_note_darkness(state, &outcome);
+	if (READ_ONCE(state->to_excuse))
+		outcome.excused = __atomic_exchange_n(&state->to_excuse, 0, __ATOMIC_SEQ_CST);
 	history_add(history, state, &outcome, now_ns);
 	return true;
 }
@@ -142,6 +153,8 @@ FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64
  */
 FP_INLINE bool path_went_down(const struct fp_path_state *state, const struct fp_port_state *port)
 {
+	if (state->dark_run >= MIN_OUTAGE_RUN && port->failed_ns > port->sent_ns)
+		return true;
 	if (state->silent < state->outage_run)
 		return false;
 	return state->lost_run >= state->outage_run ||
@@ -224,12 +237,12 @@ FP_INLINE __u64 path_launch(struct fp_path_state *state, __u32 tick, __u64 flags
 	return flight;
 }
 
-/* A probe that never left says nothing about the fabric. */
-FP_INLINE void path_launched(struct fp_path_state *state, __u64 flight, bool left)
+/* A probe that never left is never lost. */
+FP_INLINE void path_launched(struct fp_path_state *state, __u64 flight, enum fp_send_result result)
 {
-	if (!left) {
+	if (result != FP_SEND_OK) {
 		(void)fp_claim(flight_of(state, flight), flight,
-			       flight_with(flight, FP_FATE_UNSENT, 0));
+			       flight_with(flight, FP_FATE_UNSENT, result == FP_SEND_NO_CARRIER));
 		return;
 	}
 	state->sent_tick = flight_value(flight);

@@ -9,6 +9,8 @@ struct outcome {
 	__u64 flight;
 	__u32 outage_lost; /* probes now known to have been lost in an outage */
 	__u32 outage_began;
+	__u32 no_carrier;
+	__u32 excused;
 };
 
 FP_INLINE __u32 flight_rtt_ns(__u64 flight)
@@ -32,9 +34,20 @@ FP_INLINE __u32 rtt_bin(__u32 rtt_ns)
 	return bin < FP_RTT_BINS ? bin : FP_RTT_BINS - 1;
 }
 
+FP_INLINE void bucket_add_rtt(struct fp_bucket *bucket, __u32 rtt_ns)
+{
+	__u32 bin = rtt_bin(rtt_ns);
+
+	if (!bucket->rtt_count || rtt_ns < bucket->rtt_min_ns)
+		bucket->rtt_min_ns = rtt_ns;
+	if (bin > bucket->rtt_max_bin)
+		bucket->rtt_max_bin = bin;
+	bucket->rtt_count += bucket->rtt_count != 0xffff;
+}
+
 FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct outcome *outcome)
 {
-	__u32 lost, large, rtt_ns;
+	__u32 sent, lost, large;
 
 	if (!bucket || !outcome)
 		return 0;
@@ -43,23 +56,19 @@ FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct out
 		*bucket = (struct fp_bucket){ .epoch = bucket->epoch };
 		fp_publish(&bucket->epoch, epoch);
 	}
+	sent = flight_fate(outcome->flight) != FP_FATE_UNSENT;
 	lost = flight_fate(outcome->flight) == FP_FATE_LOST;
-	large = !!(outcome->flight & FP_FLIGHT_LARGE);
-	bucket->sent++;
+	large = sent && outcome->flight & FP_FLIGHT_LARGE;
+	bucket->sent += sent;
 	bucket->lost += lost;
 	bucket->large_sent += large;
 	bucket->large_lost += large & lost;
 	bucket->outage_lost += outcome->outage_lost;
-	bucket->outages += outcome->outage_began;
-	if (!flight_has_rtt(outcome->flight))
-		return 0;
-
-	rtt_ns = flight_rtt_ns(outcome->flight);
-	if (!bucket->rtt_count || rtt_ns < bucket->rtt_min_ns)
-		bucket->rtt_min_ns = rtt_ns;
-	if (rtt_ns > bucket->rtt_max_ns)
-		bucket->rtt_max_ns = rtt_ns;
-	bucket->rtt_count++;
+	bucket->no_carrier += outcome->no_carrier;
+	bucket->excused += outcome->excused;
+	bucket->outages += outcome->outage_began && bucket->outages != 0xff;
+	if (flight_has_rtt(outcome->flight))
+		bucket_add_rtt(bucket, flight_rtt_ns(outcome->flight));
 	return 0;
 }
 
@@ -68,7 +77,9 @@ FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *sta
 {
 	__u32 second = now_ns / FP_FINE_NS, minute = now_ns / FP_COARSE_NS;
 
-	state->sent++;
+	state->sent += flight_fate(outcome->flight) != FP_FATE_UNSENT;
+	state->no_carrier += outcome->no_carrier;
+	state->excused += outcome->excused;
 	state->lost += flight_fate(outcome->flight) == FP_FATE_LOST;
 	state->outage_lost += outcome->outage_lost;
 	state->outages += outcome->outage_began;

@@ -5,28 +5,44 @@
 #include "kern/env.h"
 #include "kern/flight.h"
 
+/* Returns whether no probe as recent had come back. */
+FP_INLINE bool probe_is_news(struct fp_path_state *state, __u32 seq)
+{
+	__u32 heard = READ_ONCE(state->heard_seq);
+
+	return (__s32)(seq - heard) > 0 && fp_claim(&state->heard_seq, heard, seq);
+}
+
 FP_INLINE enum fp_reason probe_claim(struct fp_path_state *state, struct fp_port_state *port,
 				     __u32 seq, __u64 rtt_ns)
 {
 	__u64 rtt = rtt_ns / FP_FLIGHT_RTT_UNIT_NS;
 	__u64 *word = flight_of(state, seq);
 	__u64 flight = READ_ONCE(*word);
+	bool tracked = (__u32)flight == seq;
 
 	if (rtt > FP_FLIGHT_VALUE_MASK)
 		rtt = FP_FLIGHT_VALUE_MASK;
-	if ((__u32)flight == seq && flight_fate(flight) == FP_FATE_PENDING) {
+	if (tracked && flight_fate(flight) == FP_FATE_PENDING) {
 		if (fp_claim(word, flight, flight_with(flight, FP_FATE_RETURNED, rtt))) {
-			WRITE_ONCE(state->heard_seq, seq);
+			probe_is_news(state, seq);
 			WRITE_ONCE(port->heard_tick, flight_value(flight));
 			return FP_REASON_PROBE;
 		}
 		flight = READ_ONCE(*word);
 	}
+	if (tracked && flight_fate(flight) != FP_FATE_LOST)
+		return flight_fate(flight) == FP_FATE_RETURNED ? FP_REASON_PROBE_DUPLICATE :
+								 FP_REASON_PROBE_STALE;
 
-	if ((__u32)flight != seq || flight_fate(flight) == FP_FATE_UNSENT)
-		return FP_REASON_PROBE_STALE;
-	return flight_fate(flight) == FP_FATE_LOST ? FP_REASON_PROBE_LATE :
-						     FP_REASON_PROBE_DUPLICATE;
+	/*
+	 * It waited in a stalled queue, perhaps our own, and was never lost. Its word may have been
+	 * reused by now, but a probe beyond all that were heard cannot be a copy of one of them.
+	 */
+	if (!probe_is_news(state, seq))
+		return tracked ? FP_REASON_PROBE_LATE : FP_REASON_PROBE_STALE;
+	__sync_fetch_and_add(&state->to_excuse, 1);
+	return FP_REASON_PROBE_LATE;
 }
 
 /* Returns an enum fp_reason. */

@@ -185,18 +185,17 @@ FP_GLOBAL int probe_try(struct __sk_buff *skb, __u32 slot, __u32 timed, __u32 ti
 		return FP_SEND_NO_MEMORY;
 	flight = path_launch(state, tick, flags);
 	result = probe_transmit(skb, port->ifindex, path->id);
-	path_launched(state, flight, result == FP_SEND_OK);
+	path_launched(state, flight, result);
 	return result;
 }
 
 FP_INLINE void probe_send(struct __sk_buff *skb, struct fp_pacer *pacer, __u32 slot, bool timed)
 {
 	const struct fp_path *path = fp_lookup(paths, slot);
-	struct fp_path_state *state = fp_lookup(states, slot);
 	enum fp_send_result result;
 	struct fp_port_state *port;
 
-	if (!path || !state)
+	if (!path)
 		return;
 	path_review(slot);
 	result = probe_try(skb, slot, timed, pacer->tick);
@@ -208,6 +207,5 @@ FP_INLINE void probe_send(struct __sk_buff *skb, struct fp_pacer *pacer, __u32 s
 	} else {
 		port->failed_ns = pacer->tick_ns;
 		port->last_failure = result;
-		state->unsent++;
 	}
 }

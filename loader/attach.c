@@ -114,7 +114,7 @@ static int reopen(struct instance *instance, const struct request *request, uint
 	return configure_check(request, instance->maps.path_capacity);
 }
 
-static int add_hooks(struct instance *instance, const struct request *request, struct undo *undo)
+static int add_hooks(struct instance *instance, struct request *request, struct undo *undo)
 {
 	CLEANUP(hook_programs_close) struct hook_programs programs = {};
 	int err = 0;
@@ -133,6 +133,11 @@ static int add_hooks(struct instance *instance, const struct request *request, s
 					link->name, hook_mode_name(hook->mode));
 			continue;
 		}
+		/* The pacer waits from here, so that its losses can still be told from later ones.
+		 */
+		request->ports[i].was_deaf = hook;
+		if (hook && pacer_hold(instance))
+			return -ETIMEDOUT;
 		if (!hook)
 			hook = hook_find(instance, 0);
 		if (!hook)
@@ -175,8 +180,21 @@ static void take_back(struct instance *instance, const struct undo *undo)
 		pacer_remove(instance);
 }
 
+/* An attach states the whole configuration, which is easy to forget. */
+static void announce_losses(const struct instance *instance, const struct request *request)
+{
+	const struct fp_config *config = instance->maps.config;
+
+	if (config->pacer_ifindex && !request->path_count)
+		notice("probing stops, and its history is dropped, because no topology or plan was given");
+	for (const struct fp_port *port = config->ports; port < config->ports + FP_MAX_PORTS;
+	     port++)
+		if (port->ifindex && !is_requested(request, port->ifindex))
+			notice("%s is no longer attached", port->name);
+}
+
 /* All that can fail comes before the maps change. */
-static int apply(struct instance *instance, const struct request *request)
+static int apply(struct instance *instance, struct request *request)
 {
 	const struct fp_config *config = instance->maps.config;
 	struct undo undo = {
@@ -195,15 +213,17 @@ static int apply(struct instance *instance, const struct request *request)
 		err = pacer_hold(instance);
 	if (err) {
 		take_back(instance, &undo);
+		pacer_release(instance);
 		return err;
 	}
+	announce_losses(instance, request);
 	configure(instance, request);
 	pacer_release(instance);
 	instance->maps.manifest->complete = true;
 	return remove_unused(instance, request);
 }
 
-static int attach_locked(const char *root, const struct request *request, uint32_t made_folders)
+static int attach_locked(const char *root, struct request *request, uint32_t made_folders)
 {
 	AUTO_INSTANCE struct instance *instance = instance_new(root, 0);
 	int err = reopen(instance, request, &made_folders);

@@ -2,6 +2,7 @@
 #include "loader/configure.h"
 
 #include <endian.h>
+#include <math.h>
 #include <string.h>
 
 #include "loader/path_table.h"
@@ -118,13 +119,34 @@ static void write_port(struct fp_port *entry, const struct port_request *wanted,
 	*entry = port;
 }
 
+/* What the port has been losing since it last heard a probe was our doing, not the fabric's. */
+static void excuse_port(struct fp_maps *maps, int index)
+{
+	for (uint32_t slot = 0; slot < maps->path_capacity; slot++) {
+		struct fp_path_state *state = &maps->states[slot];
+
+		if (!maps->paths[slot].id || maps->paths[slot].port != index)
+			continue;
+		__sync_fetch_and_add(&state->to_excuse, TAKE(state->lost_run, 0));
+		state->silent = 0;
+		for (__u64 *flight = state->flights; flight < state->flights + FP_FLIGHTS; flight++)
+			if (*flight >> FP_FLIGHT_FATE_SHIFT == FP_FATE_PENDING)
+				*flight = (uint32_t)*flight;
+	}
+}
+
 static void write_ports(struct fp_maps *maps, const struct request *request, const int *index_of)
 {
 	bool used[FP_MAX_PORTS] = {};
 
 	for (size_t i = 0; i < request->port_count; i++) {
-		write_port(&maps->config->ports[index_of[i]], &request->ports[i],
-			   request->settings.incast_threshold);
+		struct fp_port *port = &maps->config->ports[index_of[i]], old = *port;
+
+		write_port(port, &request->ports[i], request->settings.incast_threshold);
+		if (request->ports[i].was_deaf || port->ifindex != old.ifindex ||
+		    memcmp(port->mac, old.mac, FP_MAC_LEN) != 0 ||
+		    memcmp(port->gateway_mac, old.gateway_mac, FP_MAC_LEN) != 0)
+			excuse_port(maps, index_of[i]);
 		used[index_of[i]] = true;
 	}
 	for (size_t i = 0; i < FP_MAX_PORTS; i++)
@@ -159,7 +181,7 @@ void configure(struct instance *instance, const struct request *request)
 	config->interval_ns = settings->interval_ns;
 	config->timeout_ticks = MIN(MAX(timeout_ticks, 2), FP_MAX_TIMEOUT_TICKS);
 	config->pacer_cpu = settings->cpu;
-	config->incast_permille = settings->incast_threshold * 1000 + 0.5;
+	config->incast_permille = lround(settings->incast_threshold * 1000);
 	config->wall_offset_ns = instance_wall_offset_ns(instance);
 	if (!config->attached_ns)
 		config->attached_ns = instance_now_ns(instance);

@@ -20,6 +20,7 @@ struct port_request {
 	uint8_t gateway_mac[FP_MAC_LEN];
 	bool has_gateway;
 	bool probes;
+	bool was_deaf; /* our program had been removed from it */
 };
 
 struct path_request {

@@ -22,6 +22,7 @@ enum witness {
 	WITNESS_ADVERTISEMENT,
 	WITNESS_ROUTER_ENTRY,
 	WITNESS_ECHO,
+	WITNESS_STALE_ROUTER_ENTRY, /* probes bypass neighbour discovery, so it may be years old */
 	WITNESS_ANY_ENTRY,
 	WITNESS_KINDS,
 };
@@ -84,7 +85,11 @@ static int on_neighbour(const struct nlmsghdr *message, void *search)
 	if (!mac || mac[0] & 1 || entry->ndm_state & (NUD_FAILED | NUD_INCOMPLETE | NUD_NOARP))
 		return MNL_CB_OK;
 	if (entry->ndm_flags & NTF_ROUTER)
-		sight(search, entry->ndm_ifindex, WITNESS_ROUTER_ENTRY, mac);
+		sight(search, entry->ndm_ifindex,
+		      entry->ndm_state & (NUD_REACHABLE | NUD_PERMANENT) ?
+			      WITNESS_ROUTER_ENTRY :
+			      WITNESS_STALE_ROUTER_ENTRY,
+		      mac);
 	sight(search, entry->ndm_ifindex, WITNESS_ANY_ENTRY, mac);
 	return MNL_CB_OK;
 }

@@ -183,5 +183,5 @@ int pacer_hold(struct instance *instance)
 
 void pacer_release(struct instance *instance)
 {
-	__atomic_store_n(&instance->maps.pacer->owner, FP_PACER_FREE, __ATOMIC_SEQ_CST);
+	__sync_bool_compare_and_swap(&instance->maps.pacer->owner, FP_PACER_HELD, FP_PACER_FREE);
 }

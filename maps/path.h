@@ -56,7 +56,7 @@ FP_ASSERT_SIZE(struct fp_schedule_entry, 8);
 #define FP_MAX_TIMEOUT_TICKS (FP_FLIGHTS - 8)
 
 enum fp_fate {
-	FP_FATE_UNSENT,
+	FP_FATE_UNSENT, /* its value is 1 if that was for want of carrier */
 	FP_FATE_PENDING,
 	FP_FATE_RETURNED,
 	FP_FATE_LOST,
@@ -82,10 +82,12 @@ struct fp_loss_spell {
 	__u32 clean; /* probes since the last loss */
 };
 
-/* The receive path writes heard_seq and flights; the pacer alone writes the rest. */
+/* The receive path writes heard_seq, to_excuse and flights; the pacer alone writes the rest. */
 struct fp_path_state {
-	__u32 heard_seq;
-	__u32 seen_seq; /* heard_seq at the pacer's last visit */
+	__u32 heard_seq; /* the highest that has come back */
+	__u32 to_excuse; /* losses that were not the fabric's, for the pacer to file */
+	__u32 dark_run;	 /* probes in a row that found no carrier */
+	__u32 seen_seq;	 /* heard_seq at the pacer's last visit */
 	__u32 next_seq;
 	__u32 settle_seq; /* the oldest probe not yet accounted for */
 	__u32 sent_tick;
@@ -95,17 +97,17 @@ struct fp_path_state {
 	enum fp_health health;
 	__u32 answered;
 	__u64 changed_ns; /* when health last changed */
-	__u64 outage_ns;  /* when the latest outage was recognised */
 	__u64 sent;	  /* probes whose fate is known */
 	__u64 lost;
 	__u64 outage_lost;
 	__u64 outages;
-	__u64 unsent;
+	__u64 no_carrier;
+	__u64 excused;
 	struct fp_loss_spell spell;
 	__u64 rtt_bins[FP_RTT_BINS];
 	__u64 flights[FP_FLIGHTS];
 };
-FP_ASSERT_SIZE(struct fp_path_state, 1784);
+FP_ASSERT_SIZE(struct fp_path_state, 1792);
 
 struct fp_bucket {
 	__u32 epoch; /* CLOCK_MONOTONIC over the bucket's width */
@@ -114,10 +116,12 @@ struct fp_bucket {
 	__u32 large_sent;
 	__u32 large_lost;
 	__u32 outage_lost;
-	__u32 outages;
-	__u32 rtt_count;
+	__u32 no_carrier; /* not sent for that reason */
+	__u32 excused;	  /* of the losses so far: readers take these off the latest */
 	__u32 rtt_min_ns;
-	__u32 rtt_max_ns;
+	__u16 rtt_count; /* these two stop at their greatest value */
+	__u8 outages;
+	__u8 rtt_max_bin;
 };
 
 /* A minute of seconds and an hour of minutes, each with the one being filled. */

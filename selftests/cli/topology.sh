@@ -42,6 +42,7 @@ test_each_mistake_gets_its_line_cause_and_cure() {
 	wrong '8s/:11:/:10:/' 8 "duplicate uN" "line 7" "give each its own"
 	wrong '16s/:101:/:100:/' 16 "duplicate SID" "h1:eth1"
 	wrong '12s/:100:/:20:/' 12 "the uN of spine1"
+	wrong '6s/:21::.48/:20:1::\/64/' 6 "lies inside that of spine1"
 	wrong '5s/20::/2x::/' 5 "bad prefix" "such as"
 	wrong '5s/20::/20:1::/' 5 "bits set beyond its length"
 	wrong '5s/:20::.48/::\/32/' 5 "leaves no uSID"

@@ -74,7 +74,7 @@ static size_t emit(const struct stream *stream, double time_ns)
 /* Each stream is paced at its load, with every gap jittered by half. */
 static const incasts_t *play(void)
 {
-	double due_ns[MAX_STREAMS];
+	double due_ns[MAX_STREAMS] = {};
 
 	replay_begin(&scene.replay,
 		     &(struct replay_options){ NULL, PORT_BPS, 1024, DEFAULT_INCAST_THRESHOLD });
@@ -120,7 +120,7 @@ static void check_even_incast(uint32_t senders, bool ipv6)
 	assert_int_equal(incast->source_count, senders);
 	assert_between(incast->bps / PORT_BPS, 0.93, 0.97);
 	assert_between(incast->duration_ms, 20 - incast->duration_error_ms, 20.5);
-	assert_between((double)incast->time_ms - (double)(scene.origin_ns / FP_NS_PER_MS), 0, 1);
+	assert_in_range(incast->time_ms - scene.origin_ns / FP_NS_PER_MS, 0, 1);
 	for (size_t i = 0; i < senders; i++) {
 		check(fabs(incast->sources[i].bps - 0.95 * PORT_BPS / senders) <
 			      2.5 * incast->sources[i].error_bps,
@@ -136,6 +136,20 @@ static void even_incasts_name_every_source(void **state)
 
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(fan_ins); i++)
 		check_even_incast(fan_ins[i / 2], i % 2);
+}
+
+static void sources_beyond_the_table_are_owned_up_to(void **state)
+{
+	const struct incast *incast;
+	double sum_bps = 0;
+
+	add_senders(MAX_STREAMS, 9999, 0.95, 0, 20);
+	assert_int_equal(play()->count, 1);
+	incast = scene.replay.incasts.items;
+	for (size_t i = 0; i < incast->source_count; i++)
+		sum_bps += incast->sources[i].bps;
+	assert_true(incast->other_bps > incast->bps / 2);
+	assert_between((sum_bps + incast->other_bps) / incast->bps, 0.999, 1.001);
 }
 
 static void one_source_is_none_however_many_qps(void **state)
@@ -193,6 +207,7 @@ static void a_pause_splits_it_only_if_long(void **state)
 	assert_between(scene.replay.incasts.items[0].duration_ms, 4, 5.5);
 	assert_false(scene.replay.incasts.items[1].ongoing);
 	assert_between(scene.replay.incasts.items[1].duration_ms, 12, 13.5);
+	assert_between(scene.replay.incasts.items[1].hot_ms, 8.5, 11);
 	assert_between(scene.replay.incasts.items[1].bps / PORT_BPS, 0.87, 0.98);
 }
 
@@ -226,9 +241,10 @@ static void more_incasts_than_the_log_holds_are_all_replayed(void **state)
 
 #define SCENE(function) cmocka_unit_test_setup_teardown(function, test_reset, clear_scene)
 
-RUN_TESTS(SCENE(even_incasts_name_every_source), SCENE(one_source_is_none_however_many_qps),
-	  SCENE(a_ring_at_line_rate_is_none), SCENE(senders_taking_turns_are_none),
-	  SCENE(both_thresholds_must_be_crossed), SCENE(a_load_at_the_threshold_is_one_event),
-	  SCENE(a_pause_splits_it_only_if_long), SCENE(it_is_raised_within_two_milliseconds),
+RUN_TESTS(SCENE(even_incasts_name_every_source), SCENE(sources_beyond_the_table_are_owned_up_to),
+	  SCENE(one_source_is_none_however_many_qps), SCENE(a_ring_at_line_rate_is_none),
+	  SCENE(senders_taking_turns_are_none), SCENE(both_thresholds_must_be_crossed),
+	  SCENE(a_load_at_the_threshold_is_one_event), SCENE(a_pause_splits_it_only_if_long),
+	  SCENE(it_is_raised_within_two_milliseconds),
 	  SCENE(a_flood_of_other_addresses_does_not_hide_it),
 	  SCENE(more_incasts_than_the_log_holds_are_all_replayed))

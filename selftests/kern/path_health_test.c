@@ -16,7 +16,7 @@ static struct snapshot snapshot;
 struct weather {
 	double loss;
 	bool port_deaf; /* no other path of the port is heard either */
-	bool unsendable;
+	enum fp_send_result result;
 	bool held; /* they will come back, but not yet */
 };
 
@@ -62,7 +62,9 @@ static void tick(size_t count, struct weather weather)
 		pacer->tick_ns = fp_engine->now_ns += FP_NS_PER_MS;
 		path_review(0);
 		flight = path_launch(path, pacer->tick, FP_FLIGHT_TIMED);
-		path_launched(path, flight, !weather.unsendable);
+		path_launched(path, flight, weather.result);
+		*(weather.result ? &pacer->ports[0].failed_ns : &pacer->ports[0].sent_ns) =
+			pacer->tick_ns;
 		if (!weather.port_deaf)
 			pacer->ports[0].heard_tick = pacer->tick & FP_FLIGHT_VALUE_MASK;
 		if (!weather.held && !random_chance(weather.loss))
@@ -159,11 +161,45 @@ static void a_stalled_node_ages_no_probe(void **state)
 static void what_was_not_sent_is_not_lost(void **state)
 {
 	clean(100);
-	tick(1000, (struct weather){ .unsendable = true });
+	tick(1000, (struct weather){ .result = FP_SEND_QUEUE_FULL });
 	clean(1);
 	assert_int_equal(path->sent, 100);
 	assert_int_equal(path->lost, 0);
 	assert_string_equal(events(), "");
+}
+
+static void a_flapping_carrier_is_outages_but_no_loss(void **state)
+{
+	const struct snapshot_path *seen;
+
+	for (int flap = 0; flap < 3; flap++) {
+		clean(300);
+		tick(500, (struct weather){ .result = FP_SEND_NO_CARRIER });
+		assert_int_equal(look((struct period){})->state, PATH_DOWN);
+	}
+	clean(10);
+	seen = look((struct period){});
+	assert_int_equal(seen->counts.lost, 0);
+	assert_int_equal(seen->counts.no_carrier, 1500);
+	assert_int_equal(seen->counts.outages, 3);
+	assert_string_equal(events(), "DRDRDR");
+}
+
+static void excused_losses_leave_the_seconds_they_were_counted_in(void **state)
+{
+	struct period before = { .until_ms = START_NS / FP_NS_PER_MS + 2500 };
+
+	clean(500);
+	tick(1, (struct weather){ 1 });
+	clean(500);
+	tick(3000, (struct weather){ 1, .port_deaf = true });
+	clean(200);
+	assert_true(look(before)->counts.lost > 1000);
+	path->to_excuse = 3000;
+	clean(2000);
+	assert_int_equal(look(before)->counts.lost, 1);
+	assert_int_equal(look((struct period){})->counts.lost, 1);
+	assert_int_equal(snapshot.paths.items->counts.outages, 0);
 }
 
 static void a_path_that_never_answered_says_so(void **state)
@@ -245,6 +281,8 @@ RUN_TESTS(PATH_TEST(a_healthy_path_is_counted_and_timed),
 	  PATH_TEST(a_stalled_receive_queue_is_neither_down_nor_loss),
 	  PATH_TEST(a_deaf_port_is_down_once_its_probes_time_out),
 	  PATH_TEST(a_stalled_node_ages_no_probe), PATH_TEST(what_was_not_sent_is_not_lost),
+	  PATH_TEST(a_flapping_carrier_is_outages_but_no_loss),
+	  PATH_TEST(excused_losses_leave_the_seconds_they_were_counted_in),
 	  PATH_TEST(a_path_that_never_answered_says_so),
 	  PATH_TEST(one_loss_now_and_then_is_no_event),
 	  PATH_TEST(steady_loss_is_one_event_and_one_recovery),

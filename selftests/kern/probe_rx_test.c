@@ -41,6 +41,7 @@ static void launch(struct flight *flight, const struct layer *layers, size_t pad
 	struct fp_maps *maps = &flight->engine.instance->maps;
 
 	maps->paths[SLOT].id = PATH_ID;
+	maps->states[SLOT].heard_seq = SEQ - 1;
 	flight->word = flight_of(&maps->states[SLOT], SEQ);
 	*flight->word = flight_with(FP_FLIGHT_TIMED | SEQ, FP_FATE_PENDING, 42);
 	flight->len = layers_build(layers, sizeof(struct fp_probe) + padding, flight->frame);
@@ -122,9 +123,28 @@ static void old_or_misplaced_it_hides_no_loss(enum engine_kind kind)
 	sign(&flight, PATH_ID, SEQ);
 	flight.engine.instance->maps.paths[SLOT].port = 1;
 	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_WRONG_PORT, FP_FATE_PENDING);
-	flight.engine.instance->maps.paths[SLOT].port = 0;
+	assert_int_equal(flight.engine.instance->maps.states[SLOT].to_excuse, 0);
+	engine_stop(&flight.engine);
+}
+
+static void late_it_is_excused_once(enum engine_kind kind)
+{
+	struct fp_path_state *state;
+	struct flight flight;
+
+	engine_start(&flight.engine, kind, 1);
+	launch(&flight, ways_home[0], 0);
+	state = &flight.engine.instance->maps.states[SLOT];
+	state->heard_seq = SEQ - 1000;
+	/* So late that its word is another's, and then again. */
+	sign(&flight, PATH_ID, SEQ - FP_FLIGHTS);
+	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_LATE, FP_FATE_PENDING);
+	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_STALE, FP_FATE_PENDING);
+	sign(&flight, PATH_ID, SEQ);
 	*flight.word = flight_with(*flight.word, FP_FATE_LOST, 0);
 	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_LATE, FP_FATE_LOST);
+	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_LATE, FP_FATE_LOST);
+	assert_int_equal(state->to_excuse, 2);
 	engine_stop(&flight.engine);
 }
 
@@ -139,4 +159,5 @@ static void siphash_matches_its_reference(void **state)
 RUN_TESTS(ENGINE_TESTS(claimed_once_by_every_way_home),
 	  ENGINE_TESTS(cut_short_it_is_passed_and_settles_nothing),
 	  ENGINE_TESTS(any_bit_of_its_identity_changed_makes_it_foreign),
-	  ENGINE_TESTS(old_or_misplaced_it_hides_no_loss), TEST(siphash_matches_its_reference))
+	  ENGINE_TESTS(old_or_misplaced_it_hides_no_loss), ENGINE_TESTS(late_it_is_excused_once),
+	  TEST(siphash_matches_its_reference))

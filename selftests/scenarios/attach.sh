@@ -71,7 +71,8 @@ test_a_second_attach_changes_settings_and_keeps_history() {
 	same "$(tshark -r probes.pcap -T fields -e frame.len | sort -nu | xargs)" "214 1014"
 	node_says h1 report '.summary.lost == 0'
 
-	on h1 fabprobe attach --dev eth2
+	run 0 on h1 fabprobe attach --dev eth2
+	contains err "probing stops" "eth1 is no longer attached"
 	node_says h1 status '.pacer == null and [.ports[].name] == ["eth2"]'
 	same "$(on h1 ip -j link | jq -c '[.[] | [.ifname, has("xdp")]]')" '[["lo",false],["eth1",false],["eth2",true]]'
 }
@@ -147,6 +148,22 @@ test_detach_spares_what_others_added_meanwhile() {
 	await 10 fleet_finds "fail probing_stalled h1"
 	on h1 fabprobe detach
 	same "$(on h1 ip -j link show eth1 | jq -r '.[0].xdp.prog.name')" their_firewall
+}
+
+test_losses_of_our_own_making_are_taken_back() {
+	bare_lab
+	attach
+	await 10 all_probed 100
+	on h1 ip link set eth1 xdp off
+	# The leaf is replaced, and the neighbour table still has the old one.
+	on h1 ip -6 neigh replace fe80::99 lladdr "$(on p2-leaf1 ip -j link show swp2 | jq -r '.[0].address')" dev eth2 router nud stale
+	on p2-leaf1 ip link set swp2 address 02:00:00:00:99:99
+	await 10 node_says h1 snapshot '.paths | all(.lost > 200)'
+	attach
+	await 10 node_says h1 snapshot '.paths | all(.state == "up")'
+	await 10 ticks_beyond $(($(on h1 fabprobe status --json | jq .pacer.ticks) + 300))
+	fleet_finds "" --window 1h
+	holds '.summary.lost == 0'
 }
 
 test_an_instance_is_not_detached_from_another_namespace() {

@@ -19,7 +19,6 @@ static struct {
 	double threshold;
 } args = {
 	.interval_ns = DEFAULT_INTERVAL_NS,
-	.timeout_ns = DEFAULT_TIMEOUT_NS,
 	.cpu = ANY_CPU,
 	.sample_rate = DEFAULT_SAMPLE_RATE,
 	.threshold = DEFAULT_INCAST_THRESHOLD,
@@ -52,7 +51,7 @@ static int read_settings(struct settings *settings)
 
 	*settings = settings_default();
 	settings->interval_ns = args.interval_ns;
-	settings->timeout_ns = args.timeout_ns;
+	settings->timeout_ns = args.timeout_ns ? args.timeout_ns : DEFAULT_TIMEOUT_NS;
 	settings->budget = args.budget;
 	settings->max_paths = args.max_paths;
 	settings->sample_rate = args.sample_rate;
@@ -109,6 +108,11 @@ static void warn(const struct instance *instance)
 {
 	const struct fp_config *config = instance->maps.config;
 
+	if (args.timeout_ns && config->pacer_ifindex &&
+	    DIV_ROUND_UP(args.timeout_ns, config->interval_ns) != config->timeout_ticks)
+		notice("the timeout is %s: it is held to between 2 and %d intervals",
+		       format_duration(config->timeout_ticks * config->interval_ns).text,
+		       FP_MAX_TIMEOUT_TICKS);
 	for (const struct fp_port *port = config->ports; port < config->ports + FP_MAX_PORTS;
 	     port++) {
 		if (port->ifindex && !port->speed_bps)

@@ -50,11 +50,11 @@ static void put_self_on_path(struct lab *lab)
 
 static int run_exec(const struct invocation *call)
 {
-	char *shell[] = { getenv("SHELL") ? getenv("SHELL") : "/bin/sh", NULL };
+	char *preferred = getenv("SHELL"), *shell[] = { preferred ? preferred : "/bin/sh", NULL };
 	char **command = call->operand_count > 1 ? call->operands + 1 : shell;
 	const char *name = call->operands[0];
 	AUTO_LAB struct lab lab = {};
-	uint32_t node;
+	uint32_t node = NONE;
 	int err = lab_open(&lab, lab_name);
 
 	if (!err)

@@ -109,14 +109,16 @@ static const char *outage_text(const struct fleet *fleet, const struct cause *ca
 	const struct evidence *seen = &cause->evidence;
 	uint64_t window_ms =
 		fleet->reporters.items[fleet->paths.items[seen->example].reporter].window_ms;
-	double share = (double)seen->counts.outage_lost / (double)MAX(seen->counts.sent, 1);
+	double share = (double)(seen->counts.outage_lost + seen->counts.no_carrier) /
+		       (double)MAX(seen->counts.sent + seen->counts.no_carrier, 1);
 	struct short_text lasted =
 		format_duration((uint64_t)(share * (double)window_ms) * FP_NS_PER_MS);
 
 	if (is_flapping(cause))
 		return arena_printf(arena, "went down %s times, for %s in all",
 				    format_count(outages_per_path(seen)).text, lasted.text);
-	return arena_printf(arena, "was down for %s and has recovered", lasted.text);
+	return arena_printf(arena, "%s for %s and has recovered",
+			    seen->counts.no_carrier ? "had no carrier" : "was down", lasted.text);
 }
 
 /* What is wrong, to follow the name of what it is wrong with. */
@@ -138,6 +140,35 @@ static const char *symptom_text(const struct fleet *fleet, const struct cause *c
 			    size_remark(&cause->evidence.counts, arena));
 }
 
+static bool touches_host(const struct fleet *fleet, uint32_t link)
+{
+	return fleet->nodes.items[part_node(fleet, link, 0)].part == NONE ||
+	       fleet->nodes.items[part_node(fleet, link, 1)].part == NONE;
+}
+
+/* Where the evidence says more than the symptom does. */
+static void refine_link(const struct fleet *fleet, const struct cause *cause,
+			struct finding *finding)
+{
+	const struct probe_counts *counts = &cause->evidence.counts;
+	const uint32_t *ends = fleet->parts.items[cause->part].ends;
+	bool dark = counts->no_carrier || fleet->ports.items[ends[0]].no_carrier ||
+		    fleet->ports.items[ends[1]].no_carrier;
+
+	if (is_flapping(cause)) {
+		finding->kind = "link_flapping";
+		finding->next_step = wordings[OF_LINK][SYMPTOM_DOWN].next_step;
+	}
+	if (cause->symptom == SYMPTOM_LOSS && counts->large_sent &&
+	    counts->large_lost == counts->large_sent && counts->lost < counts->sent / 2)
+		finding->next_step = "raise the MTU at both of its ends to that of the hosts";
+	/* From the host these all look alike: nothing comes back, though the port has carrier. */
+	if (cause->symptom != SYMPTOM_LOSS && cause->symptom != SYMPTOM_DELAY &&
+	    cause->symptom != SYMPTOM_NEVER && !dark && touches_host(fleet, cause->part))
+		finding->next_step =
+			"look for PFC pauses or a stuck queue on the host, and attach again if the leaf's MAC has changed; else reseat the cable and optics";
+}
+
 static const char *link_down_text(const struct fleet *fleet, const struct cause *cause)
 {
 	const struct part *link = &fleet->parts.items[cause->part];
@@ -145,10 +176,8 @@ static const char *link_down_text(const struct fleet *fleet, const struct cause 
 	for (int end = 0; end < 2; end++) {
 		if (fleet->ports.items[link->ends[end]].no_carrier)
 			return "has no carrier";
-		if (fleet->nodes.items[part_node(fleet, cause->part, end)].part == NONE)
-			return "is down, or the host's transmit queue is stuck";
 	}
-	for (int end = 0; end < 2; end++) {
+	for (int end = 0; end < 2 && !touches_host(fleet, cause->part); end++) {
 		uint32_t node = part_node(fleet, cause->part, end);
 
 		if (fleet->node_starts[node + 1] - fleet->node_starts[node] == 1)
@@ -174,10 +203,8 @@ static void describe_part(const struct fleet *fleet, const struct cause *cause,
 		finding->link = part_name(fleet, cause->part);
 	else
 		finding->node = part_name(fleet, cause->part).ends[0];
-	if (kind == PART_LINK && is_flapping(cause)) {
-		finding->kind = "link_flapping";
-		finding->next_step = wordings[OF_LINK][SYMPTOM_DOWN].next_step;
-	}
+	if (kind == PART_LINK)
+		refine_link(fleet, cause, finding);
 }
 
 static void describe_several(const struct fleet *fleet, const struct cause *cause,

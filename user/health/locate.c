@@ -9,6 +9,7 @@
 #define DEAD_LOSS 0.995
 #define ALIVE_LOSS 0.95
 #define MIN_OUTAGE_PROBES 8
+#define MIN_DARK_PROBES 3
 
 struct stages {
 	const struct fleet *fleet;
@@ -35,22 +36,31 @@ static bool is_alive(const struct fleet_path *path)
 }
 
 /* Heavy random loss has long runs too, but they are not most of it. */
-static bool had_outage(const struct fleet_path *path)
+static bool lost_in_outages(const struct fleet_path *path)
 {
 	return path->counts.outage_lost >= MIN_OUTAGE_PROBES &&
 	       5 * path->counts.outage_lost >= 4 * path->counts.lost;
 }
 
+static enum verdict judge_outage(const struct fleet_path *path)
+{
+	const struct probe_counts *counts = &path->counts;
+
+	if (is_dead(path))
+		return VERDICT_SILENT;
+	if (lost_in_outages(path) || counts->no_carrier >= MIN_DARK_PROBES)
+		return VERDICT_BAD;
+	/* A path that is probed less often may have lost too few in it to call it an outage. */
+	if (!counts->sent || counts->outage_lost || counts->no_carrier ||
+	    (counts->lost && counts->lost < MIN_OUTAGE_PROBES))
+		return VERDICT_SILENT;
+	return VERDICT_GOOD;
+}
+
 static enum verdict judge(const struct fleet_path *path, enum symptom symptom)
 {
-	if (symptom == SYMPTOM_OUTAGE) {
-		if (is_dead(path) || !path->counts.sent)
-			return VERDICT_SILENT;
-		return had_outage(path)						  ? VERDICT_BAD :
-		       path->counts.outage_lost || path->counts.outages		  ? VERDICT_SILENT :
-		       path->counts.lost && path->counts.lost < MIN_OUTAGE_PROBES ? VERDICT_SILENT :
-										    VERDICT_GOOD;
-	}
+	if (symptom == SYMPTOM_OUTAGE)
+		return judge_outage(path);
 	if (is_dead(path) && (path->state == PATH_NEVER_ANSWERED) == (symptom == SYMPTOM_NEVER))
 		return VERDICT_BAD;
 	return is_alive(path) ? VERDICT_GOOD : VERDICT_SILENT;
@@ -91,7 +101,7 @@ static void make_trials(struct stages *stages, struct trial *trials)
 			continue;
 		/* Probes lost in one outage are one event, not that many independent ones. */
 		trials[id].lost =
-			(float)(counts->lost - (had_outage(path) ? counts->outage_lost : 0));
+			(float)(counts->lost - (lost_in_outages(path) ? counts->outage_lost : 0));
 		trials[id].returned = (float)(counts->sent - counts->lost);
 		if (is_alive(path))
 			for_each_crossing(crossing, stages->fleet, id)

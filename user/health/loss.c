@@ -105,7 +105,8 @@ static bool refit_blamed(struct model *model)
 	return moved;
 }
 
-static bool half_blamed(const struct model *model, uint32_t node)
+/* Every path through a switch crosses two of its links, so a third of them can stand in for it. */
+static bool many_blamed(const struct model *model, uint32_t node)
 {
 	size_t links = 0, blamed = 0;
 
@@ -113,7 +114,7 @@ static bool half_blamed(const struct model *model, uint32_t node)
 		links++;
 		blamed += model->rates[*link] > 0;
 	}
-	return blamed >= 2 && 2 * blamed >= links;
+	return blamed >= 2 && 3 * blamed >= links;
 }
 
 static bool add_switches(struct model *model, const struct screening *parts)
@@ -125,7 +126,7 @@ static bool add_switches(struct model *model, const struct screening *parts)
 
 		if (part == NONE || model->rates[part])
 			continue;
-		if (half_blamed(model, node) ||
+		if (many_blamed(model, node) ||
 		    (parts[part].slope > 0 && model_fit(model, part).gain > model->price))
 			added |= model_try_switch(model, part);
 	}
@@ -221,8 +222,8 @@ void loss_locate(const struct fleet *fleet, struct trial *trials, double backgro
 	};
 
 	for (size_t path = 0; path < fleet->paths.count; path++)
-		trials[path].pass =
-			survival_of(&healthy, MAX(fleet->paths.items[path].link_weight, 1));
+		trials[path].pass = survival_of(
+			&healthy, MIN(MAX(fleet->paths.items[path].link_weight, 1), WEIGHT_MAX));
 	search(&model);
 	for (size_t i = 0, count = model.blamed.count; i < count; i++)
 		add_cause(&model, model.blamed.items[i], background, min_loss, causes);

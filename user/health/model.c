@@ -5,7 +5,7 @@
 
 /* However clean the fabric, a probe or two lost is never a finding. */
 #define MIN_LOST 3
-#define SWITCH_ROUNDS 4
+#define SWITCH_ROUNDS 8
 
 struct fit model_fit(struct model *model, uint32_t part)
 {
@@ -52,14 +52,16 @@ void model_tidy(struct model *model)
 	model->blamed.count = kept;
 }
 
-struct saved_rate {
-	double rate;
+struct switch_link {
+	double alone; /* the rate it would have if it had to explain its paths by itself */
+	double before;
 	uint32_t part;
 };
 
-static int by_rate(const void *a, const void *b)
+static int by_rate_alone(const void *a, const void *b)
 {
-	return COMPARE(((const struct saved_rate *)a)->rate, ((const struct saved_rate *)b)->rate);
+	return COMPARE(((const struct switch_link *)a)->alone,
+		       ((const struct switch_link *)b)->alone);
 }
 
 /* The log-likelihood of the switch's paths, less the price of it and of its links that are blamed.
@@ -83,26 +85,32 @@ static double switch_score(const struct model *model, uint32_t part)
 
 bool model_try_switch(struct model *model, uint32_t part)
 {
-	AUTO_VEC(struct saved_rate) links = {};
+	AUTO_VEC(struct switch_link) links = {};
 	double before = switch_score(model, part), common;
 
 	for_each_link_of(link, model->fleet, part_node(model->fleet, part, 0))
-		vec_push(&links, { model->rates[*link], *link });
+		vec_push(&links, { .before = model->rates[*link], .part = *link });
 	if (links.count < 2)
 		return false;
 
-	/* Links that fit perfectly leave the switch nothing to gain, so start it with their share.
-	 */
-	vec_sort(&links, by_rate);
-	common = links.items[links.count / 2].rate;
-	model_set_rate(model, part, common);
+	/* Links that fit perfectly leave the switch nothing to gain, so they keep only what stands
+	 * out. */
 	vec_for_each(link, &links)
-		model_set_rate(model, link->part,
-			       link->rate > 3 * common ? link->rate - common : 0);
+		model_set_rate(model, link->part, 0);
+	vec_for_each(link, &links)
+		link->alone = model_fit(model, link->part).rate;
+	vec_sort(&links, by_rate_alone);
+	common = links.items[links.count / 2].alone;
+	vec_for_each(link, &links)
+		if (link->before && link->alone > 3 * common)
+			model_set_rate(model, link->part, link->alone - common);
 	for (int round = 0; round < SWITCH_ROUNDS; round++) {
-		model_refit(model, part);
+		double rate = model->rates[part];
+
+		if (fabs(model_refit(model, part).rate - rate) < 0.01 * rate)
+			break;
 		vec_for_each(link, &links)
-			if (link->rate)
+			if (link->before)
 				model_refit(model, link->part);
 	}
 	/* By a clear margin, since a link is the likelier fault. */
@@ -111,6 +119,6 @@ bool model_try_switch(struct model *model, uint32_t part)
 
 	model_set_rate(model, part, 0);
 	vec_for_each(link, &links)
-		model_set_rate(model, link->part, link->rate);
+		model_set_rate(model, link->part, link->before);
 	return false;
 }

@@ -12,8 +12,8 @@
 
 double survival_compute(struct survival *survival, uint32_t weight)
 {
-	survival->weight = weight;
-	return survival->chance = exp(-survival->rate * weight / WEIGHT_WHOLE);
+	survival->known |= 1U << weight;
+	return survival->chances[weight] = exp(-survival->rate * weight / WEIGHT_WHOLE);
 }
 
 void profile_gather(struct profile *profile, const struct fleet *fleet, const struct trial *trials,

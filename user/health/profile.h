@@ -36,16 +36,17 @@ double profile_gain(const struct profile *profile, double rate, double over);
 /* Where the log-likelihood has fallen by `drop` between the peak and `limit`, or `limit`. */
 double profile_bound(const struct profile *profile, double peak, double limit, double drop);
 
-/* exp(-rate * weight), remembering the last weight: a part's are nearly all the same. */
+/* exp(-rate * weight), worked out once for each weight. Start with only the rate set. */
 struct survival {
 	double rate;
-	uint32_t weight;
-	double chance;
+	uint32_t known; /* a bit per weight */
+	double chances[WEIGHT_MAX + 1];
 };
 
 double survival_compute(struct survival *survival, uint32_t weight);
 
 static inline double survival_of(struct survival *survival, uint32_t weight)
 {
-	return weight == survival->weight ? survival->chance : survival_compute(survival, weight);
+	return survival->known >> weight & 1 ? survival->chances[weight] :
+					       survival_compute(survival, weight);
 }

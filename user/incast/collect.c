@@ -37,6 +37,7 @@ static int by_rate(const void *first, const void *second)
 static void take_sources(const struct fp_incast *record, double bits_per_byte_second,
 			 struct arena *arena, struct incast *incast)
 {
+	uint64_t listed = 0;
 	size_t present = 0;
 
 	for (size_t i = 0; i < FP_INCAST_SOURCES; i++)
@@ -50,6 +51,7 @@ static void take_sources(const struct fp_incast *record, double bits_per_byte_se
 		if (!bytes || (10 * bytes * (double)present < (double)record->bytes &&
 			       100 * bps < incast->speed_bps))
 			continue;
+		listed += record->sources[i].bytes;
 		/* The bound for a source that shared its meter, and so was sampled rather than
 		 * counted. */
 		incast->sources[incast->source_count++] = (struct incast_source){
@@ -59,6 +61,8 @@ static void take_sources(const struct fp_incast *record, double bits_per_byte_se
 				(1.96 * sqrt(bytes * quantum) + quantum) * bits_per_byte_second,
 		};
 	}
+	incast->other_bps =
+		(double)(record->bytes - MIN(listed, record->bytes)) * bits_per_byte_second;
 	qsort(incast->sources, incast->source_count, sizeof(*incast->sources), by_rate);
 }
 
@@ -73,6 +77,7 @@ static struct incast convert(const struct instance *instance, const struct fp_in
 		.duration_ms = (double)(record->end_ns - record->start_ns) / FP_NS_PER_MS,
 		/* The first window may have been partly full, and the last is never judged. */
 		.duration_error_ms = 2.0 * record->window_ns / FP_NS_PER_MS,
+		.hot_ms = (double)record->windows * record->window_ns / FP_NS_PER_MS,
 		.bps = (double)record->bytes * bits_per_byte_second,
 		.speed_bps = (double)record->speed_bps,
 		.ongoing = instance_now_ns(instance) < record->end_ns + 3ULL * record->window_ns,

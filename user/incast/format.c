@@ -18,6 +18,8 @@ void incast_write_fields(const struct incast *incast, struct json *json)
 	json_number(json, "utilization", incast->bps / incast->speed_bps);
 	json_number(json, "duration_ms", incast->duration_ms);
 	json_number(json, "duration_error_ms", incast->duration_error_ms);
+	json_number(json, "hot_ms", incast->hot_ms);
+	json_number(json, "other_bps", incast->other_bps);
 	json_bool(json, "ongoing", incast->ongoing);
 	json_list(json, "sources");
 	for (size_t i = 0; i < incast->source_count; i++) {
@@ -66,6 +68,8 @@ int incast_read(const struct doc *doc, struct arena *arena, struct incast *incas
 		{ "speed_bps", FIELD_NUMBER, &incast->speed_bps },
 		{ "duration_ms", FIELD_NUMBER, &incast->duration_ms },
 		{ "duration_error_ms", FIELD_NUMBER, &incast->duration_error_ms },
+		{ "hot_ms", FIELD_NUMBER, &incast->hot_ms },
+		{ "other_bps", FIELD_NUMBER, &incast->other_bps },
 		{ "ongoing", FIELD_BOOL, &incast->ongoing },
 		{ "sources", FIELD_LIST, &sources },
 	};
@@ -95,6 +99,27 @@ const char *incast_sources_text(const struct incast *incast, struct arena *arena
 	return incast->source_count > SOURCES_SHOWN ? arena_printf(arena, "%s, ...", text) : text;
 }
 
+static const char *load_text(const struct incast *incast, struct arena *arena)
+{
+	const char *text = arena_strdup(
+		arena, format_speed(incast->speed_bps ? incast->speed_bps : incast->bps).text);
+
+	if (incast->speed_bps)
+		text = arena_printf(arena, "%.0f%% of %s", 100 * incast->bps / incast->speed_bps,
+				    text);
+	if (incast->hot_ms && incast->hot_ms < 0.9 * incast->duration_ms)
+		text = arena_printf(arena, "%s, %.0f%% of the time", text,
+				    100 * incast->hot_ms / incast->duration_ms);
+	return text;
+}
+
+static void add_source_row(struct table *table, const char *text)
+{
+	for (int column = 0; column < 4; column++)
+		table_text(table, "");
+	table_text(table, text);
+}
+
 static void add_rows(struct table *table, const struct incast *incast)
 {
 	size_t shown = MIN(incast->source_count, SOURCES_SHOWN);
@@ -110,21 +135,18 @@ static void add_rows(struct table *table, const struct incast *incast)
 	table_printf(table, "%s%s",
 		     format_duration((uint64_t)MIN(incast->duration_ms * FP_NS_PER_MS, 1e19)).text,
 		     incast->ongoing ? " so far" : "");
-	if (incast->speed_bps)
-		table_printf(table, "%.0f%% of %s", 100 * incast->bps / incast->speed_bps,
-			     format_speed(incast->speed_bps).text);
-	else
-		table_text(table, format_speed(incast->bps).text);
+	table_text(table, load_text(incast, &table->arena));
 	table_text(table, shown ? source_text(incast->sources, &table->arena) : "");
 
-	for (size_t i = 1; i < shown + (incast->source_count > shown); i++) {
-		for (int column = 0; column < 4; column++)
-			table_text(table, "");
-		if (i < shown)
-			table_text(table, source_text(&incast->sources[i], &table->arena));
-		else
-			table_printf(table, "and %zu more", incast->source_count - shown);
-	}
+	for (size_t i = 1; i < shown; i++)
+		add_source_row(table, source_text(&incast->sources[i], &table->arena));
+	if (incast->source_count > shown)
+		add_source_row(table, arena_printf(&table->arena, "and %zu more",
+						   incast->source_count - shown));
+	if (100 * incast->other_bps > incast->bps)
+		add_source_row(table,
+			       arena_printf(&table->arena, "and %s from others, too many to list",
+					    format_speed(incast->other_bps).text));
 }
 
 void incasts_print(const incasts_t *incasts)

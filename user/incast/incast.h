@@ -22,7 +22,9 @@ struct incast {
 	uint64_t time_ms;
 	double duration_ms;
 	double duration_error_ms;
+	double hot_ms; /* how much of the duration was over the threshold; rates are of that time */
 	double bps;
+	double other_bps; /* from sources that are not listed */
 	double speed_bps;
 	bool ongoing;
 	struct incast_source *sources; /* the largest first */

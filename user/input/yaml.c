@@ -60,8 +60,9 @@ static int fail_syntax(const struct reader *reader)
 				  parser->problem, parser->problem_offset);
 	if (parser->problem && strstr(parser->problem, "cannot start any token"))
 		return fail_input(
-			"%s:%zu: %s; indent with spaces, not tabs, and quote values that start with a symbol",
-			name, parser->problem_mark.line + 1, parser->problem);
+			"%s:%zu: %s in column %zu; indent with spaces, not tabs, remove any ``` lines, and quote values that start with a symbol",
+			name, parser->problem_mark.line + 1, parser->problem,
+			parser->problem_mark.column + 1);
 	if (parser->context)
 		return fail_input(
 			"%s:%zu: %s %s from line %zu; check the indentation, brackets and quotes",
@@ -355,7 +356,7 @@ static int read_document(struct reader *reader, const struct yaml_schema *schema
 	if (reader->event.type != YAML_MAPPING_START_EVENT)
 		return fail_here(
 			reader,
-			"this is not a YAML or JSON mapping; it should start with a key such as \"version: 1\"");
+			"this is not a YAML or JSON mapping; it should start with a key such as \"version: 1\", with an ordinary blank after the colon");
 
 	top = new_doc(reader, DOC_MAP);
 	for (tail = &top->first; !(err = advance(reader)) && !at_end_of_collection(reader);

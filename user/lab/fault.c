@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "loader/lab_switch.h"
+#include "user/lab/forwarding.h"
 
 static int find_link_at(const struct topology *topology, const char *name, const char *peer,
 			uint32_t *link)
@@ -107,5 +108,5 @@ int faults_clear(struct lab *lab)
 		err = set_link(tables, lab->topology, link, 0);
 	for (uint32_t node = 0; node < lab->topology->nodes.count && !err; node++)
 		err = lab_switch_node_drops(tables, node, 0);
-	return err;
+	return err ? err : lab_restore_routes(lab);
 }

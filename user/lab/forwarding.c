@@ -125,46 +125,65 @@ static int add_sid(const struct fabric *fabric, uint32_t node, const struct sid 
 	return lab_switch_add_sid(fabric->tables, node, &sid->addr, sid->len, &entry);
 }
 
-static int set_up_switch_port(const struct fabric *fabric, uint32_t node, uint32_t port)
+static int program_port(const struct fabric *fabric, uint32_t node, uint32_t port)
 {
 	const struct topology *topology = fabric->topology;
 	const struct sid *adjacency = &port_detail(topology, port)->sid;
 	struct next_hop hop = lab_next_hop(topology, port);
 	struct fp_lab_port entry = { .node = node };
 	uint32_t peer = port_peer(topology, port);
-	const struct sid *beyond = &port_detail(topology, peer)->sid;
 	int err;
 
 	lab_mac(topology, port, entry.mac);
 	lab_mac(topology, peer, entry.peer_mac);
 	err = lab_switch_add_port(fabric->tables, hop.ifindex, &entry,
 				  port_is_host(topology, peer));
-	if (!err)
-		err = neighbour_add(&hop, entry.peer_mac);
-	if (err || adjacency->len)
-		return err ? err : add_sid(fabric, node, adjacency, FP_LAB_UA, &hop, 1);
-	if (!port_is_host(topology, peer) || !beyond->len)
+	if (!err && adjacency->len)
+		err = add_sid(fabric, node, adjacency, FP_LAB_UA, &hop, 1);
+	else if (!err && port_is_host(topology, peer) && !fabric->for_generic_xdp)
+		err = add_sid(fabric, node, &port_detail(topology, peer)->sid, FP_LAB_FORWARD, &hop,
+			      1);
+	return err;
+}
+
+static int program_switch(const struct fabric *fabric, uint32_t node)
+{
+	const struct topology *topology = fabric->topology;
+	const struct topo_node *self = &topology->nodes.items[node];
+	struct next_hop hops[ROUTE_MAX_NEXT_HOPS];
+	int err;
+
+	if (!is_switch(topology, node))
 		return 0;
-	if (fabric->for_generic_xdp)
-		return route_add(&beyond->addr, false, &hop, 1);
-	return add_sid(fabric, node, beyond, FP_LAB_FORWARD, &hop, 1);
+	err = add_sid(fabric, node, &self->sid, FP_LAB_UN, NULL, 0);
+	if (!err)
+		err = add_sid(fabric, node, &self->decap_sid, FP_LAB_UDT6, NULL, 0);
+	for_each_cabled_port(port, topology, node)
+		err = err ? err : program_port(fabric, node, port);
+	for (uint32_t other = 0; other < topology->nodes.count && !err; other++)
+		if (other != node && is_switch(topology, other))
+			err = add_sid(fabric, node, &topology->nodes.items[other].sid,
+				      FP_LAB_FORWARD, hops, hops_toward(fabric, node, other, hops));
+	return err;
 }
 
 static int set_up_switch(const struct fabric *fabric, uint32_t node)
 {
 	const struct topology *topology = fabric->topology;
-	const struct topo_node *self = &topology->nodes.items[node];
-	struct next_hop hops[ROUTE_MAX_NEXT_HOPS];
-	int err = add_sid(fabric, node, &self->sid, FP_LAB_UN, NULL, 0);
+	int err = 0;
 
-	if (!err)
-		err = add_sid(fabric, node, &self->decap_sid, FP_LAB_UDT6, NULL, 0);
-	for_each_cabled_port(port, topology, node)
-		err = err ? err : set_up_switch_port(fabric, node, port);
-	for (uint32_t other = 0; other < topology->nodes.count && !err; other++)
-		if (other != node && is_switch(topology, other))
-			err = add_sid(fabric, node, &topology->nodes.items[other].sid,
-				      FP_LAB_FORWARD, hops, hops_toward(fabric, node, other, hops));
+	for_each_cabled_port(port, topology, node) {
+		uint32_t peer = port_peer(topology, port);
+		const struct sid *beyond = &port_detail(topology, peer)->sid;
+		struct next_hop hop = lab_next_hop(topology, port);
+		uint8_t mac[FP_MAC_LEN];
+
+		lab_mac(topology, peer, mac);
+		if (!err)
+			err = neighbour_add(&hop, mac);
+		if (!err && port_is_host(topology, peer) && beyond->len)
+			err = route_add(&beyond->addr, false, &hop, 1);
+	}
 	return err ? err : route_to_hosts(fabric, node, NONE);
 }
 
@@ -204,19 +223,34 @@ static int in_each_node(struct lab *lab, const struct fabric *fabric,
 	return err;
 }
 
+static int set_up_routes(struct lab *lab, struct fabric *fabric)
+{
+	int err;
+
+	fabric->topology = lab->topology;
+	for (uint32_t node = 0; node < lab->topology->nodes.count; node++)
+		measure_from(fabric, node);
+	err = in_each_node(lab, fabric, bring_up);
+	return err ? err : in_each_node(lab, fabric, set_up_node);
+}
+
+int lab_restore_routes(struct lab *lab)
+{
+	AUTO_FREE struct fabric *fabric = xcalloc(1, sizeof(*fabric));
+
+	return set_up_routes(lab, fabric);
+}
+
 int lab_set_up_forwarding(struct lab *lab, bool for_generic_xdp)
 {
 	AUTO_FREE struct fabric *fabric = xcalloc(1, sizeof(*fabric));
-	int err = lab_switch_create(lab_path(lab, "bpf"), &fabric->tables);
+	int err = set_up_routes(lab, fabric);
 
-	fabric->topology = lab->topology;
 	fabric->for_generic_xdp = for_generic_xdp;
-	for (uint32_t node = 0; node < lab->topology->nodes.count; node++)
-		measure_from(fabric, node);
 	if (!err)
-		err = in_each_node(lab, fabric, bring_up);
+		err = lab_switch_create(lab_path(lab, "bpf"), &fabric->tables);
 	if (!err)
-		err = in_each_node(lab, fabric, set_up_node);
+		err = in_each_node(lab, fabric, program_switch);
 	lab_switch_close(&fabric->tables);
 	return err;
 }

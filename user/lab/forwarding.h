@@ -9,3 +9,5 @@
  * carries that mark along; `for_generic_xdp` has the kernel route to hosts' SIDs, which clears it.
  */
 int lab_set_up_forwarding(struct lab *lab, bool for_generic_xdp);
+/* Brings every interface back up, with the addresses and routes that it lost by going down. */
+int lab_restore_routes(struct lab *lab);

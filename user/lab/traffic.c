@@ -35,7 +35,7 @@ struct run {
 static int find_host_port(const struct lab *lab, const char *name, uint32_t *port)
 {
 	const struct topology *topology = lab->topology;
-	uint32_t node;
+	uint32_t node = 0;
 	int err = strchr(name, ':') ? 0 : lab_find_node(lab, name, &node);
 
 	if (err)

@@ -103,6 +103,8 @@ static const char *path_text(const struct instance *instance, const struct fp_ev
 	const char *name =
 		len ? route_text(route, len, arena) : "(a path that is no longer planned)";
 
+	if (event->record.kind == FP_RECORD_PATH_DOWN && event->probes < 3)
+		return arena_printf(arena, "%s  no carrier", name);
 	return event->probes ? arena_printf(arena, "%s  %u of the last %u probes lost", name,
 					    event->lost, event->probes) :
 			       name;

@@ -10,6 +10,7 @@ static void write_evidence(const struct finding *finding, struct json *json)
 	json_count(json, "lost", finding->counts.lost);
 	json_count_if(json, "large_sent", finding->counts.large_sent);
 	json_count_if(json, "large_lost", finding->counts.large_lost);
+	json_count_if(json, "no_carrier", finding->counts.no_carrier);
 	json_count_if(json, "outages", finding->counts.outages);
 	json_object_end(json);
 }

@@ -124,9 +124,10 @@ void flows_print(const struct traffic *traffic, size_t limit)
 	if (shown < traffic->flows.count)
 		say("And %s smaller flows; --top 0 shows them all.",
 		    format_count(traffic->flows.count - shown).text);
-	if (traffic->sample_rate > 1)
-		say("Counts are estimates from a sample of 1 in %s.",
-		    format_count(traffic->sample_rate).text);
+	if (counters->samples < counters->reasons[FP_REASON_ROCE])
+		say("Counts are estimates from %s samples of %s packets.",
+		    format_count(counters->samples).text,
+		    format_count(counters->reasons[FP_REASON_ROCE]).text);
 	if (counters->flows_evicted || counters->flows_refused)
 		say("The flow table was full in places: %s light flows were displaced, and %s samples found no room.",
 		    format_count(counters->flows_evicted).text,

@@ -5,9 +5,6 @@
 
 #define IFINDEX 1
 #define UNWATCHED_IFINDEX 2
-/* Queues of one capture interleave by microseconds; more than this is captures joined end to end.
- */
-#define STEP_BACK_NS (10 * FP_NS_PER_MS)
 
 static void add_engine(struct replay *replay, uint64_t speed_bps)
 {
@@ -88,7 +85,8 @@ void replay_frame(void *context, const uint8_t *frame, uint32_t len, uint64_t wa
 		replay->first_ns = wall_ns;
 	replay->last_ns = MAX(replay->last_ns, wall_ns);
 	/* The clock cannot go back, and bytes piled on one instant would look like an incast. */
-	if (wall_ns + STEP_BACK_NS < replay->last_ns) {
+	if (wall_ns + replay->engines[0].instance->maps.config->ports[0].window_ns <
+	    replay->last_ns) {
 		replay->steps_back++;
 		ifindex = UNWATCHED_IFINDEX;
 	}

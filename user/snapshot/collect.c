@@ -9,6 +9,7 @@
 struct span {
 	uint64_t from_ns;
 	uint64_t to_ns;
+	uint64_t now_ns;
 	uint64_t width_ns;
 	uint64_t wall_offset_ns;
 	bool current;
@@ -47,7 +48,8 @@ static int choose_span(const struct instance *instance, const struct period *per
 	width_ns = MAX(from_ns, attached_ns) >= oldest_kept(now_ns, FP_FINE_NS) ? FP_FINE_NS :
 										  FP_COARSE_NS;
 	earliest_ns = MAX(oldest_kept(now_ns, FP_COARSE_NS), attached_ns);
-	*span = (struct span){ .width_ns = width_ns,
+	*span = (struct span){ .now_ns = now_ns,
+			       .width_ns = width_ns,
 			       .wall_offset_ns = offset_ns,
 			       .current = to_ns == now_ns };
 	if (to_ns < earliest_ns || from_ns > to_ns)
@@ -62,17 +64,42 @@ static int choose_span(const struct instance *instance, const struct period *per
 	return 0;
 }
 
-static void add_counts(struct probe_counts *counts, const struct fp_bucket *bucket)
+/* A point in a histogram bin, from 0 for its start to 1 for its end. */
+static uint64_t rtt_in_bin_ns(int bin, double point)
 {
-	counts->sent += bucket->sent;
-	counts->lost += MIN(bucket->lost, bucket->sent);
-	counts->large_sent += bucket->large_sent;
-	counts->large_lost += MIN(bucket->large_lost, bucket->large_sent);
-	counts->outage_lost += bucket->outage_lost;
-	counts->outages += bucket->outages;
+	return (uint64_t)ldexp(1 + (bin % 4 + point) / 4, FP_RTT_FIRST_OCTAVE + bin / 4);
 }
 
-static void sum_buckets(const struct fp_history *history, const struct span *span,
+static void add_bucket(struct snapshot_path *path, const struct fp_bucket *bucket)
+{
+	counts_add(&path->counts,
+		   &(struct probe_counts){
+			   bucket->sent, MIN(bucket->lost, bucket->sent), bucket->large_sent,
+			   MIN(bucket->large_lost, bucket->large_sent), bucket->outage_lost,
+			   bucket->outages, bucket->no_carrier });
+	path->rtt.samples += bucket->rtt_count;
+	if (bucket->rtt_count)
+		path->rtt.max_ns = MAX(path->rtt.max_ns, rtt_in_bin_ns(bucket->rtt_max_bin, 1));
+}
+
+/* Takes up to `*owed` losses back. */
+static void excuse(struct fp_bucket *bucket, uint64_t *owed)
+{
+	uint32_t excused = MIN(*owed, bucket->lost);
+
+	if (!excused)
+		return;
+	*owed -= excused;
+	bucket->large_lost = (uint64_t)bucket->large_lost * (bucket->lost - excused) / bucket->lost;
+	bucket->lost -= excused;
+	bucket->outage_lost =
+		MIN(bucket->outage_lost - MIN(bucket->outage_lost, excused), bucket->lost);
+	if (!bucket->outage_lost && !bucket->no_carrier)
+		bucket->outages = 0;
+}
+
+/* From the present backwards, since a loss is excused later than it was counted. */
+static void sum_buckets(const struct fp_history *history, const struct span *span, uint64_t owed,
 			struct snapshot_path *path)
 {
 	const struct fp_bucket *buckets =
@@ -80,19 +107,21 @@ static void sum_buckets(const struct fp_history *history, const struct span *spa
 	uint32_t minima[FP_BUCKETS];
 	size_t timed = 0;
 
-	for (uint64_t epoch = span->from_ns / span->width_ns; epoch <= span->to_ns / span->width_ns;
-	     epoch++) {
+	for (uint64_t epoch = span->now_ns / span->width_ns + 1;
+	     epoch-- > span->from_ns / span->width_ns;) {
 		struct fp_bucket bucket = buckets[epoch % FP_BUCKETS];
 
 		if (bucket.epoch != epoch)
 			continue;
-		add_counts(&path->counts, &bucket);
-		if (bucket.outages && !path->since_ms)
+		owed += bucket.excused;
+		excuse(&bucket, &owed);
+		if (epoch > span->to_ns / span->width_ns)
+			continue;
+		add_bucket(path, &bucket);
+		if (bucket.outages)
 			path->since_ms = to_wall(span, epoch * span->width_ns);
 		if (bucket.rtt_count && timed < FP_BUCKETS)
 			minima[timed++] = bucket.rtt_min_ns;
-		path->rtt.samples += bucket.rtt_count;
-		path->rtt.max_ns = MAX(path->rtt.max_ns, bucket.rtt_max_ns);
 	}
 	/* An outage recognised in our first bucket may have begun in the one before. */
 	path->counts.outage_lost = MIN(path->counts.outage_lost, path->counts.lost);
@@ -100,7 +129,6 @@ static void sum_buckets(const struct fp_history *history, const struct span *spa
 	path->rtt.floor_ns = timed ? minima[(timed - 1) / 2] : 0;
 }
 
-/* The middle of the bin that holds the quantile. */
 static uint64_t rtt_quantile_ns(const struct fp_path_state *state, double quantile)
 {
 	uint64_t total = 0, below = 0;
@@ -110,8 +138,7 @@ static uint64_t rtt_quantile_ns(const struct fp_path_state *state, double quanti
 	for (int bin = 0; total && bin < FP_RTT_BINS; bin++) {
 		below += state->rtt_bins[bin];
 		if ((double)below >= quantile * (double)total)
-			return (uint64_t)ldexp(1 + (bin % 4 + 0.5) / 4,
-					       FP_RTT_FIRST_OCTAVE + bin / 4);
+			return rtt_in_bin_ns(bin, 0.5);
 	}
 	return 0;
 }
@@ -121,7 +148,8 @@ static void take_state(const struct fp_path_state *state, const struct span *spa
 {
 	/* The kernel says "down" early, for `tail`. A report waits until the probes have timed out.
 	 */
-	bool down = state->health == FP_HEALTH_DOWN && state->lost_run >= state->outage_run;
+	bool down = state->health == FP_HEALTH_DOWN &&
+		    (state->lost_run >= state->outage_run || state->dark_run);
 
 	if (!state->answered) {
 		path->state = down ? PATH_NEVER_ANSWERED : PATH_UNSTATED;
@@ -150,7 +178,7 @@ static void collect_path(const struct instance *instance, uint32_t slot, const s
 			arena_strdup(&snapshot->arena, instance_route_port(instance, stored, hop));
 	memcpy(&destination, stored->header + offsetof(struct fp_ipv6, dst), sizeof(destination));
 	path->destination = arena_strdup(&snapshot->arena, format_address(&destination).text);
-	sum_buckets(&instance->maps.history[slot], span, path);
+	sum_buckets(&instance->maps.history[slot], span, state->to_excuse, path);
 	path->rtt.p50_ns = rtt_quantile_ns(state, 0.5);
 	path->rtt.p99_ns = rtt_quantile_ns(state, 0.99);
 	take_state(state, span, path);

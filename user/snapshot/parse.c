@@ -73,6 +73,7 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 		{ "large_lost", FIELD_COUNT, &counts->large_lost },
 		{ "outage_lost", FIELD_COUNT, &counts->outage_lost },
 		{ "outages", FIELD_COUNT, &counts->outages, .max = MAX_PROBES },
+		{ "no_carrier", FIELD_COUNT, &counts->no_carrier, .max = MAX_PROBES },
 		{ "since_ms", FIELD_COUNT, &path->since_ms, .max = MAX_TIME_MS },
 	};
 	int err = doc_read(doc, fields, DOC_LENIENT);

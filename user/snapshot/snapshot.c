@@ -27,6 +27,7 @@ void counts_add(struct probe_counts *sum, const struct probe_counts *more)
 	sum->large_lost += more->large_lost;
 	sum->outage_lost += more->outage_lost;
 	sum->outages += more->outages;
+	sum->no_carrier += more->no_carrier;
 }
 
 const char *path_state_name(enum path_state state)

@@ -26,6 +26,7 @@ struct probe_counts {
 	uint64_t large_lost;
 	uint64_t outage_lost; /* in runs too long for chance */
 	uint64_t outages;
+	uint64_t no_carrier; /* not sent for that reason */
 };
 
 void counts_add(struct probe_counts *sum, const struct probe_counts *more);

@@ -12,6 +12,7 @@ static void write_path(const struct snapshot_path *path, struct json *json)
 	json_count_if(json, "large_lost", path->counts.large_lost);
 	json_count_if(json, "outage_lost", path->counts.outage_lost);
 	json_count_if(json, "outages", path->counts.outages);
+	json_count_if(json, "no_carrier", path->counts.no_carrier);
 	json_text_if(json, "state", path_state_name(path->state));
 	json_count_if(json, "since_ms", path->since_ms);
 	json_text_if(json, "destination", path->destination);

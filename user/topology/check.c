@@ -125,6 +125,25 @@ static int fail_duplicate(const struct topology *topology, const struct claim *a
 		later->what, later->owner, earlier->sid->line, earlier->what, earlier->owner);
 }
 
+/* A switch's own SIDs may lie under its uN, but another's uN there would take its packets. */
+static int check_nesting(const struct topology *topology, const claims_t *sorted)
+{
+	const struct claim *outer = NULL;
+
+	vec_for_each(claim, sorted) {
+		if (claim->scope != NONE)
+			continue;
+		if (outer && outer->sid->len < claim->sid->len &&
+		    !memcmp(&outer->sid->addr, &claim->sid->addr, outer->sid->len / 8))
+			return topology_fail(
+				topology, claim->sid->line,
+				"the uN of %s lies inside that of %s on line %u; give each a prefix of its own",
+				claim->owner, outer->owner, outer->sid->line);
+		outer = claim;
+	}
+	return 0;
+}
+
 static int check_sids(const struct topology *topology)
 {
 	AUTO_FREE claims_t claims = {};
@@ -134,6 +153,8 @@ static int check_sids(const struct topology *topology)
 	for (size_t i = 0; i < claims.count && !err; i++)
 		err = check_shape(topology, &claims.items[i]);
 	vec_sort(&claims, by_sid_then_scope);
+	if (!err)
+		err = check_nesting(topology, &claims);
 	for (size_t i = 1; i < claims.count && !err; i++) {
 		const struct claim *a = &claims.items[i - 1], *b = &claims.items[i];
 

@@ -271,6 +271,7 @@ static int read_top(void *context, const struct doc *top)
 	}
 	vec_for_each(detail, &topology->details)
 		complete_sid(topology, &detail->sid);
+	topology_index_addresses(topology);
 	return topology_check(topology);
 }
 

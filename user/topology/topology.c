@@ -24,6 +24,8 @@ void topology_free(struct topology **pointer)
 		return;
 	names_free(&topology->node_names);
 	names_free(&topology->port_names);
+	names_free(&topology->addresses);
+	vec_free(&topology->address_ports);
 	vec_free(&topology->nodes);
 	vec_free(&topology->ports);
 	vec_free(&topology->links);
@@ -87,14 +89,31 @@ uint32_t topology_find_port(const struct topology *topology, const char *node_an
 
 uint32_t topology_find_address(const struct topology *topology, const union fp_addr *addr)
 {
+	uint32_t id = names_find(&topology->addresses, (const char *)addr, sizeof(*addr));
+
+	return id == NONE ? NONE : topology->address_ports.items[id];
+}
+
+void topology_index_addresses(struct topology *topology)
+{
 	for (uint32_t port = 0; port < topology->ports.count; port++) {
 		const struct port_detail *detail = port_detail(topology, port);
 
-		for (uint32_t i = 0; i < detail->address_count; i++)
-			if (!memcmp(&detail->addresses[i], addr, sizeof(*addr)))
-				return port;
+		for (uint32_t i = 0; i < detail->address_count; i++) {
+			uint32_t id =
+				names_add(&topology->addresses, (const char *)&detail->addresses[i],
+					  sizeof(union fp_addr));
+			uint32_t *owner = id < topology->address_ports.count ?
+						  &topology->address_ports.items[id] :
+						  vec_push(&topology->address_ports, port);
+
+			/* Separate planes or VRFs may reuse an address, and then it names nobody.
+			 */
+			if (*owner != NONE &&
+			    port_node(topology, *owner) != port_node(topology, port))
+				*owner = NONE;
+		}
 	}
-	return NONE;
 }
 
 const char *topology_suggest_node(const struct topology *topology, const char *typed)

@@ -78,6 +78,8 @@ struct topology {
 	VEC(struct topo_port) ports;
 	VEC(struct topo_link) links;
 	VEC(struct port_detail) details;
+	struct names addresses;
+	VEC(uint32_t) address_ports;
 	struct arena arena;
 };
 
@@ -101,6 +103,9 @@ uint32_t topology_add_port(struct topology *topology, uint32_t node, const char 
 struct port_detail *topology_edit_port(struct topology *topology, uint32_t port);
 /* Both ends must be free. */
 void topology_add_link(struct topology *topology, const struct topo_link *link);
+
+/* Once all ports are in, for topology_find_address(). */
+void topology_index_addresses(struct topology *topology);
 
 /* These give NONE for what is not there. */
 uint32_t topology_find_node(const struct topology *topology, const char *name);

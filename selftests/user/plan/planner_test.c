@@ -62,9 +62,9 @@ static void check_shape(const struct shape *shape)
 	for (uint32_t node = 0; node < topology->nodes.count; node++)
 		if (topology->nodes.items[node].role == ROLE_HOST) {
 			planner_plan(planner, node, &plan);
-			assert_between(plan.paths.count, 2 * shape->groups,
-				       shape->groups * (1 + DIV_ROUND_UP(2 * shape->spines,
-									 shape->hosts_per_leaf)));
+			assert_in_range(plan.paths.count, 2 * shape->groups,
+					shape->groups * (1 + DIV_ROUND_UP(2 * shape->spines,
+									  shape->hosts_per_leaf)));
 			add_host(topology, &plan, links);
 		}
 	for (uint32_t link = 0; link < topology->links.count; link++) {

@@ -137,9 +137,9 @@ static void figures_are_shown_to_a_useful_precision(void **state)
 
 static void text_cannot_steer_a_terminal(void **state)
 {
-	AUTO_FREE char *shown = printable("caf\xc3\xa9 \x1b[2J \xc2\x9b \xe2\x80\xae \xff\xc3");
+	AUTO_FREE char *shown = printable("caf\xc3\xa9 \x1b[2J \xc2\x9b \xe2\x80\xa8 \xff\xc3");
 
-	assert_string_equal(shown, "caf\xc3\xa9 \\x1b[2J \\xc2\\x9b \\xe2\\x80\\xae \\xff\\xc3");
+	assert_string_equal(shown, "caf\xc3\xa9 \\x1b[2J \\xc2\\x9b \\xe2\\x80\\xa8 \\xff\\xc3");
 }
 
 static void host_lists_expand_as_slurm_does(void **state)
