@@ -4,10 +4,11 @@
 #   make deps       install the Debian packages that the build and the tests need
 #   make demo       build a lab, break it and report (root)
 #   make test       every test; those that need root are skipped without it
+#   make bench      the figures of docs/performance.md
 #   make lint       clang-format, clang-tidy and shellcheck; `make format` rewrites
 #   make install    honours PREFIX and DESTDIR
 #
-# WERROR=1 makes warnings errors.
+# WERROR=1 makes warnings errors. CURL=no builds without libcurl, and so without --prometheus.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -18,11 +19,14 @@ PKG_CONFIG ?= pkg-config
 export PATH := $(PATH):/usr/sbin:/sbin
 
 BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-dev libelf-dev \
-	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev
-TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux
+	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev
+TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux \
+	bsdutils curl hostname openssl time prometheus prometheus-node-exporter victoria-metrics
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 
-LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib
+CURL ?= yes
+LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib $(if $(filter no,$(CURL)),,libcurl)
+LEFT_OUT := user/metrics/query_$(if $(filter no,$(CURL)),curl,none).c
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 
@@ -39,7 +43,7 @@ BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-al
 BPF_SOURCES := $(wildcard kern/*.bpf.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 SKELETONS := $(BPF_SOURCES:kern/%.bpf.c=$(BUILD)/skel/%.h)
-LIB_SOURCES := kern/native.c $(wildcard loader/*.c user/*/*.c)
+LIB_SOURCES := kern/native.c $(filter-out $(LEFT_OUT),$(wildcard loader/*.c user/*/*.c))
 SOURCES := $(LIB_SOURCES) user/main.c
 
 # Goals run in the order given when one of them installs the tools for the others.

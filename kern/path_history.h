@@ -81,6 +81,10 @@ FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *sta
 	state->no_carrier += outcome->no_carrier;
 	state->excused += outcome->excused;
 	state->lost += flight_fate(outcome->flight) == FP_FATE_LOST;
+	if (outcome->flight & FP_FLIGHT_LARGE) {
+		state->large_sent += flight_fate(outcome->flight) != FP_FATE_UNSENT;
+		state->large_lost += flight_fate(outcome->flight) == FP_FATE_LOST;
+	}
 	state->outage_lost += outcome->outage_lost;
 	state->outages += outcome->outage_began;
 	if (flight_has_rtt(outcome->flight))

@@ -4,6 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_BYTES (4U << 20)
 
 static char recorded[2048];
 static enum exit_status recorded_status;
@@ -105,14 +108,24 @@ static void *or_exit(void *memory)
 	return memory;
 }
 
+/* A fleet's arrays are walked at random, and faulting them in 4 KiB at a time costs more still. */
+static void *on_huge_pages(void *memory, size_t size)
+{
+	size_t lead = (uintptr_t)memory % getpagesize();
+
+	if (size >= HUGE_BYTES)
+		madvise((char *)memory - lead, size + lead, MADV_HUGEPAGE);
+	return memory;
+}
+
 void *xcalloc(size_t count, size_t size)
 {
-	return or_exit(calloc(count ? count : 1, size));
+	return on_huge_pages(or_exit(calloc(count ? count : 1, size)), count * size);
 }
 
 void *xrealloc(void *old, size_t count, size_t size)
 {
-	return or_exit(reallocarray(old, count ? count : 1, size));
+	return on_huge_pages(or_exit(reallocarray(old, count ? count : 1, size)), count * size);
 }
 
 char *xstrdup(const char *text)

@@ -99,6 +99,8 @@ struct fp_path_state {
 	__u64 changed_ns; /* when health last changed */
 	__u64 sent;	  /* probes whose fate is known */
 	__u64 lost;
+	__u64 large_sent;
+	__u64 large_lost;
 	__u64 outage_lost;
 	__u64 outages;
 	__u64 no_carrier;
@@ -107,7 +109,7 @@ struct fp_path_state {
 	__u64 rtt_bins[FP_RTT_BINS];
 	__u64 flights[FP_FLIGHTS];
 };
-FP_ASSERT_SIZE(struct fp_path_state, 1792);
+FP_ASSERT_SIZE(struct fp_path_state, 1808);
 
 struct fp_bucket {
 	__u32 epoch; /* CLOCK_MONOTONIC over the bucket's width */

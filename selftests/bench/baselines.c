@@ -59,10 +59,8 @@ void problem_make(struct problem *problem, const struct sim *sim)
 void problem_take_counts(struct problem *problem, const struct sim *sim)
 {
 	for (size_t path = 0; path < problem->path_count; path++) {
-		struct probe_counts counts = fleet_counts(&sim->fleet, path);
-
-		problem->sent[path] = counts.sent;
-		problem->lost[path] = counts.lost;
+		problem->sent[path] = sim->fleet.paths.items[path].sent;
+		problem->lost[path] = sim->fleet.paths.items[path].lost;
 	}
 }
 

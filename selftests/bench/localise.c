@@ -9,6 +9,9 @@
 #include "selftests/support/random.h"
 #include "user/topology/generate.h"
 
+/* Half the least fault of its experiment. */
+#define NETBOUNCER_MIN_LOSS 0.01
+
 static double log_uniform(double least, double most)
 {
 	return least * pow(most / least, random_unit());
@@ -29,12 +32,12 @@ static void build(struct sim *sim, struct shape shape)
 }
 
 /* Returns the CPU time of the analysis. */
-static double analyse(const struct sim *sim, struct score *score, bool *named)
+static double analyse(const struct sim *sim, double min_loss, struct score *score, bool *named)
 {
 	AUTO_REPORT struct report report = {};
 	double start = cpu_seconds(), taken;
 
-	report_make(&sim->fleet, &(struct report_options){ .min_loss = DEFAULT_MIN_LOSS }, &report);
+	report_make(&sim->fleet, &(struct report_options){ .min_loss = min_loss }, &report);
 	taken = cpu_seconds() - start;
 	sim_score(sim, &report, score, named);
 	return taken;
@@ -62,12 +65,12 @@ static void full_size(int seeds)
 		random_seed(seed);
 		sim_heal(&sim, 2e-6, 2e-6);
 		sim_draw(&sim, 10000);
-		analyse(&sim, &calm, NULL);
+		analyse(&sim, DEFAULT_MIN_LOSS, &calm, NULL);
 		for (int i = 0; i < 205; i++)
 			i < 5 ? sim_break_switch(&sim, 1) :
 				sim_break_link(&sim, log_uniform(0.001, 1));
 		sim_draw(&sim, 10000);
-		analyse(&sim, &faults, named);
+		analyse(&sim, DEFAULT_MIN_LOSS, &faults, named);
 		hidden = sim_hidden(&sim);
 		for (size_t part = 0; part < sim.part_count; part++) {
 			int class = part >= sim.topology->links.count ? 2 : sim.loss[part] >= 0.003;
@@ -106,7 +109,8 @@ static bool *excused_links(const struct sim *sim)
 	return excused;
 }
 
-static void netbouncer_run(struct sim *sim, struct problem *problem, double share, int seeds)
+static void netbouncer_run(struct sim *sim, struct problem *problem, double share, double min_loss,
+			   int seeds)
 {
 	AUTO_FREE bool *blamed = xcalloc(sim->part_count, 1);
 	AUTO_FREE double *ratios = xcalloc(seeds, sizeof(*ratios));
@@ -126,10 +130,10 @@ static void netbouncer_run(struct sim *sim, struct problem *problem, double shar
 		problem_take_counts(problem, sim);
 		excused = excused_links(sim);
 
-		our_time += taken = analyse(sim, &all, blamed);
+		our_time += taken = analyse(sim, min_loss, &all, blamed);
 		score_blame(sim, blamed, excused, &ours);
 		start = cpu_seconds();
-		rounds += netbouncer(problem, 1, 0.01, blamed);
+		rounds += netbouncer(problem, 1, NETBOUNCER_MIN_LOSS, blamed);
 		ratios[seed - 1] = (cpu_seconds() - start) / taken;
 		their_time += ratios[seed - 1] * taken;
 		score_blame(sim, blamed, excused, &theirs);
@@ -153,8 +157,12 @@ static void netbouncer_experiment(int seeds)
 	problem_make(&problem, &sim);
 	printf("NetBouncer's experiment: %zu links, %zu paths, means of %d seeds\n",
 	       problem.link_count, problem.path_count, seeds);
+	puts(" Both looking for loss of 1% or more:");
 	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
-		netbouncer_run(&sim, &problem, shares[i], seeds);
+		netbouncer_run(&sim, &problem, shares[i], NETBOUNCER_MIN_LOSS, seeds);
+	puts(" Ours looking for 0.01% or more, its default, and so using every path:");
+	for (size_t i = 0; i < ARRAY_SIZE(shares); i++)
+		netbouncer_run(&sim, &problem, shares[i], DEFAULT_MIN_LOSS, seeds);
 }
 
 static double f_score(const struct score *score)
@@ -187,7 +195,7 @@ static void flock_run(struct sim *sim, struct problem *problem, uint64_t probes,
 			sim_break_link(sim, 0.001 + 0.009 * random_unit());
 		sim_draw(sim, probes);
 		problem_take_counts(problem, sim);
-		analyse(sim, &ours, NULL);
+		analyse(sim, DEFAULT_MIN_LOSS, &ours, NULL);
 		netbouncer(problem, 1, 0.0005, blamed);
 		score_blame(sim, blamed, NULL, &published);
 		for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {

@@ -1,30 +1,8 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# `report` on snapshots made from a plan with jq, as another prober might write them.
-# shellcheck source=selftests/support/lib.sh
-source "$(dirname "$0")/../support/lib.sh"
-
-FABRIC=$EXAMPLES/leaf-spine.yaml
-
-# snapshots [EDIT]: a line per host with only the required fields. The jq filter edits each path,
-# and can ask `over("node:port")` or `over("node:")`.
-snapshots() {
-	fabprobe plan -t "$FABRIC" --json | jq -c '
-		def over($name): any(.route[]; startswith($name));
-		.paths | group_by(.node)[] | {format: "fabprobe-snapshot", version: 1, node: .[0].node,
-			time_ms: 1798000000000, window_ms: 10000,
-			paths: map({route, sent: (10000 / .period), lost: 0} | '"${1:-.}"')}'
-}
-
-dead() {
-	snapshots "if $1 then .lost = .sent else . end"
-}
-
-# finds EXPECTED ARGUMENT...: the findings, as "level kind where" joined by commas.
-finds() {
-	run "$([[ $1 =~ fail|warn ]] && echo 1 || echo 0)" fabprobe report --json "${@:2}"
-	same "$(jq -r '[.findings[] | [.level, .kind, .node // empty, (.link // [])[]] | join(" ")] | join(", ")' out)" "$1"
-}
+# `report` on stored snapshots.
+# shellcheck source=selftests/support/snapshots.sh
+source "$(dirname "$0")/../support/snapshots.sh"
 
 test_the_tier_table() {
 	snapshots | finds "" -
@@ -43,6 +21,36 @@ test_loss_is_placed_and_measured() {
 	snapshots 'if over("leaf1:Ethernet0") then .lost = 50 else . end' | finds "" - --min-loss 2%
 	snapshots 'if over("spine2:") then .lost = 500 else . end' | finds "fail switch_lossy spine2" -
 	snapshots 'if over("h3:") and over("spine1:") then .lost = 2 else . end' | finds "" -
+}
+
+test_links_that_cannot_be_told_apart_are_one_finding() {
+	snapshots 'select(over("h1:") and over("spine1:")) | .lost = 200' | finds "warn ambiguous" -
+	holds '.findings[0].candidates == [["h1:eth1", "leaf1:Ethernet8"], ["leaf1:Ethernet0", "spine1:Ethernet0"]]'
+	snapshots 'select(over("h1:") and over("spine1:")) | .lost = .sent' | finds "fail ambiguous" -
+}
+
+test_a_slow_link_stands_out_from_its_peers() {
+	local timed='.rtt = {samples: 100, floor_ns: (2000 * (.route | length))}'
+	fabprobe generate --leaves 4 --spines 3 >fabric.yaml
+	FABRIC=fabric.yaml
+	snapshots "$timed"' | if over("h2:") then .rtt.floor_ns += 60000 else . end' | finds "" -
+	snapshots "$timed"' | if over("leaf2:swp3") then .rtt.floor_ns += 60000 else . end' | finds "warn link_slow leaf2:swp3 spine3:swp2" -
+	holds '.findings[0].extra_rtt_ns == 60000'
+	snapshots "$timed"' | if over("h2:") then .rtt.floor_ns += 500000 else . end' | finds "warn link_slow h2:eth1 leaf1:swp5" -
+}
+
+test_one_optic_or_one_nic_is_one_finding_with_its_time() {
+	local down='.lost = .sent | .state = "down" | .since_ms = 1797999995000'
+	local optic='over("p1-leaf2:swp1") or over("p1-leaf2:swp2") or over("p1-leaf2:swp3")'
+	fabprobe generate --planes 4 --leaves 3 --spines 6 >fabric.yaml
+	FABRIC=fabric.yaml
+	snapshots "if $optic then $down else . end" | finds "fail links_failing_together p1-leaf2" -
+	holds '.findings[0] | (.links | length) == 3 and .since_ms == 1797999995000'
+	snapshots "if $optic then $down | .since_ms -= 60000 * (.route[2][-1:] | tonumber) else . end" | run 1 fabprobe report - --json
+	holds '[.findings[].kind] == ["link_down", "link_down", "link_down"]'
+	snapshots "if over(\"h3:eth3\") or over(\"h3:eth4\") then $down else . end" |
+		jq -c '.ports = [range(4) as $n | {port: "\(.node):eth\($n + 1)", nic: "nic\($n / 2 | floor)"}]' | finds "fail nic_failing h3" -
+	holds '[.findings[0].links[][0]] == ["h3:eth3", "h3:eth4"]'
 }
 
 test_the_way_cluster_tools_leave_them() {

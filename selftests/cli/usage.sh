@@ -34,7 +34,7 @@ test_bad_usage_is_status_2_with_the_cure() {
 }
 
 test_nothing_attached_is_status_3() {
-	for command in status report flows snapshot tail dump; do
+	for command in status report flows snapshot metrics tail dump; do
 		refuses 3 "nothing is attached at $PWD/none" fabprobe $command --pin-root "$PWD/none"
 	done
 	FABPROBE_PIN_ROOT=$PWD/other refuses 3 "$PWD/other" fabprobe status

@@ -108,10 +108,10 @@ void sim_draw(struct sim *sim, uint64_t probes)
 		for (size_t step = sim->starts.items[path]; step < sim->starts.items[path + 1];
 		     step++)
 			pass *= passes[sim->steps.items[step]];
-		fleet_set_counts(
-			&sim->fleet, path,
-			&(struct probe_counts){ probes, random_binomial(probes, 1 - pass) });
+		sim->fleet.paths.items[path].sent = probes;
+		sim->fleet.paths.items[path].lost = random_binomial(probes, 1 - pass);
 	}
+	sim->fleet.sent = probes * sim->fleet.paths.count;
 }
 
 bool *sim_hidden(const struct sim *sim)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/cli/shared.h"
+#include "user/metrics/prometheus.h"
 #include "user/snapshot/gather.h"
 #include "user/util/hostlist.h"
 
@@ -19,7 +20,8 @@ static struct {
 	struct period period;
 	uint64_t scope;
 	double min_loss;
-} args = { .min_loss = DEFAULT_MIN_LOSS };
+	struct query_options query;
+} args = { .min_loss = DEFAULT_MIN_LOSS, .query.timeout_ns = 30 * FP_NS_PER_S };
 
 const struct option analysis_options[] = {
 	TOPOLOGY_OPTION(
@@ -32,6 +34,13 @@ const struct option analysis_options[] = {
 	  "host: fail only on the reporting nodes' own links" },
 	{ "min-loss", "LOSS", OPTION_FRACTION, &args.min_loss,
 	  "the least loss that is a finding (default 0.01%)" },
+	{ "prometheus", "URL", OPTION_TEXT, &args.query.url,
+	  "take the evidence from there; the window is then 5m by default" },
+	{ "token-file", "FILE", OPTION_TEXT, &args.query.token_file, "a bearer token for it" },
+	{ "ca-file", "FILE", OPTION_TEXT, &args.query.ca_file,
+	  "the certificates to check its own against" },
+	{ "timeout", "TIME", OPTION_DURATION, &args.query.timeout_ns,
+	  "of each query to it (default 30s)", .min = FP_NS_PER_MS, .max = 3600 * FP_NS_PER_S },
 	{},
 };
 
@@ -67,9 +76,24 @@ static void skip_input(void *context, const char *why)
 	fleet_note(&analysis->fleet, "skipped %s", why);
 }
 
+static void add_remark(void *context, const char *text)
+{
+	fleet_note(&((struct analysis *)context)->fleet, "%s", text);
+}
+
+static int read_prometheus(const struct invocation *call, struct analysis *analysis)
+{
+	struct snapshot_sink sink = { take_snapshot, skip_input, add_remark, analysis };
+
+	if (call->operand_count)
+		return fail_input("give snapshots or --prometheus, not both");
+	return prometheus_gather(&args.query, &args.period, args.nodes ? &analysis->nodes : NULL,
+				 &sink);
+}
+
 static int read_files(const struct invocation *call, struct analysis *analysis)
 {
-	struct snapshot_sink sink = { take_stored, skip_input, analysis };
+	struct snapshot_sink sink = { take_stored, skip_input, add_remark, analysis };
 	bool filtered = args.nodes || args.period.since_ms || args.period.until_ms;
 	int err = 0;
 
@@ -105,6 +129,11 @@ static int read_own(const struct invocation *call, struct analysis *analysis)
 	return err;
 }
 
+bool analysis_has_topology(void)
+{
+	return args.topology;
+}
+
 int analysis_run(const struct invocation *call, struct analysis *analysis)
 {
 	int err = args.nodes ? hostlist_expand(args.nodes, &analysis->nodes) : 0;
@@ -113,7 +142,9 @@ int analysis_run(const struct invocation *call, struct analysis *analysis)
 		return fail_input("--since is later than --until");
 	if (!err && args.topology)
 		err = topology_read(args.topology, &analysis->topology);
-	if (!err)
+	if (!err && args.query.url)
+		err = read_prometheus(call, analysis);
+	else if (!err)
 		err = call->operand_count ? read_files(call, analysis) : read_own(call, analysis);
 	if (err)
 		return err;

@@ -16,7 +16,8 @@ struct analysis {
 
 extern const struct option analysis_options[];
 
-/* From the operands as snapshots, or without any from this node's maps. */
+bool analysis_has_topology(void);
+/* From Prometheus, from the operands as snapshots, or else from this node's maps. */
 int analysis_run(const struct invocation *call, struct analysis *analysis);
 void analysis_free(struct analysis *analysis);
 #define AUTO_ANALYSIS CLEANUP(analysis_free)

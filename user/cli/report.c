@@ -1,27 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/output/report.h"
 
+#include <string.h>
+
+#include "user/act/exec.h"
 #include "user/cli/analysis.h"
 #include "user/cli/commands.h"
+#include "user/metrics/metrics.h"
 #include "user/output/table.h"
+#include "user/util/file.h"
+
+static struct {
+	const char *metrics;
+	struct exec_options exec;
+} args = { .exec = { .limit = 3, .timeout_ns = 60 * FP_NS_PER_S } };
+
+static int write_metrics(const struct report *report, bool json)
+{
+	CLEANUP(new_file_discard) struct new_file file = {};
+	int err = new_file_open(&file, args.metrics);
+	struct exposition exposition;
+
+	if (err)
+		return err;
+	exposition_begin(&exposition, file.stream, json);
+	metrics_of_report(report, &exposition);
+	exposition_end(&exposition);
+	return new_file_commit(&file);
+}
+
+static int show(const struct analysis *analysis, bool json)
+{
+	if (args.metrics && !strcmp(args.metrics, "-"))
+		return write_metrics(&analysis->report, json);
+	if (json) {
+		report_write(&analysis->report, stdout);
+	} else {
+		report_print(&analysis->report);
+		if (analysis->own.paths.count) {
+			say_blank();
+			paths_print(&analysis->own);
+		}
+	}
+	return args.metrics ? write_metrics(&analysis->report, false) : 0;
+}
 
 static int run(const struct invocation *call)
 {
 	AUTO_ANALYSIS struct analysis analysis = {};
-	int err = analysis_run(call, &analysis);
+	int err;
 
-	if (err)
-		return err;
-	if (call->json) {
-		report_write(&analysis.report, stdout);
-	} else {
-		report_print(&analysis.report);
-		if (analysis.own.paths.count) {
-			say_blank();
-			paths_print(&analysis.own);
-		}
+	if (args.exec.dry_run && !args.exec.command)
+		return fail_input("--dry-run goes with --exec");
+	err = analysis_run(call, &analysis);
+	if (!err)
+		err = show(&analysis, call->json);
+	if (!err && args.exec.command) {
+		fflush(stdout);
+		err = exec_findings(&analysis.report, &args.exec);
 	}
-	return report_status(&analysis.report);
+	return err ? err : (int)report_status(&analysis.report);
 }
 
 const struct command report_command = {
@@ -30,7 +68,27 @@ const struct command report_command = {
 	.operands = "[SNAPSHOT]...",
 	.max_operands = ANY_NUMBER,
 	.options = analysis_options,
-	.examples = EXAMPLES("fabprobe report", "fabprobe report snapshots/ -t fabric.yaml",
-			     "srun fabprobe snapshot | fabprobe report -"),
+	.more_options =
+		(const struct option[]){
+			{ "metrics", "FILE", OPTION_TEXT, &args.metrics,
+			  "write the findings there as metrics too; for -, print only those" },
+			{ "exec", "COMMAND", OPTION_TEXT, &args.exec.command,
+			  "run this for each new failure or warning, which it gets as JSON on stdin" },
+			{ "dry-run", NULL, OPTION_FLAG, &args.exec.dry_run,
+			  "only say what --exec would run for" },
+			{ "exec-limit", "N", OPTION_COUNT, &args.exec.limit,
+			  "run it at most so often in any hour (default 3)", .min = 1,
+			  .max = 100000 },
+			{ "exec-timeout", "TIME", OPTION_DURATION, &args.exec.timeout_ns,
+			  "kill it after this long (default 1m)", .min = FP_NS_PER_MS,
+			  .max = 86400 * FP_NS_PER_S },
+			{ "state", "FILE", OPTION_TEXT, &args.exec.state,
+			  "where --exec remembers what it has done (default: see the manual)" },
+			{},
+		},
+	.examples = EXAMPLES(
+		"fabprobe report", "fabprobe report snapshots/ -t fabric.yaml",
+		"srun fabprobe snapshot | fabprobe report -",
+		"fabprobe report --prometheus http://prometheus:9090 --exec ./drain.sh --dry-run"),
 	.run = run,
 };

@@ -7,6 +7,7 @@
 /* With fewer, a fault or two would be most of the fabric. */
 #define MIN_PATHS 24
 #define MAX_SAMPLE 200000
+#define MAX_CEILINGS 4000
 /* A fabric that loses more than this everywhere has no healthy links to learn from. */
 #define MAX_BACKGROUND 2e-3
 #define ROUNDS 8
@@ -22,16 +23,12 @@ static double ceiling(const struct exposure *path)
 	return (path->lost + 2 * sqrt(path->lost) + 1) / path->crossings;
 }
 
-static int by_ceiling(const void *a, const void *b)
-{
-	return COMPARE(ceiling(a), ceiling(b));
-}
-
 double background_learn(const struct fleet *fleet, const struct trial *trials)
 {
 	/* Odd, so as not to fall into step with the order of a node's paths. */
 	size_t stride = fleet->paths.count / MAX_SAMPLE | 1;
 	AUTO_VEC(struct exposure) sample = {};
+	AUTO_VEC(double) ceilings = {};
 	double rate;
 
 	for (size_t i = 0; i < fleet->paths.count; i += stride + (stride > 1 && sample.count % 2)) {
@@ -45,8 +42,10 @@ double background_learn(const struct fleet *fleet, const struct trial *trials)
 		return 0;
 
 	/* From above, as set by the best third of the paths, and down as the outliers fall away. */
-	vec_sort(&sample, by_ceiling);
-	rate = MIN(ceiling(&sample.items[sample.count / 3]), MAX_BACKGROUND);
+	for (size_t i = 0; i < sample.count; i += sample.count / MAX_CEILINGS | 1)
+		vec_push(&ceilings, ceiling(&sample.items[i]));
+	vec_sort(&ceilings, compare_double);
+	rate = MIN(ceilings.items[ceilings.count / 3], MAX_BACKGROUND);
 	for (int round = 0; round < ROUNDS; round++) {
 		struct exposure total = {};
 

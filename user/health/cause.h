@@ -20,6 +20,7 @@ enum verdict {
 	VERDICT_SILENT, /* says nothing either way */
 	VERDICT_GOOD,
 	VERDICT_BAD,
+	VERDICT_FAINT, /* a few probes got through, too few to clear anything */
 };
 
 enum cause_shape {
@@ -70,10 +71,19 @@ struct trial {
 
 /* Loss out and back over a healthy link, or 0 if the fleet is too small to tell. */
 double background_learn(const struct fleet *fleet, const struct trial *trials);
+struct loss_question {
+	struct trial *trials;
+	/* Dead paths that no dead part explains. Each joins the trials once lossy parts explain it.
+	 */
+	const uint32_t *withheld;
+	size_t withheld_count;
+	double background;
+	double min_loss;
+};
+
 /* Adds a cause for each part that loses at least `min_loss`, and clearly more than the background.
  */
-void loss_locate(const struct fleet *fleet, struct trial *trials, double background,
-		 double min_loss, causes_t *causes);
+void loss_locate(const struct fleet *fleet, const struct loss_question *question, causes_t *causes);
 
 /* Judges the paths whose verdict is not silent by their round-trip time, and covers the slow. */
 void delay_locate(const struct fleet *fleet, uint8_t *verdicts, causes_t *causes);

@@ -8,9 +8,20 @@
 #include "user/health/cause.h"
 #include "user/health/heap.h"
 
+/* Good paths beyond the faint ones that settle a switch without a look at the rest. */
+#define CLEAR_MAJORITY 16
+
+enum standing_of_part {
+	PART_UNEXAMINED,
+	PART_CLEARED,
+	PART_FAINT,
+	PART_SUSPECT
+};
+
 struct cover {
 	const struct fleet *fleet;
 	const uint8_t *verdicts;
+	uint8_t *standing;  /* by part */
 	uint8_t *suspect;   /* by part: on a bad path and on no good one */
 	uint8_t *explained; /* by path: how many chosen parts it crosses */
 	VEC(uint32_t) chosen;
@@ -19,13 +30,14 @@ struct cover {
 void evidence_add_path(struct evidence *evidence, const struct fleet *fleet, uint32_t id)
 {
 	const struct fleet_path *path = &fleet->paths.items[id];
+	struct probe_counts counts = path_counts(fleet, id);
 
 	/* A node's paths are numbered together, and are visited in order. */
 	evidence->reporters += !evidence->paths ||
 			       fleet->paths.items[evidence->example].reporter != path->reporter;
 	evidence->paths++;
 	evidence->example = id;
-	counts_add(&evidence->counts, &path->counts);
+	counts_add(&evidence->counts, &counts);
 }
 
 struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const uint8_t *verdicts,
@@ -38,8 +50,8 @@ struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const
 		if (verdicts[user->id] != wanted)
 			continue;
 		evidence_add_path(&evidence, fleet, user->id);
-		if (fleet->paths.items[user->id].since_ms)
-			vec_push(&onsets, fleet->paths.items[user->id].since_ms);
+		if (path_detail(fleet, user->id)->since_ms)
+			vec_push(&onsets, path_detail(fleet, user->id)->since_ms);
 	}
 	/* The median, since a node's clock may be wrong and a path may have had other trouble. */
 	vec_sort(&onsets, compare_u64);
@@ -72,12 +84,36 @@ static struct ranked rank(const struct cover *cover, uint32_t part)
 	};
 }
 
-static bool is_cleared(const struct cover *cover, uint32_t part)
+/* Where many paths are faint, the others lost everything by chance: the part is lossy, not dead. */
+static enum standing_of_part examine(struct cover *cover, uint32_t part)
 {
-	for_each_path_of(user, cover->fleet, part)
-		if (cover->verdicts[user->id] == VERDICT_GOOD)
-			return true;
-	return false;
+	uint32_t counts[VERDICT_FAINT + 1] = {};
+	bool is_switch = part_is_switch(cover->fleet, part);
+
+	if (cover->standing[part])
+		return cover->standing[part];
+	for_each_path_of(user, cover->fleet, part) {
+		counts[cover->verdicts[user->id]]++;
+		if (counts[VERDICT_GOOD] > (is_switch ? CLEAR_MAJORITY + counts[VERDICT_FAINT] : 0))
+			return cover->standing[part] = PART_CLEARED;
+	}
+	if (counts[VERDICT_FAINT] > counts[VERDICT_GOOD] &&
+	    10 * counts[VERDICT_FAINT] >= counts[VERDICT_BAD])
+		return cover->standing[part] = PART_FAINT;
+	return cover->standing[part] = counts[VERDICT_GOOD] ? PART_CLEARED : PART_SUSPECT;
+}
+
+static bool is_suspect(struct cover *cover, uint32_t part)
+{
+	if (examine(cover, part) != PART_SUSPECT)
+		return false;
+	for (int end = 0; end < 2; end++) {
+		uint32_t near = cover->fleet->nodes.items[part_node(cover->fleet, part, end)].part;
+
+		if (near != NONE && examine(cover, near) == PART_FAINT)
+			return false;
+	}
+	return true;
 }
 
 static void find_suspects(struct cover *cover, heap_t *heap)
@@ -89,7 +125,7 @@ static void find_suspects(struct cover *cover, heap_t *heap)
 			continue;
 		for_each_crossing(crossing, cover->fleet, path)
 			if (!TAKE(examined[crossing->id], true) &&
-			    !is_cleared(cover, crossing->id)) {
+			    is_suspect(cover, crossing->id)) {
 				cover->suspect[crossing->id] = true;
 				heap_push(heap, rank(cover, crossing->id));
 			}
@@ -161,6 +197,7 @@ void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom 
 
 	if (!fleet->paths.count || !memchr(verdicts, VERDICT_BAD, fleet->paths.count))
 		return;
+	cover.standing = xcalloc(fleet->parts.count, 1);
 	cover.suspect = xcalloc(fleet->parts.count, 1);
 	cover.explained = xcalloc(fleet->paths.count, 1);
 	choose_greedily(&cover);
@@ -175,6 +212,7 @@ void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom 
 		if (cover.explained[path])
 			verdicts[path] = VERDICT_SILENT;
 	vec_free(&cover.chosen);
+	free(cover.standing);
 	free(cover.suspect);
 	free(cover.explained);
 }

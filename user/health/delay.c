@@ -36,10 +36,10 @@ static uint32_t base_of(const struct delays *delays, uint32_t id)
 
 static double value_of(const struct delays *delays, uint32_t id)
 {
-	const struct fleet_path *paths = delays->fleet->paths.items;
 	uint32_t base = base_of(delays, id);
 
-	return (double)paths[id].rtt_floor_ns - (base == NONE ? 0 : paths[base].rtt_floor_ns);
+	return (double)path_detail(delays->fleet, id)->rtt_floor_ns -
+	       (base == NONE ? 0 : path_detail(delays->fleet, base)->rtt_floor_ns);
 }
 
 static struct peers *peers_of(struct delays *delays, uint32_t id)
@@ -55,7 +55,7 @@ static void find_medians(struct delays *delays, uint8_t *verdicts)
 	for (uint32_t id = 0; id < fleet->paths.count; id++) {
 		const struct fleet_path *path = &fleet->paths.items[id];
 
-		if (!path->rtt_floor_ns)
+		if (!path_detail(fleet, id)->rtt_floor_ns)
 			verdicts[id] = VERDICT_SILENT;
 		if (verdicts[id] && path->port != NONE && path->link_weight == WEIGHT_WHOLE)
 			delays->own_path[path->port] = id + 1;

@@ -259,6 +259,20 @@ static void describe_paths(const struct cause *cause, struct finding *finding, s
 		"check the plan's SIDs, and that the switch may send a packet back out of the port it came in on";
 }
 
+static double harm_of(const struct fleet *fleet, const struct cause *cause)
+{
+	const struct probe_counts *counts = &cause->evidence.counts;
+
+	if (cause->shape == CAUSE_PATHS || cause->symptom == SYMPTOM_NEVER ||
+	    cause->symptom == SYMPTOM_DELAY ||
+	    (cause->part != NONE && fleet->parts.items[cause->part].kind == PART_GAP))
+		return 0;
+	if (cause->symptom != SYMPTOM_OUTAGE)
+		return cause->symptom == SYMPTOM_DOWN ? 1 : cause->loss;
+	return (double)(counts->lost + counts->no_carrier) /
+	       (double)(counts->sent + counts->no_carrier + 1);
+}
+
 struct finding describe_cause(const struct fleet *fleet, const struct cause *cause,
 			      struct arena *arena)
 {
@@ -274,6 +288,7 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 		.loss_low = cause->loss_low,
 		.loss_high = cause->loss_high,
 		.extra_rtt_ns = cause->extra_ns,
+		.harm = harm_of(fleet, cause),
 		/* How many paths' worth of probes it costs. */
 		.severity = seen->paths *
 			    (cause->symptom <= SYMPTOM_NEVER ?

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define MIN_RTT_SAMPLES 8
-
 /* The names of the route before, which shares most of them, and of this one so far. */
 struct route_ids {
 	const char *const *names;
@@ -186,6 +184,21 @@ static bool has_no_carrier(const struct snapshot *snapshot, const char *name)
 	return false;
 }
 
+static uint32_t add_detail(struct fleet *fleet, const struct snapshot_path *path)
+{
+	static const struct probe_counts none;
+	struct path_detail detail = { path->counts, path->since_ms };
+
+	detail.counts.sent = detail.counts.lost = 0;
+	if (path->rtt.samples >= MIN_RTT_SAMPLES)
+		detail.rtt_floor_ns = MIN(path->rtt.floor_ns, UINT32_MAX);
+	if (!detail.since_ms && !detail.rtt_floor_ns &&
+	    !memcmp(&detail.counts, &none, sizeof(none)))
+		return 0;
+	vec_push(&fleet->details, detail);
+	return fleet->details.count - 1;
+}
+
 static void add_path(struct fleet *fleet, const struct snapshot *snapshot,
 		     const struct snapshot_path *path, struct route_ids *ids)
 {
@@ -195,13 +208,11 @@ static void add_path(struct fleet *fleet, const struct snapshot *snapshot,
 	vec_push(
 		&fleet->paths,
 		{
-			.counts = path->counts,
-			.since_ms = path->since_ms,
+			.sent = path->counts.sent,
+			.lost = path->counts.lost,
+			.detail = add_detail(fleet, path),
 			.reporter = reporter,
 			.port = ids->ports[0],
-			.rtt_floor_ns = path->rtt.samples >= MIN_RTT_SAMPLES ?
-						MIN(path->rtt.floor_ns, UINT32_MAX) :
-						0,
 			/* Nothing is sent without carrier, so nothing is lost; the path is down all
 			   the same. */
 			.state = has_no_carrier(snapshot, path->route[0]) ? PATH_DOWN : path->state,
@@ -253,8 +264,10 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 	    fleet->crossings.count + most_added > UINT32_MAX)
 		return fail_input("the snapshots are over the limit of %s paths or as many links",
 				  format_count(FLEET_MAX_PATHS).text);
-	if (!fleet->path_starts.count)
+	if (!fleet->path_starts.count) {
 		vec_push(&fleet->path_starts, 0);
+		vec_push(&fleet->details, {});
+	}
 	if (!add_reporter(fleet, snapshot))
 		return 0;
 
@@ -283,6 +296,7 @@ void fleet_free(struct fleet *fleet)
 	vec_free(&fleet->parts);
 	vec_free(&fleet->reporters);
 	vec_free(&fleet->paths);
+	vec_free(&fleet->details);
 	vec_free(&fleet->stalls);
 	vec_free(&fleet->incasts);
 	vec_free(&fleet->crossings);

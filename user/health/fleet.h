@@ -31,15 +31,22 @@ struct crossing {
 	uint32_t weight : 5;
 };
 
+/* What every stage reads of every path, in half a cache line. */
 struct fleet_path {
+	uint64_t sent, lost;
+	uint32_t detail; /* 0: the empty one */
+	uint32_t reporter;
+	uint32_t port;	     /* that it leaves by, or NONE */
+	uint8_t state;	     /* enum path_state */
+	uint8_t link_weight; /* of all its links together */
+	bool trusted;	     /* false if its node was stalled, stale or heard from again */
+};
+
+/* What a snapshot may say of a path besides. */
+struct path_detail {
 	struct probe_counts counts;
 	uint64_t since_ms;
-	uint32_t reporter;
-	uint32_t port;	       /* that it leaves by, or NONE */
 	uint32_t rtt_floor_ns; /* 0: too few samples */
-	uint8_t state;	       /* enum path_state */
-	uint8_t link_weight;   /* of all its links together */
-	bool trusted;	       /* false if its node was stalled, stale or heard from again */
 };
 
 struct fleet_port {
@@ -89,6 +96,7 @@ struct fleet {
 	VEC(struct part) parts;
 	VEC(struct reporter) reporters;
 	VEC(struct fleet_path) paths;
+	VEC(struct path_detail) details;
 	VEC(struct fleet_stall) stalls;
 	VEC(struct fleet_incast) incasts;
 	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
@@ -99,6 +107,9 @@ struct fleet {
 	uint32_t *part_starts;
 	uint32_t *node_links;
 	uint32_t *node_starts;
+	/* Of the snapshots in use. */
+	size_t used_paths;
+	uint64_t sent, lost;
 	/* Those of most snapshots. */
 	uint64_t time_ms;
 	uint64_t window_ms;
@@ -109,6 +120,8 @@ struct fleet {
 int fleet_add(struct fleet *fleet, const struct snapshot *snapshot);
 /* Decides which snapshots to believe, with a note on each kind of doubt, and builds the indexes. */
 void fleet_finish(struct fleet *fleet);
+/* The part of that which makes `users`. */
+void fleet_index_paths(struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
 #define AUTO_FLEET CLEANUP(fleet_free)
 
@@ -154,14 +167,18 @@ static inline uint32_t part_node(const struct fleet *fleet, uint32_t part, int e
 					  found->ends[end];
 }
 
-static inline struct probe_counts fleet_counts(const struct fleet *fleet, uint32_t path)
+static inline const struct path_detail *path_detail(const struct fleet *fleet, uint32_t path)
 {
-	return fleet->paths.items[path].counts;
+	return &fleet->details.items[fleet->paths.items[path].detail];
 }
-static inline void fleet_set_counts(struct fleet *fleet, uint32_t path,
-				    const struct probe_counts *c)
+
+static inline struct probe_counts path_counts(const struct fleet *fleet, uint32_t path)
 {
-	fleet->paths.items[path].counts = *c;
+	struct probe_counts counts = path_detail(fleet, path)->counts;
+
+	counts.sent = fleet->paths.items[path].sent;
+	counts.lost = fleet->paths.items[path].lost;
+	return counts;
 }
 
 /* The link between two named ports, or NONE. */

@@ -75,8 +75,14 @@ static void judge_reporters(struct fleet *fleet)
 	say_doubt(fleet, &odd_window,
 		  "of a different window than most; used, each by its own counts");
 
-	vec_for_each(path, &fleet->paths)
-		path->trusted &= fleet->reporters.items[path->reporter].standing == STANDING_USED;
+	vec_for_each(path, &fleet->paths) {
+		bool used = fleet->reporters.items[path->reporter].standing == STANDING_USED;
+
+		path->trusted &= used;
+		fleet->used_paths += used;
+		fleet->sent += used ? path->sent : 0;
+		fleet->lost += used ? path->lost : 0;
+	}
 }
 
 /* Turns counts into the ends of their ranges; filling each range backwards leaves its start. */
@@ -86,7 +92,7 @@ static void accumulate(uint32_t *starts, size_t count)
 		starts[i + 1] += starts[i];
 }
 
-static void index_paths(struct fleet *fleet)
+void fleet_index_paths(struct fleet *fleet)
 {
 	fleet->part_starts = xcalloc(fleet->parts.count + 1, sizeof(uint32_t));
 	fleet->users = xcalloc(fleet->crossings.count, sizeof(*fleet->users));
@@ -123,6 +129,6 @@ static void index_links(struct fleet *fleet)
 void fleet_finish(struct fleet *fleet)
 {
 	judge_reporters(fleet);
-	index_paths(fleet);
+	fleet_index_paths(fleet);
 	index_links(fleet);
 }

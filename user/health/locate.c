@@ -24,46 +24,52 @@ static bool is_dead(const struct fleet_path *path)
 	if (path->state == PATH_DOWN || path->state == PATH_NEVER_ANSWERED)
 		return true;
 	/* A path that says it is up has come back, however much of the window it missed. */
-	return path->state != PATH_UP && path->counts.sent >= MIN_DEAD_PROBES &&
-	       (double)path->counts.lost >= DEAD_LOSS * (double)path->counts.sent;
+	return path->state != PATH_UP && path->sent >= MIN_DEAD_PROBES &&
+	       (double)path->lost >= DEAD_LOSS * (double)path->sent;
 }
 
 static bool is_alive(const struct fleet_path *path)
 {
-	return !is_dead(path) && path->counts.sent &&
-	       (path->state == PATH_UP ||
-		(double)path->counts.lost < ALIVE_LOSS * (double)path->counts.sent);
+	return !is_dead(path) && path->sent &&
+	       (path->state == PATH_UP || (double)path->lost < ALIVE_LOSS * (double)path->sent);
 }
 
 /* Heavy random loss has long runs too, but they are not most of it. */
-static bool lost_in_outages(const struct fleet_path *path)
+static bool lost_in_outages(const struct fleet *fleet, uint32_t id)
 {
-	return path->counts.outage_lost >= MIN_OUTAGE_PROBES &&
-	       5 * path->counts.outage_lost >= 4 * path->counts.lost;
+	uint64_t outage_lost = path_detail(fleet, id)->counts.outage_lost;
+
+	return outage_lost >= MIN_OUTAGE_PROBES &&
+	       5 * outage_lost >= 4 * fleet->paths.items[id].lost;
 }
 
-static enum verdict judge_outage(const struct fleet_path *path)
+static enum verdict judge_outage(const struct fleet *fleet, uint32_t id)
 {
-	const struct probe_counts *counts = &path->counts;
+	const struct probe_counts *counts = &path_detail(fleet, id)->counts;
+	const struct fleet_path *path = &fleet->paths.items[id];
 
 	if (is_dead(path))
 		return VERDICT_SILENT;
-	if (lost_in_outages(path) || counts->no_carrier >= MIN_DARK_PROBES)
+	if (lost_in_outages(fleet, id) || counts->no_carrier >= MIN_DARK_PROBES)
 		return VERDICT_BAD;
 	/* A path that is probed less often may have lost too few in it to call it an outage. */
-	if (!counts->sent || counts->outage_lost || counts->no_carrier ||
-	    (counts->lost && counts->lost < MIN_OUTAGE_PROBES))
+	if (!path->sent || counts->outage_lost || counts->no_carrier ||
+	    (path->lost && path->lost < MIN_OUTAGE_PROBES))
 		return VERDICT_SILENT;
 	return VERDICT_GOOD;
 }
 
-static enum verdict judge(const struct fleet_path *path, enum symptom symptom)
+static enum verdict judge(const struct fleet *fleet, uint32_t id, enum symptom symptom)
 {
+	const struct fleet_path *path = &fleet->paths.items[id];
 	if (symptom == SYMPTOM_OUTAGE)
-		return judge_outage(path);
+		return judge_outage(fleet, id);
 	if (is_dead(path) && (path->state == PATH_NEVER_ANSWERED) == (symptom == SYMPTOM_NEVER))
 		return VERDICT_BAD;
-	return is_alive(path) ? VERDICT_GOOD : VERDICT_SILENT;
+	if (is_alive(path))
+		return VERDICT_GOOD;
+	return !is_dead(path) && path->sent && path->state == PATH_UNSTATED ? VERDICT_FAINT :
+									      VERDICT_SILENT;
 }
 
 static void locate_by_cover(struct stages *stages, enum symptom symptom)
@@ -73,8 +79,8 @@ static void locate_by_cover(struct stages *stages, enum symptom symptom)
 	size_t first = causes->count;
 
 	for (uint32_t id = 0; id < fleet->paths.count; id++)
-		stages->verdicts[id] = stages->hidden[id] ? VERDICT_SILENT :
-							    judge(&fleet->paths.items[id], symptom);
+		stages->verdicts[id] =
+			stages->hidden[id] ? VERDICT_SILENT : judge(fleet, id, symptom);
 	cover_bad_paths(fleet, stages->verdicts, symptom, causes);
 	if (symptom == SYMPTOM_OUTAGE)
 		return;
@@ -93,17 +99,18 @@ static void make_trials(struct stages *stages, struct trial *trials)
 {
 	for (uint32_t id = 0; id < stages->fleet->paths.count; id++) {
 		const struct fleet_path *path = &stages->fleet->paths.items[id];
-		const struct probe_counts *counts = &path->counts;
 
 		stages->verdicts[id] =
-			stages->hidden[id] || !counts->sent ? VERDICT_SILENT : VERDICT_GOOD;
+			stages->hidden[id] || !path->sent ? VERDICT_SILENT : VERDICT_GOOD;
 		if (!stages->verdicts[id])
 			continue;
 		/* Probes lost in one outage are one event, not that many independent ones. */
-		trials[id].lost =
-			(float)(counts->lost - (lost_in_outages(path) ? counts->outage_lost : 0));
-		trials[id].returned = (float)(counts->sent - counts->lost);
-		if (is_alive(path))
+		trials[id].lost = (float)path->lost;
+		if (lost_in_outages(stages->fleet, id))
+			trials[id].lost -=
+				(float)path_detail(stages->fleet, id)->counts.outage_lost;
+		trials[id].returned = (float)(path->sent - path->lost);
+		if (path->lost < path->sent && !is_dead(path))
 			for_each_crossing(crossing, stages->fleet, id)
 				stages->found->witnessed[crossing->id] = true;
 	}
@@ -151,7 +158,11 @@ static void locate_by_likelihood(struct stages *stages, double min_loss)
 
 	make_trials(stages, trials);
 	found->background = background_learn(stages->fleet, trials);
-	loss_locate(stages->fleet, trials, found->background, min_loss, &found->causes);
+	loss_locate(stages->fleet,
+		    &(struct loss_question){ trials, stages->unexplained.items,
+					     stages->unexplained.count, found->background,
+					     min_loss },
+		    &found->causes);
 	for (struct cause *cause = found->causes.items + first; first++ < found->causes.count;
 	     cause++)
 		cause->evidence = evidence_of_part(stages->fleet, cause->part, stages->verdicts,
@@ -163,15 +174,21 @@ void locate(const struct fleet *fleet, double min_loss, struct located *located)
 {
 	struct stages stages = { fleet, located, xcalloc(fleet->paths.count, 1),
 				 xcalloc(fleet->paths.count, sizeof(bool)) };
+	bool any_detail = fleet->details.count > 1, any_never = false;
 
 	*located = (struct located){ .witnessed = xcalloc(fleet->parts.count, sizeof(bool)) };
-	for (uint32_t id = 0; id < fleet->paths.count; id++)
+	for (uint32_t id = 0; id < fleet->paths.count; id++) {
 		stages.hidden[id] = !fleet->paths.items[id].trusted;
+		any_never |= fleet->paths.items[id].state == PATH_NEVER_ANSWERED;
+	}
 	locate_by_cover(&stages, SYMPTOM_DOWN);
-	locate_by_cover(&stages, SYMPTOM_NEVER);
-	locate_by_cover(&stages, SYMPTOM_OUTAGE);
+	if (any_never)
+		locate_by_cover(&stages, SYMPTOM_NEVER);
+	if (any_detail)
+		locate_by_cover(&stages, SYMPTOM_OUTAGE);
 	locate_by_likelihood(&stages, min_loss);
-	delay_locate(fleet, stages.verdicts, &located->causes);
+	if (any_detail)
+		delay_locate(fleet, stages.verdicts, &located->causes);
 	causes_group(fleet, &located->causes);
 	free(stages.verdicts);
 	free(stages.hidden);

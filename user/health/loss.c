@@ -11,16 +11,21 @@
 
 /* The chance of a false finding in a report is below this, by the Chernoff and union bounds. */
 #define FALSE_ALARM 0.05
+/* From three losses up, a tail is at least this much thinner than Chernoff's bound on it. */
+#define CHERNOFF_SLACK 4
 #define MIN_PRICE 9.0
 #define MIN_BACKGROUND 1e-7
 #define MARGIN_BACKGROUNDS 3
 #define MIN_MARGIN 1e-5
 #define MAX_ROUNDS 30
+#define MIN_REFUSED 1000
 /* Half the 95th percentile of chi-squared with one degree of freedom. */
 #define DROP_95 1.92
 /* Another link is a candidate unless the odds against it are over 20 to 1. */
 #define CANDIDATE_DROP 3.0
 #define CANDIDATE_SAMPLE 32
+/* With more than this many expected back, none coming back is not chance. */
+#define PLAUSIBLE_RETURNS 15
 
 /* What one pass over the paths learns about a part. */
 struct screening {
@@ -34,23 +39,17 @@ static void screen(const struct model *model, struct screening *parts)
 	struct survival margin = { model->margin };
 
 	for (uint32_t path = 0; path < model->fleet->paths.count; path++) {
-		const struct trial *trial = &model->trials[path];
-		struct screening share = {};
-		uint32_t weight = 0;
+		const struct trial trial = model->trials[path];
+		/* With the margin on a part crossed once. For one crossed more, this errs on the
+		 * high side. */
+		double pass = trial.pass * survival_of(&margin, 1);
+		float slope = (float)(trial.lost * pass / (1 - pass)) - trial.returned;
+		float expected = (trial.lost + trial.returned) * (float)(1 - pass);
 
 		for_each_crossing(crossing, model->fleet, path) {
-			if (crossing->weight != weight) {
-				double pass = trial->pass *
-					      survival_of(&margin, weight = crossing->weight);
-
-				share.slope = (float)(weight * (trial->lost * pass / (1 - pass) -
-								trial->returned));
-				share.expected =
-					(float)((trial->lost + trial->returned) * (1 - pass));
-			}
-			parts[crossing->id].slope += share.slope;
-			parts[crossing->id].lost += trial->lost;
-			parts[crossing->id].expected += share.expected;
+			parts[crossing->id].slope += slope * (float)crossing->weight;
+			parts[crossing->id].lost += trial.lost;
+			parts[crossing->id].expected += expected;
 		}
 	}
 }
@@ -66,43 +65,54 @@ static double promise(const struct screening *part)
 static bool add_links(struct model *model, const struct screening *parts)
 {
 	AUTO_FREE heap_t heap = {};
-	bool added = false;
+	size_t accepted = 0, refused = 0;
 
 	for (uint32_t part = 0; part < model->fleet->parts.count; part++)
 		if (parts[part].slope > 0 && !model->rates[part] &&
 		    !part_is_switch(model->fleet, part))
 			heap_push(&heap, (struct ranked){ promise(&parts[part]), part });
-	while (heap.count) {
+	/* Once the suspects are mostly explained by now, screening again is cheaper than trying
+	 * each. */
+	while (heap.count &&
+	       !(accepted && refused > MIN_REFUSED + accepted + model->fleet->parts.count / 32)) {
 		uint32_t part = heap_pop(&heap).part;
 		struct fit fit = model_fit(model, part);
 
-		if (fit.gain <= model->price)
+		if (fit.gain <= model->price) {
+			refused++;
 			continue;
+		}
 		if (fit.gain < heap_best(&heap) / 2) {
 			heap_push(&heap, (struct ranked){ fit.gain, part });
 			continue;
 		}
 		model_set_rate(model, part, fit.rate);
-		added = true;
+		accepted++;
 	}
-	return added;
+	return accepted;
 }
 
-/* Returns whether anything moved enough to matter. */
-static bool refit_blamed(struct model *model)
+/* Refits the blamed parts; then again those that moved enough to matter, and so on. */
+static void settle(struct model *model)
 {
-	bool moved = false;
+	AUTO_VEC(uint32_t) moving = {};
 
 	model_tidy(model);
-	for (size_t i = 0, count = model->blamed.count; i < count; i++) {
-		uint32_t part = model->blamed.items[i];
-		double before = model->rates[part];
+	vec_for_each(part, &model->blamed)
+		vec_push(&moving, *part);
+	for (int round = 0; round < MAX_ROUNDS && moving.count; round++) {
+		size_t kept = 0;
 
-		model_refit(model, part);
-		moved |= fabs(model->rates[part] - before) > 0.02 * before;
+		vec_for_each(part, &moving) {
+			double before = model->rates[*part];
+
+			model_refit(model, *part);
+			if (fabs(model->rates[*part] - before) > 0.02 * before)
+				moving.items[kept++] = *part;
+		}
+		moving.count = kept;
 	}
 	model_tidy(model);
-	return moved;
 }
 
 /* Every path through a switch crosses two of its links, so a third of them can stand in for it. */
@@ -135,16 +145,20 @@ static bool add_switches(struct model *model, const struct screening *parts)
 
 static void search(struct model *model)
 {
-	for (int round = 0; round < MAX_ROUNDS; round++) {
+	bool added = true;
+
+	for (int round = 0; round < MAX_ROUNDS && added; round++) {
 		AUTO_FREE struct screening *parts =
 			xcalloc(model->fleet->parts.count, sizeof(*parts));
-		bool changed;
 
 		screen(model, parts);
-		changed = add_links(model, parts);
-		changed |= refit_blamed(model);
-		if (!changed && !add_switches(model, parts))
-			break;
+		added = add_links(model, parts);
+		if (added)
+			settle(model);
+		if (add_switches(model, parts)) {
+			settle(model);
+			added = true;
+		}
 	}
 	model_tidy(model);
 }
@@ -209,22 +223,45 @@ static void add_cause(struct model *model, uint32_t part, double background, dou
 	vec_push(causes, cause);
 }
 
-void loss_locate(const struct fleet *fleet, struct trial *trials, double background,
-		 double min_loss, causes_t *causes)
+/* Leaving out the paths that lost everything would flatter the parts that they cross. */
+static void admit_withheld(struct model *model, const struct loss_question *question)
 {
+	bool any = false;
+
+	for (size_t i = 0; i < question->withheld_count; i++) {
+		const struct fleet_path *path = &model->fleet->paths.items[question->withheld[i]];
+		struct trial *trial = &model->trials[question->withheld[i]];
+
+		if (path->state != PATH_UNSTATED ||
+		    trial->pass * (double)path->sent > PLAUSIBLE_RETURNS)
+			continue;
+		trial->lost = (float)path->lost;
+		trial->returned = (float)(path->sent - path->lost);
+		any = true;
+	}
+	if (any)
+		settle(model);
+}
+
+void loss_locate(const struct fleet *fleet, const struct loss_question *question, causes_t *causes)
+{
+	double background = question->background, min_loss = question->min_loss;
+	struct trial *trials = question->trials;
 	struct survival healthy = { MAX(background, MIN_BACKGROUND) };
 	struct model model = {
 		.fleet = fleet,
 		.trials = trials,
 		.rates = xcalloc(fleet->parts.count, sizeof(double)),
 		.margin = MAX(MARGIN_BACKGROUNDS * background, MIN_MARGIN),
-		.price = MAX(log((double)fleet->parts.count / FALSE_ALARM), MIN_PRICE),
+		.price = MAX(log((double)fleet->parts.count / FALSE_ALARM / CHERNOFF_SLACK),
+			     MIN_PRICE),
 	};
 
 	for (size_t path = 0; path < fleet->paths.count; path++)
 		trials[path].pass = survival_of(
 			&healthy, MIN(MAX(fleet->paths.items[path].link_weight, 1), WEIGHT_MAX));
 	search(&model);
+	admit_withheld(&model, question);
 	for (size_t i = 0, count = model.blamed.count; i < count; i++)
 		add_cause(&model, model.blamed.items[i], background, min_loss, causes);
 	free(model.rates);

@@ -6,6 +6,9 @@
 
 #include "user/health/describe.h"
 #include "user/health/locate.h"
+#include "user/health/thin.h"
+
+#define WHERE_LINKS 8
 
 struct maker {
 	const struct fleet *fleet;
@@ -26,6 +29,21 @@ enum exit_status report_status(const struct report *report)
 	return report->findings.count && report->findings.items[0].level < LEVEL_INFO ?
 		       EXIT_FINDINGS :
 		       EXIT_CLEAN;
+}
+
+const char *finding_where(const struct finding *finding, struct arena *arena)
+{
+	const char *text = finding->port ? finding->port : finding->node;
+
+	if (finding->link.ends[0])
+		return arena_printf(arena, "%s - %s", finding->link.ends[0], finding->link.ends[1]);
+	for (size_t i = 0; i < MIN(finding->link_count, WHERE_LINKS); i++)
+		text = arena_printf(arena, "%s%s%s - %s", text ? text : "",
+				    i	 ? ", " :
+				    text ? ": " :
+					   "",
+				    finding->links[i].ends[0], finding->links[i].ends[1]);
+	return text ? text : "";
 }
 
 void report_free(struct report *report)
@@ -139,6 +157,7 @@ static void add_own_trouble(struct maker *maker)
 					    .node = names_text(
 						    &fleet->node_names,
 						    fleet->reporters.items[entry->reporter].node),
+					    .port = entry->stall.port,
 					    .message = entry->stall.message,
 					    .next_step = entry->stall.cure,
 				    });
@@ -235,12 +254,9 @@ static void count_totals(const struct fleet *fleet, struct report *report)
 {
 	vec_for_each(reporter, &fleet->reporters)
 		report->nodes += reporter->standing == STANDING_USED;
-	vec_for_each(path, &fleet->paths)
-		if (is_used(fleet, path->reporter)) {
-			report->paths++;
-			report->sent += path->counts.sent;
-			report->lost += path->counts.lost;
-		}
+	report->paths = fleet->used_paths;
+	report->sent = fleet->sent;
+	report->lost = fleet->lost;
 	report->time_ms = fleet->time_ms;
 	report->window_ms = fleet->window_ms;
 	report->notes = fleet->notes.items;
@@ -262,8 +278,11 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 {
 	struct maker maker = { fleet, options, report, xcalloc(fleet->parts.count, sizeof(bool)) };
 	CLEANUP(located_free) struct located located = {};
+	CLEANUP(fleet_thin_free) struct fleet sample = {};
 
-	locate(fleet, options->min_loss, &located);
+	if (fleet_thin(fleet, options->min_loss, &sample))
+		maker.fleet = &sample;
+	locate(maker.fleet, options->min_loss, &located);
 	report->background = located.background;
 	add_causes(&maker, &located.causes);
 	add_own_trouble(&maker);

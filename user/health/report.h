@@ -24,6 +24,7 @@ struct finding {
 	/* One of these two is set, unless the finding is ambiguous. */
 	struct link_name link;
 	const char *node;
+	const char *port; /* of a stall that concerns one alone */
 	/* The candidates of an ambiguous finding, or the links of a node's. */
 	struct link_name *links;
 	size_t link_count;
@@ -31,6 +32,7 @@ struct finding {
 	bool has_loss;
 	double loss, loss_low, loss_high;
 	double extra_rtt_ns;
+	double harm; /* the share of traffic that the parts named would lose; 1 if they are dead */
 	double severity; /* orders findings of one level */
 	uint64_t since_ms;
 	/* The evidence. */
@@ -71,6 +73,8 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 void report_free(struct report *report);
 #define AUTO_REPORT CLEANUP(report_free)
 
+/* What it is about, as text that stays the same from one report to the next. */
+const char *finding_where(const struct finding *finding, struct arena *arena);
 const char *level_name(enum level level);
 /* EXIT_FINDINGS if any finding is a failure or a warning. */
 enum exit_status report_status(const struct report *report);

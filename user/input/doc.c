@@ -23,6 +23,21 @@ size_t doc_count(const struct doc *parent)
 	return count;
 }
 
+const struct doc *doc_find(const struct doc *map, const char *key)
+{
+	doc_for_each(child, map && map->kind == DOC_MAP ? map : NULL)
+		if (!strcmp(child->key, key))
+			return child;
+	return NULL;
+}
+
+const char *doc_text(const struct doc *map, const char *key)
+{
+	const struct doc *value = doc_find(map, key);
+
+	return value && value->kind == DOC_SCALAR ? value->text : NULL;
+}
+
 int doc_expect(const struct doc *doc, const char *expected)
 {
 	if (!expected)

@@ -24,9 +24,13 @@ struct doc {
 	struct doc *next;
 };
 
-#define doc_for_each(child, parent)                                              \
-	for (const struct doc *child = (parent) ? (parent)->first : NULL; child; \
-	     child = child->next)
+static inline const struct doc *doc_first(const struct doc *parent)
+{
+	return parent ? parent->first : NULL;
+}
+
+#define doc_for_each(child, parent) \
+	for (const struct doc *child = doc_first(parent); child; child = child->next)
 
 /* Fails with "FILE:LINE: " before the message. */
 #define doc_fail(doc, format, ...) \
@@ -70,3 +74,6 @@ int doc_read_value(const struct doc *doc, const struct field *field);
 /* Fails, quoting the scalar, unless `expected` (a parser's result) is NULL. */
 int doc_expect(const struct doc *doc, const char *expected);
 size_t doc_count(const struct doc *parent);
+/* The value at a key, and its text. Both give NULL for what is absent, and take NULL for a map. */
+const struct doc *doc_find(const struct doc *map, const char *key);
+const char *doc_text(const struct doc *map, const char *key);

@@ -23,6 +23,7 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 	if (finding->link.ends[0])
 		json_texts(json, "link", finding->link.ends, 2);
 	json_text_if(json, "node", finding->node);
+	json_text_if(json, "port", finding->port);
 	if (finding->link_count) {
 		json_list(json, finding->ambiguous ? "candidates" : "links");
 		for (size_t i = 0; i < finding->link_count; i++)

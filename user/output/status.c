@@ -14,6 +14,11 @@ static const char *const send_results[FP_SEND_RESULTS] = {
 	"sent", "no_gateway", "no_device", "no_carrier", "queue_full", "too_big", "no_memory",
 };
 
+const char *send_result_name(enum fp_send_result result)
+{
+	return send_results[result];
+}
+
 /* The schedule, summed up. */
 struct load {
 	size_t ports, paths;
@@ -115,7 +120,7 @@ static void write_pacer(const struct instance *instance, struct json *json)
 	json_object_end(json);
 }
 
-static uint64_t attached_ms(const struct instance *instance)
+uint64_t attached_ms(const struct instance *instance)
 {
 	return (instance->maps.config->attached_ns + instance_wall_offset_ns(instance)) /
 	       FP_NS_PER_MS;

@@ -11,3 +11,5 @@ int status_print(const struct instance *instance);
 void status_print_attached(const struct instance *instance);
 
 size_t port_path_count(const struct instance *instance, const struct fp_port *port);
+const char *send_result_name(enum fp_send_result result);
+uint64_t attached_ms(const struct instance *instance);

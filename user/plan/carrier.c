@@ -94,3 +94,32 @@ const char *carrier_build(const struct topology *topology, uint32_t host_port,
 	addressing->destination = carrier.addr;
 	return carrier.problem;
 }
+
+static bool has_twin(const struct topology *topology, uint32_t port)
+{
+	for_each_cabled_port(other, topology, topology->ports.items[port].node)
+		if (other != port &&
+		    port_peer_node(topology, other) == port_peer_node(topology, port))
+			return true;
+	return false;
+}
+
+bool carrier_prefix(const struct topology *topology, const uint32_t *ports, size_t count,
+		    bool pin_last, struct sid *prefix)
+{
+	const struct sid *first = &port_node(topology, ports[0])->sid;
+	struct carrier carrier = { first->addr, topology->block_bits / 8, first->len / 8 };
+
+	for (size_t i = 0; i < count && first->len; i++) {
+		const struct sid *adjacency = &port_detail(topology, ports[i])->sid;
+		const struct sid *far = &port_node(topology, port_peer(topology, ports[i]))->sid;
+		bool pin = !far->len || (pin_last && i + 1 == count && adjacency->len &&
+					 has_twin(topology, ports[i]));
+
+		if (pin && !adjacency->len)
+			return false;
+		append(&carrier, pin ? adjacency : far);
+	}
+	*prefix = (struct sid){ carrier.addr, 8 * carrier.used };
+	return first->len && !carrier.problem;
+}

@@ -17,3 +17,10 @@ struct excursion {
  */
 const char *carrier_build(const struct topology *topology, uint32_t host_port,
 			  const struct excursion *excursion, struct addressing *addressing);
+
+/*
+ * The start of every carrier that leaves switch after switch by these ports. With `pin_last`, the
+ * last one's uA is used if it is one of parallel links. Returns false if no carrier can say that.
+ */
+bool carrier_prefix(const struct topology *topology, const uint32_t *ports, size_t count,
+		    bool pin_last, struct sid *prefix);

@@ -13,6 +13,11 @@ static const struct {
 #undef X
 };
 
+const char *reason_name(enum fp_reason reason)
+{
+	return reasons[reason].name;
+}
+
 void counters_write(const struct fp_counters *counters, struct json *json)
 {
 	json_object(json, "packets");

@@ -27,3 +27,4 @@ void flows_print(const struct traffic *traffic, size_t limit);
 void roce_counters_print(const struct fp_counters *counters);
 /* Packets by reason. */
 void reasons_print(const struct fp_counters *counters);
+const char *reason_name(enum fp_reason reason);

@@ -70,32 +70,18 @@ static uint64_t rtt_in_bin_ns(int bin, double point)
 	return (uint64_t)ldexp(1 + (bin % 4 + point) / 4, FP_RTT_FIRST_OCTAVE + bin / 4);
 }
 
-static void add_bucket(struct snapshot_path *path, const struct fp_bucket *bucket)
+static struct probe_counts counts_of(const struct fp_bucket *bucket)
 {
-	counts_add(&path->counts,
-		   &(struct probe_counts){
-			   bucket->sent, MIN(bucket->lost, bucket->sent), bucket->large_sent,
-			   MIN(bucket->large_lost, bucket->large_sent), bucket->outage_lost,
-			   bucket->outages, bucket->no_carrier });
-	path->rtt.samples += bucket->rtt_count;
-	if (bucket->rtt_count)
-		path->rtt.max_ns = MAX(path->rtt.max_ns, rtt_in_bin_ns(bucket->rtt_max_bin, 1));
+	return (struct probe_counts){ bucket->sent,	  bucket->lost,	       bucket->large_sent,
+				      bucket->large_lost, bucket->outage_lost, bucket->outages,
+				      bucket->no_carrier };
 }
 
-/* Takes up to `*owed` losses back. */
-static void excuse(struct fp_bucket *bucket, uint64_t *owed)
+static void add_rtt(struct path_rtt *rtt, const struct fp_bucket *bucket)
 {
-	uint32_t excused = MIN(*owed, bucket->lost);
-
-	if (!excused)
-		return;
-	*owed -= excused;
-	bucket->large_lost = (uint64_t)bucket->large_lost * (bucket->lost - excused) / bucket->lost;
-	bucket->lost -= excused;
-	bucket->outage_lost =
-		MIN(bucket->outage_lost - MIN(bucket->outage_lost, excused), bucket->lost);
-	if (!bucket->outage_lost && !bucket->no_carrier)
-		bucket->outages = 0;
+	rtt->samples += bucket->rtt_count;
+	if (bucket->rtt_count)
+		rtt->max_ns = MAX(rtt->max_ns, rtt_in_bin_ns(bucket->rtt_max_bin, 1));
 }
 
 /* From the present backwards, since a loss is excused later than it was counted. */
@@ -110,21 +96,23 @@ static void sum_buckets(const struct fp_history *history, const struct span *spa
 	for (uint64_t epoch = span->now_ns / span->width_ns + 1;
 	     epoch-- > span->from_ns / span->width_ns;) {
 		struct fp_bucket bucket = buckets[epoch % FP_BUCKETS];
+		struct probe_counts counts = counts_of(&bucket);
 
 		if (bucket.epoch != epoch)
 			continue;
 		owed += bucket.excused;
-		excuse(&bucket, &owed);
+		counts_excuse(&counts, &owed);
 		if (epoch > span->to_ns / span->width_ns)
 			continue;
-		add_bucket(path, &bucket);
-		if (bucket.outages)
+		counts_add(&path->counts, &counts);
+		add_rtt(&path->rtt, &bucket);
+		if (counts.outages)
 			path->since_ms = to_wall(span, epoch * span->width_ns);
 		if (bucket.rtt_count && timed < FP_BUCKETS)
 			minima[timed++] = bucket.rtt_min_ns;
 	}
 	/* An outage recognised in our first bucket may have begun in the one before. */
-	path->counts.outage_lost = MIN(path->counts.outage_lost, path->counts.lost);
+	counts_make_consistent(&path->counts);
 	qsort(minima, timed, sizeof(*minima), compare_u32);
 	path->rtt.floor_ns = timed ? minima[(timed - 1) / 2] : 0;
 }
@@ -182,6 +170,11 @@ static void collect_path(const struct instance *instance, uint32_t slot, const s
 	path->rtt.p50_ns = rtt_quantile_ns(state, 0.5);
 	path->rtt.p99_ns = rtt_quantile_ns(state, 0.99);
 	take_state(state, span, path);
+	path->slot = slot;
+	path->totals = (struct path_totals){ { state->sent, state->lost, state->large_sent,
+					       state->large_lost, state->outage_lost,
+					       state->outages, state->no_carrier },
+					     state->excused };
 }
 
 int snapshot_collect(const struct instance *instance, const struct period *period,

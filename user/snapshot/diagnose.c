@@ -34,8 +34,10 @@ static void diagnose_pacer(const struct instance *instance, struct snapshot *sna
 			  REATTACH);
 	else if (now_ns - tick_ns > STALL_NS + 5 * config->interval_ns)
 		add_stall(snapshot, NULL,
-			  arena_printf(&snapshot->arena, "the pacer has not ticked for %s",
-				       format_duration(now_ns - tick_ns).text),
+			  arena_printf(&snapshot->arena, "the pacer has not ticked since %s",
+				       format_time((tick_ns + instance_wall_offset_ns(instance)) /
+						   FP_NS_PER_MS)
+					       .text),
 			  REATTACH
 			  "; if a real-time task holds its CPU, choose another with --cpu");
 }

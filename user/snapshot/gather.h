@@ -9,6 +9,8 @@ struct snapshot_sink {
 	int (*take)(void *context, const struct snapshot *snapshot);
 	/* Something that is no snapshot was passed over; `why` names its file and line. */
 	void (*skip)(void *context, const char *why);
+	/* Something that the reader of the report should know. */
+	void (*remark)(void *context, const char *text);
 	void *context;
 };
 

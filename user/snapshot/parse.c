@@ -4,10 +4,6 @@
 
 #include "user/snapshot/snapshot.h"
 
-/* Far beyond any real count, and small enough that sums over a fleet cannot overflow. */
-#define MAX_PROBES (1ULL << 40)
-#define MAX_TIME_MS (1ULL << 43)
-
 static int parse_route(const struct doc *route, struct arena *arena, struct snapshot_path *path)
 {
 	size_t len = doc_count(route);
@@ -18,9 +14,7 @@ static int parse_route(const struct doc *route, struct arena *arena, struct snap
 				SNAPSHOT_MAX_ROUTE);
 	path->route = arena_alloc(arena, len * sizeof(*path->route));
 	doc_for_each(port, route) {
-		const char *colon = port->text ? strchr(port->text, ':') : NULL;
-
-		if (port->kind != DOC_NULL && (!colon || colon == port->text || !colon[1]))
+		if (port->kind != DOC_NULL && !is_port_name(port->text))
 			return doc_fail(port,
 					"a route has \"%.100s\" in it; write \"node:port\" or null",
 					port->text ? port->text : "a list or object");
@@ -64,7 +58,8 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 	const char *state = NULL;
 	const struct field fields[] = {
 		{ "route", FIELD_LIST, &route, .required = true },
-		{ "sent", FIELD_COUNT, &counts->sent, .required = true, .max = MAX_PROBES },
+		{ "sent", FIELD_COUNT, &counts->sent, .required = true,
+		  .max = SNAPSHOT_MAX_PROBES },
 		{ "lost", FIELD_COUNT, &counts->lost, .required = true },
 		{ "large_sent", FIELD_COUNT, &counts->large_sent },
 		{ "state", FIELD_TEXT, &state },
@@ -72,9 +67,9 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 		{ "rtt", FIELD_MAP, &rtt },
 		{ "large_lost", FIELD_COUNT, &counts->large_lost },
 		{ "outage_lost", FIELD_COUNT, &counts->outage_lost },
-		{ "outages", FIELD_COUNT, &counts->outages, .max = MAX_PROBES },
-		{ "no_carrier", FIELD_COUNT, &counts->no_carrier, .max = MAX_PROBES },
-		{ "since_ms", FIELD_COUNT, &path->since_ms, .max = MAX_TIME_MS },
+		{ "outages", FIELD_COUNT, &counts->outages, .max = SNAPSHOT_MAX_PROBES },
+		{ "no_carrier", FIELD_COUNT, &counts->no_carrier, .max = SNAPSHOT_MAX_PROBES },
+		{ "since_ms", FIELD_COUNT, &path->since_ms, .max = SNAPSHOT_MAX_TIME_MS },
 	};
 	int err = doc_read(doc, fields, DOC_LENIENT);
 
@@ -87,9 +82,7 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 			doc,
 			"a path lost %s of %s probes sent; \"sent\" must include the lost ones",
 			format_count(counts->lost).text, format_count(counts->sent).text);
-	counts->large_sent = MIN(counts->large_sent, counts->sent);
-	counts->large_lost = MIN(counts->large_lost, MIN(counts->large_sent, counts->lost));
-	counts->outage_lost = MIN(counts->outage_lost, counts->lost);
+	counts_make_consistent(counts);
 	path->state = state_named(state);
 	return parse_route(route, &snapshot->arena, path);
 }
@@ -165,9 +158,9 @@ int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 	const struct field fields[] = {
 		{ "node", FIELD_TEXT, &snapshot->node, .required = true },
 		{ "time_ms", FIELD_COUNT, &snapshot->time_ms, .required = true,
-		  .max = MAX_TIME_MS },
+		  .max = SNAPSHOT_MAX_TIME_MS },
 		{ "window_ms", FIELD_COUNT, &snapshot->window_ms, .required = true,
-		  .max = MAX_TIME_MS },
+		  .max = SNAPSHOT_MAX_TIME_MS },
 		{ "paths", FIELD_LIST, &paths, .required = true },
 		{ "ports", FIELD_LIST, &ports },
 		{ "stalls", FIELD_LIST, &stalls },

@@ -30,6 +30,38 @@ void counts_add(struct probe_counts *sum, const struct probe_counts *more)
 	sum->no_carrier += more->no_carrier;
 }
 
+void counts_make_consistent(struct probe_counts *counts)
+{
+	counts->sent = MIN(counts->sent, SNAPSHOT_MAX_PROBES);
+	counts->lost = MIN(counts->lost, counts->sent);
+	counts->large_sent = MIN(counts->large_sent, counts->sent);
+	counts->large_lost = MIN(counts->large_lost, MIN(counts->large_sent, counts->lost));
+	counts->outage_lost = MIN(counts->outage_lost, counts->lost);
+}
+
+void counts_excuse(struct probe_counts *counts, uint64_t *owed)
+{
+	uint64_t excused = MIN(*owed, counts->lost);
+
+	if (!excused)
+		return;
+	*owed -= excused;
+	counts->large_lost -=
+		(uint64_t)((double)counts->large_lost * (double)excused / (double)counts->lost);
+	counts->lost -= excused;
+	counts->outage_lost =
+		MIN(counts->outage_lost - MIN(counts->outage_lost, excused), counts->lost);
+	if (!counts->outage_lost && !counts->no_carrier)
+		counts->outages = 0;
+}
+
+bool is_port_name(const char *text)
+{
+	const char *colon = text ? strchr(text, ':') : NULL;
+
+	return colon && colon > text && colon[1];
+}
+
 const char *path_state_name(enum path_state state)
 {
 	static const char *const names[PATH_STATES] = { NULL, "up", "lossy", "down",

@@ -7,6 +7,11 @@
 #define SNAPSHOT_FORMAT "fabprobe-snapshot"
 #define SNAPSHOT_VERSION 1
 #define SNAPSHOT_MAX_ROUTE 64
+/* Far beyond any real count, and small enough that sums over a fleet cannot overflow. */
+#define SNAPSHOT_MAX_PROBES (1ULL << 40)
+#define SNAPSHOT_MAX_TIME_MS (1ULL << 43)
+/* For a floor that says anything. */
+#define MIN_RTT_SAMPLES 8
 #define DEFAULT_WINDOW_NS (10 * FP_NS_PER_S)
 
 /* At the end of the window. */
@@ -31,6 +36,17 @@ struct probe_counts {
 
 void counts_add(struct probe_counts *sum, const struct probe_counts *more);
 
+/* Cuts each count down to the one that it is a part of. */
+void counts_make_consistent(struct probe_counts *counts);
+/* Takes up to `*owed` losses back. */
+void counts_excuse(struct probe_counts *counts, uint64_t *owed);
+
+/* Since the path was first probed. These only rise, so the excused losses are still in them. */
+struct path_totals {
+	struct probe_counts counts;
+	uint64_t excused;
+};
+
 struct path_rtt {
 	uint64_t samples;
 	uint64_t floor_ns; /* the median of each time bucket's least */
@@ -47,6 +63,9 @@ struct snapshot_path {
 	struct path_rtt rtt;
 	enum path_state state;
 	uint64_t since_ms; /* when its trouble began; 0 if unknown */
+	/* For metrics; a snapshot's JSON has neither. */
+	struct path_totals totals;
+	uint32_t slot;
 };
 
 struct snapshot_port {
@@ -78,6 +97,7 @@ void snapshot_reset(struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);
 #define AUTO_SNAPSHOT CLEANUP(snapshot_free)
 
+bool is_port_name(const char *text);
 const char *path_state_name(enum path_state state);
 /* "h1:eth1 > leaf1 > spine1": the port it leaves by, and the nodes up to where it turns. */
 const char *route_text(const char *const *route, size_t route_len, struct arena *arena);

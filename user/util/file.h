@@ -12,6 +12,7 @@ struct new_file {
 	char *temporary;
 };
 
+/* "-" is stdout. */
 int new_file_open(struct new_file *file, const char *path);
 /* Closes it and renames it into place. On failure the old file, if any, is untouched. */
 int new_file_commit(struct new_file *file);

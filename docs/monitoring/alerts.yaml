@@ -1,0 +1,39 @@
+# Links are alerted on from `fabprobe report --metrics`, never from single paths: one fault is then
+# one alert, where a dead spine would raise one for every path across it.
+groups:
+  - name: fabprobe
+    rules:
+      - alert: FabricFault
+        expr: max by (kind, where) (fabprobe_finding{level="fail", kind!="probing_stalled"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }}: {{ $labels.where }}"
+      - alert: FabricDegraded
+        expr: max by (kind, where) (fabprobe_finding{level="warn", kind!="node_silent"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }}: {{ $labels.where }}"
+      - alert: FabprobeNodesSilent
+        expr: count(max by (where) (fabprobe_finding{level="warn", kind="node_silent"}))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} nodes send no probe results"
+      - alert: FabprobeStalled
+        expr: max by (prober, cure) (fabprobe_probing_stalled)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.prober }} cannot probe: {{ $labels.cure }}"
+      - alert: FabprobeMetricsStale
+        expr: time() - max by (prober) (fabprobe_timestamp_seconds) > 600
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.prober }} has stopped writing its metrics"
+      - alert: FabprobeReportStale
+        expr: time() - max(fabprobe_report_timestamp_seconds) > 900 or absent(fabprobe_report_timestamp_seconds)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "No recent fabprobe report, so faults raise no alert"

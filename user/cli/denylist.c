@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/act/denylist.h"
+
+#include "user/cli/analysis.h"
+#include "user/cli/commands.h"
+#include "user/util/hostlist.h"
+
+static struct {
+	const char *hosts, *state;
+	uint64_t hold_ns;
+} args = { .hold_ns = 600 * FP_NS_PER_S };
+
+static int list_hosts(const struct topology *topology, struct names *hosts)
+{
+	int err = hostlist_expand(args.hosts, hosts);
+
+	vec_for_each(name, &hosts->texts) {
+		uint32_t node = topology_find_node(topology, *name);
+
+		if (!err && (node == NONE || topology->nodes.items[node].role != ROLE_HOST))
+			err = fail_input("--for names %s, which is not a host of %s", *name,
+					 topology->file);
+	}
+	return err;
+}
+
+static int show(const struct invocation *call, const struct analysis *analysis,
+		const struct names *hosts)
+{
+	CLEANUP(memory_close) struct memory memory = {};
+	CLEANUP(denials_free) struct denials denials = {};
+	CLEANUP(denylist_free) struct denylist list = {};
+	int err = args.hold_ns ? memory_open(&memory, args.state, "fabprobe-hold") : 0;
+
+	if (err)
+		return err;
+	denials_make(analysis->topology, &analysis->report, args.hold_ns ? &memory : NULL,
+		     args.hold_ns / FP_NS_PER_MS, &denials);
+	err = args.hold_ns ? memory_save(&memory) : 0;
+	if (err)
+		return err;
+	denylist_make(&denials, hosts, analysis->report.time_ms, &list);
+	if (call->json)
+		denylist_write(&list, stdout);
+	else
+		denylist_print(&list);
+	fflush(stdout);
+	vec_for_each(warning, &denials.warnings)
+		notice("%s", *warning);
+	return report_status(&analysis->report);
+}
+
+static int run(const struct invocation *call)
+{
+	CLEANUP(names_free) struct names hosts = {};
+	AUTO_ANALYSIS struct analysis analysis = {};
+	int err;
+
+	if (!analysis_has_topology())
+		return fail_input("`fabprobe denylist` needs a topology, for the SIDs: -t FILE");
+	err = analysis_run(call, &analysis);
+	if (!err && args.hosts)
+		err = list_hosts(analysis.topology, &hosts);
+	if (!err && analysis.own.node)
+		notice("this is from one node's evidence, which covers few of its leaf's uplinks; give the fleet's snapshots, or --prometheus");
+	return err ? err : show(call, &analysis, args.hosts ? &hosts : NULL);
+}
+
+const struct command denylist_command = {
+	.name = "denylist",
+	.summary = "list the uSID paths and planes to avoid, and weights for uplinks",
+	.operands = "[SNAPSHOT]...",
+	.max_operands = ANY_NUMBER,
+	.options =
+		(const struct option[]){
+			{ "for", "HOSTLIST", OPTION_TEXT, &args.hosts,
+			  "list only these hosts' ports, and their leaves' weights" },
+			{ "hold-down", "TIME", OPTION_DURATION, &args.hold_ns,
+			  "keep a part denied this long after it was last faulty (default 10m; 0s: not at all)" },
+			{ "state", "FILE", OPTION_TEXT, &args.state,
+			  "where that is remembered (default: see the manual)" },
+			{},
+		},
+	.more_options = analysis_options,
+	.examples = EXAMPLES(
+		"fabprobe denylist -t fabric.yaml snapshots/ --json",
+		"fabprobe denylist -t fabric.yaml --prometheus http://prometheus:9090 --for gpu017"),
+	.run = run,
+};

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/metrics/reading.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "user/metrics/names.h"
+
+double series_value(const struct doc *series)
+{
+	const struct doc *pair = doc_find(series, "value");
+	const struct doc *text = pair && pair->first ? pair->first->next : NULL;
+	double value = text && text->text ? strtod(text->text, NULL) : 0;
+
+	return value > 0 ? MIN(value, 1e15) : 0;
+}
+
+const char *series_label(const struct doc *series, const char *name)
+{
+	return doc_text(doc_find(series, "metric"), name);
+}
+
+static bool is_named(const struct doc *series, const char *name)
+{
+	return series_label(series, "__name__") && !strcmp(series_label(series, "__name__"), name);
+}
+
+static const char *source_of(const struct doc *series, struct arena *arena)
+{
+	static const char *const ours[] = { "__name__", "route", "slot",    "dscp",
+					    "port",	"nic",	 "message", "cure" };
+	const char *source = "";
+
+	doc_for_each(label, doc_find(series, "metric")) {
+		size_t i = 0;
+
+		while (label->key && i < ARRAY_SIZE(ours) && strcmp(label->key, ours[i]) != 0)
+			i++;
+		if (i == ARRAY_SIZE(ours) && label->text)
+			source = arena_printf(arena, "%s%s\n", source, label->text);
+	}
+	return source;
+}
+
+static uint64_t milliseconds(const struct doc *series)
+{
+	return MIN((uint64_t)llround(series_value(series) * 1e3), SNAPSHOT_MAX_TIME_MS);
+}
+
+void reading_offer(struct reading *reading, const struct doc *series)
+{
+	if (!is_named(series, METRIC_TIME) || milliseconds(series) <= reading->snapshot.time_ms)
+		return;
+	reading->snapshot.time_ms = milliseconds(series);
+	reading->snapshot.node =
+		arena_strdup(&reading->snapshot.arena, series_label(series, LABEL_PROBER));
+	reading->source = source_of(series, &reading->snapshot.arena);
+}
+
+static struct snapshot_path *path_of(struct reading *reading, const struct doc *series)
+{
+	const char *route = series_label(series, "route"), *slot = series_label(series, "slot");
+	AUTO_FREE char *key = xasprintf("%s %s", slot ? slot : "", route);
+	uint32_t id = names_find(&reading->path_keys, key, strlen(key));
+	struct snapshot_path path = {};
+
+	if (id != NONE)
+		return &reading->snapshot.paths.items[id];
+	if (!route_from_label(route, &reading->snapshot.arena, &path)) {
+		reading->complaint = arena_printf(&reading->snapshot.arena,
+						  "a series of %s whose route is \"%.100s\"",
+						  reading->snapshot.node, route);
+		return NULL;
+	}
+	names_add(&reading->path_keys, key, strlen(key));
+	return vec_push(&reading->snapshot.paths, path);
+}
+
+static void take_of_path(struct snapshot_path *path, const struct doc *series)
+{
+	double value = series_value(series);
+
+	for (const struct path_counter *counter = path_counters; counter->name; counter++)
+		if (is_named(series, counter->name))
+			*path_counter_in(counter, &path->totals) = (uint64_t)value;
+	if (is_named(series, METRIC_STATE))
+		path->state = value < PATH_STATES ? (enum path_state)value : PATH_UNSTATED;
+	else if (is_named(series, METRIC_SINCE))
+		path->since_ms = milliseconds(series);
+	else if (is_named(series, METRIC_RTT_FLOOR))
+		path->rtt = (struct path_rtt){ MIN_RTT_SAMPLES, llround(MIN(value, 1e3) * 1e9) };
+}
+
+void reading_take(struct reading *reading, const struct doc *series)
+{
+	CLEANUP(arena_free) struct arena scratch = {};
+	struct snapshot *snapshot = &reading->snapshot;
+	struct arena *arena = &snapshot->arena;
+	const char *port = series_label(series, "port");
+
+	if (!reading->source || strcmp(source_of(series, &scratch), reading->source) != 0)
+		return;
+	if (series_label(series, "route")) {
+		struct snapshot_path *path = path_of(reading, series);
+
+		if (path)
+			take_of_path(path, series);
+	} else if (is_named(series, METRIC_ATTACHED)) {
+		reading->attached_ms = milliseconds(series);
+	} else if (is_named(series, METRIC_CARRIER) && port) {
+		vec_push(&snapshot->ports, { arena_strdup(arena, port),
+					     arena_strdup(arena, series_label(series, "nic")),
+					     !series_value(series) });
+	} else if (is_named(series, METRIC_STALL) && series_label(series, "message")) {
+		vec_push(&snapshot->stalls, { arena_strdup(arena, port),
+					      arena_strdup(arena, series_label(series, "message")),
+					      arena_strdup(arena, series_label(series, "cure")) });
+	}
+}
+
+void reading_free(struct reading *reading)
+{
+	snapshot_free(&reading->snapshot);
+	names_free(&reading->path_keys);
+}
+
+/* A counter that went back belongs to a path that was removed and added again. */
+static void subtract(struct path_totals *totals, const struct path_totals *before)
+{
+	for (const struct path_counter *counter = path_counters; counter->name; counter++)
+		if (*path_counter_in(counter, totals) < *path_counter_in(counter, before))
+			return;
+	for (const struct path_counter *counter = path_counters; counter->name; counter++)
+		*path_counter_in(counter, totals) -= *path_counter_in(counter, before);
+}
+
+bool reading_subtract(struct reading *now, const struct reading *before)
+{
+	/* The attach is dated by the wall clock, which is slewed and stepped. */
+	bool continuous = before->snapshot.time_ms > now->attached_ms;
+	uint64_t start_ms = continuous ? before->snapshot.time_ms : now->attached_ms;
+
+	now->snapshot.window_ms = now->snapshot.time_ms - MIN(start_ms, now->snapshot.time_ms);
+	for (uint32_t id = 0; id < now->snapshot.paths.count; id++) {
+		const char *key = names_text(&now->path_keys, id);
+		uint32_t earlier =
+			continuous ? names_find(&before->path_keys, key, strlen(key)) : NONE;
+		struct snapshot_path *path = &now->snapshot.paths.items[id];
+
+		if (earlier != NONE)
+			subtract(&path->totals, &before->snapshot.paths.items[earlier].totals);
+		path->counts = path->totals.counts;
+		counts_make_consistent(&path->counts);
+		counts_excuse(&path->counts, &path->totals.excused);
+	}
+	return continuous;
+}
