@@ -4,6 +4,7 @@
 #   make deps       install the Debian packages that the build and the tests need
 #   make demo       build a lab, break it and report (root)
 #   make test       every test; those that need root are skipped without it
+#   make vmtest     boot stock kernels and test there; `make vm-deps` installs what that needs
 #   make bench      the figures of docs/performance.md
 #   make lint       clang-format, clang-tidy and shellcheck; `make format` rewrites
 #   make install    honours PREFIX and DESTDIR
@@ -21,7 +22,7 @@ export PATH := $(PATH):/usr/sbin:/sbin
 BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-dev libelf-dev \
 	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev
 TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux \
-	bsdutils curl hostname openssl time prometheus prometheus-node-exporter victoria-metrics
+	bsdutils curl hostname libxml2-utils python3-scapy openssl time prometheus prometheus-node-exporter victoria-metrics
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 
 CURL ?= yes
@@ -47,7 +48,7 @@ LIB_SOURCES := kern/native.c $(filter-out $(LEFT_OUT),$(wildcard loader/*.c user
 SOURCES := $(LIB_SOURCES) user/main.c
 
 # Goals run in the order given when one of them installs the tools for the others.
-ifneq ($(filter deps lint-deps,$(MAKECMDGOALS)),)
+ifneq ($(filter deps lint-deps vm-deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
@@ -109,5 +110,5 @@ install: $(BUILD)/fabprobe
 clean:
 	rm -rf $(BUILD)
 
--include selftests/tests.mk
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include selftests/tests.mk vmtests/vmtests.mk
+-include $(shell find $(BUILD) -path $(BUILD)/vm -prune -o -name '*.d' -print 2>/dev/null)

@@ -56,6 +56,9 @@ struct {
 
 #define fp_this_cpu() fp_lookup(cpu, 0)
 #define fp_now_ns() bpf_ktime_get_ns()
+#define fp_tai_ns() bpf_ktime_get_tai_ns()
+/* Towards an Internet checksum. `len` is a multiple of 4. */
+#define fp_sum(data, len) ((long)(__u32)bpf_csum_diff(NULL, 0, (__be32 *)(data), len, 0))
 #define fp_random() bpf_get_prandom_u32()
 
 /* Wakes the reader only if the record is urgent or the ring is filling: a wake-up is an IPI. */

@@ -27,6 +27,21 @@ FP_ARRAYS(X)
 #define fp_this_cpu() (&fp_engine->cpu)
 #define fp_now_ns() (fp_engine->now_ns)
 
+#define fp_tai_ns() (fp_engine->tai_ns)
+
+static inline long fp_sum(const void *data, __u64 len)
+{
+	long sum = 0;
+
+	for (__u64 i = 0; i < len; i += sizeof(__u16)) {
+		__u16 word;
+
+		__builtin_memcpy(&word, (const __u8 *)data + i, sizeof(word));
+		sum += word;
+	}
+	return sum;
+}
+
 /* SplitMix64. Seeded, so that replaying a capture twice gives one answer. */
 static inline __u32 fp_random(void)
 {

@@ -13,10 +13,12 @@
 #include <bpf/bpf_helpers.h>
 
 #include "maps/lab.h"
+#include "maps/stamp.h"
 #include "maps/wire.h"
 
 /* A packet may name several of one switch's SIDs in a row. */
 #define MAX_LOCAL_SIDS 4
+#define LONG_FRAME 256
 #define IP_OFFSET sizeof(struct fp_eth)
 #define EXT_OFFSET (IP_OFFSET + sizeof(struct fp_ipv6))
 
@@ -58,6 +60,38 @@ static struct fp_lab_port *port_of(__u32 ifindex)
 static bool chance(__u64 out_of_2_32)
 {
 	return out_of_2_32 && bpf_get_prandom_u32() < out_of_2_32;
+}
+
+/* Leaves the IP headers alone, as a flip there would mostly be a loss. */
+static void flip_a_bit(struct __sk_buff *skb)
+{
+	__u32 span = skb->len > LONG_FRAME ? skb->len - LONG_FRAME + FP_PROBE_LEAST_LEN :
+					     FP_PROBE_LEAST_LEN;
+	__u32 offset = skb->len - 1 - bpf_get_prandom_u32() % span;
+	__u8 byte;
+
+	if (!bpf_skb_load_bytes(skb, offset, &byte, 1)) {
+		byte ^= 1 << bpf_get_prandom_u32() % 8;
+		bpf_skb_store_bytes(skb, offset, &byte, 1, 0);
+	}
+}
+
+/* Returns whether the frame is lost. */
+__noinline int fault_strikes(struct __sk_buff *skb, const struct fp_lab_fault *fault)
+{
+	__u8 first[2] = {};
+
+	if (!fault || !(fault->drop | fault->drop_per_byte | fault->corrupt | fault->mtu))
+		return false;
+	bpf_skb_load_bytes(skb, IP_OFFSET, first, sizeof(first));
+	if (fault->dscp != FP_LAB_ANY_DSCP &&
+	    fault->dscp !=
+		    (first[0] >> 4 == 6 ? (first[0] << 2 | first[1] >> 6) & 63 : first[1] >> 2))
+		return false;
+	if (chance(fault->corrupt))
+		flip_a_bit(skb);
+	return (fault->mtu && skb->len > fault->mtu + IP_OFFSET) ||
+	       chance(fault->drop + fault->drop_per_byte * skb->len);
 }
 
 static struct fp_lab_sid *sid_lookup(__u32 node, const struct fp_ipv6 *ip)
@@ -133,14 +167,20 @@ __noinline int sid_execute(struct __sk_buff *skb, struct fp_ipv6 *ip, const stru
 /* Sends the frame to one of the SID's next hops, chosen by flow label as ECMP would. */
 static int forward(struct __sk_buff *skb, const struct fp_lab_sid *sid, __u32 flow)
 {
-	__u64 choice = sid->next_hops ? (flow * 0x9e3779b9U >> 16) % sid->next_hops : 0;
+	__u32 mixed = (flow + sid->ifindexes[0]) * 0x9e3779b9U;
+	__u64 choice =
+		sid->next_hops ? ((mixed ^ mixed >> 15) * 0x85ebca6bU >> 16) % sid->next_hops : 0;
 	const struct fp_lab_port *port;
+	const struct fp_lab_node *node;
 	__u32 ifindex;
 
 	barrier_var(choice);
 	ifindex = sid->ifindexes[choice % FP_LAB_MAX_NEXT_HOPS];
 	port = port_of(ifindex);
-	if (!port || bpf_skb_store_bytes(skb, 0, port->peer_mac, 2 * FP_MAC_LEN, 0))
+	node = port ? bpf_map_lookup_elem(&fp_lab_nodes, &port->node) : NULL;
+	if (!node ||
+	    (node->fault.transit && ifindex != skb->ifindex && fault_strikes(skb, &node->fault)) ||
+	    bpf_skb_store_bytes(skb, 0, port->peer_mac, 2 * FP_MAC_LEN, 0))
 		return TC_ACT_SHOT;
 	return bpf_redirect(ifindex, 0);
 }
@@ -149,10 +189,9 @@ static int route_sids(struct __sk_buff *skb, __u32 node, struct fp_ipv6 *ip)
 {
 	const struct fp_lab_sid *sid = sid_lookup(node, ip);
 
-	if (!sid)
+	/* The kernel sends the ICMP error for one that has run out of hops. */
+	if (!sid || ip->hop_limit-- <= 1)
 		return TC_ACT_OK;
-	if (ip->hop_limit-- <= 1)
-		return TC_ACT_SHOT;
 
 	for (int i = 0; i < MAX_LOCAL_SIDS && sid && sid->action != FP_LAB_FORWARD; i++) {
 		enum step step = sid_execute(skb, ip, sid);
@@ -186,7 +225,7 @@ int fp_lab_ingress(struct __sk_buff *skb)
 	struct fp_ipv6 ip;
 	bool ipv6;
 
-	if (!port || chance(port->drop))
+	if (!port || fault_strikes(skb, &port->fault))
 		return TC_ACT_SHOT;
 	ipv6 = skb->protocol == bpf_htons(FP_ETH_IPV6) &&
 	       !bpf_skb_load_bytes(skb, IP_OFFSET, &ip, sizeof(ip));
@@ -195,7 +234,7 @@ int fp_lab_ingress(struct __sk_buff *skb)
 
 	node = bpf_map_lookup_elem(&fp_lab_nodes, &port->node);
 	/* Like a real router, it routes only what is addressed to its own MAC. */
-	if (!node || chance(node->drop) || skb->pkt_type)
+	if (!node || (!node->fault.transit && fault_strikes(skb, &node->fault)) || skb->pkt_type)
 		return TC_ACT_SHOT;
 	return ipv6 ? route_sids(skb, port->node, &ip) : TC_ACT_OK;
 }
@@ -204,9 +243,9 @@ int fp_lab_ingress(struct __sk_buff *skb)
 SEC("tc")
 int fp_lab_egress(struct __sk_buff *skb)
 {
-	const struct fp_lab_port *port = port_of(skb->ifindex);
+	const struct fp_lab_port *port = port_of(skb->ifindex ^ 1);
 
-	return !port || chance(port->drop) ? TC_ACT_SHOT : TC_ACT_OK;
+	return !port || fault_strikes(skb, &port->fault) ? TC_ACT_SHOT : TC_ACT_OK;
 }
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

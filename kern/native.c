@@ -40,6 +40,19 @@ FP_INLINE bool frame_copy(fp_ctx *ctx, __u32 offset, void *to, __u64 len)
 	return true;
 }
 
+FP_INLINE bool frame_store(fp_ctx *ctx, __u32 offset, const void *from, __u64 len)
+{
+	if (!ctx->writable || offset > ctx->len || len > ctx->len - offset)
+		return false;
+	memcpy(ctx->writable + offset, from, len);
+	return true;
+}
+
+FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
+{
+	return ctx->hardware_ns;
+}
+
 #include "kern/receive.h"
 
 struct fp_native *fp_native_new(__u32 path_capacity)
@@ -73,7 +86,7 @@ void fp_native_free(struct fp_native *engine)
 	free(engine);
 }
 
-bool fp_native_receive(struct fp_native *engine, const struct fp_native_frame *frame)
+enum fp_verdict fp_native_receive(struct fp_native *engine, const struct fp_native_frame *frame)
 {
 	fp_engine = engine;
 	return receive(frame);

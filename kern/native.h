@@ -10,6 +10,7 @@ struct fp_native {
 	struct fp_maps maps;
 	struct fp_cpu cpu;
 	__u64 now_ns;
+	__u64 tai_ns;
 	__u64 random;
 };
 
@@ -17,11 +18,13 @@ struct fp_native_frame {
 	const __u8 *data; /* from the Ethernet header on */
 	__u32 len;
 	__u32 ifindex;
+	__u8 *writable;	   /* `data`, if a reply may be written there */
+	__u64 hardware_ns; /* the NIC's timestamp, or 0 */
 };
 
 /* Returns NULL when out of memory. */
 struct fp_native *fp_native_new(__u32 path_capacity);
 void fp_native_free(struct fp_native *engine);
 
-/* Runs one frame at engine->now_ns. Returns whether it was our probe, and so consumed. */
-bool fp_native_receive(struct fp_native *engine, const struct fp_native_frame *frame);
+/* Runs one frame at engine->now_ns. */
+enum fp_verdict fp_native_receive(struct fp_native *engine, const struct fp_native_frame *frame);

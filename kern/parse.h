@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Finds the RoCE or probe header in a frame:
+ * Finds the RoCE or STAMP header in a frame:
  *
  *	Ethernet [VLAN [VLAN]] { IPv4 | IPv6 [extensions] [IPv4 | IPv6 [extensions]] } UDP
  *
@@ -26,10 +26,13 @@ struct packet {
 	__u32 claimed_len; /* of the frame, by its outer IP header */
 	__u32 pair_hash;   /* of the innermost source and destination */
 	__u32 qp;
+	__u16 outer_offset;
 	__u16 ip_offset; /* of the innermost IP header */
 	__u16 payload_offset;
 	__u8 ipv6;
-	__u8 marked; /* either IP header says congestion experienced */
+	__u8 marked;	 /* either IP header says congestion experienced */
+	__u8 in_transit; /* an SRH has segments left */
+	__u8 reflected;	 /* it comes from a reflector's port */
 	__u8 opcode;
 	__u8 syndrome; /* its kind only; 0 unless an acknowledgement */
 };
@@ -134,13 +137,14 @@ FP_INLINE bool is_extension(__u8 next)
 	       next == FP_PROTO_DEST_OPTS;
 }
 
-FP_INLINE enum fp_reason parse_extensions(struct cursor *cur)
+FP_INLINE enum fp_reason parse_extensions(struct cursor *cur, struct packet *pkt)
 {
 	for (int count = 0; count < MAX_EXTENSIONS && is_extension(cur->next); count++) {
 		const struct fp_srh *ext = cursor_peek(cur, sizeof(*ext));
 
 		if (!ext)
 			return cursor_failure(cur, sizeof(*ext), FP_REASON_SHORT_EXT);
+		pkt->in_transit |= cur->next == FP_PROTO_ROUTING ? ext->segments_left : 0;
 		cur->next = ext->next;
 		cur->offset += (ext->length + 1) * 8ULL;
 	}
@@ -168,7 +172,7 @@ FP_INLINE enum fp_reason parse_ipv6(struct cursor *cur, struct packet *pkt, cons
 	pkt->pair_hash = hash_pair(ip->src[0] + 3 * ip->src[1], ip->dst[0] + 3 * ip->dst[1]);
 	cur->offset += sizeof(*ip);
 	cur->next = ip->next;
-	return likely(cur->next == FP_PROTO_UDP) ? PARSE_ON : parse_extensions(cur);
+	return likely(cur->next == FP_PROTO_UDP) ? PARSE_ON : parse_extensions(cur, pkt);
 }
 
 FP_INLINE enum fp_reason parse_ip(struct cursor *cur, struct packet *pkt, const bool outer)
@@ -205,7 +209,8 @@ FP_INLINE enum fp_reason parse_roce(struct cursor *cur, struct packet *pkt)
 	return FP_REASON_ROCE;
 }
 
-FP_INLINE enum fp_reason parse_udp(struct cursor *cur, struct packet *pkt, __be16 probe_port)
+FP_INLINE enum fp_reason parse_udp(struct cursor *cur, struct packet *pkt,
+				   const struct fp_config *config)
 {
 	const struct fp_udp *udp = cursor_peek(cur, sizeof(*udp));
 
@@ -215,21 +220,25 @@ FP_INLINE enum fp_reason parse_udp(struct cursor *cur, struct packet *pkt, __be1
 	pkt->payload_offset = cur->offset;
 	if (udp->dst == be16(FP_UDP_ROCE) || udp->dst == be16(FP_UDP_MRC))
 		return parse_roce(cur, pkt);
-	return udp->dst == probe_port ? FP_REASON_PROBE : FP_REASON_OTHER;
+	if (unlikely(udp->dst == config->stamp_port))
+		return FP_REASON_REFLECTED;
+	pkt->reflected = udp->src == config->stamp_port;
+	return udp->dst == config->probe_port || pkt->reflected ? FP_REASON_PROBE : FP_REASON_OTHER;
 }
 
-/* FP_REASON_PROBE only says that the port is ours; the tag decides. */
+/* FP_REASON_PROBE and FP_REASON_REFLECTED only say that the port is right. */
 FP_INLINE enum fp_reason parse(const void *start, const void *end, struct packet *pkt,
-			       __be16 probe_port)
+			       const struct fp_config *config)
 {
 	struct cursor cur = { .start = start, .end = end };
 	enum fp_reason reason = parse_eth(&cur);
 
+	pkt->outer_offset = cur.offset;
 	if (reason == PARSE_ON)
 		reason = parse_ip(&cur, pkt, true);
 	if (reason == PARSE_ON && cur.next != FP_PROTO_UDP)
 		reason = parse_ip(&cur, pkt, false);
 	if (reason != PARSE_ON)
 		return reason;
-	return cur.next == FP_PROTO_UDP ? parse_udp(&cur, pkt, probe_port) : FP_REASON_OTHER;
+	return cur.next == FP_PROTO_UDP ? parse_udp(&cur, pkt, config) : FP_REASON_OTHER;
 }

@@ -17,6 +17,8 @@
 
 #define MIN_OUTAGE_RUN 3
 #define MAX_OUTAGE_RUN 64
+/* How many later probes a lost one waits for, to learn from their replies which way it was lost. */
+#define DIRECTION_PATIENCE 8
 #define LOSSY_RUNS 3
 #define SPELL_MIN_CLEAN 1024
 #define SPELL_MAX_CLEAN 16384
@@ -93,6 +95,10 @@ FP_GLOBAL int path_note_return(struct fp_path_state *state, __u64 now_ns)
 
 FP_INLINE void path_note_loss(struct fp_path_state *state, struct outcome *outcome)
 {
+	if (READ_ONCE(state->reply_gaps) > 0) {
+		__sync_fetch_and_add(&state->reply_gaps, -1);
+		outcome->lost_back = 1;
+	}
 	if (state->lost_run != ~0U)
 		state->lost_run++;
 	if (state->lost_run == state->outage_run) {
@@ -113,6 +119,30 @@ FP_INLINE void path_note_darkness(struct fp_path_state *state, struct outcome *o
 		state->dark_run == MIN_OUTAGE_RUN && state->lost_run < state->outage_run;
 }
 
+FP_INLINE bool path_awaits_direction(const struct fp_path_state *state)
+{
+	return state->directed && (__s32)(READ_ONCE(state->heard_seq) - state->settle_seq) < 0 &&
+	       state->next_seq - state->settle_seq <= DIRECTION_PATIENCE;
+}
+
+FP_INLINE __u32 take_count(__u32 *count)
+{
+	return READ_ONCE(*count) ? __atomic_exchange_n(count, 0, __ATOMIC_SEQ_CST) : 0;
+}
+
+FP_GLOBAL int path_take_asides(struct fp_path_state *state, struct fp_asides *asides)
+{
+	if (!state || !asides)
+		return 0;
+	*asides = (struct fp_asides){ take_count(&state->to_file.excused),
+				      take_count(&state->to_file.duplicated),
+				      take_count(&state->to_file.reordered) };
+	/* With nothing in flight, a gap that is left over can match no loss. */
+	if (state->settle_seq == state->next_seq && READ_ONCE(state->reply_gaps))
+		WRITE_ONCE(state->reply_gaps, 0);
+	return 0;
+}
+
 /* Accounts for the oldest probe. Returns false if there is none, or it may yet come back. */
 FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64 now_ns)
 {
@@ -126,14 +156,18 @@ FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64
 	word = flight_of(state, state->settle_seq);
 	flight = READ_ONCE(*word);
 	if (flight_fate(flight) == FP_FATE_PENDING) {
-		if (ticks_between(flight_value(flight), tick) < timeout_ticks)
+		if (ticks_between(flight_value(flight), tick) < timeout_ticks ||
+		    path_awaits_direction(state))
 			return false;
 		/* If this fails, the probe came back this instant. */
 		(void)fp_claim(word, flight, flight_with(flight, FP_FATE_LOST, 0));
 		flight = READ_ONCE(*word);
 	}
+	if (state->first_seq && state->first_seq == state->settle_seq)
+		state->first_seq = 0;
+	if (state->first_seq && flight_fate(flight) == FP_FATE_LOST)
+		flight = flight_with(flight, FP_FATE_UNSENT, 0);
 	state->settle_seq++;
-
 	outcome.flight = flight;
 	if (flight_fate(flight) == FP_FATE_RETURNED)
 		path_note_return(state, now_ns);
@@ -141,8 +175,7 @@ FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64
 		path_note_loss(state, &outcome);
 	else if (flight_value(flight))
 		path_note_darkness(state, &outcome);
-	if (READ_ONCE(state->to_excuse))
-		outcome.excused = __atomic_exchange_n(&state->to_excuse, 0, __ATOMIC_SEQ_CST);
+	path_take_asides(state, &outcome.asides);
 	history_add(history, state, &outcome, now_ns);
 	return true;
 }
@@ -162,9 +195,21 @@ FP_INLINE bool path_went_down(const struct fp_path_state *state, const struct fp
 					   FP_FLIGHT_VALUE_MASK / 2);
 }
 
-FP_INLINE enum fp_health path_judge(struct fp_path_state *state, const struct fp_port_state *port)
+/* Hosts attach one after another, so what was lost before a peer first answered is not the
+ * fabric's. */
+FP_INLINE void path_meet_reflector(struct fp_path_state *state, __u32 heard_seq)
 {
-	__u32 heard_seq = READ_ONCE(state->heard_seq);
+
+	if (state->answered || heard_seq == state->seen_seq)
+		return;
+	__sync_fetch_and_add(&state->to_file.excused, state->lost_run);
+	state->lost_run = 0;
+	state->first_seq = (__s32)(heard_seq - state->settle_seq) > 0 ? heard_seq : 0;
+}
+
+FP_INLINE enum fp_health path_judge(struct fp_path_state *state, const struct fp_port_state *port,
+				    __u32 heard_seq)
+{
 
 	if (heard_seq != state->seen_seq) {
 		state->seen_seq = heard_seq;
@@ -204,20 +249,26 @@ FP_GLOBAL int path_review(__u32 slot)
 	const struct fp_path *path = fp_lookup(paths, slot);
 	struct fp_path_state *state = fp_lookup(states, slot);
 	enum fp_health before, health;
+	__u32 heard_seq;
 
 	if (!config || !pacer || !path || !state)
 		return 0;
 	/* A fresh slot. Sequence 0 must be news to seen_seq, so that starts elsewhere. */
 	if (!state->outage_run) {
 		state->outage_run = MIN_OUTAGE_RUN;
+		if (path->turn)
+			state->next_seq = state->settle_seq = FP_FIRST_REFLECTED_SEQ;
 		state->heard_seq = state->seen_seq = state->next_seq - 1;
 	}
+	heard_seq = READ_ONCE(state->heard_seq);
+	if (path->turn)
+		path_meet_reflector(state, heard_seq);
 	for (int i = 0; i < SETTLE_PER_VISIT; i++)
 		if (!path_settle_one(slot, pacer->tick, config->timeout_ticks, pacer->tick_ns))
 			break;
 
 	before = state->health;
-	health = path_judge(state, &pacer->ports[fp_bound(path->port, FP_MAX_PORTS)]);
+	health = path_judge(state, &pacer->ports[fp_bound(path->port, FP_MAX_PORTS)], heard_seq);
 	if (health == before)
 		return 0;
 	state->health = health;

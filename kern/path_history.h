@@ -10,7 +10,8 @@ struct outcome {
 	__u32 outage_lost; /* probes now known to have been lost in an outage */
 	__u32 outage_began;
 	__u32 no_carrier;
-	__u32 excused;
+	__u32 lost_back;
+	struct fp_asides asides;
 };
 
 FP_INLINE __u32 flight_rtt_ns(__u64 flight)
@@ -34,14 +35,20 @@ FP_INLINE __u32 rtt_bin(__u32 rtt_ns)
 	return bin < FP_RTT_BINS ? bin : FP_RTT_BINS - 1;
 }
 
-FP_INLINE void bucket_add_rtt(struct fp_bucket *bucket, __u32 rtt_ns)
+FP_INLINE __u32 asides_add(__u32 count, __u32 more)
 {
-	__u32 bin = rtt_bin(rtt_ns);
+	return count + (__u64)more < FP_MAX_ASIDES ? count + more : FP_MAX_ASIDES;
+}
+
+FP_INLINE void bucket_add_rtt(struct fp_bucket *bucket, __u64 flight)
+{
+	__u32 rtt_ns = flight_rtt_ns(flight), bin = rtt_bin(rtt_ns);
 
 	if (!bucket->rtt_count || rtt_ns < bucket->rtt_min_ns)
 		bucket->rtt_min_ns = rtt_ns;
 	if (bin > bucket->rtt_max_bin)
 		bucket->rtt_max_bin = bin;
+	bucket->rtt_software |= !(flight & FP_FLIGHT_HARDWARE);
 	bucket->rtt_count += bucket->rtt_count != 0xffff;
 }
 
@@ -65,10 +72,14 @@ FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct out
 	bucket->large_lost += large & lost;
 	bucket->outage_lost += outcome->outage_lost;
 	bucket->no_carrier += outcome->no_carrier;
-	bucket->excused += outcome->excused;
+	bucket->corrupt += !!(outcome->flight & FP_FLIGHT_CORRUPT);
+	bucket->lost_back += outcome->lost_back;
+	bucket->excused += outcome->asides.excused;
+	bucket->duplicated = asides_add(bucket->duplicated, outcome->asides.duplicated);
+	bucket->reordered = asides_add(bucket->reordered, outcome->asides.reordered);
 	bucket->outages += outcome->outage_began && bucket->outages != 0xff;
 	if (flight_has_rtt(outcome->flight))
-		bucket_add_rtt(bucket, flight_rtt_ns(outcome->flight));
+		bucket_add_rtt(bucket, outcome->flight);
 	return 0;
 }
 
@@ -79,7 +90,11 @@ FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *sta
 
 	state->sent += flight_fate(outcome->flight) != FP_FATE_UNSENT;
 	state->no_carrier += outcome->no_carrier;
-	state->excused += outcome->excused;
+	state->corrupt += !!(outcome->flight & FP_FLIGHT_CORRUPT);
+	state->lost_back += outcome->lost_back;
+	state->excused += outcome->asides.excused;
+	state->duplicated += outcome->asides.duplicated;
+	state->reordered += outcome->asides.reordered;
 	state->lost += flight_fate(outcome->flight) == FP_FATE_LOST;
 	if (outcome->flight & FP_FLIGHT_LARGE) {
 		state->large_sent += flight_fate(outcome->flight) != FP_FATE_UNSENT;

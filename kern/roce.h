@@ -10,37 +10,10 @@
 #include "kern/event.h"
 #include "kern/flow.h"
 #include "kern/incast.h"
-#include "kern/parse.h"
+#include "kern/packet.h"
+#include "kern/port.h"
 
 #define IDLE_QUANTUM_BYTES (1U << 20)
-
-/* Returns FP_MAX_PORTS for an interface that is not configured. */
-FP_GLOBAL __u32 port_of(__u32 ifindex)
-{
-	const struct fp_config *config = fp_lookup(config, 0);
-
-	for (__u32 port = 0; config && port < FP_MAX_PORTS; port++)
-		if (config->ports[port].ifindex == ifindex)
-			return port;
-	return FP_MAX_PORTS;
-}
-
-/* Fetches the innermost source and destination. */
-FP_INLINE bool roce_addresses(fp_ctx *ctx, const struct packet *pkt, union fp_addr pair[2])
-{
-	__be32 ipv4[2];
-
-	if (pkt->ipv6)
-		return frame_copy(ctx, pkt->ip_offset + offsetof(struct fp_ipv6, src), pair,
-				  2 * sizeof(*pair));
-	if (!frame_copy(ctx, pkt->ip_offset + offsetof(struct fp_ipv4, src), ipv4, sizeof(ipv4)))
-		return false;
-	for (int i = 0; i < 2; i++) {
-		pair[i].words[0] = 0;
-		pair[i].words[1] = be64(0xffffULL << 32 | be32(ipv4[i]));
-	}
-	return true;
-}
 
 FP_INLINE bool roce_is_nak(const struct packet *pkt)
 {
@@ -86,7 +59,7 @@ FP_GLOBAL int sample_take(fp_ctx *ctx, const struct packet *pkt, __u32 bytes)
 	if (!pkt || !feed || !cpu)
 		return 0;
 	cpu->sample_skip = sample_draw_skip(cpu->sample_rate);
-	if (!roce_addresses(ctx, pkt, pair))
+	if (!packet_addresses(ctx, pkt, pair))
 		return 0;
 
 	sample = &cpu->sample;
@@ -121,7 +94,7 @@ FP_GLOBAL int meter_empty(fp_ctx *ctx, const struct packet *pkt, struct fp_meter
 	if (!pkt || !meter || !config)
 		return 0;
 	port = &config->ports[fp_bound(index, FP_MAX_PORTS)];
-	if (index < FP_MAX_PORTS && port->window_ns && roce_addresses(ctx, pkt, pair)) {
+	if (index < FP_MAX_PORTS && port->window_ns && packet_addresses(ctx, pkt, pair)) {
 		struct incast_credit credit = {
 			.src = pair[0],
 			.dst = pair[1],

@@ -37,12 +37,26 @@ FP_INLINE bool frame_copy(fp_ctx *ctx, __u32 offset, void *to, __u64 len)
 	return !bpf_skb_load_bytes(ctx, offset, to, len);
 }
 
+FP_INLINE bool frame_store(fp_ctx *ctx, __u32 offset, const void *from, __u64 len)
+{
+	return !bpf_skb_store_bytes(ctx, offset, from, len, 0);
+}
+
+FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
+{
+	return 0;
+}
+
 #include "kern/receive.h"
 
 SEC("tc")
 int fabprobe_tc(struct __sk_buff *ctx)
 {
+	enum fp_verdict verdict = receive(ctx);
+
+	if (verdict == FP_SEND_BACK)
+		return bpf_redirect(ctx->ifindex, 0);
 	/* Not TC_ACT_OK, which would skip the filters after ours. Stolen is not counted as a drop.
 	 */
-	return receive(ctx) ? TC_ACT_STOLEN : TC_ACT_UNSPEC;
+	return verdict == FP_CONSUME ? TC_ACT_STOLEN : TC_ACT_UNSPEC;
 }

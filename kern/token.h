@@ -16,6 +16,7 @@ enum token_verdict {
 	TOKEN_DROP,
 	TOKEN_WAIT, /* back to the qdisc without a tick */
 	TOKEN_TICK,
+	TOKEN_LULL, /* between two ticks, for the probe that is timed */
 };
 
 /*
@@ -46,6 +47,8 @@ FP_INLINE enum token_verdict token_judge(struct fp_pacer *pacer, struct fp_token
 		return TOKEN_DROP;
 	WRITE_ONCE(pacer->token_ns, now_ns);
 
+	if (pacer->timed_id)
+		return TOKEN_LULL;
 	if (now_ns + interval_ns / 2 >= pacer->due_ns) {
 		pacer->due_ns = (pacer->due_ns > now_ns ? pacer->due_ns : now_ns) + interval_ns;
 		pacer->hasty = 0;

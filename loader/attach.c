@@ -3,14 +3,15 @@
 
 #include <string.h>
 #include <sys/file.h>
-#include <sys/random.h>
 
 #include "loader/gateway.h"
 #include "loader/hook.h"
+#include "loader/nic_clock.h"
 #include "loader/objects.h"
 #include "loader/pacer.h"
 #include "loader/path_table.h"
 #include "loader/pin_root.h"
+#include "loader/route.h"
 
 /* What a failed attach has to take back. */
 struct undo {
@@ -44,6 +45,7 @@ int request_add_port(struct request *request, const char *name)
 			FP_MAX_PORTS);
 
 	port.speed_bps = link_speed_bps(port.link.name);
+	link_kin(&port.link, port.kin, FP_MAX_KIN);
 	link_adapter(port.link.name, port.nic, sizeof(port.nic));
 	request->ports[request->port_count] = port;
 	return (int)request->port_count++;
@@ -84,8 +86,6 @@ static int create(const char *root, const struct request *request, uint32_t made
 	if (err)
 		return err;
 	instance->maps.manifest->made_folders = made_folders;
-	if (getrandom(instance->maps.config->key, sizeof(instance->maps.config->key), 0) < 0)
-		return fail_errno("cannot draw the probe key");
 	return instance_pin(instance);
 }
 
@@ -96,6 +96,13 @@ static int reopen(struct instance *instance, const struct request *request, uint
 
 	if (err)
 		return err;
+	if (!instance->maps.manifest->magic) {
+		err = instance_adopt_maps(instance);
+		if (err)
+			return err;
+		instance->maps.manifest->complete = true;
+		return configure_check(request, instance->maps.path_capacity);
+	}
 	if (!instance_is_local(instance))
 		return fail_elsewhere(instance->root, "give this one a --pin-root of its own");
 	if (!instance->maps.manifest->complete) {
@@ -144,10 +151,29 @@ static int add_hooks(struct instance *instance, struct request *request, struct 
 			return fail_system(
 				-ENOSPC,
 				"too many interfaces are on record; run `fabprobe detach` first");
+		if (hook_adopt(instance, link, hook))
+			continue;
 		undo->hooks[undo->hook_count++] = hook;
-		err = hook_add(instance, &programs, link, mode, hook);
+		err = hook_add(instance, &programs, link, &request->settings, hook);
 	}
 	return err;
+}
+
+static void choose_clocks(const struct instance *instance, struct request *request)
+{
+	for (size_t i = 0; request->settings.nic_clock && i < request->port_count; i++) {
+		struct port_request *port = &request->ports[i];
+		const char *why_not = NULL;
+
+		if (hook_find(instance, port->link.ifindex)->device_bound)
+			port->clock = nic_clock(&port->link, &why_not);
+		else
+			why_not =
+				"that takes Linux 6.3, native XDP with no other program, and --clock nic at the first attach";
+		if (why_not)
+			notice("probes on %s are timed in software, not by the NIC: %s",
+			       port->link.name, why_not);
+	}
 }
 
 static bool is_requested(const struct request *request, uint32_t ifindex)
@@ -187,6 +213,8 @@ static void announce_losses(const struct instance *instance, const struct reques
 
 	if (config->pacer_ifindex && !request->path_count)
 		notice("probing stops, and its history is dropped, because no topology or plan was given");
+	if (instance->maps.reflector->window_limit && !reflection_is_on(&request->reflection))
+		notice("the reflector stops, because --reflect was not given");
 	for (const struct fp_port *port = config->ports; port < config->ports + FP_MAX_PORTS;
 	     port++)
 		if (port->ifindex && !is_requested(request, port->ifindex))
@@ -217,6 +245,7 @@ static int apply(struct instance *instance, struct request *request)
 		return err;
 	}
 	announce_losses(instance, request);
+	choose_clocks(instance, request);
 	configure(instance, request);
 	pacer_release(instance);
 	instance->maps.manifest->complete = true;
@@ -243,11 +272,16 @@ static int attach_locked(const char *root, struct request *request, uint32_t mad
 int attach(const char *root, struct request *request)
 {
 	AUTO_CLOSE int lock = -1;
+	AUTO_FREE union fp_addr *own = NULL;
 	uint32_t made_folders = 0;
 	int err = privilege_check("attach");
 
+	if (!err && reflection_is_on(&request->reflection))
+		err = addresses_list(0, &own, &request->reflection.own_count);
 	if (err)
 		return err;
+	request->reflection.own = own;
+	request->tai_offset_ns = tai_offset_ns();
 	lock = pin_root_lock(root, LOCK_EX, &made_folders);
 	if (lock < 0)
 		return lock;
@@ -268,7 +302,7 @@ int detach(const char *root, bool force)
 	if (err)
 		return err == -ENOENT ? 1 : err;
 
-	if (instance_is_local(instance))
+	if (instance_is_local(instance) || !instance->maps.manifest->magic)
 		err = dismantle(instance);
 	else if (!force)
 		err = fail_elsewhere(

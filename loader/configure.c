@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "loader/path_table.h"
+#include "loader/reflector_table.h"
 
 /* Short enough that two windows fit in 2 ms wherever an incast starts. */
 #define MIN_WINDOW_NS (500 * FP_NS_PER_US)
@@ -22,6 +23,7 @@ struct settings settings_default(void)
 		.sample_rate = DEFAULT_SAMPLE_RATE,
 		.incast_threshold = DEFAULT_INCAST_THRESHOLD,
 		.cpu = -1,
+		.stamp_port = FP_UDP_STAMP,
 		/* Bit errors hit long frames far more often. Size 0 is the smallest there is. */
 		.size_count = 8,
 		.sizes = { [7] = FP_SIZE_MTU },
@@ -36,7 +38,8 @@ int configure_check(const struct request *request, uint32_t path_capacity)
 		return fail_input("the node name is longer than %d bytes", FP_NAME_LEN - 1);
 	for (size_t i = 0; i < request->path_count; i++) {
 		const struct link *link = &request->ports[request->paths[i].port].link;
-		uint32_t least = request->paths[i].header_len + sizeof(struct fp_probe);
+		uint32_t least = request->paths[i].header_len + request->paths[i].tlv_len +
+				 FP_PROBE_LEAST_LEN;
 
 		for (size_t j = 0; j < settings->size_count; j++) {
 			uint32_t size = settings->sizes[j];
@@ -50,6 +53,8 @@ int configure_check(const struct request *request, uint32_t path_capacity)
 						  size, link->name, link->mtu);
 		}
 	}
+	if (reflector_table_check(&request->reflection))
+		return -EINVAL;
 	return path_table_check(request, path_capacity);
 }
 
@@ -104,10 +109,12 @@ static void write_port(struct fp_port *entry, const struct port_request *wanted,
 		.ifindex = wanted->link.ifindex,
 		.has_gateway = wanted->has_gateway,
 		.speed_bps = wanted->speed_bps,
+		.clock = wanted->clock,
 	};
 
 	COPY_TEXT(port.name, wanted->link.name);
 	COPY_TEXT(port.nic, wanted->nic);
+	memcpy(port.kin, wanted->kin, sizeof(port.kin));
 	memcpy(port.mac, wanted->link.mac, FP_MAC_LEN);
 	memcpy(port.gateway_mac, wanted->gateway_mac, FP_MAC_LEN);
 	/* A leaf that does not answer just now is still the leaf we knew. */
@@ -127,7 +134,7 @@ static void excuse_port(struct fp_maps *maps, int index)
 
 		if (!maps->paths[slot].id || maps->paths[slot].port != index)
 			continue;
-		__sync_fetch_and_add(&state->to_excuse, TAKE(state->lost_run, 0));
+		__sync_fetch_and_add(&state->to_file.excused, TAKE(state->lost_run, 0));
 		state->silent = 0;
 		for (__u64 *flight = state->flights; flight < state->flights + FP_FLIGHTS; flight++)
 			if (*flight >> FP_FLIGHT_FATE_SHIFT == FP_FATE_PENDING)
@@ -178,6 +185,10 @@ void configure(struct instance *instance, const struct request *request)
 
 	COPY_TEXT(config->node, request->node);
 	config->probe_port = htobe16(PROBE_UDP_PORT);
+	config->stamp_port = htobe16(settings->stamp_port);
+	config->tai_offset_ns = request->tai_offset_ns;
+	config->stop_ns =
+		settings->lifetime_ns ? instance_now_ns(instance) + settings->lifetime_ns : 0;
 	config->interval_ns = settings->interval_ns;
 	config->timeout_ticks = MIN(MAX(timeout_ticks, 2), FP_MAX_TIMEOUT_TICKS);
 	config->pacer_cpu = settings->cpu;
@@ -189,5 +200,6 @@ void configure(struct instance *instance, const struct request *request)
 	place_ports(config, request, index_of);
 	write_ports(&instance->maps, request, index_of);
 	path_table_write(instance, request, index_of);
+	reflector_table_write(instance->maps.reflector, &request->reflection);
 	config->sample_rate = settings->sample_rate;
 }

@@ -9,6 +9,7 @@
 #define DEFAULT_TIMEOUT_NS (100 * FP_NS_PER_MS)
 #define DEFAULT_SAMPLE_RATE 1024
 #define MAX_SAMPLE_RATE (1U << 24)
+#define DEFAULT_REFLECT_RATE 200000
 #define DEFAULT_INCAST_THRESHOLD 0.8
 /* Not STAMP's 862, where a reflector would answer, and below the ephemeral range. */
 #define PROBE_UDP_PORT 8620
@@ -20,6 +21,10 @@ struct port_request {
 	uint8_t gateway_mac[FP_MAC_LEN];
 	bool has_gateway;
 	bool probes;
+	union fp_addr peer; /* the last that it sends routed probes to, or zero */
+	bool several_peers;
+	uint32_t kin[FP_MAX_KIN];
+	enum fp_clock clock;
 	bool was_deaf; /* our program had been removed from it */
 };
 
@@ -33,6 +38,11 @@ struct path_request {
 	bool essential;	 /* never rotated */
 	size_t route_len;
 	const char *const *route;
+	const char *via;
+	uint8_t turn;
+	bool learnable;
+	uint8_t tlv_len;
+	struct fp_return_tlv tlv;
 };
 
 struct settings {
@@ -44,9 +54,30 @@ struct settings {
 	double incast_threshold;
 	int cpu;		/* -1: any */
 	enum fp_hook_mode mode; /* FP_HOOK_NONE: the best there is */
+	bool nic_clock;		/* where it can be trusted */
+	uint16_t stamp_port;
+	uint64_t lifetime_ns; /* of the pacer; 0: no end */
 	uint32_t size_count;
 	uint16_t sizes[FP_MAX_SIZES];
 };
+
+struct reflection {
+	struct fp_prefix prefixes[FP_REFLECT_PREFIXES];
+	struct fp_prefix blocks[FP_REFLECT_BLOCKS];
+	size_t prefix_count, block_count;
+	const union fp_addr *senders, *own;
+	size_t sender_count, own_count;
+	uint64_t rate; /* replies a second; 0 turns it off */
+	bool stateless;
+};
+
+static inline bool reflection_is_on(const struct reflection *reflection)
+{
+	return reflection->rate && (reflection->prefix_count || reflection->sender_count);
+}
+
+/* `bits` counts from the top of the 128, also for IPv4. */
+struct fp_prefix prefix_of(const union fp_addr *addr, unsigned int bits);
 
 struct request {
 	const char *node;
@@ -55,6 +86,8 @@ struct request {
 	size_t port_count;
 	struct path_request *paths;
 	size_t path_count;
+	struct reflection reflection;
+	uint64_t tai_offset_ns;
 };
 
 struct settings settings_default(void);

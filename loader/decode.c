@@ -86,6 +86,18 @@ static void visit_array(const struct walk *walk, const char *name, const struct 
 	walk->to->close(walk->to->context);
 }
 
+static uint64_t read_bits(const uint8_t *data, uint32_t first, uint32_t count)
+{
+	uint64_t value = 0;
+
+	for (uint32_t bit = first; bit < first + count; bit++)
+		if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+			value |= (uint64_t)(data[bit / 8] >> bit % 8 & 1) << (bit - first);
+		else
+			value = value << 1 | (data[bit / 8] >> (7 - bit % 8) & 1);
+	return value;
+}
+
 static void visit_struct(const struct walk *walk, const char *name, const struct btf_type *type,
 			 const uint8_t *data)
 {
@@ -98,6 +110,11 @@ static void visit_struct(const struct walk *walk, const char *name, const struct
 		/* Dumps get pasted into tickets, and the key would let anybody forge probes. */
 		if (config && !strcmp(member, "key"))
 			walk->to->text(walk->to->context, member, "withheld");
+		else if (btf_member_bitfield_size(type, i))
+			walk->to->number(walk->to->context, member,
+					 read_bits(data, btf_member_bit_offset(type, i),
+						   btf_member_bitfield_size(type, i)),
+					 false);
 		else if (strcmp(member, "reserved") != 0)
 			visit(walk, member, btf_members(type)[i].type,
 			      data + btf_member_bit_offset(type, i) / 8);

@@ -10,6 +10,7 @@
 
 #include "loader/clock.h"
 #include "loader/netlink.h"
+#include "loader/route.h"
 #include "maps/wire.h"
 
 #define ASK_ROUNDS 4
@@ -19,6 +20,7 @@
 
 /* In order of trust: any host that forwards answers an echo to all routers. */
 enum witness {
+	WITNESS_ROUTE, /* the next hop toward the port's peers */
 	WITNESS_ADVERTISEMENT,
 	WITNESS_ROUTER_ENTRY,
 	WITNESS_ECHO,
@@ -43,7 +45,8 @@ static void sight(struct search *search, int ifindex, enum witness witness, cons
 	for (size_t i = 0; i < search->count; i++) {
 		struct sighting *seen = &search->seen[i][witness];
 
-		if ((int)search->ports[i].link.ifindex != ifindex)
+		if ((int)search->ports[i].link.ifindex != ifindex &&
+		    (int)search->ports[i].link.bond != ifindex)
 			continue;
 		if (!seen->distinct)
 			memcpy(seen->mac, mac, FP_MAC_LEN);
@@ -92,6 +95,28 @@ static int on_neighbour(const struct nlmsghdr *message, void *search)
 		      mac);
 	sight(search, entry->ndm_ifindex, WITNESS_ANY_ENTRY, mac);
 	return MNL_CB_OK;
+}
+
+/* A member of a bond has neither addresses nor routes of its own. */
+static uint32_t network_ifindex(const struct port_request *port)
+{
+	return port->link.bond ? port->link.bond : port->link.ifindex;
+}
+
+/* This also serves a fabric without IPv6. A port has one gateway, so a peer on the link is that
+ * only if it is alone. */
+static void follow_route(struct search *search, size_t index)
+{
+	const struct port_request *port = &search->ports[index];
+	uint8_t mac[FP_MAC_LEN];
+	struct route route;
+
+	if (addr_is_zero(&port->peer) || route_find(&port->peer, network_ifindex(port), &route))
+		return;
+	if (addr_is_zero(&route.hop.gateway) && !port->several_peers)
+		route.hop.gateway = port->peer;
+	if (!addr_is_zero(&route.hop.gateway) && !neighbour_resolve(&route.hop, mac))
+		sight(search, (int)port->link.ifindex, WITNESS_ROUTE, mac);
 }
 
 static void ask(int icmp, uint32_t ifindex)
@@ -160,15 +185,16 @@ static void ask_the_links(struct search *search)
 	AUTO_CLOSE int listener = open_listener();
 	int hops = 255, loop = 0;
 
-	if (icmp < 0 || listener < 0 ||
-	    setsockopt(icmp, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, &hops, sizeof(hops)) ||
-	    setsockopt(icmp, IPPROTO_IPV6, IPV6_MULTICAST_LOOP, &loop, sizeof(loop)))
-		return;
+	/* Without IPv6 these fail, and only routes can tell. */
+	setsockopt(icmp, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, &hops, sizeof(hops));
+	setsockopt(icmp, IPPROTO_IPV6, IPV6_MULTICAST_LOOP, &loop, sizeof(loop));
 	for (int round = 0; round < ASK_ROUNDS && any_worth_asking(search); round++) {
 		for (size_t i = 0; i < search->count; i++)
 			if (worth_asking(search, i))
-				ask(icmp, search->ports[i].link.ifindex);
+				ask(icmp, network_ifindex(&search->ports[i]));
 		listen_until(search, listener, monotonic_ns() + ROUND_NS);
+		for (size_t i = 0; i < search->count; i++)
+			follow_route(search, i);
 	}
 }
 
@@ -179,6 +205,8 @@ void gateways_find(struct port_request *ports, size_t count)
 
 	netlink_begin(&request, RTM_GETNEIGH, NLM_F_DUMP, sizeof(struct ndmsg));
 	netlink_send(&request, on_neighbour, &search);
+	for (size_t i = 0; i < count; i++)
+		follow_route(&search, i);
 	if (any_worth_asking(&search))
 		ask_the_links(&search);
 

@@ -5,8 +5,9 @@
 #include "loader/configure.h"
 
 /*
- * Fills in the gateway of each port that probes and has none: the one router in the neighbour
- * table, else the one router that answers on the link, else the only neighbour there is. A port
- * that stays without is no error; one dead cable must not keep the other ports from probing.
+ * Fills in the gateway of each port that probes and has none: the next hop toward its peers, else
+ * the one router in the neighbour table, else the one router that answers on the link, else the
+ * only neighbour there is. A port that stays without is no error; one dead cable must not keep the
+ * other ports from probing.
  */
 void gateways_find(struct port_request *ports, size_t count);

@@ -90,7 +90,8 @@ static struct xdp_program *find_ours(const struct instance *instance,
 	return program;
 }
 
-static int fail_occupied(const struct xdp_multiprog *attached, const struct link *link)
+static int fail_occupied(const struct xdp_multiprog *attached, const struct link *link,
+			 enum fp_hook_mode mode)
 {
 	const struct xdp_program *other = xdp_multiprog__main_prog(attached);
 
@@ -100,8 +101,9 @@ static int fail_occupied(const struct xdp_multiprog *attached, const struct link
 		other = xdp_multiprog__next_prog(NULL, attached);
 	return fail_system(
 		-EBUSY,
-		"another XDP program is in the way on %s: %s (id %u), which cannot share the hook; remove it, or attach beside it with --mode tc",
-		link->name, xdp_program__name(other), xdp_program__id(other));
+		"another XDP program is in the way on %s: %s (id %u), which cannot share the hook%s",
+		link->name, xdp_program__name(other), xdp_program__id(other),
+		mode ? "; remove it, or attach beside it with --mode tc" : "");
 }
 
 static int xdp_open(const struct instance *instance, struct hook_programs *programs)
@@ -137,10 +139,11 @@ static int xdp_add(const struct instance *instance, struct hook_programs *progra
 {
 	CLEANUP(multiprog_close)
 	struct xdp_multiprog *others = multiprog_get(instance, link->ifindex);
+	enum fp_hook_mode asked = mode;
 	int err;
 
 	if (others && xdp_multiprog__is_legacy(others))
-		return fail_occupied(others, link);
+		return fail_occupied(others, link, asked);
 	if (others && !mode && xdp_multiprog__attach_mode(others) == XDP_MODE_SKB)
 		mode = FP_HOOK_GENERIC;
 	err = xdp_open(instance, programs);
@@ -154,12 +157,13 @@ static int xdp_add(const struct instance *instance, struct hook_programs *progra
 		err = xdp_try(programs, FP_HOOK_GENERIC, hook);
 	}
 	if (err && others)
-		return fail_occupied(others, link);
+		return fail_occupied(others, link, asked);
 	if (err)
 		return fail_system(
-			err,
-			"cannot attach %s XDP to %s (MTU %u): %s; drivers refuse it with LRO on or at some MTUs, and --mode tc works on any interface",
-			hook_mode_name(hook->mode), link->name, link->mtu, library_why(err));
+			err, "cannot attach %s XDP to %s (MTU %u): %s%s",
+			hook_mode_name(hook->mode), link->name, link->mtu, library_why(err),
+			asked ? "; drivers refuse it with LRO on or at some MTUs, and --mode tc works on any interface" :
+				"");
 	return 0;
 }
 
@@ -177,13 +181,52 @@ static int tc_add(const struct instance *instance, struct hook_programs *program
 			 object_program_fd(programs->tc_object, NULL));
 }
 
-int hook_add(const struct instance *instance, struct hook_programs *programs,
-	     const struct link *link, enum fp_hook_mode mode, struct fp_hook *hook)
+/* libxdp's dispatcher cannot host a program that is bound to its device, so this takes the hook
+ * whole. */
+static bool bound_add(const struct instance *instance, struct fp_hook *hook)
 {
+	CLEANUP(object_close) struct bpf_object *object = NULL;
+
+	hook->mode = FP_HOOK_NATIVE;
+	hook->device_bound =
+		!object_start_bound(instance, hook->ifindex, &object) &&
+		!bpf_xdp_attach((int)hook->ifindex, object_program_fd(object, NULL),
+				XDP_FLAGS_DRV_MODE | XDP_FLAGS_UPDATE_IF_NOEXIST, NULL);
+	error_clear();
+	return hook->device_bound;
+}
+
+bool hook_adopt(const struct instance *instance, const struct link *link, struct fp_hook *hook)
+{
+	CLEANUP(multiprog_close)
+	struct xdp_multiprog *attached = multiprog_get(instance, link->ifindex);
+
+	if (!find_ours(instance, attached))
+		return false;
+	hook->mode = xdp_multiprog__attach_mode(attached) == XDP_MODE_SKB ? FP_HOOK_GENERIC :
+									    FP_HOOK_NATIVE;
 	hook->ifindex = link->ifindex;
+	return true;
+}
+
+int hook_add(const struct instance *instance, struct hook_programs *programs,
+	     const struct link *link, const struct settings *settings, struct fp_hook *hook)
+{
+	enum fp_hook_mode mode = settings->mode;
+	int err;
+
+	hook->ifindex = link->ifindex;
+	hook->device_bound = false;
 	if (mode == FP_HOOK_TC)
 		return tc_add(instance, programs, hook);
-	return xdp_add(instance, programs, link, mode, hook);
+	if (settings->nic_clock && mode != FP_HOOK_GENERIC && bound_add(instance, hook))
+		return 0;
+	err = xdp_add(instance, programs, link, mode, hook);
+	if (!err || mode)
+		return err;
+	notice("%s; using tc, which costs more, and sees only what XDP passes", error_message());
+	error_clear();
+	return tc_add(instance, programs, hook);
 }
 
 static int xdp_remove(const struct instance *instance, uint32_t ifindex)

@@ -2,6 +2,7 @@
 /* The receive program on an interface: XDP through libxdp, or tc ingress. */
 #pragma once
 
+#include "loader/configure.h"
 #include "loader/instance.h"
 #include "loader/link.h"
 
@@ -16,9 +17,12 @@ void hook_programs_close(struct hook_programs *programs);
 
 const char *hook_mode_name(enum fp_hook_mode mode);
 
-/* Attaches in `mode`, or for FP_HOOK_NONE the best that works, and keeps `hook` true throughout. */
+/* Records our XDP program if it is on the interface already, as bpftool leaves it. Returns whether
+ * it is. */
+bool hook_adopt(const struct instance *instance, const struct link *link, struct fp_hook *hook);
+/* Attaches in the settings' mode, or the best that works, and keeps `hook` true throughout. */
 int hook_add(const struct instance *instance, struct hook_programs *programs,
-	     const struct link *link, enum fp_hook_mode mode, struct fp_hook *hook);
+	     const struct link *link, const struct settings *settings, struct fp_hook *hook);
 /* Removes our program if it is there, and never anybody else's. Needs only the manifest. */
 int hook_remove(const struct instance *instance, struct fp_hook *hook);
 

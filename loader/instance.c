@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 
 #include "kern/native.h"
 #include "loader/clock.h"
@@ -59,6 +60,11 @@ struct instance *instance_new(const char *root, uint32_t path_capacity)
 	for (enum map_id id = 0; id < MAP_COUNT; id++)
 		instance->fds[id] = -1;
 	return instance;
+}
+
+int instance_lock_exclusively(struct instance *instance)
+{
+	return flock(instance->lock_fd, LOCK_EX) ? fail_errno("cannot lock %s", instance->root) : 0;
 }
 
 void instance_unlock(struct instance *instance)
@@ -134,11 +140,25 @@ int instance_open_manifest(struct instance *instance)
 	return open_pin(instance, MAP_manifest);
 }
 
+static int open_other_pins(struct instance *instance)
+{
+	int err = 0;
+
+	for (enum map_id id = 0; id < MAP_COUNT && !err; id++)
+		if (id != MAP_manifest)
+			err = open_pin(instance, id);
+	return err;
+}
+
 int instance_open_maps(struct instance *instance)
 {
 	const struct fp_manifest *manifest = instance->maps.manifest;
-	int err = 0;
 
+	if (!manifest->magic)
+		return fail_system(
+			-EPROTO,
+			"the maps in %s are loaded but not configured; run `fabprobe attach`",
+			instance->root);
 	if (manifest->layout_version != FP_LAYOUT_VERSION)
 		return fail_system(
 			-EPROTO,
@@ -148,10 +168,7 @@ int instance_open_maps(struct instance *instance)
 		return fail_system(-EPROTO,
 				   "an `attach` or `detach` of %s was interrupted; run it again",
 				   instance->root);
-	for (enum map_id id = 0; id < MAP_COUNT && !err; id++)
-		if (id != MAP_manifest)
-			err = open_pin(instance, id);
-	return err;
+	return open_other_pins(instance);
 }
 
 int instance_open(const char *root, struct instance **opened)
@@ -173,11 +190,28 @@ int instance_open(const char *root, struct instance **opened)
 	return err;
 }
 
+static int claim_maps(struct instance *instance)
+{
+	struct bpf_map_info config = {};
+	uint32_t info_len = sizeof(config);
+
+	if (bpf_obj_get_info_by_fd(instance->fds[MAP_config], &config, &info_len))
+		return fail_errno("cannot inspect map %s", map_name(MAP_config));
+	if (getrandom(instance->maps.config->key, sizeof(instance->maps.config->key), 0) < 0)
+		return fail_errno("cannot draw the probe key");
+	*instance->maps.manifest = (struct fp_manifest){
+		.magic = FP_MANIFEST_MAGIC,
+		.layout_version = FP_LAYOUT_VERSION,
+		.netns_cookie = netns_cookie(),
+		.config_map_id = config.id,
+	};
+	return 0;
+}
+
 int instance_create_maps(struct instance *instance)
 {
 	CLEANUP(object_close) struct bpf_object *object = NULL;
-	struct bpf_map_info config = {};
-	uint32_t info_len = sizeof(config);
+
 	/* Every object declares every map, with the types that make `bpftool map dump` readable. */
 	int err = object_open(OBJECT_PACER, instance, &object);
 
@@ -189,18 +223,14 @@ int instance_create_maps(struct instance *instance)
 		err = adopt_map(instance, id,
 				fcntl(bpf_object__find_map_fd_by_name(object, map_name(id)),
 				      F_DUPFD_CLOEXEC, 3));
-	if (err)
-		return err;
-	if (bpf_obj_get_info_by_fd(instance->fds[MAP_config], &config, &info_len))
-		return fail_errno("cannot inspect map %s", map_name(MAP_config));
+	return err ? err : claim_maps(instance);
+}
 
-	*instance->maps.manifest = (struct fp_manifest){
-		.magic = FP_MANIFEST_MAGIC,
-		.layout_version = FP_LAYOUT_VERSION,
-		.netns_cookie = netns_cookie(),
-		.config_map_id = config.id,
-	};
-	return 0;
+int instance_adopt_maps(struct instance *instance)
+{
+	int err = open_other_pins(instance);
+
+	return err ? err : claim_maps(instance);
 }
 
 int instance_pin(const struct instance *instance)
@@ -233,7 +263,7 @@ bool instance_receive(struct instance *instance, const uint8_t *frame, uint32_t 
 {
 	instance->native->now_ns = MAX(instance->native->now_ns, time_ns);
 	return fp_native_receive(instance->native,
-				 &(struct fp_native_frame){ frame, len, ifindex });
+				 &(struct fp_native_frame){ frame, len, ifindex }) != FP_PASS;
 }
 
 uint64_t instance_now_ns(const struct instance *instance)
@@ -310,12 +340,10 @@ uint64_t instance_memory_bytes(const struct instance *instance)
 	return bytes;
 }
 
-const char *instance_route_port(const struct instance *instance, const struct fp_path *path,
-				size_t hop)
+const char *instance_name(const struct instance *instance, uint32_t offset)
 {
-	size_t pool_size = instance->maps.path_capacity * sizeof(struct fp_names);
-
 	/* The pool's last byte is never written, so every string in it ends. */
-	return path->route[hop] < pool_size ? (char *)instance->maps.names + path->route[hop] :
-					      NULL;
+	return offset < instance->maps.path_capacity * sizeof(struct fp_names) ?
+		       (char *)instance->maps.names + offset :
+		       NULL;
 }

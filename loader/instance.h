@@ -30,6 +30,8 @@ bool map_is_per_path(enum map_id id);
 
 /* Holds the instance's lock, shared, until it is closed or unlocked. */
 int instance_open(const char *root, struct instance **instance);
+/* Another command may have changed the instance meanwhile. */
+int instance_lock_exclusively(struct instance *instance);
 void instance_unlock(struct instance *instance);
 void instance_close(struct instance **instance);
 #define AUTO_INSTANCE CLEANUP(instance_close)
@@ -42,6 +44,8 @@ int instance_open_maps(struct instance *instance);
 
 /* Creates the maps of a new instance. They go away with it unless pinned. */
 int instance_create_maps(struct instance *instance);
+/* Takes over the maps that bpftool has pinned, whose manifest is open and empty. */
+int instance_adopt_maps(struct instance *instance);
 int instance_pin(const struct instance *instance);
 
 /* An instance in this process's memory; it needs no privilege. */
@@ -63,6 +67,5 @@ int instance_read_cpus(const struct instance *instance, struct fp_cpu **cpus, si
 int instance_counters(const struct instance *instance, struct fp_counters *sum);
 /* Kernel memory of the maps, as the kernel accounts it. */
 uint64_t instance_memory_bytes(const struct instance *instance);
-/* The name of a path's `hop`-th port, or NULL where the way is unknown. */
-const char *instance_route_port(const struct instance *instance, const struct fp_path *path,
-				size_t hop);
+/* A name that a path refers to, or NULL where it has none. */
+const char *instance_name(const struct instance *instance, uint32_t offset);

@@ -99,19 +99,19 @@ int lab_switch_add_sid(struct lab_switch *self, uint32_t node, const union fp_ad
 	return store(self, SIDS, &key, sid);
 }
 
-int lab_switch_port_drops(struct lab_switch *self, uint32_t ifindex, double chance)
+int lab_switch_port_fault(struct lab_switch *self, uint32_t ifindex,
+			  const struct fp_lab_fault *fault)
 {
 	uint32_t index = ifindex - FP_LAB_FIRST_IFINDEX;
 	struct fp_lab_port port;
 
 	if (bpf_map_lookup_elem(self->fds[PORTS], &index, &port))
 		return fail_errno("cannot read map %s", table_names[PORTS]);
-	port.drop = (uint64_t)(chance * FP_LAB_DROP_ALL);
+	port.fault = *fault;
 	return store(self, PORTS, &index, &port);
 }
 
-int lab_switch_node_drops(struct lab_switch *self, uint32_t node, double chance)
+int lab_switch_node_fault(struct lab_switch *self, uint32_t node, const struct fp_lab_fault *fault)
 {
-	return store(self, NODES, &node,
-		     &(struct fp_lab_node){ (uint64_t)(chance * FP_LAB_DROP_ALL) });
+	return store(self, NODES, &node, &(struct fp_lab_node){ *fault });
 }

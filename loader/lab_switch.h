@@ -19,6 +19,8 @@ int lab_switch_add_port(struct lab_switch *lab_switch, uint32_t ifindex,
 int lab_switch_add_sid(struct lab_switch *lab_switch, uint32_t node, const union fp_addr *prefix,
 		       uint32_t prefix_len, const struct fp_lab_sid *sid);
 
-/* `chance`, from 0 to 1, is of dropping a packet each time it passes. */
-int lab_switch_port_drops(struct lab_switch *lab_switch, uint32_t ifindex, double chance);
-int lab_switch_node_drops(struct lab_switch *lab_switch, uint32_t node, double chance);
+/* A port's fault is of what comes in by it. */
+int lab_switch_port_fault(struct lab_switch *lab_switch, uint32_t ifindex,
+			  const struct fp_lab_fault *fault);
+int lab_switch_node_fault(struct lab_switch *lab_switch, uint32_t node,
+			  const struct fp_lab_fault *fault);

@@ -14,6 +14,27 @@
 
 #include "loader/netlink.h"
 
+static uint32_t bond_of(const struct nlmsghdr *message)
+{
+	const struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
+	const uint32_t *master =
+		netlink_attribute(message, sizeof(*info), IFLA_MASTER, sizeof(*master));
+	const char *kinds = netlink_attribute(message, sizeof(*info), IFLA_LINKINFO, 0);
+	const struct nlattr *kind;
+
+	if (!kinds)
+		return 0;
+	mnl_attr_for_each_nested(kind, (const struct nlattr *)(kinds - MNL_ATTR_HDRLEN)) {
+		if (mnl_attr_get_type(kind) == IFLA_INFO_KIND &&
+		    !strcmp(mnl_attr_get_str(kind), "bond"))
+			return info->ifi_index;
+		if (mnl_attr_get_type(kind) == IFLA_INFO_SLAVE_KIND && master &&
+		    !strcmp(mnl_attr_get_str(kind), "bond"))
+			return *master;
+	}
+	return 0;
+}
+
 static int on_link(const struct nlmsghdr *message, void *context)
 {
 	const struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
@@ -25,6 +46,7 @@ static int on_link(const struct nlmsghdr *message, void *context)
 	*link = (struct link){
 		.ifindex = info->ifi_index,
 		.mtu = mtu ? *mtu : 0,
+		.bond = bond_of(message),
 		.ethernet = info->ifi_type == ARPHRD_ETHER,
 		.up = info->ifi_flags & IFF_UP,
 		.carrier = info->ifi_flags & IFF_LOWER_UP,
@@ -65,20 +87,57 @@ int link_by_index(uint32_t ifindex, struct link *link)
 	return netlink_send(&request, on_link, link);
 }
 
-static int ethtool(const char *name, void *command)
+struct family {
+	uint32_t bond;
+	uint32_t *members;
+	size_t room;
+};
+
+static int on_member(const struct nlmsghdr *message, void *context)
+{
+	const struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
+	struct family *family = context;
+
+	if (family->room && bond_of(message) == family->bond &&
+	    (uint32_t)info->ifi_index != family->bond) {
+		*family->members++ = info->ifi_index;
+		family->room--;
+	}
+	return MNL_CB_OK;
+}
+
+void link_kin(const struct link *link, uint32_t *members, size_t room)
+{
+	struct netlink_request request;
+
+	if (!link->bond)
+		return;
+	netlink_begin(&request, RTM_GETLINK, NLM_F_DUMP, sizeof(struct ifinfomsg));
+	netlink_send(&request, on_member, &(struct family){ link->bond, members, room });
+}
+
+int link_ioctl(const char *name, unsigned long command, void *data)
 {
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	struct ifreq request = { .ifr_data = command };
+	struct ifreq request = { .ifr_data = data };
 
 	COPY_TEXT(request.ifr_name, name);
-	return fd < 0 || ioctl(fd, SIOCETHTOOL, &request) ? -errno : 0;
+	return fd < 0 || ioctl(fd, command, &request) ? -errno : 0;
+}
+
+int link_enable_gro(const char *name)
+{
+	int err = link_ioctl(name, SIOCETHTOOL, &(struct ethtool_value){ ETHTOOL_SGRO, true });
+
+	return err ? fail_system(err, "cannot turn GRO on for %s: %s", name, strerror(-err)) : 0;
 }
 
 uint64_t link_speed_bps(const char *name)
 {
 	struct ethtool_cmd settings = { .cmd = ETHTOOL_GSET };
 
-	if (ethtool(name, &settings) || ethtool_cmd_speed(&settings) == (uint32_t)SPEED_UNKNOWN)
+	if (link_ioctl(name, SIOCETHTOOL, &settings) ||
+	    ethtool_cmd_speed(&settings) == (uint32_t)SPEED_UNKNOWN)
 		return 0;
 	return ethtool_cmd_speed(&settings) * 1000000ULL;
 }
@@ -86,7 +145,8 @@ uint64_t link_speed_bps(const char *name)
 void link_adapter(const char *name, char *adapter, size_t size)
 {
 	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
-	char *function = ethtool(name, &driver) ? NULL : strrchr(driver.bus_info, '.');
+	char *function =
+		link_ioctl(name, SIOCETHTOOL, &driver) ? NULL : strrchr(driver.bus_info, '.');
 
 	if (function)
 		*function = '\0';
@@ -179,11 +239,18 @@ static int write_text(int folder, const char *path, const char *text)
 	return fd < 0 || write(fd, text, strlen(text)) < 0 ? -errno : 0;
 }
 
+int net_sysctl(const char *path, const char *value)
+{
+	AUTO_FREE char *full = xasprintf("/proc/sys/net/%s", path);
+
+	return write_text(AT_FDCWD, full, value);
+}
+
 int link_sysctl(const char *family, const char *name, const char *key, const char *value)
 {
-	AUTO_FREE char *path = xasprintf("/proc/sys/net/%s/conf/%s/%s", family, name, key);
+	AUTO_FREE char *path = xasprintf("%s/conf/%s/%s", family, name, key);
 
-	return write_text(AT_FDCWD, path, value);
+	return net_sysctl(path, value);
 }
 
 /* /sys shows the namespace of whoever mounted it. This one is ours, and attached nowhere. */

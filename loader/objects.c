@@ -13,12 +13,17 @@
 #include "skel/pacer.h"
 #include "skel/rx_tc.h"
 #include "skel/rx_xdp.h"
+#include "skel/rx_xdp_hw.h"
+
+/* BPF_F_XDP_DEV_BOUND_ONLY, which the headers of Linux 6.1 lack. */
+#define XDP_DEV_BOUND_ONLY (1U << 6)
 
 static const struct {
 	const char *name;
 	const void *(*bytes)(size_t *size);
 } embedded[] = {
 	[OBJECT_RX_XDP] = { "rx_xdp", rx_xdp_bpf__elf_bytes },
+	[OBJECT_RX_XDP_HW] = { "rx_xdp_hw", rx_xdp_hw_bpf__elf_bytes },
 	[OBJECT_RX_TC] = { "rx_tc", rx_tc_bpf__elf_bytes },
 	[OBJECT_PACER] = { "pacer", pacer_bpf__elf_bytes },
 	[OBJECT_LAB_SWITCH] = { "lab_switch", lab_switch_bpf__elf_bytes },
@@ -122,6 +127,24 @@ int object_start(enum object_kind kind, const struct instance *instance, struct 
 
 	if (!err)
 		err = object_load(opened);
+	if (!err)
+		*object = TAKE(opened, NULL);
+	return err;
+}
+
+int object_start_bound(const struct instance *instance, uint32_t ifindex,
+		       struct bpf_object **object)
+{
+	CLEANUP(object_close) struct bpf_object *opened = NULL;
+	int err = object_open(OBJECT_RX_XDP_HW, instance, &opened);
+	struct bpf_program *program;
+
+	if (err)
+		return err;
+	program = bpf_object__next_program(opened, NULL);
+	bpf_program__set_ifindex(program, ifindex);
+	bpf_program__set_flags(program, bpf_program__flags(program) | XDP_DEV_BOUND_ONLY);
+	err = object_load(opened);
 	if (!err)
 		*object = TAKE(opened, NULL);
 	return err;

@@ -9,6 +9,7 @@ struct instance;
 
 enum object_kind {
 	OBJECT_RX_XDP,
+	OBJECT_RX_XDP_HW,
 	OBJECT_RX_TC,
 	OBJECT_PACER,
 	OBJECT_LAB_SWITCH,
@@ -20,6 +21,9 @@ int object_load(struct bpf_object *object);
 /* Both of the above. */
 int object_start(enum object_kind kind, const struct instance *instance,
 		 struct bpf_object **object);
+/* OBJECT_RX_XDP_HW, for that interface alone. */
+int object_start_bound(const struct instance *instance, uint32_t ifindex,
+		       struct bpf_object **object);
 /* Of the named program, or of the object's first for NULL. */
 int object_program_fd(const struct bpf_object *object, const char *name);
 void object_close(struct bpf_object **object);

@@ -2,6 +2,7 @@
 #include "loader/pacer.h"
 
 #include <arpa/inet.h>
+#include <bpf/bpf.h>
 #include <linux/if_packet.h>
 #include <stdio.h>
 #include <string.h>
@@ -83,8 +84,11 @@ int pacer_build(struct instance *instance, uint64_t interval_ns, int cpu)
 {
 	CLEANUP(object_close) struct bpf_object *object = NULL;
 	struct fp_config *config = instance->maps.config;
+	AUTO_FREE char *pin = xasprintf("%s/fabprobe_pacer", instance->root);
+	/* An operator who loads our objects with bpftool leaves it there. */
+	AUTO_CLOSE int pinned = bpf_obj_get(pin);
 	struct pair pair = {};
-	int err = object_start(OBJECT_PACER, instance, &object);
+	int err = pinned < 0 ? object_start(OBJECT_PACER, instance, &object) : 0;
 
 	name_pair(instance->maps.manifest, &pair);
 	if (!err && find_pair(&pair))
@@ -100,7 +104,7 @@ int pacer_build(struct instance *instance, uint64_t interval_ns, int cpu)
 		err = tc_pace(pair.paced.ifindex, FP_TOKEN_LEN, interval_ns);
 	if (!err)
 		err = tc_attach(pair.ticking.ifindex, TC_INGRESS, 1,
-				object_program_fd(object, NULL));
+				object ? object_program_fd(object, NULL) : pinned);
 	if (!err)
 		err = link_set_up(pair.ticking.ifindex);
 	if (!err)

@@ -37,13 +37,21 @@ static uint32_t pool_add(struct pool *pool, const char *name)
 	return offset;
 }
 
+static void store_names(struct pool *pool, const struct path_request *wanted, struct fp_path *path)
+{
+	for (size_t hop = 0; hop < wanted->route_len; hop++)
+		path->route[hop] = pool_add(pool, wanted->route[hop]);
+	path->via = pool_add(pool, wanted->via);
+	path->route_len = wanted->route_len;
+	path->turn = wanted->turn;
+}
+
 uint32_t path_table_capacity(const struct request *request)
 {
 	struct pool pool = {};
 
 	for (size_t i = 0; i < request->path_count; i++)
-		for (size_t hop = 0; hop < request->paths[i].route_len; hop++)
-			pool_add(&pool, request->paths[i].route[hop]);
+		store_names(&pool, &request->paths[i], &(struct fp_path){});
 	return MAX(request->path_count, pool.used / sizeof(struct fp_names) + 1);
 }
 
@@ -85,7 +93,8 @@ static uint64_t digest(uint64_t hash, const void *data, size_t len)
 	return hash;
 }
 
-/* A path stays the same path while it sends the same bytes over the same route. */
+/* A path stays the same path while it sends the same bytes over the same route, as far as that was
+ * planned. */
 static uint64_t identity_of(const uint8_t *header, size_t header_len, const char *const *route,
 			    size_t route_len)
 {
@@ -120,10 +129,11 @@ static size_t list_tenants(const struct instance *instance, struct tenant *tenan
 		if (!path->id)
 			continue;
 		for (size_t hop = 0; hop < path->route_len; hop++)
-			route[hop] = instance_route_port(instance, path, hop);
-		tenants[count++] = (struct tenant){
-			identity_of(path->header, path->header_len, route, path->route_len), slot
-		};
+			route[hop] = instance_name(instance, path->route[hop]);
+		tenants[count++] =
+			(struct tenant){ identity_of(path->header, path->header_len, route,
+						     path->learnable ? 1 : path->route_len),
+					 slot };
 	}
 	qsort(tenants, count, sizeof(*tenants), by_identity);
 	return count;
@@ -139,7 +149,7 @@ static void keep_slots(struct instance *instance, const struct request *request,
 	for (size_t i = 0; i < request->path_count; i++) {
 		const struct path_request *path = &request->paths[i];
 		struct tenant key = { identity_of(path->header, path->header_len, path->route,
-						  path->route_len) };
+						  path->learnable ? 1 : path->route_len) };
 		const struct tenant *old = bsearch(&key, tenants, count, sizeof(key), by_identity);
 
 		slots[i] = old && !kept[old->slot] ? old->slot : NO_SLOT;
@@ -230,10 +240,27 @@ void path_table_write(struct instance *instance, const struct request *request,
 		path->header_len = wanted->header_len;
 		path->inner_offset = wanted->inner_offset;
 		path->checksum = wanted->checksum;
-		path->route_len = wanted->route_len;
+		path->learnable = wanted->learnable;
+		path->tlv_len = wanted->tlv_len;
+		path->tlv = wanted->tlv;
 		memcpy(path->header, wanted->header, sizeof(path->header));
-		for (size_t hop = 0; hop < wanted->route_len; hop++)
-			path->route[hop] = pool_add(&pool, wanted->route[hop]);
+		store_names(&pool, wanted, path);
 	}
 	write_schedule(&instance->maps, request, slots, lanes);
+}
+
+int path_table_rename(struct instance *instance, struct path_request *by_slot)
+{
+	struct request request = { .paths = by_slot, .path_count = instance->maps.path_capacity };
+	struct pool pool = { .text = (char *)instance->maps.names };
+
+	if (path_table_capacity(&request) > instance->maps.path_capacity)
+		return fail_system(
+			-ENOSPC,
+			"the routes need more room than this instance has; run `fabprobe detach`, then attach with --max-paths %u",
+			path_table_capacity(&request));
+	for (uint32_t slot = 0; slot < instance->maps.path_capacity; slot++)
+		if (instance->maps.paths[slot].id)
+			store_names(&pool, &by_slot[slot], &instance->maps.paths[slot]);
+	return 0;
 }

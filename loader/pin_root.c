@@ -83,6 +83,13 @@ int pin_root_lock(const char *path, int lock, uint32_t *made)
 }
 
 /* The manifest goes last: until then, another `detach` can finish the job. */
+/* Besides the maps, the programs that bpftool pins by their names. */
+static bool is_our_pin(const char *name)
+{
+	return !strncmp(name, PIN_PREFIX, strlen(PIN_PREFIX)) || !strcmp(name, "fabprobe_xdp") ||
+	       !strcmp(name, "fabprobe_pacer");
+}
+
 static int unpin_all(const char *path)
 {
 	DIR *folder = opendir(path);
@@ -92,8 +99,8 @@ static int unpin_all(const char *path)
 	if (!folder)
 		return fail_errno("cannot read %s", path);
 	while ((entry = readdir(folder)))
-		if (!strncmp(entry->d_name, PIN_PREFIX, strlen(PIN_PREFIX)) &&
-		    entry->d_type != DT_DIR && strcmp(entry->d_name, MANIFEST_PIN) != 0 &&
+		if (is_our_pin(entry->d_name) && entry->d_type != DT_DIR &&
+		    strcmp(entry->d_name, MANIFEST_PIN) != 0 &&
 		    unlinkat(dirfd(folder), entry->d_name, 0))
 			err = fail_errno("cannot unpin %s/%s", path, entry->d_name);
 	if (!err)

@@ -56,36 +56,167 @@ static void put_next_hop(struct nlmsghdr *message, uint8_t family, const struct 
 	header->rtnh_len = (char *)mnl_nlmsg_get_payload_tail(message) - (char *)header;
 }
 
-int route_add(const union fp_addr *to, bool everything, const struct next_hop *hops, size_t count)
+void route_begin(struct netlink_request *request, const union fp_addr *to, uint8_t bits)
 {
-	struct netlink_request request;
-	struct rtmsg *header = netlink_begin(&request, RTM_NEWROUTE, 0, sizeof(*header));
-	struct nlattr *multipath;
+	struct rtmsg *header =
+		netlink_begin(request, RTM_NEWROUTE, NLM_F_CREATE | NLM_F_REPLACE, sizeof(*header));
 
 	header->rtm_family = family_of(to);
+	header->rtm_dst_len = bits;
 	header->rtm_table = RT_TABLE_MAIN;
 	header->rtm_protocol = RTPROT_STATIC;
 	header->rtm_type = RTN_UNICAST;
-	if (!everything) {
-		header->rtm_dst_len = addr_is_ipv4(to) ? 32 : 128;
-		put_address(request.message, RTA_DST, to);
+	if (bits)
+		put_address(request->message, RTA_DST, to);
+}
+
+int route_add(const union fp_addr *to, uint8_t bits, const struct next_hop *hops, size_t count)
+{
+	struct netlink_request request;
+	struct nlattr *multipath;
+
+	route_begin(&request, to, bits);
+	if (count == 1 && addr_is_zero(&hops->gateway)) {
+		mnl_attr_put_u32(request.message, RTA_OIF, hops->ifindex);
+		return create(&request, "a route");
 	}
 	multipath = mnl_attr_nest_start(request.message, RTA_MULTIPATH);
 	for (size_t i = 0; i < MIN(count, ROUTE_MAX_NEXT_HOPS); i++)
-		put_next_hop(request.message, header->rtm_family, &hops[i]);
+		put_next_hop(request.message, family_of(to), &hops[i]);
 	mnl_attr_nest_end(request.message, multipath);
 	return create(&request, "a route");
+}
+
+static void take_address(int family, const void *bytes, union fp_addr *addr)
+{
+	size_t skip = family == AF_INET ? 12 : 0;
+
+	if (!bytes)
+		return;
+	*addr = (union fp_addr){ .bytes = { [10] = 0xff, 0xff } };
+	memcpy(addr->bytes + skip, bytes, sizeof(*addr) - skip);
+}
+
+static const void *find_address(const struct nlmsghdr *message, size_t header_size, int family,
+				uint16_t type)
+{
+	return netlink_attribute(message, header_size, type, family == AF_INET ? 4 : 16);
+}
+
+struct address_list {
+	uint32_t ifindex;
+	union fp_addr *items;
+	size_t count;
+};
+
+static int on_address(const struct nlmsghdr *message, void *context)
+{
+	const struct ifaddrmsg *header = mnl_nlmsg_get_payload(message);
+	const void *local = find_address(message, sizeof(*header), header->ifa_family, IFA_LOCAL);
+	struct address_list *list = context;
+
+	if (!local)
+		local = find_address(message, sizeof(*header), header->ifa_family, IFA_ADDRESS);
+	if (!local || header->ifa_scope == RT_SCOPE_HOST ||
+	    (list->ifindex && header->ifa_index != list->ifindex) ||
+	    (header->ifa_family != AF_INET && header->ifa_family != AF_INET6))
+		return MNL_CB_OK;
+	list->items = xrealloc(list->items, list->count + 1, sizeof(*list->items));
+	take_address(header->ifa_family, local, &list->items[list->count++]);
+	return MNL_CB_OK;
+}
+
+int addresses_list(uint32_t ifindex, union fp_addr **addresses, size_t *count)
+{
+	struct address_list list = { ifindex };
+	struct netlink_request request;
+	int err;
+
+	netlink_begin(&request, RTM_GETADDR, NLM_F_DUMP, sizeof(struct ifaddrmsg));
+	err = netlink_send(&request, on_address, &list);
+	*addresses = list.items;
+	*count = list.count;
+	return err ? fail_system(err, "cannot list this host's addresses: %s", netlink_why(err)) :
+		     0;
+}
+
+static int on_route(const struct nlmsghdr *message, void *context)
+{
+	const struct rtmsg *header = mnl_nlmsg_get_payload(message);
+	const uint32_t *ifindex =
+		netlink_attribute(message, sizeof(*header), RTA_OIF, sizeof(*ifindex));
+	const struct rtvia *via =
+		netlink_attribute(message, sizeof(*header), RTA_VIA, sizeof(*via) + 16);
+	struct route *route = context;
+
+	route->hop.ifindex = ifindex && header->rtm_type == RTN_UNICAST ? *ifindex : 0;
+	take_address(header->rtm_family,
+		     find_address(message, sizeof(*header), header->rtm_family, RTA_GATEWAY),
+		     &route->hop.gateway);
+	take_address(header->rtm_family,
+		     find_address(message, sizeof(*header), header->rtm_family, RTA_PREFSRC),
+		     &route->source);
+	take_address(AF_INET6, via ? via->rtvia_addr : NULL, &route->hop.gateway);
+	return MNL_CB_OK;
+}
+
+int route_find(const union fp_addr *to, uint32_t ifindex, struct route *route)
+{
+	struct netlink_request request;
+	struct rtmsg *header = netlink_begin(&request, RTM_GETROUTE, 0, sizeof(*header));
+	int err;
+
+	*route = (struct route){};
+	header->rtm_family = family_of(to);
+	header->rtm_dst_len = addr_bits(to);
+	put_address(request.message, RTA_DST, to);
+	if (ifindex)
+		mnl_attr_put_u32(request.message, RTA_OIF, ifindex);
+	err = netlink_send(&request, on_route, route);
+	return err || route->hop.ifindex ? err : -ENETUNREACH;
+}
+
+static struct ndmsg *neighbour_request(struct netlink_request *request, uint16_t type,
+				       const struct next_hop *hop)
+{
+	struct ndmsg *header = netlink_begin(request, type, 0, sizeof(*header));
+
+	header->ndm_family = family_of(&hop->gateway);
+	header->ndm_ifindex = (int)hop->ifindex;
+	put_address(request->message, NDA_DST, &hop->gateway);
+	return header;
+}
+
+static int on_neighbour(const struct nlmsghdr *message, void *mac)
+{
+	const struct ndmsg *entry = mnl_nlmsg_get_payload(message);
+	const void *known = netlink_attribute(message, sizeof(*entry), NDA_LLADDR, FP_MAC_LEN);
+
+	if (known && entry->ndm_state & ~(NUD_FAILED | NUD_INCOMPLETE))
+		memcpy(mac, known, FP_MAC_LEN);
+	return MNL_CB_OK;
+}
+
+int neighbour_resolve(const struct next_hop *hop, uint8_t mac[FP_MAC_LEN])
+{
+	struct netlink_request request;
+
+	memset(mac, 0, FP_MAC_LEN);
+	neighbour_request(&request, RTM_GETNEIGH, hop);
+	netlink_send(&request, on_neighbour, mac);
+	if (memcmp(mac, (uint8_t[FP_MAC_LEN]){}, FP_MAC_LEN) != 0)
+		return 0;
+	neighbour_request(&request, RTM_NEWNEIGH, hop)->ndm_flags = NTF_USE;
+	request.message->nlmsg_flags |= NLM_F_CREATE;
+	netlink_send(&request, NULL, NULL);
+	return -EAGAIN;
 }
 
 int neighbour_add(const struct next_hop *hop, const uint8_t mac[FP_MAC_LEN])
 {
 	struct netlink_request request;
-	struct ndmsg *header = netlink_begin(&request, RTM_NEWNEIGH, 0, sizeof(*header));
 
-	header->ndm_family = AF_INET6;
-	header->ndm_ifindex = (int)hop->ifindex;
-	header->ndm_state = NUD_PERMANENT;
-	put_address(request.message, NDA_DST, &hop->gateway);
+	neighbour_request(&request, RTM_NEWNEIGH, hop)->ndm_state = NUD_PERMANENT;
 	mnl_attr_put(request.message, NDA_LLADDR, FP_MAC_LEN, mac);
 	return create(&request, "a neighbour");
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Addresses, routes and neighbours: what the lab needs to make namespaces into a network. */
+/* Addresses, routes and neighbours. */
 #pragma once
 
 #include <string.h>
@@ -12,14 +12,47 @@ static inline bool addr_is_ipv4(const union fp_addr *addr)
 	return !memcmp(addr->bytes, "\0\0\0\0\0\0\0\0\0\0\xff\xff", 12);
 }
 
+static inline bool addr_is_zero(const union fp_addr *addr)
+{
+	return !addr->words[0] && !addr->words[1];
+}
+
+static inline bool addr_equal(const union fp_addr *a, const union fp_addr *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
+static inline uint8_t addr_bits(const union fp_addr *addr)
+{
+	return addr_is_ipv4(addr) ? 32 : 128;
+}
+
 struct next_hop {
 	uint32_t ifindex;
-	union fp_addr gateway; /* IPv6, also for IPv4 routes */
+	union fp_addr gateway; /* in the lab IPv6, also for IPv4 routes */
 };
 
 #define ROUTE_MAX_NEXT_HOPS 64
 
 int address_add(uint32_t ifindex, const union fp_addr *addr, uint8_t prefix_len);
-/* A route to exactly `to`, or a default route of its family if `everything`. */
-int route_add(const union fp_addr *to, bool everything, const struct next_hop *hops, size_t count);
+/* The unicast addresses of an interface, or for 0 of all, but for host scope. The caller frees
+ * them. */
+int addresses_list(uint32_t ifindex, union fp_addr **addresses, size_t *count);
+
+struct netlink_request;
+/* `bits` is of the address's own family. */
+void route_begin(struct netlink_request *request, const union fp_addr *to, uint8_t bits);
+/* A hop whose gateway is zero has `to` on its link. */
+int route_add(const union fp_addr *to, uint8_t bits, const struct next_hop *hops, size_t count);
+
+/* The kernel's choice for a destination. */
+struct route {
+	struct next_hop hop; /* the gateway is zero if it is on the link */
+	union fp_addr source;
+};
+
+/* `ifindex` may be 0 for any. These two record no error. */
+int route_find(const union fp_addr *to, uint32_t ifindex, struct route *route);
+/* Has the kernel ask for the neighbour, and gives -EAGAIN until it knows. */
+int neighbour_resolve(const struct next_hop *hop, uint8_t mac[FP_MAC_LEN]);
 int neighbour_add(const struct next_hop *hop, const uint8_t mac[FP_MAC_LEN]);

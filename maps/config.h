@@ -5,9 +5,17 @@
 #include "maps/types.h"
 
 #define FP_MAX_SIZES 16
-#define FP_MAX_LANES 4
+#define FP_MAX_LANES 8
+#define FP_MAX_KIN 8
 #define FP_MAX_BURST 512
 #define FP_SIZE_MTU 0xffff
+
+/* What times a probe's return; for the NIC's clock, also the time scale that it keeps. */
+enum fp_clock {
+	FP_CLOCK_SOFTWARE,
+	FP_CLOCK_NIC_TAI,
+	FP_CLOCK_NIC_UTC,
+};
 
 struct fp_port {
 	char name[FP_IFNAME_LEN];
@@ -21,7 +29,8 @@ struct fp_port {
 	__u32 quantum_bytes; /* bytes a CPU gathers before it touches shared state */
 	__u32 busy_bytes;    /* per window: the destination is over the threshold */
 	__u32 crowd_bytes;   /* per window: what the lesser sources must carry */
-	__u32 reserved;
+	enum fp_clock clock;
+	__u32 kin[FP_MAX_KIN]; /* the members of the bond that it is, or is in; 0 ends them */
 };
 
 /* Schedule entries first .. first + count - 1, each probed once in `period` ticks. */
@@ -36,12 +45,14 @@ struct fp_config {
 	/* Read for every packet. */
 	__u32 sample_rate; /* 1 in this many; 0: none */
 	__be16 probe_port;
-	__u16 reserved;
+	__be16 stamp_port; /* of reflectors, ours and others' */
 
 	__u64 key[2]; /* of probe tags and table hashes; random per instance */
 	__u64 interval_ns;
 	__u64 wall_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC at attach; for STAMP only */
+	__u64 tai_offset_ns;  /* CLOCK_TAI less CLOCK_REALTIME */
 	__u64 attached_ns;
+	__u64 stop_ns;	     /* the pacer ends itself then; 0: never */
 	__u32 pacer_ifindex; /* the end that has the qdisc */
 	__s32 pacer_cpu;     /* -1: wherever it was seeded */
 	__u32 timeout_ticks;
@@ -55,4 +66,4 @@ struct fp_config {
 	struct fp_port ports[FP_MAX_PORTS];
 	char node[FP_NAME_LEN];
 };
-FP_ASSERT_SIZE(struct fp_config, 6576);
+FP_ASSERT_SIZE(struct fp_config, 8704);

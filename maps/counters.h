@@ -4,15 +4,23 @@
 
 #include "maps/feed.h"
 
-/* Every received packet is counted under exactly one of these. */
+/* Every received packet is counted under exactly one of these. PROBE to STAMP_UNANSWERED are
+ * consumed. */
 #define FP_REASONS(X)                                                                              \
 	X(OTHER, "other", "neither RoCE nor a probe")                                              \
 	X(ROCE, "roce", "RoCEv2")                                                                  \
 	X(PROBE, "probe", "our probe, back in time")                                               \
+	X(PROBE_CORRUPT, "probe_corrupt", "our probe, back with its payload changed")              \
 	X(PROBE_LATE, "probe_late", "our probe, back after it was declared lost")                  \
 	X(PROBE_DUPLICATE, "probe_duplicate", "our probe, back a second time")                     \
 	X(PROBE_STALE, "probe_stale", "our probe, of a path or time no longer tracked")            \
 	X(PROBE_WRONG_PORT, "probe_wrong_port", "our probe, back on another port than it left by") \
+	X(STAMP_LIMITED, "stamp_limited", "a STAMP request over the reflector's rate")             \
+	X(STAMP_UNANSWERED, "stamp_unanswered", "a STAMP request that wants no reply")             \
+	X(REFLECTED, "reflected", "a STAMP request, answered")                                     \
+	X(STAMP_REFUSED, "stamp_refused", "a STAMP request from a sender that is not allowed")     \
+	X(STAMP_SHORT, "stamp_short", "a STAMP request too short to hold its reply")               \
+	X(STAMP_REFLECTION, "stamp_reflection", "a reflection, sent to the reflector")             \
 	X(PROBE_FOREIGN, "probe_foreign", "on the probe port, but without our tag")                \
 	X(FRAGMENT, "fragment", "an IP fragment")                                                  \
 	X(TOO_DEEP, "too_deep", "more tags or extension headers than are followed")                \
@@ -30,6 +38,12 @@ enum fp_reason {
 	FP_REASONS(X)
 #undef X
 	FP_REASON_COUNT
+};
+
+enum fp_verdict {
+	FP_PASS,
+	FP_CONSUME,
+	FP_SEND_BACK,
 };
 
 /* Nothing but __u64, so that readers can sum the CPUs word by word. */
@@ -61,7 +75,7 @@ struct fp_cpu {
 	__u32 sample_rate; /* that sample_skip was drawn for */
 	struct fp_counters counters;
 	struct fp_meter meters[1 << FP_METER_BITS];
-	__u8 headers[FP_MAX_PARSE];
+	__u64 scratch[FP_MAX_PARSE / 8]; /* for copies of headers and of payload */
 	struct fp_sample sample;
 };
 FP_ASSERT_SIZE(struct fp_cpu, 11408);

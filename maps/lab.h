@@ -11,19 +11,31 @@
 /* Interface indexes are unique across the lab's namespaces, so one array holds every port. */
 #define FP_LAB_FIRST_IFINDEX 1000
 
-/* A chance of dropping, out of 2^32. */
-#define FP_LAB_DROP_ALL (1ULL << 32)
+/* Chances are out of 2^32. */
+#define FP_LAB_ALWAYS (1ULL << 32)
+#define FP_LAB_ANY_DSCP 0xff
 
-struct fp_lab_port {
+struct fp_lab_fault {
 	__u64 drop;
+	__u64 drop_per_byte;
+	__u64 corrupt; /* one bit of the frame's last 72 bytes or, in a long one, of its payload */
+	__u32 mtu;     /* 0: any */
+	__u8 dscp;     /* the one class that suffers, or FP_LAB_ANY_DSCP */
+	__u8 transit;  /* of a switch: only what leaves by another port than it came by suffers */
+	__u16 reserved;
+};
+
+/* The fault is of what comes in by this port. The two ends of a link differ in their last bit. */
+struct fp_lab_port {
+	struct fp_lab_fault fault;
 	__u32 node;
 	__u8 peer_mac[FP_MAC_LEN];
 	__u8 mac[FP_MAC_LEN];
 };
-FP_ASSERT_SIZE(struct fp_lab_port, 24);
+FP_ASSERT_SIZE(struct fp_lab_port, 48);
 
 struct fp_lab_node {
-	__u64 drop;
+	struct fp_lab_fault fault;
 };
 
 struct fp_lab_sid_key {

@@ -21,7 +21,7 @@ struct fp_hook {
 	__u32 ifindex; /* 0: entry unused */
 	enum fp_hook_mode mode;
 	__u32 made_clsact;
-	__u32 reserved;
+	__u32 device_bound; /* it is the program that can read the NIC's timestamps */
 };
 
 struct fp_manifest {

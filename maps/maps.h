@@ -13,6 +13,7 @@
 #include "maps/manifest.h"
 #include "maps/pacer.h"
 #include "maps/path.h"
+#include "maps/reflector.h"
 
 /* As many entries as the instance has room for paths. */
 #define FP_PER_PATH 0
@@ -21,19 +22,21 @@
  * X(name, value type, entries): memory-mappable arrays, each pinned as fp_<name>.
  * Besides these there are fp_cpu (per CPU) and fp_rings (the readers' ring buffers).
  */
-#define FP_ARRAYS(X)                                       \
-	X(manifest, struct fp_manifest, 1)                 \
-	X(config, struct fp_config, 1)                     \
-	X(pacer, struct fp_pacer, 1)                       \
-	X(schedule, struct fp_schedule_entry, FP_PER_PATH) \
-	X(paths, struct fp_path, FP_PER_PATH)              \
-	X(names, struct fp_names, FP_PER_PATH)             \
-	X(states, struct fp_path_state, FP_PER_PATH)       \
-	X(history, struct fp_history, FP_PER_PATH)         \
-	X(flows, struct fp_flow_set, FP_FLOW_SETS)         \
-	X(targets, struct fp_target_set, FP_TARGET_SETS)   \
-	X(incasts, struct fp_incast, FP_INCAST_LOG)        \
-	X(events, struct fp_event, FP_EVENT_LOG)           \
+#define FP_ARRAYS(X)                                        \
+	X(manifest, struct fp_manifest, 1)                  \
+	X(config, struct fp_config, 1)                      \
+	X(pacer, struct fp_pacer, 1)                        \
+	X(schedule, struct fp_schedule_entry, FP_PER_PATH)  \
+	X(paths, struct fp_path, FP_PER_PATH)               \
+	X(names, struct fp_names, FP_PER_PATH)              \
+	X(states, struct fp_path_state, FP_PER_PATH)        \
+	X(history, struct fp_history, FP_PER_PATH)          \
+	X(reflector, struct fp_reflector, 1)                \
+	X(sessions, struct fp_session_set, FP_SESSION_SETS) \
+	X(flows, struct fp_flow_set, FP_FLOW_SETS)          \
+	X(targets, struct fp_target_set, FP_TARGET_SETS)    \
+	X(incasts, struct fp_incast, FP_INCAST_LOG)         \
+	X(events, struct fp_event, FP_EVENT_LOG)            \
 	X(feed, struct fp_feed, 1)
 
 /* The arrays as user space sees them. */

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "maps/path.h"
+#include "maps/stamp.h"
 #include "maps/wire.h"
 
 /* Long enough that a router solicitation sharing the qdisc costs a tick little of its slack. */
 #define FP_TOKEN_LEN 1000
+/* A shorter token is released sooner: this far into the interval, when the burst has drained. */
+#define FP_TOKEN_LULL_LEN 700
 #define FP_TOKEN_MAGIC 0x6e656b6f742d7066ULL /* "fp-token" */
 
 /* Follows an Ethernet and an IPv6 header. */
@@ -51,12 +54,13 @@ struct fp_pacer {
 	__u32 owner;	  /* enum fp_pacer_owner */
 	__u32 hasty;	  /* tokens in a row that came straight back */
 	__u32 cpu;
-	__u32 reserved;
+	__u32 timed_id; /* the path whose probe was held back from the burst, or 0 */
 	__u64 seeds;
 	__u64 early_tokens;
 	__u64 runaway_tokens;
 	struct fp_port_state ports[FP_MAX_PORTS];
 	/* The probe being built. Two bytes of lead align its IPv6 header. */
-	__u8 frame[2 + sizeof(struct fp_eth) + FP_MAX_HEADER + sizeof(struct fp_probe)];
+	__u8 frame[2 + sizeof(struct fp_eth) + FP_MAX_HEADER + FP_PROBE_LEAST_LEN +
+		   sizeof(struct fp_return_tlv)];
 };
-FP_ASSERT_SIZE(struct fp_pacer, 5456);
+FP_ASSERT_SIZE(struct fp_pacer, 5480);

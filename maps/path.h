@@ -2,6 +2,7 @@
 /* A probed path: what to send, what is in flight, and what became of earlier probes. */
 #pragma once
 
+#include "maps/stamp.h"
 #include "maps/types.h"
 
 #define FP_DEFAULT_PATHS 4096
@@ -17,14 +18,20 @@ struct fp_path {
 	__u32 id; /* 0: slot unused */
 	__u16 port;
 	__u16 lane;
-	__u16 header_len;   /* from the outer IPv6 header through UDP */
-	__u16 inner_offset; /* of the inner IPv6 header */
-	__u16 checksum;	    /* UDP's partial sum: addresses, protocol and ports, as stored */
+	__u16 header_len;   /* from the outer IP header through UDP */
+	__u16 inner_offset; /* of the inner IPv6 header, if there is one */
+	__u16 checksum;	    /* UDP's partial sum: addresses, protocol, ports and `tlv`, as stored */
 	__u16 route_len;
 	__u8 header[FP_MAX_HEADER];
 	__u32 route[FP_MAX_ROUTE]; /* offsets of port names in fp_names */
+	__u32 via; /* likewise: the switch that it turns at, beyond parallel links */
+	__u8 turn; /* where in the route a reflector's reply starts; 0: there is none */
+	__u8 tlv_len;
+	__u8 learnable; /* the switches choose its route, which `trace` may fill in */
+	__u8 reserved;
+	struct fp_return_tlv tlv;
 };
-FP_ASSERT_SIZE(struct fp_path, 272);
+FP_ASSERT_SIZE(struct fp_path, 304);
 
 /* The values of fp_names together are one pool of NUL-terminated strings. */
 struct fp_names {
@@ -41,15 +48,17 @@ FP_ASSERT_SIZE(struct fp_schedule_entry, 8);
 /*
  * A probe in flight is one word, so one compare-and-swap decides whether it returned or was lost:
  *
- *	63    62 61     60      59                              32 31       0
- *	| fate | large | timed | tick sent, or RTT once returned | sequence |
+ *	63  62 61   58 57                              32 31       0
+ *	| fate | flags | tick sent, or RTT once returned | sequence |
  */
 #define FP_FLIGHTS 128
 #define FP_FLIGHT_FATE_SHIFT 62
 #define FP_FLIGHT_LARGE (1ULL << 61)
 #define FP_FLIGHT_TIMED (1ULL << 60)
+#define FP_FLIGHT_CORRUPT (1ULL << 59)
+#define FP_FLIGHT_HARDWARE (1ULL << 58) /* the NIC timed its return */
 #define FP_FLIGHT_VALUE_SHIFT 32
-#define FP_FLIGHT_VALUE_MASK 0x0fffffffU
+#define FP_FLIGHT_VALUE_MASK 0x03ffffffU
 #define FP_FLIGHT_RTT_UNIT_NS 8
 
 /* A path sends at most once a tick, so this keeps a free word for the next probe. */
@@ -82,10 +91,25 @@ struct fp_loss_spell {
 	__u32 clean; /* probes since the last loss */
 };
 
-/* The receive path writes heard_seq, to_excuse and flights; the pacer alone writes the rest. */
+/* What the receive path has seen besides returns, for the pacer to file. */
+struct fp_asides {
+	__u32 excused; /* losses that were not the fabric's */
+	__u32 duplicated;
+	__u32 reordered;
+};
+
+/* Far from 0, where a stateful reflector starts counting. */
+#define FP_FIRST_REFLECTED_SEQ 0x10000
+
+/* The receive path writes `flights` and all up to first_seq; the pacer alone writes the rest. */
 struct fp_path_state {
 	__u32 heard_seq; /* the highest that has come back */
-	__u32 to_excuse; /* losses that were not the fabric's, for the pacer to file */
+	struct fp_asides to_file;
+	__u32 directed;	  /* its reflector numbers the replies */
+	__u32 reply_seq;  /* the highest of those numbers */
+	__s32 reply_gaps; /* numbers missed, and not yet matched with a lost probe */
+	__u32 first_seq; /* probes before this met a reflector that was not yet running; 0 once past
+			  */
 	__u32 dark_run;	 /* probes in a row that found no carrier */
 	__u32 seen_seq;	 /* heard_seq at the pacer's last visit */
 	__u32 next_seq;
@@ -104,27 +128,35 @@ struct fp_path_state {
 	__u64 outage_lost;
 	__u64 outages;
 	__u64 no_carrier;
+	__u64 corrupt;
+	__u64 lost_back;
+	__u64 duplicated;
+	__u64 reordered;
 	__u64 excused;
 	struct fp_loss_spell spell;
 	__u64 rtt_bins[FP_RTT_BINS];
 	__u64 flights[FP_FLIGHTS];
 };
-FP_ASSERT_SIZE(struct fp_path_state, 1808);
+FP_ASSERT_SIZE(struct fp_path_state, 1864);
 
+/* Packed, as these are most of an instance's memory. A minute has at most 600,000 probes. */
 struct fp_bucket {
-	__u32 epoch; /* CLOCK_MONOTONIC over the bucket's width */
-	__u32 sent;
-	__u32 lost;
-	__u32 large_sent;
-	__u32 large_lost;
-	__u32 outage_lost;
-	__u32 no_carrier; /* not sent for that reason */
-	__u32 excused;	  /* of the losses so far: readers take these off the latest */
+	__u32 epoch;   /* CLOCK_MONOTONIC over the bucket's width */
+	__u32 excused; /* of the losses so far: readers take these off the latest */
+	__u64 sent : 21, lost : 21, large_sent : 22;
+	__u64 large_lost : 21, outage_lost : 21;
+	__u64 no_carrier : 22; /* not sent for that reason */
+	__u64 corrupt : 20, lost_back : 20;
+	__u64 duplicated : 12,
+		reordered : 12; /* these two, rtt_count and outages stop at their greatest value */
 	__u32 rtt_min_ns;
-	__u16 rtt_count; /* these two stop at their greatest value */
+	__u16 rtt_count;
 	__u8 outages;
-	__u8 rtt_max_bin;
+	__u8 rtt_max_bin : 7;
+	__u8 rtt_software : 1; /* some RTT was not the NIC's */
 };
+
+#define FP_MAX_ASIDES 0xfff
 
 /* A minute of seconds and an hour of minutes, each with the one being filled. */
 #define FP_BUCKETS 61

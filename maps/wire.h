@@ -29,6 +29,7 @@ struct fp_vlan {
 } FP_WIRE;
 
 #define FP_PROTO_HOP_BY_HOP 0
+#define FP_PROTO_ICMP 1
 #define FP_PROTO_IPV4 4
 #define FP_PROTO_UDP 17
 #define FP_PROTO_IPV6 41
@@ -68,6 +69,7 @@ struct fp_ipv6 {
 } FP_WIRE;
 
 #define FP_ROUTING_SRH 4
+#define FP_SRH_OAM 0x20
 
 /* The first eight bytes of any IPv6 extension header, named as in an SRH (RFC 8754). */
 struct fp_srh {
@@ -120,29 +122,3 @@ struct fp_aeth {
 #define FP_AETH_KIND_MASK 0xe0
 #define FP_AETH_RNR_NAK 0x20
 #define FP_AETH_NAK 0x60
-
-#define FP_STAMP_TLV_UNRECOGNISED 0x80
-#define FP_STAMP_TLV_PADDING 1
-#define FP_STAMP_TLV_PROBE 250 /* experimental range */
-
-struct fp_stamp_tlv {
-	__u8 flags;
-	__u8 type;
-	__be16 length;
-} FP_WIRE;
-
-/* A STAMP sender packet (RFC 8762, RFC 8972) with our TLV; zero padding follows. */
-struct fp_probe {
-	__be32 seq;
-	__be32 ntp_seconds;
-	__be32 ntp_fraction;
-	__be16 error_estimate;
-	__be16 ssid;
-	__u8 zero[28];
-	struct fp_stamp_tlv identity;
-	__be64 sent_ns; /* CLOCK_MONOTONIC, so that a step of the wall clock changes no RTT */
-	__be64 tag;	/* SipHash of path_id, seq and sent_ns */
-	__be32 path_id;
-	struct fp_stamp_tlv padding;
-} FP_WIRE;
-FP_ASSERT_SIZE(struct fp_probe, 72);

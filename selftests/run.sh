@@ -26,7 +26,7 @@ for test in "$@"; do
 	if ((bad)); then
 		sed 's/^/     /' "$log"
 	else
-		sed -n 's/^\(not \)\{0,1\}ok [0-9]*\( -\)\{0,1\}\(.*# SKIP.*\)/    \3/p' "$log"
+		sed -n 's/^\(not \)\{0,1\}ok [0-9]*\( -\)\{0,1\}\(.*# SKIP.*\)/    \3/p; s/^# verified/     verified/p' "$log"
 	fi
 	((passed += good, failed += bad, skipped += skip))
 done

@@ -42,9 +42,10 @@ bench: $(BUILD)/fabprobe $(BENCH)/localise $(BENCH)/simulate
 	@$(BENCH)/localise netbouncer
 	@$(BENCH)/localise flock
 	@selftests/bench/fleet.sh
+	@selftests/bench/rtt.sh
 
 C_FILES = $(shell find kern loader maps selftests user -name '*.[ch]')
-SHELL_FILES = .ci/run $(shell find selftests -name '*.sh')
+SHELL_FILES = .ci/run $(shell find selftests vmtests -name '*.sh')
 TIDY := xargs -P $$(nproc) -I {} clang-tidy --quiet {} --
 
 lint: $(SKELETONS)

@@ -25,9 +25,9 @@ test_the_plan_has_the_documented_addresses() {
 	holds '.paths[1].route == ["h1:eth1", "leaf1:Ethernet8", "leaf1:Ethernet0", "spine1:Ethernet0",
 		"spine1:Ethernet0", "leaf1:Ethernet0", "leaf1:Ethernet8", "h1:eth1"]'
 	run 0 fabprobe plan -t "$EXAMPLES/ways-home.yaml" --json
-	holds '[.paths[] | select((.route | length) == 8) | .destination + (.segment // "")] == [
+	holds '[.paths[] | select((.route | length) == 8) | .destination + (.segments[0] // "")] == [
 		"fcbb:bbbb:11:20:11:e009:d001:0", "fcbb:bbbb:12:20:12:d000::", "fcbb:bbbb:13:20:13::",
-		"fcbb:bbbb:14:20:14::2001:db8:4::2", "fcbb:bbbb:15:e001:e005:15:100:0", "fcbb:bbbb:15:e002:e006:15:100:0"]'
+		"fcbb:bbbb:14:20:14::2001:db8:4::2", "fcbb:bbbb:15:e001:e005:100::", "fcbb:bbbb:15:e002:e006:100::"]'
 }
 
 test_a_node_with_a_domain_finds_itself() {
@@ -84,7 +84,16 @@ test_what_cannot_be_covered_is_listed_with_why() {
 	run 0 fabprobe plan -t gaps.yaml --json
 	holds '.coverage | .links == 9 and .covered == 5 and (.uncovered | length) == 4'
 	holds '[.coverage.uncovered[].reason | test("parallel")] == [true, false, false, true]'
-	holds '.paths[1].route == ["h1:eth1", "leaf1:Ethernet8", null, "leaf1:Ethernet8", "h1:eth1"]'
+	holds '.paths[1] | .route == ["h1:eth1", "leaf1:Ethernet8", null, "leaf1:Ethernet8", "h1:eth1"] and .via == "spine1"'
+	holds '[.paths[] | select(.via) | .flow_label] | unique | length == 16'
+	holds '[.coverage.indistinct[].link[0]] == ["leaf2:Ethernet0"]'
+
+	fabprobe generate --shape clos3 --groups 2 | sed 's/::.48"/:7::\/64"/' >wide.yaml
+	run 0 fabprobe plan -t wide.yaml
+	contains out "do not fit in one address; mark the switches that take an SRH"
+	sed -i 's/role: \(leaf\|spine\|switch\)/&, srh: true/' wide.yaml
+	run 0 fabprobe plan -t wide.yaml --json
+	holds '.coverage | .covered == .links'
 }
 
 test_a_name_is_never_a_path() {

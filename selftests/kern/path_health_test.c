@@ -195,7 +195,7 @@ static void excused_losses_leave_the_seconds_they_were_counted_in(void **state)
 	tick(3000, (struct weather){ 1, .port_deaf = true });
 	clean(200);
 	assert_true(look(before)->counts.lost > 1000);
-	path->to_excuse = 3000;
+	path->to_file.excused = 3000;
 	clean(2000);
 	assert_int_equal(look(before)->counts.lost, 1);
 	assert_int_equal(look((struct period){})->counts.lost, 1);

@@ -107,8 +107,7 @@ static void paths_that_stay_keep_their_history(void **state)
 	for (size_t slot = 0; slot < 100; slot++) {
 		AUTO_FREE char *name = xasprintf("spine%zu:swp1", slot < 50 ? slot + 100 : slot);
 
-		assert_string_equal(instance_route_port(node.instance, &maps->paths[slot], 1),
-				    name);
+		assert_string_equal(instance_name(node.instance, maps->paths[slot].route[1]), name);
 		assert_int_equal(maps->states[slot].sent, slot < 50 ? 0 : 1000 + slot);
 		assert_int_equal(maps->history[slot].fine[0].sent, maps->states[slot].sent);
 	}

@@ -120,17 +120,19 @@ test_another_xdp_program_is_named_and_left_alone() {
 	on h1 ip link set eth2 xdp obj "$FOREIGN" sec xdp.frags
 	before=$(system_state)
 	# By then eth1 has been attached, and must be undone.
-	refuses 3 "another XDP program is in the way on eth2: their_firewall" attach
+	refuses 3 "another XDP program is in the way on eth2: their_firewall" attach --mode native
 	contains err "--mode tc"
 	same "$(system_state)" "$before"
 
 	on h1 fabprobe attach --dev eth1 --sample 3
-	refuses 3 "their_firewall" attach --sample 4
+	refuses 3 "their_firewall" attach --sample 4 --mode native
 	node_says h1 status '.sample_rate == 3 and .pacer == null and [.ports[].name] == ["eth1"]'
 	on h1 fabprobe detach
 
-	attach --mode tc
+	run 0 attach
+	contains err "in the way on eth2: their_firewall" "using tc"
 	await 10 all_probed 100
+	node_says h1 status '[.ports[].mode] == ["native", "tc"]'
 	on h1 fabprobe detach
 	same "$(system_state)" "$before"
 }
@@ -209,6 +211,36 @@ test_one_dead_port_does_not_keep_the_others_from_probing() {
 	lab heal
 	attach
 	await 10 node_says h1 report '.findings == [] and .summary.healthy_links == 4'
+}
+
+# The manual's own commands, on the installed objects.
+test_objects_loaded_with_bpftool_are_configured_and_read() {
+	local program
+	bare_lab
+	make -sC "$TOP" install DESTDIR="$PWD" >/dev/null
+	sed -n '/^## Loading with bpftool/,/^[A-Z].*then/s/^    //p' "$TOP/docs/running.md" | sed "s|/usr/local|$PWD&|" >recipe
+	grep -v '^fabprobe' recipe | on h1 bash -e
+	program=$(on h1 ip -j link show eth1 | jq '.[0].xdp.prog.id')
+	refuses 3 "loaded but not configured" on h1 fabprobe status --pin-root /sys/fs/bpf/fabprobe
+	cp "$LAB_TOPOLOGY" fabric.yaml
+	grep '^fabprobe' recipe | on h1 env -u FABPROBE_PIN_ROOT bash -e
+	await 10 sh -c "fabprobe report --pin-root /sys/fs/bpf/fabprobe --json | jq -e '.summary | .healthy_links == 4 and .lost == 0'"
+	same "$(on h1 ip -j link show eth1 | jq '.[0].xdp.prog.id')" "$program"
+	program=$(bpftool -j prog show pinned /sys/fs/bpf/fabprobe/fabprobe_pacer | jq .id)
+	on h1 bpftool -j net show >out
+	holds "[.[0].tc[].id] == [$program]"
+	bpftool map dump pinned /sys/fs/bpf/fabprobe/fp_config >out
+	holds '.[0].value | .node == "h1" and .ports[1].name == "eth2"'
+	on h1 fabprobe detach --pin-root /sys/fs/bpf/fabprobe
+	same "$(ls /sys/fs/bpf/fabprobe)$(on h1 ip -j link | jq '.[].xdp // empty')" ""
+}
+
+test_the_nics_clock_is_tried_and_software_takes_over() {
+	bare_lab
+	run 0 attach --clock nic
+	contains err "probes on eth2 are timed in software"
+	await 10 all_probed 100
+	holds '.[0].paths | all(.lost == 0 and .rtt.clock == "software")'
 }
 
 test_dump_names_every_field_but_withholds_the_key() {

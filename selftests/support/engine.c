@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <linux/pkt_cls.h>
 
+#include "kern/native.h"
 #include "loader/objects.h"
 #include "selftests/support/test.h"
 
@@ -17,18 +18,18 @@ void engine_test(void **state)
 	test->function(test->kind);
 }
 
-static int test_run(const struct engine *engine, const uint8_t *frame, size_t len,
+static int test_run(struct engine *engine, const uint8_t *frame, size_t len,
 		    struct bpf_test_run_opts *run)
 {
-	static uint8_t out[ENGINE_MAX_FRAME];
+
 	static struct xdp_md linear = { .data_end = sizeof(struct fp_eth) };
 
 	*run = (struct bpf_test_run_opts){
 		.sz = sizeof(*run),
 		.data_in = frame,
 		.data_size_in = len,
-		.data_out = out,
-		.data_size_out = sizeof(out),
+		.data_out = engine->reply,
+		.data_size_out = sizeof(engine->reply),
 	};
 	if (engine->kind == ENGINE_XDP_FRAGMENTED) {
 		run->ctx_in = &linear;
@@ -72,30 +73,51 @@ void engine_stop(struct engine *engine)
 	instance_close(&engine->instance);
 }
 
-enum engine_verdict engine_run(struct engine *engine, const uint8_t *frame, size_t len)
+static enum engine_verdict run_native(struct engine *engine, const uint8_t *frame, size_t len)
 {
-	int pass = engine->kind == ENGINE_TC ? TC_ACT_UNSPEC : XDP_PASS;
-	int consume = engine->kind == ENGINE_TC ? TC_ACT_STOLEN : XDP_DROP;
+	/* Of exactly this size, so that the sanitizers see any access beyond it. */
+	AUTO_FREE uint8_t *exact = memcpy(xrealloc(NULL, len, 1), frame, len);
+	enum fp_verdict verdict =
+		fp_native_receive(engine->instance->native,
+				  &(struct fp_native_frame){ exact, len, ENGINE_IFINDEX, exact });
+
+	memcpy(engine->reply, exact, len);
+	return verdict == FP_PASS    ? ENGINE_PASSED :
+	       verdict == FP_CONSUME ? ENGINE_CONSUMED :
+				       ENGINE_REFLECTED;
+}
+
+static enum engine_verdict run_bpf(struct engine *engine, const uint8_t *frame, size_t len)
+{
+	static const int actions[2][ENGINE_UNTESTABLE] = {
+		{ XDP_PASS, XDP_DROP, XDP_TX }, { TC_ACT_UNSPEC, TC_ACT_STOLEN, TC_ACT_REDIRECT }
+	};
 	struct bpf_test_run_opts run;
-	int err;
+	int err = test_run(engine, frame, len, &run);
 
-	if (engine->kind == ENGINE_NATIVE) {
-		/* Of exactly this size, so that the sanitizers see any read beyond it. */
-		AUTO_FREE uint8_t *exact = memcpy(xrealloc(NULL, len, 1), frame, len);
-
-		return instance_receive(engine->instance, exact, len, ENGINE_IFINDEX, 0) ?
-			       ENGINE_CONSUMED :
-			       ENGINE_PASSED;
-	}
-	err = test_run(engine, frame, len, &run);
 	if (err == -EINVAL &&
 	    len < (engine->kind == ENGINE_TC ? ETH_AND_IPV6_LEN : sizeof(struct fp_eth)))
 		return ENGINE_UNTESTABLE;
 	check(!err, "TEST_RUN of %zu bytes: %s", len, strerror(-err));
-	check(run.data_size_out == len && !memcmp(run.data_out, frame, len),
+	check(run.data_size_out == len, "a frame of %zu bytes came out with %u", len,
+	      run.data_size_out);
+	for (enum engine_verdict verdict = 0; verdict < ENGINE_UNTESTABLE; verdict++)
+		if ((int)run.retval == actions[engine->kind == ENGINE_TC][verdict])
+			return verdict;
+	test_fail(__FILE__, __LINE__, "verdict %d", (int)run.retval);
+}
+
+enum engine_verdict engine_run(struct engine *engine, const uint8_t *frame, size_t len)
+{
+	enum engine_verdict verdict =
+		(engine->kind == ENGINE_NATIVE ? run_native : run_bpf)(engine, frame, len);
+
+	/* A request that wants no reply has had its TLVs answered by the time that is known. */
+	check(verdict >= ENGINE_REFLECTED || !memcmp(engine->reply, frame, len) ||
+		      (verdict == ENGINE_CONSUMED &&
+		       engine->instance->maps.reflector->window_limit),
 	      "a frame of %zu bytes was changed", len);
-	check((int)run.retval == pass || (int)run.retval == consume, "verdict %d", (int)run.retval);
-	return (int)run.retval == pass ? ENGINE_PASSED : ENGINE_CONSUMED;
+	return verdict;
 }
 
 struct fp_counters engine_count(struct engine *engine)

@@ -19,19 +19,21 @@ struct engine {
 	enum engine_kind kind;
 	struct instance *instance;
 	struct bpf_object *object;
-	struct fp_counters counters; /* as of the last engine_count() */
+	uint8_t reply[ENGINE_MAX_FRAME]; /* the frame as it came out last */
+	struct fp_counters counters;	 /* as of the last engine_count() */
 };
 
 enum engine_verdict {
 	ENGINE_PASSED,
 	ENGINE_CONSUMED,
+	ENGINE_REFLECTED,
 	ENGINE_UNTESTABLE, /* TEST_RUN itself refuses so short a frame */
 };
 
 /* One port of 400G, no paths. Skips the test if this kind cannot run here. */
 void engine_start(struct engine *engine, enum engine_kind kind, uint32_t sample_rate);
 void engine_stop(struct engine *engine);
-/* Fails the test if the frame comes out changed. */
+/* Fails the test if the frame comes out changed, unless it was reflected, or in another length. */
 enum engine_verdict engine_run(struct engine *engine, const uint8_t *frame, size_t len);
 /* What has been counted since the last call. */
 struct fp_counters engine_count(struct engine *engine);

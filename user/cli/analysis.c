@@ -8,8 +8,6 @@
 #include "user/snapshot/gather.h"
 #include "user/util/hostlist.h"
 
-#define SKIPS_SHOWN 10
-
 enum scope {
 	SCOPE_FABRIC,
 	SCOPE_HOST

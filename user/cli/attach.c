@@ -7,19 +7,23 @@
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
 #include "user/output/status.h"
+#include "user/plan/own.h"
 #include "user/plan/planner.h"
 
 #define ANY_CPU UINT64_MAX
-#define MAX_PROBE_SIZE 16000
 
 static struct {
 	const char *topology, *plan, *node, *sizes;
-	texts_t devices;
+	texts_t devices, prefixes, peers;
+	uint64_t reflect_rate, stamp_port, clock;
+	bool stateless;
 	uint64_t interval_ns, timeout_ns, cpu, sample_rate, speed_bps, mode, budget, max_paths;
 	double threshold;
 } args = {
 	.interval_ns = DEFAULT_INTERVAL_NS,
 	.cpu = ANY_CPU,
+	.reflect_rate = DEFAULT_REFLECT_RATE,
+	.stamp_port = FP_UDP_STAMP,
 	.sample_rate = DEFAULT_SAMPLE_RATE,
 	.threshold = DEFAULT_INCAST_THRESHOLD,
 };
@@ -34,10 +38,10 @@ static int read_sizes(const char *list, struct settings *settings)
 		uint64_t size = !strcasecmp(word, "mtu") ? FP_SIZE_MTU : 0;
 
 		if (!size && strcasecmp(word, "min") != 0 &&
-		    (parse_count(word, &size) || !size || size > MAX_PROBE_SIZE))
+		    (parse_count(word, &size) || !size || size > FP_PROBE_MAX_IP_LEN))
 			return fail_input(
 				"--size has \"%s\"; write bytes of IP packet up to %d, \"min\" or \"mtu\"",
-				word, MAX_PROBE_SIZE);
+				word, FP_PROBE_MAX_IP_LEN);
 		if (settings->size_count == FP_MAX_SIZES)
 			return fail_input("--size has over %d sizes", FP_MAX_SIZES);
 		settings->sizes[settings->size_count++] = size;
@@ -58,33 +62,37 @@ static int read_settings(struct settings *settings)
 	settings->incast_threshold = args.threshold;
 	settings->cpu = args.cpu == ANY_CPU ? -1 : (int)args.cpu;
 	settings->mode = args.mode;
+	settings->nic_clock = args.clock;
+	settings->stamp_port = args.stamp_port;
+	if (args.stamp_port == FP_UDP_ROCE || args.stamp_port == FP_UDP_MRC ||
+	    args.stamp_port == PROBE_UDP_PORT)
+		return fail_input("--stamp-port %u belongs to RoCE or to our own probes",
+				  settings->stamp_port);
 	if (settings->cpu >= cpus)
 		return fail_input("--cpu is %d; this machine's CPUs are 0 to %ld", settings->cpu,
 				  cpus - 1);
 	return args.sizes ? read_sizes(args.sizes, settings) : 0;
 }
 
-static int load_plan(struct topology **topology, struct plan *plan)
+static int read_reflection(struct reflection *reflection)
 {
-	CLEANUP(planner_free) struct planner *planner = NULL;
-	uint32_t host;
-	int err;
+	reflection->rate = args.reflect_rate;
+	reflection->stateless = args.stateless;
+	if (args.prefixes.count > FP_REFLECT_PREFIXES)
+		return fail_input("--reflect is given over %d times; use shorter prefixes",
+				  FP_REFLECT_PREFIXES);
+	vec_for_each(text, &args.prefixes) {
+		union fp_addr addr;
+		int len;
+		const char *expected = parse_address(*text, &addr, &len);
 
-	if (args.plan) {
-		err = plan_read(args.plan, plan);
-		if (!err && args.node && strcmp(args.node, plan->node) != 0)
-			return fail_input("%s is the plan of %s, not of %s", args.plan, plan->node,
-					  args.node);
-		return err;
+		if (expected)
+			return fail_input("--reflect is \"%s\"; write %s, such as 10.0.0.0/8",
+					  *text, expected);
+		reflection->prefixes[reflection->prefix_count++] =
+			prefix_of(&addr, len < 0 ? 128 : len + (strchr(*text, ':') ? 0 : 96));
 	}
-	err = topology_read(args.topology, topology);
-	if (!err)
-		err = planner_new(*topology, &planner);
-	if (!err)
-		err = planner_find_host(*topology, args.node, &host);
-	if (!err)
-		planner_plan(planner, host, plan);
-	return err;
+	return 0;
 }
 
 static int add_devices(struct request *request)
@@ -152,20 +160,22 @@ static int run(const struct invocation *call)
 	int err = read_settings(&request.settings);
 
 	gethostname(host_name, sizeof(host_name) - 1);
-	if (!args.topology && !args.plan && !args.devices.count)
+	if (!args.topology && !args.plan && !args.devices.count && !args.peers.count)
 		return fail_input(
-			"`fabprobe attach` needs a topology (-t), a plan (--plan) or interfaces to sample (--dev)");
-	if (args.topology && args.plan)
-		return fail_input("give a topology or a plan, not both");
+			"`fabprobe attach` needs a topology (-t), a plan (--plan), a reflector to probe (--peer) or interfaces to sample (--dev)");
 	if (!request.node[0] || strchr(request.node, ':') || !is_printable(request.node))
 		return fail_input(
 			"\"%s\" cannot name a node; give --node a printable name without a colon",
 			request.node);
-	if (!err && (args.topology || args.plan)) {
-		err = load_plan(&topology, &plan);
-		if (!err)
-			err = plan_request(&plan, &request);
-	}
+	plan.node = request.node;
+	if (!err)
+		err = read_reflection(&request.reflection);
+	if (!err && (args.topology || args.plan))
+		err = own_plan(args.topology, args.plan, args.node, &topology, &plan);
+	vec_for_each(peer, &args.peers)
+		err = err ? err : own_plan_add_peer(topology, *peer, &plan);
+	if (!err)
+		err = plan_request(&plan, &request);
 	if (!err)
 		err = start(call, &request);
 	free(request.paths);
@@ -203,9 +213,24 @@ const struct command attach_command = {
 			  "of every port (default: the topology's, or the driver's)" },
 			THRESHOLD_OPTION(&args.threshold),
 			MODE_OPTION(&args.mode),
+			{ "clock", "software|nic", OPTION_CHOICE, &args.clock,
+			  "nic: time returns by the NIC where its clock follows the system's" },
+			{ "peer", "ADDRESS", OPTION_TEXTS, &args.peers,
+			  "probe this STAMP reflector too; may be repeated" },
+			{ "reflect", "PREFIX", OPTION_TEXTS, &args.prefixes,
+			  "answer STAMP and TWAMP Light from there; may be repeated" },
+			{ "reflect-rate", "N", OPTION_COUNT, &args.reflect_rate,
+			  "at most so many replies a second (default 200,000)", .min = 1,
+			  .max = 1000000000 },
+			{ "stateless", NULL, OPTION_FLAG, &args.stateless,
+			  "copy the sender's sequence numbers into replies" },
+			{ "stamp-port", "N", OPTION_COUNT, &args.stamp_port,
+			  "the UDP port of reflectors, ours and others' (default 862)", .min = 1,
+			  .max = 65535 },
 			{},
 		},
 	.examples = EXAMPLES("fabprobe attach -t fabric.yaml --cpu 0",
-			     "fabprobe attach --dev eth1 --sample 256"),
+			     "fabprobe attach --dev eth1 --sample 256",
+			     "fabprobe attach --dev eth1 --reflect 10.0.0.0/8 --peer 10.0.9.1"),
 	.run = run,
 };

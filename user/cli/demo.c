@@ -38,7 +38,7 @@ static int inject(struct lab *lab, const char *first, const char *second, double
 	struct fault_target target;
 	int err = fault_find_target(lab, first, second, &target);
 
-	return err ? err : fault_set(lab, &target, loss);
+	return err ? err : fault_set(lab, &target, &(struct fault){ loss });
 }
 
 static int send_incast(struct lab *lab)

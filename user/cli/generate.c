@@ -9,7 +9,7 @@
 #define MAX_COUNT 65535
 
 static struct {
-	uint64_t kind, groups, leaves, spines, hosts, cores, speed_bps;
+	uint64_t kind, groups, leaves, spines, hosts, cores, speed_bps, parallel, addressing;
 	const char *sides;
 } args = {
 	.leaves = 4, .spines = 2, .hosts = 2, .cores = 2, .speed_bps = 400000000000, .sides = "4x4"
@@ -44,6 +44,8 @@ static int run(const struct invocation *call)
 		.kind = args.kind,
 		.cores = args.cores,
 		.speed_bps = args.speed_bps,
+		.parallel = args.parallel,
+		.addressing = args.addressing,
 	};
 	int err = read_sides(&shape);
 
@@ -74,6 +76,10 @@ const struct command generate_command = {
 				     "per group; for rails, in all (default 2)"),
 			COUNT_OPTION("hosts", &args.hosts, "per leaf (default 2)"),
 			COUNT_OPTION("cores", &args.cores, "per spine, in three tiers (default 2)"),
+			COUNT_OPTION("parallel", &args.parallel,
+				     "links between two switches (default 1)"),
+			{ "sids", ADDRESSING_NAMES, OPTION_CHOICE, &args.addressing,
+			  "what the switches have: uNs (the default), uAs, both, or none as in plain ECMP" },
 			{ "sides", "AxB...", OPTION_TEXT, &args.sides, "of a torus (default 4x4)" },
 			{ "speed", "SPEED", OPTION_SPEED, &args.speed_bps,
 			  "of every link (default 400G)" },

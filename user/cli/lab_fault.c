@@ -6,29 +6,39 @@
 #include "user/output/table.h"
 
 #define UNSET (-1.0)
+#define ANY_CLASS 64
 
 static struct {
-	double loss;
+	struct fault fault;
+	uint64_t mtu, dscp;
 	bool dead;
-} args = { .loss = UNSET };
+} args = { .fault.loss = UNSET, .dscp = ANY_CLASS };
 
-static void show(const struct invocation *call, const char *target, double loss, const char *dead)
+static void show(const struct invocation *call, const char *target, const struct fault *fault,
+		 bool is_link)
 {
 	struct json json;
 
 	if (call->json) {
 		json = json_begin(stdout);
 		json_text(&json, "target", target);
-		json_number(&json, "loss", loss);
+		json_number(&json, "loss", fault->loss);
 		json_end(&json);
-	} else if (loss > 0 && loss < 1) {
-		say("%s now loses %s.", target, format_percent(loss).text);
+	} else if (fault->corruption || fault->bit_error_rate || fault->mtu || fault->one_class ||
+		   fault->one_way || fault->transit) {
+		say("%s now has that fault, in place of any other.", target);
+	} else if (fault->loss == 1) {
+		say("%s %s.", target,
+		    is_link ? "now drops everything; it keeps its carrier" :
+			      "now forwards nothing; its links stay up");
+	} else if (fault->loss) {
+		say("%s now loses %s.", target, format_percent(fault->loss).text);
 	} else {
-		say("%s %s.", target ? target : "The lab", loss ? dead : "is healthy again");
+		say("%s is healthy again.", target ? target : "The lab");
 	}
 }
 
-static int set_loss(const struct invocation *call, double loss)
+static int set_fault(const struct invocation *call, const struct fault *fault)
 {
 	AUTO_LAB struct lab lab = {};
 	struct fault_target target;
@@ -37,38 +47,55 @@ static int set_loss(const struct invocation *call, double loss)
 	if (!err && !call->operand_count) {
 		err = faults_clear(&lab);
 		if (!err)
-			show(call, NULL, 0, NULL);
+			show(call, NULL, fault, false);
 		return err;
 	}
 	if (!err)
 		err = fault_find_target(&lab, call->operands[0], call->operands[1], &target);
 	if (!err)
-		err = fault_set(&lab, &target, loss);
+		err = fault_set(&lab, &target, fault);
 	if (!err)
-		show(call, fault_target_name(&lab, &target), loss,
-		     target.link == NONE ? "now forwards nothing; its links stay up" :
-					   "now drops everything; it keeps its carrier");
+		show(call, fault_target_name(&lab, &target), fault, target.link != NONE);
 	return err;
 }
 
 static int run_fault(const struct invocation *call)
 {
-	if (args.dead && args.loss != UNSET)
+	struct fault *fault = &args.fault;
+
+	if (args.dead && fault->loss != UNSET)
 		return fail_input("give --loss or --dead, not both");
-	return set_loss(call, args.loss == UNSET ? 1 : args.loss);
+	if (fault->loss == UNSET)
+		fault->loss =
+			args.dead || !(fault->corruption || fault->bit_error_rate || args.mtu);
+	fault->mtu = args.mtu;
+	fault->one_class = args.dscp != ANY_CLASS;
+	fault->dscp = args.dscp;
+	return set_fault(call, fault);
 }
 
 const struct command lab_fault_command = {
 	.name = "fault",
-	.summary = "make a link or a switch lose packets, silently",
+	.summary = "make a link or a switch lose or damage packets, silently",
 	.operands = "SWITCH | NODE:PORT | NODE NODE",
 	.min_operands = 1,
 	.max_operands = 2,
 	.options =
 		(const struct option[]){
-			{ "loss", "LOSS", OPTION_FRACTION, &args.loss,
+			{ "loss", "LOSS", OPTION_FRACTION, &args.fault.loss,
 			  "of a round trip over the link, or of a pass through the switch" },
 			{ "dead", NULL, OPTION_FLAG, &args.dead, "lose everything (the default)" },
+			{ "corrupt", "SHARE", OPTION_FRACTION, &args.fault.corruption,
+			  "flip a bit of the payload in so many frames" },
+			{ "bit-errors", "RATE", OPTION_FRACTION, &args.fault.bit_error_rate,
+			  "lose frames by their length, as in 1e-6" },
+			{ "mtu", "BYTES", OPTION_COUNT, &args.mtu, "lose every longer packet",
+			  .min = 68, .max = 65535 },
+			{ "dscp", "N", OPTION_COUNT, &args.dscp, "only in this class", .max = 63 },
+			{ "one-way", NULL, OPTION_FLAG, &args.fault.one_way,
+			  "only from the end of the link that is named first" },
+			{ "transit", NULL, OPTION_FLAG, &args.fault.transit,
+			  "only uSID packets that go from one port of the switch to another" },
 			{},
 		},
 	.more_options = lab_options,
@@ -79,7 +106,7 @@ const struct command lab_fault_command = {
 
 static int run_heal(const struct invocation *call)
 {
-	return set_loss(call, 0);
+	return set_fault(call, &(struct fault){});
 }
 
 const struct command lab_heal_command = {

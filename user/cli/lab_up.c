@@ -8,7 +8,8 @@
 
 static struct {
 	const char *topology;
-	uint64_t leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate, mode;
+	uint64_t leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate, mode,
+		switches;
 	bool no_attach;
 } args = {
 	.speed_bps = LAB_DEFAULT_SPEED_BPS,
@@ -78,8 +79,8 @@ static int run(const struct invocation *call)
 	if (err)
 		return err;
 	stop_catch();
-	err = lab_up(&lab,
-		     &(struct lab_options){ args.speed_bps, args.mtu, settings, args.no_attach });
+	err = lab_up(&lab, &(struct lab_options){ args.speed_bps, args.mtu, settings,
+						  args.no_attach, args.switches });
 	if (err)
 		stop_obey();
 	else
@@ -110,6 +111,8 @@ const struct command lab_up_command = {
 			INTERVAL_OPTION(&args.interval_ns),
 			SAMPLE_OPTION(&args.sample_rate, "16"),
 			MODE_OPTION(&args.mode),
+			{ "switches", "bpf|linux", OPTION_CHOICE, &args.switches,
+			  "our program, which `lab fault` needs, or the kernel's seg6local" },
 			{ "no-attach", NULL, OPTION_FLAG, &args.no_attach,
 			  "leave the hosts for you to attach" },
 			{},

@@ -31,11 +31,15 @@ static void count_plan(struct job *job)
 	job->hosts++;
 	job->paths += job->plan.paths.count;
 	vec_for_each(path, &job->plan.paths)
-		for (size_t hop = 0; hop < path->route_len / 2 && path->route[hop]; hop += 2) {
-			uint32_t port = topology_find_port(job->topology, path->route[hop]);
+		for (size_t hop = 0; hop < path->route_len / 2 || hop < path->turn; hop++) {
+			uint32_t port =
+				path->route[hop] && path->route[hop + 1] ?
+					topology_find_port(job->topology, path->route[hop++]) :
+					NONE;
 
-			job->covered +=
-				!TAKE(job->crossed[job->topology->ports.items[port].link], true);
+			if (port != NONE)
+				job->covered += !TAKE(
+					job->crossed[job->topology->ports.items[port].link], true);
 		}
 }
 
@@ -100,6 +104,30 @@ static int save_plans(struct job *job)
 	return err;
 }
 
+typedef const char *(*link_remark)(const struct planner *planner, uint32_t link);
+
+static void write_links(const struct job *job, const char *key, link_remark remark,
+			struct json *json)
+{
+	const struct topology *topology = job->topology;
+
+	json_list(json, key);
+	for (uint32_t id = 0; id < topology->links.count; id++) {
+		const uint32_t *ends = topology->links.items[id].ends;
+
+		if (!remark(job->planner, id))
+			continue;
+		json_object(json, NULL);
+		json_texts(json, "link",
+			   (const char *[]){ port_name(topology, ends[0]),
+					     port_name(topology, ends[1]) },
+			   2);
+		json_text(json, "reason", remark(job->planner, id));
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
 static void write_json(struct job *job)
 {
 	const struct topology *topology = job->topology;
@@ -116,21 +144,8 @@ static void write_json(struct job *job)
 	json_object(&json, "coverage");
 	json_count(&json, "links", topology->links.count);
 	json_count(&json, "covered", job->covered);
-	json_list(&json, "uncovered");
-	for (uint32_t id = 0; id < topology->links.count; id++) {
-		const uint32_t *ends = topology->links.items[id].ends;
-
-		if (!planner_gap(job->planner, id))
-			continue;
-		json_object(&json, NULL);
-		json_texts(&json, "link",
-			   (const char *[]){ port_name(topology, ends[0]),
-					     port_name(topology, ends[1]) },
-			   2);
-		json_text(&json, "reason", planner_gap(job->planner, id));
-		json_object_end(&json);
-	}
-	json_list_end(&json);
+	write_links(job, "uncovered", planner_gap, &json);
+	write_links(job, "indistinct", planner_doubt, &json);
 	json_object_end(&json);
 	json_end(&json);
 }
@@ -144,13 +159,14 @@ static void print_paths(struct job *job)
 		vec_for_each(path, &job->plan.paths) {
 			if (job->only == NONE && shown == FLEET_PATHS_SHOWN)
 				break;
-			table_text(&table, route_text(path->route, path->route_len, &table.arena));
+			table_text(&table, route_text(path->route, path->route_len, path->turn,
+						      path->via, &table.arena));
 			table_text(&table, format_address(&path->addressing.destination).text);
 			table_printf(&table, "%u interval%s", path->period, plural(path->period));
 			shown++;
 		}
 	if (!shown) {
-		say("No paths: no host is linked to a switch.");
+		say("No paths: no host is linked to a switch with SIDs, or has a peer.");
 		return;
 	}
 	table_print(&table);
@@ -160,24 +176,32 @@ static void print_paths(struct job *job)
 	say_blank();
 }
 
+static void print_links(const struct job *job, const char *what, link_remark remark)
+{
+	const struct topology *topology = job->topology;
+	size_t count = 0;
+
+	for (uint32_t id = 0; id < topology->links.count; id++)
+		if (remark(job->planner, id) && ++count <= GAPS_SHOWN)
+			say_in(COLOUR_YELLOW, "%s: %s - %s: %s.", what,
+			       port_name(topology, topology->links.items[id].ends[0]),
+			       port_name(topology, topology->links.items[id].ends[1]),
+			       remark(job->planner, id));
+	if (count > GAPS_SHOWN)
+		say("And %s more of those; --json lists them all.",
+		    format_count(count - GAPS_SHOWN).text);
+}
+
 static void print_coverage(const struct job *job)
 {
 	const struct topology *topology = job->topology;
-	size_t gaps = 0;
 
 	say("%s path%s from %s host%s cross %s of the fabric's %s links.",
 	    format_count(job->paths).text, plural(job->paths), format_count(job->hosts).text,
 	    plural(job->hosts), format_count(job->covered).text,
 	    format_count(topology->links.count).text);
-	for (uint32_t id = 0; id < topology->links.count; id++)
-		if (planner_gap(job->planner, id) && ++gaps <= GAPS_SHOWN)
-			say_in(COLOUR_YELLOW, "Not covered: %s - %s: %s.",
-			       port_name(topology, topology->links.items[id].ends[0]),
-			       port_name(topology, topology->links.items[id].ends[1]),
-			       planner_gap(job->planner, id));
-	if (gaps > GAPS_SHOWN)
-		say("And %s more that are not covered; --json lists them all.",
-		    format_count(gaps - GAPS_SHOWN).text);
+	print_links(job, "Not covered", planner_gap);
+	print_links(job, "Not told apart", planner_doubt);
 	if (args.out)
 		say("Each host's plan is in %s, for `fabprobe attach --plan`.", args.out);
 }

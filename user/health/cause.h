@@ -13,8 +13,15 @@ enum symptom {
 	SYMPTOM_OUTAGE, /* was down in the window, and is up again */
 	SYMPTOM_LOSS,
 	SYMPTOM_DELAY,
+	SYMPTOM_DUPLICATION,
+	SYMPTOM_REORDERING,
 	SYMPTOMS,
 };
+
+static inline bool symptom_is_failure(enum symptom symptom)
+{
+	return symptom == SYMPTOM_DOWN || symptom == SYMPTOM_OUTAGE || symptom == SYMPTOM_LOSS;
+}
 
 enum verdict {
 	VERDICT_SILENT, /* says nothing either way */
@@ -29,6 +36,7 @@ enum cause_shape {
 	CAUSE_TOGETHER,	 /* all of `parts`, which share `node` */
 	CAUSE_NIC,	 /* all of `parts`: the ports of one adapter of `node` */
 	CAUSE_PATHS,	 /* no part: other paths vouch for each; they turn at `node` */
+	CAUSE_GAPS,	 /* all of `parts`: unknown ways that end at `node` */
 	CAUSE_ABSORBED,	 /* into another */
 };
 
@@ -49,6 +57,11 @@ struct cause {
 	double loss, loss_low, loss_high;
 	double extra_ns;
 	struct evidence evidence;
+	/* Where only a facet of the part is at fault. */
+	uint64_t classes; /* a bit for each DSCP */
+	uint8_t from_end; /* of the link, plus one */
+	bool transit;
+	bool strand;
 };
 
 typedef VEC(struct cause) causes_t;
@@ -57,9 +70,12 @@ typedef VEC(struct cause) causes_t;
 void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom symptom,
 		     causes_t *causes);
 
+/* Keeps one of the candidates that are facets of one part. */
+void candidates_distinct(const struct fleet *fleet, struct cause *cause);
 /* Sums up those of the part's paths whose verdict is `wanted`. */
 struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const uint8_t *verdicts,
 				 enum verdict wanted);
+void evidence_add(struct evidence *sum, const struct evidence *more);
 void evidence_add_path(struct evidence *evidence, const struct fleet *fleet, uint32_t path);
 
 /* What loss_locate() is told of a path; one with no probes says nothing. */
@@ -88,5 +104,9 @@ void loss_locate(const struct fleet *fleet, const struct loss_question *question
 /* Judges the paths whose verdict is not silent by their round-trip time, and covers the slow. */
 void delay_locate(const struct fleet *fleet, uint8_t *verdicts, causes_t *causes);
 
+/* Leaves no cause on a facet, and at most one failure on a part. */
+void causes_merge_facets(const struct fleet *fleet, causes_t *causes);
+/* Drops the unknown ways that a named part explains, and joins those that share an end. */
+void causes_merge_gaps(const struct fleet *fleet, causes_t *causes);
 /* Merges causes that are one: most of a switch, one adapter, or links that failed together. */
 void causes_group(const struct fleet *fleet, causes_t *causes);

@@ -27,6 +27,16 @@ struct cover {
 	VEC(uint32_t) chosen;
 };
 
+void evidence_add(struct evidence *sum, const struct evidence *more)
+{
+	counts_add(&sum->counts, &more->counts);
+	sum->paths += more->paths;
+	sum->reporters = MAX(sum->reporters, more->reporters);
+	sum->example = more->example;
+	if (more->since_ms && (!sum->since_ms || more->since_ms < sum->since_ms))
+		sum->since_ms = more->since_ms;
+}
+
 void evidence_add_path(struct evidence *evidence, const struct fleet *fleet, uint32_t id)
 {
 	const struct fleet_path *path = &fleet->paths.items[id];
@@ -59,6 +69,22 @@ struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const
 	return evidence;
 }
 
+void candidates_distinct(const struct fleet *fleet, struct cause *cause)
+{
+	size_t kept = 0;
+
+	vec_for_each(candidate, &cause->parts) {
+		size_t i = 0;
+
+		while (i < kept &&
+		       part_base(fleet, cause->parts.items[i]) != part_base(fleet, *candidate))
+			i++;
+		if (i == kept)
+			cause->parts.items[kept++] = *candidate;
+	}
+	cause->parts.count = kept;
+}
+
 /* How many of the part's bad paths cross exactly `times` chosen parts. */
 static uint32_t count_bad(const struct cover *cover, uint32_t part, uint8_t times)
 {
@@ -76,12 +102,13 @@ static void set_chosen(struct cover *cover, uint32_t part, int change)
 		cover->explained[user->id] += change;
 }
 
-/* Links fail far more often than switches, so a link wins a tie. */
+/* Links fail far more often than switches, and whole rather than in part; so ties go that way. */
 static struct ranked rank(const struct cover *cover, uint32_t part)
 {
-	return (struct ranked){
-		count_bad(cover, part, 0) - 0.5 * part_is_switch(cover->fleet, part), part
-	};
+	return (struct ranked){ count_bad(cover, part, 0) -
+					0.5 * part_is_switch(cover->fleet, part) -
+					0.25 * (part_base(cover->fleet, part) != part),
+				part };
 }
 
 /* Where many paths are faint, the others lost everything by chance: the part is lossy, not dead. */
@@ -103,9 +130,25 @@ static enum standing_of_part examine(struct cover *cover, uint32_t part)
 	return cover->standing[part] = counts[VERDICT_GOOD] ? PART_CLEARED : PART_SUSPECT;
 }
 
+/* A path with an unknown stretch may have died there, so it cannot convict one direction of a link.
+ */
+static bool has_known_bad_path(const struct cover *cover, uint32_t part)
+{
+	for_each_path_of(user, cover->fleet, part) {
+		bool known = cover->verdicts[user->id] == VERDICT_BAD;
+
+		for_each_crossing(crossing, cover->fleet, user->id)
+			known &= cover->fleet->parts.items[crossing->id].kind != PART_GAP;
+		if (known)
+			return true;
+	}
+	return false;
+}
+
 static bool is_suspect(struct cover *cover, uint32_t part)
 {
-	if (examine(cover, part) != PART_SUSPECT)
+	if (examine(cover, part) != PART_SUSPECT ||
+	    (cover->fleet->parts.items[part].kind == PART_WAY && !has_known_bad_path(cover, part)))
 		return false;
 	for (int end = 0; end < 2; end++) {
 		uint32_t near = cover->fleet->nodes.items[part_node(cover->fleet, part, end)].part;
@@ -180,6 +223,7 @@ static void add_cause(struct cover *cover, uint32_t part, enum symptom symptom, 
 	struct cause *cause = vec_push(causes, { .symptom = symptom, .part = part, .node = NONE });
 
 	find_equals(cover, part, cause);
+	candidates_distinct(cover->fleet, cause);
 	/* A switch that was chosen for paths which others explain too is just one of its links. */
 	if (part_is_switch(cover->fleet, part) && cause->parts.count) {
 		cause->part = cause->parts.items[0];

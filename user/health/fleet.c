@@ -94,7 +94,7 @@ static uint32_t add_switch(struct fleet *fleet, uint32_t node)
 }
 
 /* Adds to the newest path. */
-static void cross(struct fleet *fleet, uint32_t part, uint32_t weight)
+static void cross(struct fleet *fleet, uint32_t part, uint32_t weight, enum marks marks)
 {
 	struct fleet_path *path = &fleet->paths.items[fleet->paths.count - 1];
 
@@ -105,9 +105,19 @@ static void cross(struct fleet *fleet, uint32_t part, uint32_t weight)
 		if (fleet->crossings.items[i].id == part) {
 			fleet->crossings.items[i].weight =
 				MIN(fleet->crossings.items[i].weight + weight, WEIGHT_MAX);
+			fleet->crossings.items[i].marks |= marks;
 			return;
 		}
-	vec_push(&fleet->crossings, { part, weight });
+	vec_push(&fleet->crossings, { part, weight, marks });
+}
+
+static void end_path(struct fleet *fleet)
+{
+	for (size_t i = fleet->path_starts.items[fleet->paths.count - 1];
+	     i < fleet->crossings.count; i++)
+		fleet->parts.items[fleet->crossings.items[i].id].seen |=
+			SEEN(fleet->crossings.items[i].marks);
+	vec_push(&fleet->path_starts, fleet->crossings.count);
 }
 
 /* Looking a name up among millions misses the cache; comparing it with its mirror image does not.
@@ -128,44 +138,69 @@ static void number_ports(struct fleet *fleet, const struct snapshot_path *path,
 	ids->len = path->route_len;
 }
 
+/* A route, or the part of one before or after its reflector. */
+struct leg {
+	const uint32_t *ports;
+	size_t len;
+	uint32_t start; /* the node */
+	uint32_t via;	/* a node, or NONE */
+};
+
 /* Whether a link starts at port i. After the last unknown stretch, ports pair up from the end. */
-static bool starts_link(const struct route_ids *ids, size_t i)
+static bool starts_link(const struct leg *leg, size_t i)
 {
 	size_t end = i;
 
-	while (end < ids->len && ids->ports[end] != NONE)
+	while (end < leg->len && leg->ports[end] != NONE)
 		end++;
-	return end - i >= 2 && (end < ids->len || (end - i) % 2 == 0);
+	return end - i >= 2 && (end < leg->len || (end - i) % 2 == 0);
 }
 
-static void cross_route(struct fleet *fleet, const struct route_ids *ids, uint32_t own_node)
+static void cross_gap(struct fleet *fleet, const struct leg *leg, uint32_t from, uint32_t to)
 {
-	uint32_t at = own_node;
+	bool bundle = leg->via != NONE && from == to;
+	uint32_t gap = add_pair(fleet, PART_GAP, from, bundle ? leg->via : to);
+
+	cross(fleet, gap, WEIGHT_WHOLE, MARK_BOTH);
+	if (!bundle)
+		return;
+	fleet->parts.items[gap].seen |= SEEN_BUNDLE;
+	cross(fleet, add_switch(fleet, leg->via), WEIGHT_WHOLE, MARK_EDGE);
+}
+
+static void cross_leg(struct fleet *fleet, const struct leg *leg)
+{
+	uint32_t at = leg->start;
 	bool lost_track = false;
 
-	for (size_t i = 0; i < ids->len; i++) {
-		uint32_t port = ids->ports[i],
-			 node = port == NONE ? NONE : fleet->ports.items[port].node;
+	for (size_t i = 0; i < leg->len; i++) {
+		uint32_t port = leg->ports[i],
+			 node = port == NONE ? NONE : fleet->ports.items[port].node, link;
 
 		if (port == NONE) {
 			lost_track = true;
 			continue;
 		}
 		if (TAKE(lost_track, false)) {
-			cross(fleet, add_pair(fleet, PART_GAP, at, node), WEIGHT_WHOLE);
-			if (i + 1 < ids->len)
-				cross(fleet, add_switch(fleet, node), WEIGHT_WHOLE);
+			cross_gap(fleet, leg, at, node);
+			if (i + 1 < leg->len)
+				cross(fleet, add_switch(fleet, node), WEIGHT_WHOLE, MARK_EDGE);
 		}
 		at = node;
-		if (!starts_link(ids, i))
+		if (!starts_link(leg, i))
 			continue;
-		cross(fleet, add_link(fleet, port, ids->ports[++i]), WEIGHT_WHOLE / 2);
-		at = fleet->ports.items[ids->ports[i]].node;
-		if (i + 1 < ids->len)
-			cross(fleet, add_switch(fleet, at), WEIGHT_WHOLE);
+		link = add_link(fleet, port, leg->ports[++i]);
+		cross(fleet, link, WEIGHT_WHOLE / 2,
+		      fleet->parts.items[link].ends[0] == port ? MARK_FORWARD : MARK_BACKWARD);
+		at = fleet->ports.items[leg->ports[i]].node;
+		if (i + 1 < leg->len)
+			cross(fleet, add_switch(fleet, at), WEIGHT_WHOLE,
+			      i > 1 && i + 3 < leg->len && leg->ports[i + 1] != leg->ports[i] ?
+				      MARK_TRANSIT :
+				      MARK_EDGE);
 	}
 	if (lost_track)
-		cross(fleet, add_pair(fleet, PART_GAP, at, at), WEIGHT_WHOLE);
+		cross_gap(fleet, leg, at, at);
 }
 
 static bool is_stalled(const struct snapshot *snapshot, const char *port)
@@ -199,10 +234,44 @@ static uint32_t add_detail(struct fleet *fleet, const struct snapshot_path *path
 	return fleet->details.count - 1;
 }
 
+/* Only plain loss is told apart by direction. */
+static bool can_split(const struct snapshot_path *path)
+{
+	const struct probe_counts *counts = &path->counts;
+
+	return path->turn && path->directed && path->state <= PATH_LOSSY &&
+	       counts->lost < counts->sent && !counts->corrupt && !counts->outage_lost &&
+	       !loss_grows_with_size(counts);
+}
+
+static void add_legs(struct fleet *fleet, const struct snapshot_path *path,
+		     const struct leg legs[2])
+{
+	uint64_t lost_out = path->counts.lost - path->counts.lost_back;
+	struct fleet_path leg = fleet->paths.items[fleet->paths.count - 1];
+
+	leg.role = ROLE_LEG;
+	vec_push(&fleet->details, { .since_ms = path->since_ms });
+	leg.detail = fleet->details.count - 1;
+	leg.link_weight = 0;
+	for (int i = 0; i < 2; i++) {
+		leg.sent = path->counts.sent - (i ? lost_out : 0);
+		leg.lost = i ? path->counts.lost_back : lost_out;
+		vec_push(&fleet->paths, leg);
+		cross_leg(fleet, &legs[i]);
+		end_path(fleet);
+	}
+}
+
 static void add_path(struct fleet *fleet, const struct snapshot *snapshot,
 		     const struct snapshot_path *path, struct route_ids *ids)
 {
-	uint32_t reporter = fleet->reporters.count - 1;
+	uint32_t reporter = fleet->reporters.count - 1,
+		 via = path->via ? add_node(fleet, path->via, strlen(path->via)) : NONE;
+	struct leg legs[2] = { { ids->ports, path->turn ? path->turn : path->route_len,
+				 fleet->reporters.items[reporter].node, via },
+			       { ids->ports + path->turn,
+				 path->turn ? path->route_len - path->turn : 0, NONE, via } };
 
 	number_ports(fleet, path, ids);
 	vec_push(
@@ -216,10 +285,16 @@ static void add_path(struct fleet *fleet, const struct snapshot *snapshot,
 			/* Nothing is sent without carrier, so nothing is lost; the path is down all
 			   the same. */
 			.state = has_no_carrier(snapshot, path->route[0]) ? PATH_DOWN : path->state,
+			.dscp = path->has_dscp ? path->dscp : NO_DSCP,
+			.role = can_split(path) ? ROLE_SPLIT : ROLE_WHOLE,
 			.trusted = !is_stalled(snapshot, path->route[0]),
 		});
-	cross_route(fleet, ids, fleet->reporters.items[reporter].node);
-	vec_push(&fleet->path_starts, fleet->crossings.count);
+	fleet->classes |= (uint64_t)path->has_dscp << path->dscp % 64;
+	cross_leg(fleet, &legs[0]);
+	cross_leg(fleet, &legs[1]);
+	end_path(fleet);
+	if (can_split(path))
+		add_legs(fleet, path, legs);
 }
 
 static void add_ports(struct fleet *fleet, const struct snapshot *snapshot)
@@ -254,12 +329,12 @@ static bool add_reporter(struct fleet *fleet, const struct snapshot *snapshot)
 
 int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 {
-	size_t most_added = snapshot->paths.count * SNAPSHOT_MAX_ROUTE;
+	size_t most_added = 2 * snapshot->paths.count * SNAPSHOT_MAX_ROUTE;
 	uint32_t reporter = fleet->reporters.count;
 	struct arena *arena = &fleet->arena;
 	struct route_ids ids = {};
 
-	if (fleet->paths.count + snapshot->paths.count > FLEET_MAX_PATHS ||
+	if (fleet->paths.count + 3 * snapshot->paths.count > FLEET_MAX_PATHS ||
 	    fleet->parts.count + most_added > FLEET_MAX_PARTS ||
 	    fleet->crossings.count + most_added > UINT32_MAX)
 		return fail_input("the snapshots are over the limit of %s paths or as many links",
@@ -306,6 +381,7 @@ void fleet_free(struct fleet *fleet)
 	free(fleet->part_starts);
 	free(fleet->node_links);
 	free(fleet->node_starts);
+	free(fleet->facet_starts);
 	arena_free(&fleet->arena);
 	*fleet = (struct fleet){};
 }

@@ -11,24 +11,58 @@ enum part_kind {
 	PART_LINK,
 	PART_SWITCH,
 	PART_GAP, /* an unknown way between two nodes */
+	/* Facets of those (see facet.c). */
+	PART_WAY,     /* a link, from one of its ends */
+	PART_TRANSIT, /* a switch, for what comes from one switch and goes on to another */
+	PART_CLASS,   /* either, for one DSCP */
+	PART_STRAND,  /* a gap, as one path crosses it */
 };
+
+/* How a path crosses a link, and a switch. */
+enum marks {
+	MARK_FORWARD = 1,
+	MARK_BACKWARD = 2,
+	MARK_EDGE = 1,
+	MARK_TRANSIT = 2,
+	MARK_BOTH = 3,
+};
+
+#define SEEN(marks) (1U << (marks))
+/* The gap is a group of parallel links. */
+#define SEEN_BUNDLE (1U << 4)
 
 struct part {
-	/* A link's two ports, a gap's two nodes, or a switch's node twice. */
+	/* A link's two ports, a gap's two nodes, or a switch's node twice; a facet's part, and
+	 * which facet it is. */
 	uint32_t ends[2];
-	enum part_kind kind;
+	uint16_t kind; /* enum part_kind */
+	uint16_t seen;
 };
 
-#define FLEET_MAX_PARTS (1U << 27)
-#define FLEET_MAX_PATHS 100000000
+#define FLEET_MAX_PARTS (1U << 26)
+#define FLEET_MAX_PATHS 60000000
+
 /* A link's loss is that of the way out and back, so one crossing is half of it. */
 #define WEIGHT_WHOLE 2
-#define WEIGHT_MAX 31
+#define WEIGHT_MAX 15
 
 /* `id` is of a part in a path's list, and of a path in a part's. */
 struct crossing {
-	uint32_t id : 27;
-	uint32_t weight : 5;
+	uint32_t id : 26;
+	uint32_t weight : 4;
+	uint32_t marks : 2;
+};
+
+typedef VEC(struct crossing) crossings_t;
+
+#define NO_DSCP 0xff
+
+/* Where a reflector tells which way probes were lost, the path's two legs follow it, and have its
+ * losses. */
+enum path_role {
+	ROLE_WHOLE,
+	ROLE_SPLIT,
+	ROLE_LEG,
 };
 
 /* What every stage reads of every path, in half a cache line. */
@@ -39,7 +73,9 @@ struct fleet_path {
 	uint32_t port;	     /* that it leaves by, or NONE */
 	uint8_t state;	     /* enum path_state */
 	uint8_t link_weight; /* of all its links together */
-	bool trusted;	     /* false if its node was stalled, stale or heard from again */
+	uint8_t dscp;
+	uint8_t role : 2; /* enum path_role */
+	bool trusted : 1; /* false if its node was stalled, stale or heard from again */
 };
 
 /* What a snapshot may say of a path besides. */
@@ -59,6 +95,7 @@ struct fleet_port {
 struct fleet_node {
 	uint32_t part;	   /* as a switch, or NONE */
 	uint32_t reporter; /* its latest snapshot, or NONE */
+	bool has_hosts;
 };
 
 enum standing {
@@ -100,14 +137,17 @@ struct fleet {
 	VEC(struct fleet_stall) stalls;
 	VEC(struct fleet_incast) incasts;
 	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
-	VEC(struct crossing) crossings;
+	crossings_t crossings;
 	VEC(uint32_t) path_starts;
 	/* The same the other way round, and each node's links; made by fleet_finish(). */
 	struct crossing *users;
 	uint32_t *part_starts;
 	uint32_t *node_links;
 	uint32_t *node_starts;
-	/* Of the snapshots in use. */
+	uint32_t *facet_starts; /* likewise each part's facets, or NULL if there are none at all */
+	uint64_t classes;	/* a bit for each DSCP that is probed */
+	bool timeless;		/* its snapshots need not be of one moment */
+				/* Of the snapshots in use. */
 	size_t used_paths;
 	uint64_t sent, lost;
 	/* Those of most snapshots. */
@@ -120,7 +160,8 @@ struct fleet {
 int fleet_add(struct fleet *fleet, const struct snapshot *snapshot);
 /* Decides which snapshots to believe, with a note on each kind of doubt, and builds the indexes. */
 void fleet_finish(struct fleet *fleet);
-/* The part of that which makes `users`. */
+/* Two steps of that; the second makes `users`. */
+void fleet_add_facets(struct fleet *fleet);
 void fleet_index_paths(struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
 #define AUTO_FLEET CLEANUP(fleet_free)
@@ -153,18 +194,35 @@ static inline bool path_crosses(const struct fleet *fleet, uint32_t path, uint32
 	return false;
 }
 
+#define for_each_facet(facet, fleet, part)                                             \
+	for (uint32_t facet = (fleet)->facet_starts ? (fleet)->facet_starts[part] : 0; \
+	     facet && facet < (fleet)->facet_starts[(part) + 1]; facet++)
+
+/* The part itself, unless it is a facet. */
+static inline uint32_t part_base(const struct fleet *fleet, uint32_t part)
+{
+	return fleet->parts.items[part].kind >= PART_WAY ? fleet->parts.items[part].ends[0] : part;
+}
+
+/* Or a facet of one. */
 static inline bool part_is_switch(const struct fleet *fleet, uint32_t part)
 {
-	return fleet->parts.items[part].kind == PART_SWITCH;
+	return fleet->parts.items[part_base(fleet, part)].kind == PART_SWITCH;
 }
 
 /* The node at one end of any part. */
 static inline uint32_t part_node(const struct fleet *fleet, uint32_t part, int end)
 {
-	const struct part *found = &fleet->parts.items[part];
+	const struct part *found = &fleet->parts.items[part_base(fleet, part)];
 
 	return found->kind == PART_LINK ? fleet->ports.items[found->ends[end]].node :
 					  found->ends[end];
+}
+
+static inline bool part_touches_host(const struct fleet *fleet, uint32_t part)
+{
+	return fleet->nodes.items[part_node(fleet, part, 0)].part == NONE ||
+	       fleet->nodes.items[part_node(fleet, part, 1)].part == NONE;
 }
 
 static inline const struct path_detail *path_detail(const struct fleet *fleet, uint32_t path)

@@ -57,6 +57,8 @@ static void judge_reporters(struct fleet *fleet)
 			doubt(fleet, &repeated, reporter);
 			continue;
 		}
+		if (fleet->timeless)
+			continue;
 		if (reporter->time_ms + MAX(STALE_MS, window_ms) < time_ms) {
 			reporter->standing = STANDING_STALE;
 			doubt(fleet, &stale, reporter);
@@ -79,6 +81,7 @@ static void judge_reporters(struct fleet *fleet)
 		bool used = fleet->reporters.items[path->reporter].standing == STANDING_USED;
 
 		path->trusted &= used;
+		used &= path->role != ROLE_LEG;
 		fleet->used_paths += used;
 		fleet->sent += used ? path->sent : 0;
 		fleet->lost += used ? path->lost : 0;
@@ -124,11 +127,33 @@ static void index_links(struct fleet *fleet)
 	for (uint32_t part = fleet->parts.count; part--;)
 		for (int end = distinct_ends(fleet, part); end--;)
 			fleet->node_links[--fleet->node_starts[part_node(fleet, part, end)]] = part;
+	for (uint32_t part = 0; part < fleet->parts.count; part++)
+		for (int end = distinct_ends(fleet, part); end--;)
+			fleet->nodes.items[part_node(fleet, part, end)].has_hosts |=
+				part_touches_host(fleet, part);
+}
+
+/* A port that cannot probe may not reflect either, and its peers must not blame the fabric for
+ * that. */
+static void distrust_callers(struct fleet *fleet)
+{
+	vec_for_each(entry, &fleet->stalls) {
+		const char *name = entry->stall.port;
+		uint32_t port = name ? names_find(&fleet->port_names, name, strlen(name)) : NONE;
+
+		if (port == NONE || fleet->ports.items[port].link == NONE ||
+		    fleet->reporters.items[entry->reporter].standing != STANDING_USED)
+			continue;
+		for_each_path_of(user, fleet, fleet->ports.items[port].link)
+			fleet->paths.items[user->id].trusted = false;
+	}
 }
 
 void fleet_finish(struct fleet *fleet)
 {
 	judge_reporters(fleet);
+	fleet_add_facets(fleet);
 	fleet_index_paths(fleet);
 	index_links(fleet);
+	distrust_callers(fleet);
 }

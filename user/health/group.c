@@ -22,8 +22,8 @@ struct grouping {
 
 static bool is_failure(const struct cause *cause)
 {
-	return cause->shape == CAUSE_PART && cause->symptom != SYMPTOM_DELAY &&
-	       cause->symptom != SYMPTOM_NEVER;
+	return cause->shape == CAUSE_PART && symptom_is_failure(cause->symptom) &&
+	       !cause->classes && !cause->transit;
 }
 
 /* The cause that blames this part alone and is still standing, or NULL. */
@@ -44,16 +44,6 @@ static void list_members(struct grouping *grouping, uint32_t node)
 			vec_push(&grouping->members, { grouping->cause_of[*link] - 1 });
 }
 
-static void add_evidence(struct evidence *sum, const struct evidence *more)
-{
-	counts_add(&sum->counts, &more->counts);
-	sum->paths += more->paths;
-	sum->reporters = MAX(sum->reporters, more->reporters);
-	sum->example = more->example;
-	if (more->since_ms && (!sum->since_ms || more->since_ms < sum->since_ms))
-		sum->since_ms = more->since_ms;
-}
-
 /* Replaces the members with one cause, which has their worst symptom and their mean loss. */
 static struct cause *fold(struct grouping *grouping, const struct member *members, size_t count,
 			  enum cause_shape shape, uint32_t node)
@@ -68,7 +58,7 @@ static struct cause *fold(struct grouping *grouping, const struct member *member
 		sum.loss += (down ? 1 : cause->loss) / (double)count;
 		sum.loss_low += (down ? 1 : cause->loss_low) / (double)count;
 		sum.loss_high += (down ? 1 : cause->loss_high) / (double)count;
-		add_evidence(&sum.evidence, &cause->evidence);
+		evidence_add(&sum.evidence, &cause->evidence);
 		vec_push(&sum.parts, cause->part);
 		cause->shape = CAUSE_ABSORBED;
 	}

@@ -10,6 +10,10 @@
 #define ALIVE_LOSS 0.95
 #define MIN_OUTAGE_PROBES 8
 #define MIN_DARK_PROBES 3
+#define MIN_ODD_PROBES 4
+#define MIN_DUPLICATION 0.001
+/* A change of route overtakes a probe or two, and that is no fault. */
+#define MIN_REORDERING 0.005
 
 struct stages {
 	const struct fleet *fleet;
@@ -59,9 +63,25 @@ static enum verdict judge_outage(const struct fleet *fleet, uint32_t id)
 	return VERDICT_GOOD;
 }
 
+/* Of a probe that came back, if not as it should. */
+static enum verdict judge_share(uint64_t count, uint64_t sent, double share)
+{
+	if (count >= MIN_ODD_PROBES && (double)count >= share * (double)sent)
+		return VERDICT_BAD;
+	return !count && sent >= MIN_DEAD_PROBES ? VERDICT_GOOD : VERDICT_SILENT;
+}
+
 static enum verdict judge(const struct fleet *fleet, uint32_t id, enum symptom symptom)
 {
 	const struct fleet_path *path = &fleet->paths.items[id];
+	if (path->role == ROLE_LEG)
+		return VERDICT_SILENT;
+	if (symptom == SYMPTOM_DUPLICATION)
+		return judge_share(path_detail(fleet, id)->counts.duplicated,
+				   path->sent - path->lost, MIN_DUPLICATION);
+	if (symptom == SYMPTOM_REORDERING)
+		return judge_share(path_detail(fleet, id)->counts.reordered,
+				   path->sent - path->lost, MIN_REORDERING);
 	if (symptom == SYMPTOM_OUTAGE)
 		return judge_outage(fleet, id);
 	if (is_dead(path) && (path->state == PATH_NEVER_ANSWERED) == (symptom == SYMPTOM_NEVER))
@@ -82,7 +102,7 @@ static void locate_by_cover(struct stages *stages, enum symptom symptom)
 		stages->verdicts[id] =
 			stages->hidden[id] ? VERDICT_SILENT : judge(fleet, id, symptom);
 	cover_bad_paths(fleet, stages->verdicts, symptom, causes);
-	if (symptom == SYMPTOM_OUTAGE)
+	if (symptom != SYMPTOM_DOWN && symptom != SYMPTOM_NEVER)
 		return;
 
 	for (size_t i = first; i < causes->count; i++)
@@ -99,9 +119,12 @@ static void make_trials(struct stages *stages, struct trial *trials)
 {
 	for (uint32_t id = 0; id < stages->fleet->paths.count; id++) {
 		const struct fleet_path *path = &stages->fleet->paths.items[id];
+		uint64_t corrupt = path_detail(stages->fleet, id)->counts.corrupt;
 
 		stages->verdicts[id] =
 			stages->hidden[id] || !path->sent ? VERDICT_SILENT : VERDICT_GOOD;
+		if (path->role == ROLE_SPLIT)
+			stages->verdicts[id] = VERDICT_SILENT;
 		if (!stages->verdicts[id])
 			continue;
 		/* Probes lost in one outage are one event, not that many independent ones. */
@@ -109,7 +132,8 @@ static void make_trials(struct stages *stages, struct trial *trials)
 		if (lost_in_outages(stages->fleet, id))
 			trials[id].lost -=
 				(float)path_detail(stages->fleet, id)->counts.outage_lost;
-		trials[id].returned = (float)(path->sent - path->lost);
+		trials[id].lost += (float)corrupt;
+		trials[id].returned = (float)(path->sent - path->lost - corrupt);
 		if (path->lost < path->sent && !is_dead(path))
 			for_each_crossing(crossing, stages->fleet, id)
 				stages->found->witnessed[crossing->id] = true;
@@ -122,7 +146,7 @@ static uint32_t turning_node(const struct fleet *fleet, uint32_t path)
 	uint32_t node = fleet->reporters.items[fleet->paths.items[path].reporter].node;
 
 	for_each_crossing(crossing, fleet, path)
-		if (part_is_switch(fleet, crossing->id))
+		if (fleet->parts.items[crossing->id].kind == PART_SWITCH)
 			node = part_node(fleet, crossing->id, 0);
 	return node;
 }
@@ -187,8 +211,17 @@ void locate(const struct fleet *fleet, double min_loss, struct located *located)
 	if (any_detail)
 		locate_by_cover(&stages, SYMPTOM_OUTAGE);
 	locate_by_likelihood(&stages, min_loss);
-	if (any_detail)
+	if (any_detail) {
+		for (uint32_t id = 0; id < fleet->paths.count; id++)
+			stages.verdicts[id] = stages.hidden[id] ? VERDICT_SILENT : VERDICT_GOOD;
 		delay_locate(fleet, stages.verdicts, &located->causes);
+		locate_by_cover(&stages, SYMPTOM_DUPLICATION);
+		locate_by_cover(&stages, SYMPTOM_REORDERING);
+	}
+	if (fleet->facet_starts) {
+		causes_merge_facets(fleet, &located->causes);
+		causes_merge_gaps(fleet, &located->causes);
+	}
 	causes_group(fleet, &located->causes);
 	free(stages.verdicts);
 	free(stages.hidden);

@@ -23,6 +23,8 @@
 #define DROP_95 1.92
 /* Another link is a candidate unless the odds against it are over 20 to 1. */
 #define CANDIDATE_DROP 3.0
+/* A fault of both directions is then called one-way about once in 10,000. */
+#define DIRECTION_DROP 7.0
 #define CANDIDATE_SAMPLE 32
 /* With more than this many expected back, none coming back is not chance. */
 #define PLAUSIBLE_RETURNS 15
@@ -115,6 +117,14 @@ static void settle(struct model *model)
 	model_tidy(model);
 }
 
+static bool is_blamed_at_all(const struct model *model, uint32_t part)
+{
+	for_each_facet(facet, model->fleet, part)
+		if (model->rates[facet])
+			return true;
+	return model->rates[part];
+}
+
 /* Every path through a switch crosses two of its links, so a third of them can stand in for it. */
 static bool many_blamed(const struct model *model, uint32_t node)
 {
@@ -122,9 +132,17 @@ static bool many_blamed(const struct model *model, uint32_t node)
 
 	for_each_link_of(link, model->fleet, node) {
 		links++;
-		blamed += model->rates[*link] > 0;
+		blamed += is_blamed_at_all(model, *link);
 	}
 	return blamed >= 2 && 3 * blamed >= links;
+}
+
+static bool try_switch(struct model *model, const struct screening *parts, uint32_t part,
+		       bool hinted)
+{
+	return !model->rates[part] &&
+	       (hinted || (parts[part].slope > 0 && model_fit(model, part).gain > model->price)) &&
+	       model_try_switch(model, part);
 }
 
 static bool add_switches(struct model *model, const struct screening *parts)
@@ -134,11 +152,12 @@ static bool add_switches(struct model *model, const struct screening *parts)
 	for (uint32_t node = 0; node < model->fleet->nodes.count; node++) {
 		uint32_t part = model->fleet->nodes.items[node].part;
 
-		if (part == NONE || model->rates[part])
+		if (part == NONE)
 			continue;
-		if (many_blamed(model, node) ||
-		    (parts[part].slope > 0 && model_fit(model, part).gain > model->price))
-			added |= model_try_switch(model, part);
+		added |= try_switch(model, parts, part,
+				    many_blamed(model, node) || is_blamed_at_all(model, part));
+		for_each_facet(facet, model->fleet, part)
+			added |= try_switch(model, parts, facet, many_blamed(model, node));
 	}
 	return added;
 }
@@ -161,6 +180,26 @@ static void search(struct model *model)
 		}
 	}
 	model_tidy(model);
+}
+
+/* A direction or a class is named only where the whole part would explain clearly less. */
+static void prefer_whole_parts(struct model *model)
+{
+	for (size_t i = 0, count = model->blamed.count; i < count; i++) {
+		uint32_t facet = model->blamed.items[i], base = part_base(model->fleet, facet);
+		struct fit own, whole;
+
+		if (base == facet || model->rates[base])
+			continue;
+		own = model_fit(model, facet);
+		model_set_rate(model, facet, 0);
+		whole = model_fit(model, base);
+		if (whole.gain > MAX(own.gain - DIRECTION_DROP, model->price))
+			model_set_rate(model, base, whole.rate);
+		else
+			model_set_rate(model, facet, own.rate);
+	}
+	settle(model);
 }
 
 /* Whether `other` lies on enough of the part's lost probes to be worth fitting in its place. */
@@ -200,6 +239,7 @@ static void find_candidates(struct model *model, double gain, struct cause *caus
 			vec_push(&cause->parts, other->id);
 		model_set_rate(model, cause->part, rate);
 	}
+	candidates_distinct(model->fleet, cause);
 	if (cause->parts.count > 1)
 		cause->shape = CAUSE_AMBIGUOUS;
 }
@@ -258,9 +298,12 @@ void loss_locate(const struct fleet *fleet, const struct loss_question *question
 	};
 
 	for (size_t path = 0; path < fleet->paths.count; path++)
-		trials[path].pass = survival_of(
-			&healthy, MIN(MAX(fleet->paths.items[path].link_weight, 1), WEIGHT_MAX));
+		trials[path].pass =
+			survival_of(&healthy, MIN(MAX(fleet->paths.items[path].link_weight, 1),
+						  SURVIVAL_WEIGHTS - 1));
 	search(&model);
+	if (fleet->facet_starts)
+		prefer_whole_parts(&model);
 	admit_withheld(&model, question);
 	for (size_t i = 0, count = model.blamed.count; i < count; i++)
 		add_cause(&model, model.blamed.items[i], background, min_loss, causes);

@@ -64,15 +64,26 @@ static int by_rate_alone(const void *a, const void *b)
 		       ((const struct switch_link *)b)->alone);
 }
 
-/* The log-likelihood of the switch's paths, less the price of it and of its links that are blamed.
- */
-static double switch_score(const struct model *model, uint32_t part)
+typedef VEC(struct switch_link) rivals_t;
+
+static void add_rivals(const struct model *model, uint32_t base, uint32_t except, rivals_t *rivals)
+{
+	if (base != except && (model->rates[base] || !part_is_switch(model->fleet, base)))
+		vec_push(rivals, { .before = model->rates[base], .part = base });
+	for_each_facet(facet, model->fleet, base)
+		if (facet != except && model->rates[facet])
+			vec_push(rivals, { .before = model->rates[facet], .part = facet });
+}
+
+/* The log-likelihood of the switch's paths, less the price of `part` and its rivals where they are
+ * blamed. */
+static double switch_score(const struct model *model, uint32_t part, const rivals_t *rivals)
 {
 	double score = model->rates[part] ? -model->price : 0;
 
-	for_each_link_of(link, model->fleet, part_node(model->fleet, part, 0))
-		score -= model->rates[*link] ? model->price : 0;
-	for_each_path_of(user, model->fleet, part) {
+	vec_for_each(rival, rivals)
+		score -= model->rates[rival->part] ? model->price : 0;
+	for_each_path_of(user, model->fleet, part_base(model->fleet, part)) {
 		const struct trial *trial = &model->trials[user->id];
 
 		if (trial->lost)
@@ -85,14 +96,15 @@ static double switch_score(const struct model *model, uint32_t part)
 
 bool model_try_switch(struct model *model, uint32_t part)
 {
-	AUTO_VEC(struct switch_link) links = {};
-	double before = switch_score(model, part), common;
+	AUTO_FREE rivals_t links = {};
+	double before, common;
 
 	for_each_link_of(link, model->fleet, part_node(model->fleet, part, 0))
-		vec_push(&links, { .before = model->rates[*link], .part = *link });
+		add_rivals(model, *link, part, &links);
 	if (links.count < 2)
 		return false;
-
+	add_rivals(model, part_base(model->fleet, part), part, &links);
+	before = switch_score(model, part, &links);
 	/* Links that fit perfectly leave the switch nothing to gain, so they keep only what stands
 	 * out. */
 	vec_for_each(link, &links)
@@ -102,7 +114,8 @@ bool model_try_switch(struct model *model, uint32_t part)
 	vec_sort(&links, by_rate_alone);
 	common = links.items[links.count / 2].alone;
 	vec_for_each(link, &links)
-		if (link->before && link->alone > 3 * common)
+		if (link->before && link->alone > 3 * common &&
+		    !part_is_switch(model->fleet, link->part))
 			model_set_rate(model, link->part, link->alone - common);
 	for (int round = 0; round < SWITCH_ROUNDS; round++) {
 		double rate = model->rates[part];
@@ -114,7 +127,7 @@ bool model_try_switch(struct model *model, uint32_t part)
 				model_refit(model, link->part);
 	}
 	/* By a clear margin, since a link is the likelier fault. */
-	if (model->rates[part] && switch_score(model, part) > before + 1)
+	if (model->rates[part] && switch_score(model, part, &links) > before + 1)
 		return true;
 
 	model_set_rate(model, part, 0);

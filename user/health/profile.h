@@ -36,11 +36,13 @@ double profile_gain(const struct profile *profile, double rate, double over);
 /* Where the log-likelihood has fallen by `drop` between the peak and `limit`, or `limit`. */
 double profile_bound(const struct profile *profile, double peak, double limit, double drop);
 
+#define SURVIVAL_WEIGHTS 32
+
 /* exp(-rate * weight), worked out once for each weight. Start with only the rate set. */
 struct survival {
 	double rate;
 	uint32_t known; /* a bit per weight */
-	double chances[WEIGHT_MAX + 1];
+	double chances[SURVIVAL_WEIGHTS];
 };
 
 double survival_compute(struct survival *survival, uint32_t weight);

@@ -31,18 +31,37 @@ enum exit_status report_status(const struct report *report)
 		       EXIT_CLEAN;
 }
 
+/* Which end comes first can depend on who has reported. */
+static const char *link_key(const struct link_name *link, struct arena *arena)
+{
+	bool swap = strcmp(link->ends[0], link->ends[1]) > 0;
+
+	return arena_printf(arena, "%s - %s", link->ends[swap], link->ends[!swap]);
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 const char *finding_where(const struct finding *finding, struct arena *arena)
 {
 	const char *text = finding->port ? finding->port : finding->node;
+	AUTO_VEC(const char *) links = {};
 
 	if (finding->link.ends[0])
-		return arena_printf(arena, "%s - %s", finding->link.ends[0], finding->link.ends[1]);
-	for (size_t i = 0; i < MIN(finding->link_count, WHERE_LINKS); i++)
-		text = arena_printf(arena, "%s%s%s - %s", text ? text : "",
+		return link_key(&finding->link, arena);
+	if (finding->beyond)
+		return link_key(&(struct link_name){ { finding->node, finding->beyond } }, arena);
+	for (size_t i = 0; i < finding->link_count; i++)
+		vec_push(&links, link_key(&finding->links[i], arena));
+	vec_sort(&links, by_text);
+	for (size_t i = 0; i < MIN(links.count, WHERE_LINKS); i++)
+		text = arena_printf(arena, "%s%s%s", text ? text : "",
 				    i	 ? ", " :
 				    text ? ": " :
 					   "",
-				    finding->links[i].ends[0], finding->links[i].ends[1]);
+				    links.items[i]);
 	return text ? text : "";
 }
 
@@ -107,10 +126,37 @@ static bool concerns_reporter(const struct maker *maker, const struct finding *f
 	       count_links(maker, finding, is_reporting);
 }
 
+/* Only the topology knows which links are in a group. */
+static void list_group(const struct maker *maker, struct finding *finding)
+{
+	const struct topology *topology = maker->options->topology;
+	uint32_t node = topology_find_node(topology, finding->node),
+		 far = topology_find_node(topology, finding->beyond);
+	AUTO_VEC(struct link_name) links = {};
+
+	if (node == NONE)
+		return;
+	for_each_cabled_port(port, topology, node)
+		if (port_peer_node(topology, port) == far)
+			vec_push(&links, { { port_name(topology, port),
+					     port_name(topology, port_peer(topology, port)) } });
+	if (!links.count)
+		return;
+	finding->links =
+		memcpy(arena_alloc(&maker->report->arena, links.count * sizeof(*links.items)),
+		       links.items, links.count * sizeof(*links.items));
+	finding->link_count = links.count;
+	finding->ambiguous = true;
+	if (!strncmp(finding->kind, "path_", strlen("path_")))
+		finding->kind = "ambiguous";
+}
+
 static void add_finding(struct maker *maker, struct finding finding)
 {
 	const char *excuse = NULL;
 
+	if (finding.beyond && maker->options->topology)
+		list_group(maker, &finding);
 	if (concerns_drained(maker, &finding))
 		excuse = "it is drained";
 	else if (maker->options->host_scope && !concerns_reporter(maker, &finding))

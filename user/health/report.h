@@ -24,8 +24,11 @@ struct finding {
 	/* One of these two is set, unless the finding is ambiguous. */
 	struct link_name link;
 	const char *node;
-	const char *port; /* of a stall that concerns one alone */
-	/* The candidates of an ambiguous finding, or the links of a node's. */
+	const char *port;   /* of a stall that concerns one alone */
+	const char *from;   /* the link's port, if only what leaves by it suffers */
+	const char *beyond; /* the other end of a group of parallel links from `node` */
+	uint64_t classes;   /* a bit for each DSCP, if only those suffer */
+			    /* The candidates of an ambiguous finding, or the links of a node's. */
 	struct link_name *links;
 	size_t link_count;
 	bool ambiguous;

@@ -94,7 +94,8 @@ bool fleet_thin(const struct fleet *fleet, double min_loss, struct fleet *sample
 	uint32_t stride = (uint32_t)(usual_path_count(fleet) / wanted);
 	AUTO_FREE ids_t ids = {};
 
-	if (stride < 2)
+	/* Facets are many and have few paths each, and legs must stay with their paths. */
+	if (stride < 2 || fleet->facet_starts)
 		return false;
 	*sample = *fleet;
 	memset(&sample->paths, 0, sizeof(sample->paths));

@@ -8,7 +8,7 @@
 #include "user/lab/forwarding.h"
 
 static int find_link_at(const struct topology *topology, const char *name, const char *peer,
-			uint32_t *link)
+			struct fault_target *target)
 {
 	uint32_t port = topology_find_port(topology, name);
 
@@ -19,12 +19,13 @@ static int find_link_at(const struct topology *topology, const char *name, const
 	    strcmp(peer, node_name(topology, port_peer_node(topology, port))) != 0)
 		return fail_input("%s is linked to %s, not to %s", name,
 				  port_name(topology, port_peer(topology, port)), peer);
-	*link = topology->ports.items[port].link;
+	target->link = topology->ports.items[port].link;
+	target->from = port;
 	return 0;
 }
 
 static int find_link_between(const struct lab *lab, uint32_t node, const char *other,
-			     uint32_t *link)
+			     struct fault_target *target)
 {
 	const struct topology *topology = lab->topology;
 	uint32_t far;
@@ -35,13 +36,14 @@ static int find_link_between(const struct lab *lab, uint32_t node, const char *o
 	for_each_cabled_port(port, topology, node) {
 		if (port_peer_node(topology, port) != far)
 			continue;
-		if (*link != NONE)
+		if (target->link != NONE)
 			return fail_input(
 				"%s has several links to %s; name one by its port, such as %s",
 				node_name(topology, node), other, port_name(topology, port));
-		*link = topology->ports.items[port].link;
+		target->link = topology->ports.items[port].link;
+		target->from = port;
 	}
-	return *link == NONE ?
+	return target->link == NONE ?
 		       fail_input("%s has no link to %s", node_name(topology, node), other) :
 		       0;
 }
@@ -51,14 +53,17 @@ int fault_find_target(const struct lab *lab, const char *first, const char *seco
 {
 	int err;
 
-	*target = (struct fault_target){ NONE, NONE };
+	*target = (struct fault_target){ NONE, NONE, NONE };
 	if (strchr(first, ':'))
-		return find_link_at(lab->topology, first, second, &target->link);
-	if (second && strchr(second, ':'))
-		return find_link_at(lab->topology, second, first, &target->link);
+		return find_link_at(lab->topology, first, second, target);
+	if (second && strchr(second, ':')) {
+		err = find_link_at(lab->topology, second, first, target);
+		target->from = err ? NONE : port_peer(lab->topology, target->from);
+		return err;
+	}
 	err = lab_find_node(lab, first, &target->node);
 	if (!err && second)
-		return find_link_between(lab, target->node, second, &target->link);
+		return find_link_between(lab, target->node, second, target);
 	if (!err && lab->topology->nodes.items[target->node].role == ROLE_HOST)
 		return fail_input("%s is a host; name a switch, or a link as node:port", first);
 	return err;
@@ -75,38 +80,71 @@ const char *fault_target_name(struct lab *lab, const struct fault_target *target
 			    port_name(topology, topology->links.items[target->link].ends[1]));
 }
 
-static int set_link(struct lab_switch *tables, const struct topology *topology, uint32_t link,
-		    double loss)
+/* `passes` is how often the fault strikes in the time that its shares are of. */
+static struct fp_lab_fault entry_of(const struct fault *fault, double passes)
 {
-	int err = 0;
-
-	for (int end = 0; end < 2 && !err; end++)
-		err = lab_switch_port_drops(
-			tables, lab_ifindex(topology, topology->links.items[link].ends[end]),
-			1 - sqrt(1 - loss));
-	return err;
+	return (struct fp_lab_fault){
+		.drop = (uint64_t)((1 - pow(1 - fault->loss, 1 / passes)) * FP_LAB_ALWAYS),
+		.drop_per_byte = (uint64_t)(MIN(8 * fault->bit_error_rate, 1) * FP_LAB_ALWAYS),
+		.corrupt = (uint64_t)((1 - pow(1 - fault->corruption, 1 / passes)) * FP_LAB_ALWAYS),
+		.mtu = fault->mtu,
+		.dscp = fault->one_class ? fault->dscp : FP_LAB_ANY_DSCP,
+		.transit = fault->transit,
+	};
 }
 
-int fault_set(struct lab *lab, const struct fault_target *target, double loss)
+static int set_link(struct lab_switch *tables, const struct topology *topology, uint32_t from,
+		    const struct fault *fault)
+{
+	struct fp_lab_fault out = entry_of(fault, fault->one_way ? 1 : 2), healthy = {};
+	int err = lab_switch_port_fault(tables, lab_ifindex(topology, port_peer(topology, from)),
+					&out);
+
+	return err ? err :
+		     lab_switch_port_fault(tables, lab_ifindex(topology, from),
+					   fault->one_way ? &healthy : &out);
+}
+
+static bool has_tables(struct lab *lab)
+{
+	return !access(lab_path(lab, "bpf/fp_lab_ports"), F_OK);
+}
+
+int fault_set(struct lab *lab, const struct fault_target *target, const struct fault *fault)
 {
 	CLEANUP(lab_switch_close) struct lab_switch *tables = NULL;
-	int err = lab_switch_open(lab_path(lab, "bpf"), &tables);
+	struct fp_lab_fault entry = entry_of(fault, 1);
+	int err;
 
+	if (!has_tables(lab))
+		return fail_input(
+			"this lab's switches are Linux's; give it faults with `tc qdisc add ... netem`");
+	if (target->link == NONE ? fault->one_way : fault->transit)
+		return fail_input("--one-way is for a link, and --transit for a switch");
+	err = lab_switch_open(lab_path(lab, "bpf"), &tables);
 	if (err)
 		return err;
 	if (target->link == NONE)
-		return lab_switch_node_drops(tables, target->node, loss);
-	return set_link(tables, lab->topology, target->link, loss);
+		return lab_switch_node_fault(tables, target->node, &entry);
+	return set_link(tables, lab->topology, target->from, fault);
 }
 
-int faults_clear(struct lab *lab)
+static int clear_tables(struct lab *lab)
 {
 	CLEANUP(lab_switch_close) struct lab_switch *tables = NULL;
 	int err = lab_switch_open(lab_path(lab, "bpf"), &tables);
 
 	for (uint32_t link = 0; link < lab->topology->links.count && !err; link++)
-		err = set_link(tables, lab->topology, link, 0);
+		err = set_link(tables, lab->topology, lab->topology->links.items[link].ends[0],
+			       &(struct fault){});
 	for (uint32_t node = 0; node < lab->topology->nodes.count && !err; node++)
-		err = lab_switch_node_drops(tables, node, 0);
-	return err ? err : lab_restore_routes(lab);
+		err = lab_switch_node_fault(tables, node, &(struct fp_lab_fault){});
+	return err;
+}
+
+int faults_clear(struct lab *lab)
+{
+	int err = has_tables(lab) ? clear_tables(lab) : 0;
+
+	return err ? err : lab_restore_routes(lab, !has_tables(lab));
 }

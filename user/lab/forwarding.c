@@ -3,6 +3,7 @@
 
 #include "loader/lab_switch.h"
 #include "loader/netns.h"
+#include "loader/seg6.h"
 
 #define UNREACHABLE UINT16_MAX
 
@@ -10,6 +11,7 @@ struct fabric {
 	const struct topology *topology;
 	struct lab_switch *tables;
 	bool for_generic_xdp;
+	bool linux_switches;
 	/* In links between switches; hosts forward nothing. */
 	uint16_t distance[FP_LAB_MAX_NODES][FP_LAB_MAX_NODES];
 };
@@ -59,7 +61,8 @@ static int add_routes(const struct topology *topology, uint32_t host_port,
 	int err = 0;
 
 	for (uint32_t i = 0; count && i < detail->address_count && !err; i++)
-		err = route_add(&detail->addresses[i], false, hops, count);
+		err = route_add(&detail->addresses[i], addr_bits(&detail->addresses[i]), hops,
+				count);
 	return err;
 }
 
@@ -94,17 +97,32 @@ static int set_up_host(const struct fabric *fabric, uint32_t node)
 
 	if (first == NONE)
 		return 0;
-	for_each_cabled_port(port, topology, node) {
-		const struct port_detail *detail = port_detail(topology, port);
-
-		for (uint32_t i = 0; i < detail->address_count && !err; i++)
-			err = address_add(lab_ifindex(topology, port), &detail->addresses[i],
-					  addr_is_ipv4(&detail->addresses[i]) ? 32 : 128);
-	}
 	gateway = lab_next_hop(topology, first);
 	for (int ipv4 = 0; ipv4 < 2 && !err; ipv4++)
-		err = route_add(port_address(topology, first, ipv4), true, &gateway, 1);
+		err = route_add(port_address(topology, first, ipv4), 0, &gateway, 1);
 	return err ? err : route_to_hosts(fabric, node, port_peer_node(topology, first));
+}
+
+/* End.X takes no link-local neighbour, so the far port gets a name of wider scope. */
+static int add_linux_sid(const struct fabric *fabric, uint32_t node, const struct sid *sid,
+			 enum fp_lab_action action, const struct next_hop *hops, size_t count)
+{
+	const struct topology *topology = fabric->topology;
+	uint32_t port = next_cabled(topology, topology->nodes.items[node].first_port);
+	struct local_sid local = { action, sid->addr, sid->len, topology->block_bits };
+	int err = 0;
+
+	if (action == FP_LAB_FORWARD)
+		return route_add(&sid->addr, sid->len, hops, count);
+	if (port == NONE)
+		return 0;
+	local.ifindex = lab_ifindex(topology, port);
+	if (action == FP_LAB_UA) {
+		local.neighbour = hops->gateway;
+		local.neighbour.bytes[0] = 0xfd;
+		err = route_add(&local.neighbour, 128, hops, 1);
+	}
+	return err ? err : seg6_add(&local);
 }
 
 static int add_sid(const struct fabric *fabric, uint32_t node, const struct sid *sid,
@@ -120,6 +138,8 @@ static int add_sid(const struct fabric *fabric, uint32_t node, const struct sid 
 
 	if (!sid->len || (hops && !count))
 		return 0;
+	if (fabric->linux_switches)
+		return add_linux_sid(fabric, node, sid, action, hops, count);
 	for (size_t i = 0; i < entry.next_hops; i++)
 		entry.ifindexes[i] = hops[i].ifindex;
 	return lab_switch_add_sid(fabric->tables, node, &sid->addr, sid->len, &entry);
@@ -136,8 +156,9 @@ static int program_port(const struct fabric *fabric, uint32_t node, uint32_t por
 
 	lab_mac(topology, port, entry.mac);
 	lab_mac(topology, peer, entry.peer_mac);
-	err = lab_switch_add_port(fabric->tables, hop.ifindex, &entry,
-				  port_is_host(topology, peer));
+	err = fabric->linux_switches ? 0 :
+				       lab_switch_add_port(fabric->tables, hop.ifindex, &entry,
+							   port_is_host(topology, peer));
 	if (!err && adjacency->len)
 		err = add_sid(fabric, node, adjacency, FP_LAB_UA, &hop, 1);
 	else if (!err && port_is_host(topology, peer) && !fabric->for_generic_xdp)
@@ -177,12 +198,15 @@ static int set_up_switch(const struct fabric *fabric, uint32_t node)
 		const struct sid *beyond = &port_detail(topology, peer)->sid;
 		struct next_hop hop = lab_next_hop(topology, port);
 		uint8_t mac[FP_MAC_LEN];
+		struct link link;
 
 		lab_mac(topology, peer, mac);
 		if (!err)
 			err = neighbour_add(&hop, mac);
+		if (!err && port_is_host(topology, peer) && !link_by_index(hop.ifindex, &link))
+			err = link_enable_gro(link.name);
 		if (!err && port_is_host(topology, peer) && beyond->len)
-			err = route_add(&beyond->addr, false, &hop, 1);
+			err = route_add(&beyond->addr, beyond->len, &hop, 1);
 	}
 	return err ? err : route_to_hosts(fabric, node, NONE);
 }
@@ -194,12 +218,16 @@ static int bring_up(const struct fabric *fabric, uint32_t node)
 	for_each_cabled_port(port, fabric->topology, node) {
 		union fp_addr own =
 			lab_next_hop(fabric->topology, port_peer(fabric->topology, port)).gateway;
+		const struct port_detail *detail = port_detail(fabric->topology, port);
 		uint32_t ifindex = lab_ifindex(fabric->topology, port);
 
 		if (!err)
 			err = link_set_up(ifindex);
 		if (!err)
 			err = address_add(ifindex, &own, 64);
+		for (uint32_t i = 0; i < detail->address_count && !err; i++)
+			err = address_add(ifindex, &detail->addresses[i],
+					  addr_bits(&detail->addresses[i]));
 	}
 	return err;
 }
@@ -234,19 +262,24 @@ static int set_up_routes(struct lab *lab, struct fabric *fabric)
 	return err ? err : in_each_node(lab, fabric, set_up_node);
 }
 
-int lab_restore_routes(struct lab *lab)
-{
-	AUTO_FREE struct fabric *fabric = xcalloc(1, sizeof(*fabric));
-
-	return set_up_routes(lab, fabric);
-}
-
-int lab_set_up_forwarding(struct lab *lab, bool for_generic_xdp)
+int lab_restore_routes(struct lab *lab, bool linux_switches)
 {
 	AUTO_FREE struct fabric *fabric = xcalloc(1, sizeof(*fabric));
 	int err = set_up_routes(lab, fabric);
 
-	fabric->for_generic_xdp = for_generic_xdp;
+	fabric->linux_switches = linux_switches;
+	return err || !linux_switches ? err : in_each_node(lab, fabric, program_switch);
+}
+
+int lab_set_up_forwarding(struct lab *lab, const struct lab_options *options)
+{
+	AUTO_FREE struct fabric *fabric = xcalloc(1, sizeof(*fabric));
+	int err;
+
+	if (options->linux_switches)
+		return lab_restore_routes(lab, true);
+	fabric->for_generic_xdp = options->settings.mode == FP_HOOK_GENERIC;
+	err = set_up_routes(lab, fabric);
 	if (!err)
 		err = lab_switch_create(lab_path(lab, "bpf"), &fabric->tables);
 	if (!err)

@@ -6,8 +6,8 @@
 
 /*
  * Also brings the interfaces up. Generic XDP ignores packets that tc has redirected, and veth
- * carries that mark along; `for_generic_xdp` has the kernel route to hosts' SIDs, which clears it.
+ * carries that mark along; so for that mode the kernel routes to hosts' SIDs, which clears it.
  */
-int lab_set_up_forwarding(struct lab *lab, bool for_generic_xdp);
+int lab_set_up_forwarding(struct lab *lab, const struct lab_options *options);
 /* Brings every interface back up, with the addresses and routes that it lost by going down. */
-int lab_restore_routes(struct lab *lab);
+int lab_restore_routes(struct lab *lab, bool linux_switches);

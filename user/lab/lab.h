@@ -33,6 +33,7 @@ struct lab_options {
 	uint32_t mtu;
 	struct settings settings;
 	bool no_attach;
+	bool linux_switches; /* seg6local, instead of our program */
 };
 
 /* NULL is $FABPROBE_LAB, or else "lab". */

@@ -87,6 +87,27 @@ static int save_topology(struct lab *lab, uint64_t speed_bps)
 	return err ? err : topology_read(file.path, &lab->topology);
 }
 
+/*
+ * ECMP hashes addresses, ports and flow label, with no regard to the hash that a packet brings
+ * along over veth; and ICMP errors come from the port of arrival, without limit. A kernel may lack
+ * some.
+ */
+static void act_like_a_switch(void)
+{
+	static const char *const settings[][2] = {
+		{ "ipv4/fib_multipath_hash_fields", "0x37" },
+		{ "ipv4/fib_multipath_hash_policy", "3" },
+		{ "ipv6/fib_multipath_hash_fields", "0x3f" },
+		{ "ipv6/fib_multipath_hash_policy", "3" },
+		{ "ipv4/icmp_errors_use_inbound_ifaddr", "1" },
+		{ "ipv4/icmp_ratemask", "0" },
+		{ "ipv6/icmp/ratemask", "0" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		net_sysctl(settings[i][0], settings[i][1]);
+}
+
 /* Interfaces that are added later inherit the defaults. */
 static int add_namespace(struct lab *lab, uint32_t node)
 {
@@ -109,6 +130,8 @@ static int add_namespace(struct lab *lab, uint32_t node)
 			return fail_system(err, "cannot set %s %s in the lab: %s", setting[0],
 					   setting[1], strerror(-err));
 	}
+	if (lab->topology->nodes.items[node].role != ROLE_HOST)
+		act_like_a_switch();
 	return link_set_up(1);
 }
 
@@ -143,7 +166,7 @@ static int attach_host(struct lab *lab, const struct planner *planner, uint32_t 
 {
 	NETNS_VISIT int home = netns_enter(lab_netns(lab, node));
 	CLEANUP(plan_free) struct plan plan = {};
-	struct request request = { .settings = *settings };
+	struct request request = { .settings = *settings, .reflection.rate = DEFAULT_REFLECT_RATE };
 	int err;
 
 	if (home < 0)
@@ -182,7 +205,7 @@ static int build(struct lab *lab, const struct lab_options *options)
 	for (size_t link = 0; !err && link < lab->topology->links.count; link++)
 		err = add_cable(lab, &lab->topology->links.items[link], options->mtu);
 	if (!err)
-		err = lab_set_up_forwarding(lab, options->settings.mode == FP_HOOK_GENERIC);
+		err = lab_set_up_forwarding(lab, options);
 	if (!err && !options->no_attach)
 		err = attach_hosts(lab, &options->settings);
 	return !err && stop_requested() ? fail_system(-EINTR, "interrupted; the lab is removed") :

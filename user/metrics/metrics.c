@@ -8,7 +8,7 @@
 
 struct labelled_path {
 	const struct snapshot_path *path;
-	const char *labels[7];
+	const char *labels[11];
 };
 
 static void add_paths(const struct snapshot *snapshot, struct exposition *out)
@@ -17,9 +17,12 @@ static void add_paths(const struct snapshot *snapshot, struct exposition *out)
 	AUTO_VEC(struct labelled_path) paths = {};
 
 	vec_for_each(path, &snapshot->paths)
-		vec_push(&paths, { path,
-				   { "route", route_to_label(path, &arena), "slot",
-				     arena_printf(&arena, "%u", path->slot) } });
+		vec_push(&paths,
+			 { path,
+			   { "route", route_to_label(path, &arena), "slot",
+			     arena_printf(&arena, "%u", path->slot), "dscp",
+			     arena_printf(&arena, "%u", path->dscp), "via", path->via, "turn",
+			     path->turn ? arena_printf(&arena, "%zu", path->turn) : NULL } });
 	for (const struct path_counter *counter = path_counters; counter->name; counter++) {
 		metric_family(out, counter->name, counter->help);
 		vec_for_each(each, &paths)
@@ -32,6 +35,11 @@ static void add_paths(const struct snapshot *snapshot, struct exposition *out)
 		      "0 not known yet, 1 up, 2 lossy, 3 down, 4 has never answered.");
 	vec_for_each(each, &paths)
 		metric_sample_with(out, each->path->state, each->labels);
+	metric_family(out, METRIC_DIRECTED,
+		      "The path's reflector tells which way probes are lost.");
+	vec_for_each(each, &paths)
+		if (each->path->directed)
+			metric_sample_with(out, 1, each->labels);
 	metric_family(out, METRIC_SINCE, "When the path's present trouble began.");
 	vec_for_each(each, &paths)
 		if (each->path->since_ms)
@@ -39,9 +47,14 @@ static void add_paths(const struct snapshot *snapshot, struct exposition *out)
 	metric_family(out, METRIC_RTT_FLOOR,
 		      "The median of each recent second's least round-trip time.");
 	vec_for_each(each, &paths)
-		if (each->path->rtt.samples >= MIN_RTT_SAMPLES)
-			metric_sample_with(out, (double)each->path->rtt.floor_ns / 1e9,
-					   each->labels);
+		if (each->path->rtt.samples >= MIN_RTT_SAMPLES) {
+			const char *labels[ARRAY_SIZE(each->labels) + 2] = {
+				"clock", rtt_clock_name(&each->path->rtt)
+			};
+
+			memcpy(labels + 2, each->labels, sizeof(each->labels));
+			metric_sample_with(out, (double)each->path->rtt.floor_ns / 1e9, labels);
+		}
 }
 
 static void add_ports(const struct instance *instance, const struct snapshot *snapshot,

@@ -3,23 +3,15 @@
 
 #include <string.h>
 
-#define COUNTER(field, rare, help)                                       \
-	{                                                                \
-		"fabprobe_path_" #field "_total", help,                  \
-			offsetof(struct path_totals, counts.field), rare \
-	}
-
 const struct path_counter path_counters[] = {
-	COUNTER(sent, false, "Probes whose fate is known."),
-	COUNTER(lost, false, "Probes that did not return in time."),
-	COUNTER(large_sent, true, "Probes of the largest size whose fate is known."),
-	COUNTER(large_lost, true, "Probes of the largest size that did not return in time."),
-	COUNTER(outage_lost, true, "Probes lost in runs too long for chance."),
-	COUNTER(outages, true, "Such runs, and losses of carrier."),
-	COUNTER(no_carrier, true, "Probes not sent for want of carrier."),
-	{ "fabprobe_path_excused_total",
-	  "Lost probes that proved late, or lost by the node itself; subtract them.",
-	  offsetof(struct path_totals, excused), true },
+#define X(name, meaning)                                                                       \
+	{ "fabprobe_path_" #name "_total", meaning, offsetof(struct path_totals, counts.name), \
+	  offsetof(struct probe_counts, name) > offsetof(struct probe_counts, lost) },
+	PROBE_COUNTS(X)
+#undef X
+		{ "fabprobe_path_excused_total",
+		  "Lost probes that proved late, or lost by the node itself; subtract them.",
+		  offsetof(struct path_totals, excused), true },
 	{},
 };
 

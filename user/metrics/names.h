@@ -12,6 +12,7 @@
 #define METRIC_STALL "fabprobe_probing_stalled"
 #define METRIC_CARRIER "fabprobe_port_carrier"
 #define METRIC_STATE "fabprobe_path_state"
+#define METRIC_DIRECTED "fabprobe_path_directed"
 #define METRIC_SINCE "fabprobe_path_trouble_timestamp_seconds"
 #define METRIC_RTT_FLOOR "fabprobe_path_rtt_floor_seconds"
 

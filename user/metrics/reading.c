@@ -27,8 +27,8 @@ static bool is_named(const struct doc *series, const char *name)
 
 static const char *source_of(const struct doc *series, struct arena *arena)
 {
-	static const char *const ours[] = { "__name__", "route", "slot",    "dscp",
-					    "port",	"nic",	 "message", "cure" };
+	static const char *const ours[] = { "__name__", "route", "slot", "dscp",    "via", "turn",
+					    "clock",	"port",	 "nic",	 "message", "cure" };
 	const char *source = "";
 
 	doc_for_each(label, doc_find(series, "metric")) {
@@ -60,13 +60,20 @@ void reading_offer(struct reading *reading, const struct doc *series)
 static struct snapshot_path *path_of(struct reading *reading, const struct doc *series)
 {
 	const char *route = series_label(series, "route"), *slot = series_label(series, "slot");
-	AUTO_FREE char *key = xasprintf("%s %s", slot ? slot : "", route);
+	const char *dscp = series_label(series, "dscp"), *turn = series_label(series, "turn");
+	/* The route to a reflector may be learnt while its counters run on. */
+	AUTO_FREE char *key = xasprintf("%s %s", slot ? slot : "", slot && turn ? "" : route);
 	uint32_t id = names_find(&reading->path_keys, key, strlen(key));
 	struct snapshot_path path = {};
 
 	if (id != NONE)
 		return &reading->snapshot.paths.items[id];
-	if (!route_from_label(route, &reading->snapshot.arena, &path)) {
+	path.via = arena_strdup(&reading->snapshot.arena, series_label(series, "via"));
+	path.turn = turn ? strtoul(turn, NULL, 10) % SNAPSHOT_MAX_ROUTE : 0;
+	path.has_dscp = dscp;
+	path.dscp = dscp ? strtoul(dscp, NULL, 10) % 64 : 0;
+	if (!route_from_label(route, &reading->snapshot.arena, &path) ||
+	    (path.turn && !route_turns_at(path.route, path.route_len, path.turn))) {
 		reading->complaint = arena_printf(&reading->snapshot.arena,
 						  "a series of %s whose route is \"%.100s\"",
 						  reading->snapshot.node, route);
@@ -85,6 +92,8 @@ static void take_of_path(struct snapshot_path *path, const struct doc *series)
 			*path_counter_in(counter, &path->totals) = (uint64_t)value;
 	if (is_named(series, METRIC_STATE))
 		path->state = value < PATH_STATES ? (enum path_state)value : PATH_UNSTATED;
+	else if (is_named(series, METRIC_DIRECTED))
+		path->directed = value;
 	else if (is_named(series, METRIC_SINCE))
 		path->since_ms = milliseconds(series);
 	else if (is_named(series, METRIC_RTT_FLOOR))

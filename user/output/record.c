@@ -28,7 +28,7 @@ static size_t route_of(const struct instance *instance, const struct fp_event *e
 	size_t len = path->id == event->subject ? MIN(path->route_len, FP_MAX_ROUTE) : 0;
 
 	for (size_t hop = 0; hop < len; hop++)
-		route[hop] = instance_route_port(instance, path, hop);
+		route[hop] = instance_name(instance, path->route[hop]);
 	return len;
 }
 
@@ -100,8 +100,11 @@ static const char *path_text(const struct instance *instance, const struct fp_ev
 {
 	const char *route[FP_MAX_ROUTE];
 	size_t len = route_of(instance, event, route);
-	const char *name =
-		len ? route_text(route, len, arena) : "(a path that is no longer planned)";
+	const struct fp_path *path =
+		&instance->maps.paths[FP_PATH_SLOT(event->subject) % instance->maps.path_capacity];
+	const char *name = len ? route_text(route, len, path->turn,
+					    instance_name(instance, path->via), arena) :
+				 "(a path that is no longer planned)";
 
 	if (event->record.kind == FP_RECORD_PATH_DOWN && event->probes < 3)
 		return arena_printf(arena, "%s  no carrier", name);

@@ -10,6 +10,9 @@ static void write_evidence(const struct finding *finding, struct json *json)
 	json_count(json, "lost", finding->counts.lost);
 	json_count_if(json, "large_sent", finding->counts.large_sent);
 	json_count_if(json, "large_lost", finding->counts.large_lost);
+	json_count_if(json, "corrupt", finding->counts.corrupt);
+	json_count_if(json, "duplicated", finding->counts.duplicated);
+	json_count_if(json, "reordered", finding->counts.reordered);
 	json_count_if(json, "no_carrier", finding->counts.no_carrier);
 	json_count_if(json, "outages", finding->counts.outages);
 	json_object_end(json);
@@ -24,6 +27,15 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 		json_texts(json, "link", finding->link.ends, 2);
 	json_text_if(json, "node", finding->node);
 	json_text_if(json, "port", finding->port);
+	json_text_if(json, "from", finding->from);
+	json_text_if(json, "beyond", finding->beyond);
+	if (finding->classes) {
+		json_list(json, "dscp");
+		for (int dscp = 0; dscp < 64; dscp++)
+			if (finding->classes >> dscp & 1)
+				json_count(json, NULL, dscp);
+		json_list_end(json);
+	}
 	if (finding->link_count) {
 		json_list(json, finding->ambiguous ? "candidates" : "links");
 		for (size_t i = 0; i < finding->link_count; i++)
@@ -34,6 +46,10 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 		json_number(json, "loss", finding->loss);
 		json_number(json, "loss_low", finding->loss_low);
 		json_number(json, "loss_high", finding->loss_high);
+		if (loss_grows_with_size(&finding->counts))
+			json_number(json, "large_loss",
+				    (double)finding->counts.large_lost /
+					    (double)finding->counts.large_sent);
 	}
 	json_count_if(json, "extra_rtt_ns", (uint64_t)finding->extra_rtt_ns);
 	json_count_if(json, "since_ms", finding->since_ms);

@@ -17,9 +17,13 @@ static void add_finding_rows(struct table *table, const struct finding *finding)
 	if (finding->counts.sent) {
 		table_text(table, "");
 		table_text(table, "");
-		table_printf(table, "%s of %s probes lost on %s path%s from %s node%s%s%s",
+		table_printf(table, "%s of %s probes lost%s on %s path%s from %s node%s%s%s",
 			     format_count(finding->counts.lost).text,
 			     format_count(finding->counts.sent).text,
+			     finding->counts.corrupt ?
+				     arena_printf(&table->arena, " and %s damaged",
+						  format_count(finding->counts.corrupt).text) :
+				     "",
 			     format_count(finding->paths).text, plural(finding->paths),
 			     format_count(finding->reporters).text, plural(finding->reporters),
 			     finding->since_ms ? ", since " : "",
@@ -114,7 +118,8 @@ static int worst_first(const void *first, const void *second)
 
 static void add_path_row(struct table *table, const struct snapshot_path *path)
 {
-	table_text(table, route_text(path->route, path->route_len, &table->arena));
+	table_text(table,
+		   route_text(path->route, path->route_len, path->turn, path->via, &table->arena));
 	table_text(table, path->state ? path_state_name(path->state) : "-");
 	table_colour(table, path->state >= PATH_DOWN  ? COLOUR_RED :
 			    path->state == PATH_LOSSY ? COLOUR_YELLOW :
@@ -124,12 +129,13 @@ static void add_path_row(struct table *table, const struct snapshot_path *path)
 	table_text(table, format_percent(loss_of(path)).text);
 	table_text(table, path->rtt.samples ? format_duration(path->rtt.floor_ns).text : "-");
 	table_text(table, path->rtt.samples ? format_duration(path->rtt.max_ns).text : "-");
+	table_text(table, path->rtt.samples ? rtt_clock_name(&path->rtt) : "-");
 }
 
 void paths_print(const struct snapshot *snapshot)
 {
-	struct table table =
-		TABLE("PATH", "STATE", ">SENT", ">LOST", ">LOSS", ">RTT FLOOR", ">RTT MAX");
+	struct table table = TABLE("PATH", "STATE", ">SENT", ">LOST", ">LOSS", ">RTT FLOOR",
+				   ">RTT MAX", "CLOCK");
 	AUTO_VEC(const struct snapshot_path *) order = {};
 
 	vec_for_each(path, &snapshot->paths)

@@ -8,8 +8,6 @@
 #include "user/roce/traffic.h"
 #include "user/snapshot/snapshot.h"
 
-#define CLOCK_SOURCE "software, CLOCK_MONOTONIC"
-
 static const char *const send_results[FP_SEND_RESULTS] = {
 	"sent", "no_gateway", "no_device", "no_carrier", "queue_full", "too_big", "no_memory",
 };
@@ -56,6 +54,32 @@ size_t port_path_count(const struct instance *instance, const struct fp_port *po
 	return count;
 }
 
+static const char *clock_source(const struct fp_config *config)
+{
+	for (size_t i = 0; i < FP_MAX_PORTS; i++)
+		if (config->ports[i].ifindex && config->ports[i].clock)
+			return "the NIC's on receipt where it can, else software, CLOCK_MONOTONIC";
+	return "software, CLOCK_MONOTONIC";
+}
+
+static uint64_t reflect_rate(const struct fp_reflector *reflector)
+{
+	return reflector->window_limit * FP_NS_PER_S >> FP_REFLECT_WINDOW_SHIFT;
+}
+
+static void write_reflector(const struct instance *instance, struct json *json)
+{
+	if (!instance->maps.reflector->window_limit) {
+		json_text(json, "reflector", NULL);
+		return;
+	}
+	json_object(json, "reflector");
+	json_count(json, "port", be16toh(instance->maps.config->stamp_port));
+	json_bool(json, "stateful", !instance->maps.reflector->stateless);
+	json_count(json, "replies_per_second", reflect_rate(instance->maps.reflector));
+	json_object_end(json);
+}
+
 static const char *mode_of(const struct instance *instance, const struct fp_port *port)
 {
 	const struct fp_hook *hook = hook_find(instance, port->ifindex);
@@ -78,6 +102,7 @@ static void write_port(const struct instance *instance, size_t index, struct jso
 	json_text(json, "name", port->name);
 	json_text(json, "mode", mode_of(instance, port));
 	json_text(json, "hook", hook_text(instance, port));
+	json_text(json, "clock", port->clock ? "nic" : "software");
 	json_count(json, "speed_bps", port->speed_bps);
 	json_count(json, "incast_window_ns", port->window_ns);
 	json_text(json, "gateway_mac",
@@ -142,11 +167,12 @@ int status_write(const struct instance *instance)
 	json_text(&json, "pin_root", instance->root);
 	json_count(&json, "layout_version", instance->maps.manifest->layout_version);
 	json_count(&json, "attached_ms", attached_ms(instance));
-	json_text(&json, "clock_source", CLOCK_SOURCE);
+	json_text(&json, "clock_source", clock_source(config));
 	json_count(&json, "memory_bytes", instance_memory_bytes(instance));
 	json_count(&json, "sample_rate", config->sample_rate);
 	json_number(&json, "incast_threshold", config->incast_permille / 1000.0);
 	write_pacer(instance, &json);
+	write_reflector(instance, &json);
 	json_list(&json, "ports");
 	for (size_t i = 0; i < FP_MAX_PORTS; i++)
 		if (config->ports[i].ifindex)
@@ -191,8 +217,9 @@ void status_print_attached(const struct instance *instance)
 	CLEANUP(arena_free) struct arena arena = {};
 	size_t ports = load_of(config).ports;
 
-	say("%s is attached on %zu port%s: probing %s, sampling %s.", config->node, ports,
-	    plural(ports), probing_text(config, &arena), sampling_text(config, &arena));
+	say("%s is attached on %zu port%s: probing %s, sampling %s%s.", config->node, ports,
+	    plural(ports), probing_text(config, &arena), sampling_text(config, &arena),
+	    instance->maps.reflector->window_limit ? ", and reflecting" : "");
 }
 
 static void print_settings(const struct instance *instance)
@@ -214,7 +241,14 @@ static void print_settings(const struct instance *instance)
 			     format_count(instance->maps.pacer->tick).text,
 			     format_duration(config->timeout_ticks * config->interval_ns).text);
 		table_text(&table, "Clock");
-		table_text(&table, CLOCK_SOURCE);
+		table_text(&table, clock_source(config));
+	}
+	if (instance->maps.reflector->window_limit) {
+		table_text(&table, "Reflector");
+		table_printf(&table, "%s, on UDP port %u, up to %s replies a second",
+			     instance->maps.reflector->stateless ? "stateless" : "stateful",
+			     be16toh(config->stamp_port),
+			     format_count(reflect_rate(instance->maps.reflector)).text);
 	}
 	table_text(&table, "Sampling");
 	table_printf(&table, "%s; an incast exceeds %s of a port",

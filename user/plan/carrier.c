@@ -3,123 +3,81 @@
 
 #include <string.h>
 
-struct carrier {
-	union fp_addr addr;
-	size_t block_bytes;
-	size_t used; /* bytes */
+static bool in_one_block(const struct step *a, const struct step *b, size_t block_bytes)
+{
+	return !memcmp(&a->sid->addr, &b->sid->addr, block_bytes);
+}
+
+/* Where the carrier that starts at `first` can end at the latest, or `first` if it cannot. */
+static size_t carrier_end(const struct steps *steps, size_t first, size_t block_bytes,
+			  const char **problem)
+{
+	size_t end = first, used = block_bytes;
+
+	*problem =
+		"its uSIDs do not fit in one address; mark the switches that take an SRH with `srh: true`";
+	for (size_t i = first; i < steps->count; i++) {
+		used += steps->items[i].sid->len / 8 - block_bytes;
+		if (!in_one_block(&steps->items[first], &steps->items[i], block_bytes)) {
+			*problem =
+				"its SIDs are not all in the leaf's block; give each plane one block";
+			break;
+		}
+		if (used > sizeof(union fp_addr))
+			break;
+		if (steps->items[i].takes_srh || i + 1 == steps->count)
+			end = i + 1;
+	}
+	return end;
+}
+
+const char *carriers_pack(const struct steps *steps, uint32_t block_bits,
+			  struct addressing *addressing, uint8_t *last_bits)
+{
+	size_t block_bytes = block_bits / 8, carriers = 0;
 	const char *problem;
-};
 
-static void append(struct carrier *carrier, const struct sid *sid)
-{
-	size_t len = sid->len / 8 - carrier->block_bytes;
+	for (size_t first = 0, end; first < steps->count; first = end) {
+		union fp_addr carrier = {};
+		uint8_t *at = mempcpy(carrier.bytes, &steps->items[first].sid->addr, block_bytes);
 
-	if (carrier->problem)
-		return;
-	if (memcmp(carrier->addr.bytes, sid->addr.bytes, carrier->block_bytes) != 0) {
-		carrier->problem =
-			"its SIDs are not all in the leaf's block; give each plane one block";
-	} else if (carrier->used + len > sizeof(carrier->addr)) {
-		carrier->problem =
-			"its uSIDs do not fit in one address; use a shorter block or shorter uSIDs";
-	} else {
-		memcpy(carrier->addr.bytes + carrier->used, sid->addr.bytes + carrier->block_bytes,
-		       len);
-		carrier->used += len;
+		end = carrier_end(steps, first, block_bytes, &problem);
+		if (end == first)
+			return problem;
+		if (carriers > PLAN_MAX_SEGMENTS)
+			return "it needs an SRH of over 4 segments";
+		for (const struct step *step = steps->items + first; step < steps->items + end;
+		     step++)
+			at = mempcpy(at, step->sid->addr.bytes + block_bytes,
+				     step->sid->len / 8 - block_bytes);
+		*(carriers ? &addressing->segments[carriers - 1] : &addressing->destination) =
+			carrier;
+		addressing->segment_count = carriers++;
+		if (last_bits)
+			*last_bits = 8 * (at - carrier.bytes);
 	}
-}
-
-static void go_out_and_back(const struct topology *topology, const struct excursion *excursion,
-			    struct carrier *carrier)
-{
-	uint32_t far = port_peer(topology, excursion->uplink);
-
-	if (excursion->pinned) {
-		append(carrier, &port_detail(topology, excursion->uplink)->sid);
-		append(carrier, &port_detail(topology, far)->sid);
-	} else if (port_node(topology, far)->sid.len) {
-		append(carrier, &port_node(topology, far)->sid);
-	} else {
-		carrier->problem =
-			"the far switch has no sid; give it its uN, or both ends their uA";
-	}
-	append(carrier, &port_node(topology, excursion->uplink)->sid);
-}
-
-/* From the leaf to the host, in the way closest to how data travels that the leaf offers. */
-static void come_home(const struct topology *topology, uint32_t host_port, struct carrier *carrier,
-		      struct addressing *addressing)
-{
-	uint32_t leaf_port = port_peer(topology, host_port);
-	const struct sid *own = &port_detail(topology, host_port)->sid;
-	const struct sid *adjacency = &port_detail(topology, leaf_port)->sid;
-	const union fp_addr *address = port_address(topology, host_port, false);
-	const struct topo_node *leaf = port_node(topology, leaf_port);
-
-	if (own->len) {
-		if (adjacency->len)
-			append(carrier, adjacency);
-		append(carrier, own);
-	} else if (!leaf->decap_sid.len && !leaf->usd && !leaf->srh) {
-		carrier->problem =
-			"nothing leads from the leaf to it; give the port a sid, or its leaf a decap_sid, `usd: true` or `srh: true`";
-	} else if (!address) {
-		carrier->problem =
-			"the leaf would route to its IPv6 address, and it has none; add one to its addresses, or give it a sid";
-	} else if (leaf->decap_sid.len) {
-		append(carrier, &leaf->decap_sid);
-	} else if (!leaf->usd) {
-		addressing->segment = *address;
-		addressing->has_segment = true;
-	}
-
-	addressing->source = address ? *address : own->addr;
-	addressing->inner_destination = addressing->source;
-	/* Switches drop a packet whose source is its destination. */
-	addressing->inner_source = leaf->sid.addr;
-}
-
-const char *carrier_build(const struct topology *topology, uint32_t host_port,
-			  const struct excursion *excursion, struct addressing *addressing)
-{
-	const struct sid *leaf = &port_node(topology, port_peer(topology, host_port))->sid;
-	struct carrier carrier = { leaf->addr, topology->block_bits / 8, leaf->len / 8 };
-
-	*addressing = (struct addressing){};
-	if (!leaf->len)
-		return "its leaf has no sid; give the leaf its uN";
-	if (excursion)
-		go_out_and_back(topology, excursion, &carrier);
-	come_home(topology, host_port, &carrier, addressing);
-	addressing->destination = carrier.addr;
-	return carrier.problem;
-}
-
-static bool has_twin(const struct topology *topology, uint32_t port)
-{
-	for_each_cabled_port(other, topology, topology->ports.items[port].node)
-		if (other != port &&
-		    port_peer_node(topology, other) == port_peer_node(topology, port))
-			return true;
-	return false;
+	return NULL;
 }
 
 bool carrier_prefix(const struct topology *topology, const uint32_t *ports, size_t count,
 		    bool pin_last, struct sid *prefix)
 {
-	const struct sid *first = &port_node(topology, ports[0])->sid;
-	struct carrier carrier = { first->addr, topology->block_bits / 8, first->len / 8 };
+	struct steps steps = { { { &port_node(topology, ports[0])->sid } } };
+	struct addressing addressing;
 
-	for (size_t i = 0; i < count && first->len; i++) {
+	steps.count = steps.items[0].sid->len != 0;
+	for (size_t i = 0; i < count; i++) {
 		const struct sid *adjacency = &port_detail(topology, ports[i])->sid;
 		const struct sid *far = &port_node(topology, port_peer(topology, ports[i]))->sid;
 		bool pin = !far->len || (pin_last && i + 1 == count && adjacency->len &&
-					 has_twin(topology, ports[i]));
+					 port_link(topology, ports[i])->parallel);
 
-		if (pin && !adjacency->len)
+		if ((pin && !adjacency->len) || steps.count == MAX_STEPS)
 			return false;
-		append(&carrier, pin ? adjacency : far);
+		steps.items[steps.count++].sid = pin ? adjacency : far;
 	}
-	*prefix = (struct sid){ carrier.addr, 8 * carrier.used };
-	return first->len && !carrier.problem;
+	if (carriers_pack(&steps, topology->block_bits, &addressing, &prefix->len))
+		return false;
+	prefix->addr = addressing.destination;
+	return true;
 }

@@ -1,22 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Addresses a self-probe: the uSIDs that take it out, turn it round and bring it home. */
+/* Packs SIDs into carriers (RFC 9800): the destination address first, and the rest for an SRH. */
 #pragma once
 
 #include "user/plan/plan.h"
 #include "user/topology/topology.h"
 
-/* Out to a neighbour of the leaf and back. */
-struct excursion {
-	uint32_t uplink; /* the leaf's port */
-	bool pinned;	 /* by the uAs of both its ends, not routed to the neighbour's uN */
+/* More than the longest route needs. */
+#define MAX_STEPS FP_MAX_ROUTE
+
+struct step {
+	const struct sid *sid;
+	bool takes_srh; /* its switch can go on to the next carrier */
+};
+
+struct steps {
+	struct step items[MAX_STEPS];
+	size_t count;
 };
 
 /*
- * Addresses a probe from `host_port` to its leaf, over the excursion if there is one, and home.
- * Returns NULL, or why that cannot be done and what would cure it.
+ * Sets the destination and the segments, and gives the length of the last carrier if there is a
+ * place for it. Returns NULL, or why that cannot be done and what would cure it.
  */
-const char *carrier_build(const struct topology *topology, uint32_t host_port,
-			  const struct excursion *excursion, struct addressing *addressing);
+const char *carriers_pack(const struct steps *steps, uint32_t block_bits,
+			  struct addressing *addressing, uint8_t *last_bits);
 
 /*
  * The start of every carrier that leaves switch after switch by these ports. With `pin_last`, the

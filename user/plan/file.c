@@ -2,14 +2,29 @@
 /* A node's plan as JSON. */
 #include <string.h>
 
+#include "loader/route.h"
 #include "user/input/yaml.h"
 #include "user/plan/plan.h"
+#include "user/snapshot/snapshot.h"
 
 void plan_free(struct plan *plan)
 {
 	vec_free(&plan->ports);
 	vec_free(&plan->paths);
+	vec_free(&plan->callers);
+	vec_free(&plan->blocks);
 	arena_free(&plan->arena);
+}
+
+static void write_addresses(struct json *json, const char *key, const union fp_addr *addresses,
+			    size_t count)
+{
+	if (!count)
+		return;
+	json_list(json, key);
+	for (size_t i = 0; i < count; i++)
+		json_address(json, NULL, &addresses[i]);
+	json_list_end(json);
 }
 
 void plan_write_header(const struct plan *plan, struct json *json)
@@ -17,7 +32,9 @@ void plan_write_header(const struct plan *plan, struct json *json)
 	json_text(json, "format", PLAN_FORMAT);
 	json_count(json, "version", PLAN_VERSION);
 	json_text(json, "node", plan->node);
-	json_count(json, "dscp", plan->dscp);
+	json_count(json, "block_bits", plan->block_bits);
+	write_addresses(json, "blocks", plan->blocks.items, plan->blocks.count);
+	write_addresses(json, "callers", plan->callers.items, plan->callers.count);
 	json_list(json, "ports");
 	vec_for_each(port, &plan->ports) {
 		json_object(json, NULL);
@@ -30,21 +47,78 @@ void plan_write_header(const struct plan *plan, struct json *json)
 	json_list_end(json);
 }
 
+static void write_addressing(const struct addressing *to, struct json *json)
+{
+	json_address(json, "destination", &to->destination);
+	json_address(json, "source", &to->source);
+	write_addresses(json, "segments", to->segments, to->segment_count);
+	json_address(json, "inner_destination", &to->inner_destination);
+	json_address(json, "inner_source", &to->inner_source);
+	if (to->return_carrier.words[0])
+		json_address(json, "return_carrier", &to->return_carrier);
+	if (to->bare)
+		json_bool(json, "bare", true);
+	json_count(json, "dscp", to->dscp);
+	json_count_if(json, "flow_label", to->flow_label);
+	json_count(json, "source_port", to->source_port);
+}
+
 void plan_write_paths(const struct plan *plan, struct json *json)
 {
 	vec_for_each(path, &plan->paths) {
 		json_object(json, NULL);
 		json_text(json, "node", plan->node);
 		json_texts(json, "route", path->route, path->route_len);
+		json_text_if(json, "via", path->via);
+		json_count_if(json, "turn", path->turn);
 		json_count(json, "period", path->period);
-		json_address(json, "destination", &path->addressing.destination);
-		json_address(json, "source", &path->addressing.source);
-		if (path->addressing.has_segment)
-			json_address(json, "segment", &path->addressing.segment);
-		json_address(json, "inner_destination", &path->addressing.inner_destination);
-		json_address(json, "inner_source", &path->addressing.inner_source);
+		write_addressing(&path->addressing, json);
 		json_object_end(json);
 	}
+}
+
+static int read_addresses(const struct doc *list, size_t most, union fp_addr *addresses)
+{
+	int err = doc_count(list) > most ?
+			  doc_fail(list, "%s has over %zu addresses", list->key, most) :
+			  0;
+
+	doc_for_each(entry, list)
+		err = err ? err :
+			    doc_read_value(entry, &(struct field){ .type = FIELD_ADDRESS,
+								   .value = addresses++ });
+	return err;
+}
+
+static int read_addressing(const struct doc *doc, struct addressing *to)
+{
+	uint64_t dscp = 0, flow_label = 0, source_port = PROBE_SOURCE_PORT;
+	const struct doc *segments = NULL;
+	const struct field fields[] = {
+		{ "destination", FIELD_ADDRESS, &to->destination, .required = true },
+		{ "source", FIELD_ADDRESS, &to->source, .required = true },
+		{ "segments", FIELD_LIST, &segments },
+		{ "inner_destination", FIELD_ADDRESS, &to->inner_destination, .required = true },
+		{ "inner_source", FIELD_ADDRESS, &to->inner_source, .required = true },
+		{ "return_carrier", FIELD_ADDRESS, &to->return_carrier },
+		{ "bare", FIELD_BOOL, &to->bare },
+		{ "dscp", FIELD_COUNT, &dscp, .max = 63 },
+		{ "flow_label", FIELD_COUNT, &flow_label, .max = 0xfffff },
+		{ "source_port", FIELD_COUNT, &source_port, .max = UINT16_MAX },
+	};
+	int err = doc_read(doc, fields, DOC_LENIENT);
+
+	if (err)
+		return err;
+	if (addr_is_ipv4(&to->source) != addr_is_ipv4(&to->destination) ||
+	    (addr_is_ipv4(&to->source) && (!to->bare || segments)))
+		return doc_fail(
+			doc, "an IPv4 probe must be bare, without segments, and IPv4 at both ends");
+	to->dscp = dscp;
+	to->flow_label = flow_label;
+	to->source_port = source_port;
+	to->segment_count = doc_count(segments);
+	return read_addresses(segments, PLAN_MAX_SEGMENTS, to->segments);
 }
 
 static int read_route(struct plan *plan, const struct doc *route, struct plan_path *path)
@@ -70,21 +144,19 @@ static int read_route(struct plan *plan, const struct doc *route, struct plan_pa
 static int read_path(void *context, const struct doc *doc)
 {
 	struct plan_path path = {};
-	struct addressing *to = &path.addressing;
 	const struct doc *route = NULL;
 	struct plan *plan = context;
-	uint64_t period = 1;
+	uint64_t period = 1, turn = 0;
 	const struct field fields[] = {
 		{ "route", FIELD_LIST, &route, .required = true },
 		{ "period", FIELD_COUNT, &period, .max = PLAN_MAX_PERIOD },
-		{ "destination", FIELD_ADDRESS, &to->destination, .required = true },
-		{ "source", FIELD_ADDRESS, &to->source, .required = true },
-		{ "segment", FIELD_ADDRESS, &to->segment },
-		{ "inner_destination", FIELD_ADDRESS, &to->inner_destination, .required = true },
-		{ "inner_source", FIELD_ADDRESS, &to->inner_source, .required = true },
+		{ "via", FIELD_TEXT, &path.via },
+		{ "turn", FIELD_COUNT, &turn },
 	};
 	int err = doc_read(doc, fields, DOC_LENIENT);
 
+	if (!err)
+		err = read_addressing(doc, &path.addressing);
 	if (!err)
 		err = read_route(plan, route, &path);
 	if (err)
@@ -94,7 +166,13 @@ static int read_path(void *context, const struct doc *doc)
 	if (plan->paths.count == FP_MAX_PATHS)
 		return doc_fail(doc, "the plan has over %d paths, the limit for one node",
 				FP_MAX_PATHS);
-	to->has_segment = to->segment.words[0] || to->segment.words[1];
+	if (turn && !route_turns_at(path.route, path.route_len, turn))
+		return doc_fail(
+			doc,
+			"turn is %s, and the route does not leave a port there that it has just entered",
+			format_count(turn).text);
+	path.via = arena_strdup(&plan->arena, path.via);
+	path.turn = turn;
 	path.period = period;
 	vec_push(&plan->paths, path);
 	return 0;
@@ -144,15 +222,17 @@ static int find_ports(struct plan *plan, const struct doc *top)
 
 static int read_top(void *context, const struct doc *top)
 {
-	const struct doc *ports = NULL, *paths;
+	const struct doc *ports = NULL, *paths, *callers = NULL, *blocks = NULL;
 	struct plan *plan = context;
-	uint64_t version = 0, dscp = 0;
+	uint64_t version = 0, block_bits = 32;
 	const char *format = "";
 	const struct field fields[] = {
 		{ "format", FIELD_TEXT, &format },
 		{ "version", FIELD_COUNT, &version },
 		{ "node", FIELD_TEXT, &plan->node, .required = true },
-		{ "dscp", FIELD_COUNT, &dscp, .max = 63 },
+		{ "block_bits", FIELD_COUNT, &block_bits, .max = 128 },
+		{ "blocks", FIELD_LIST, &blocks },
+		{ "callers", FIELD_LIST, &callers },
 		{ "ports", FIELD_LIST, &ports, .required = true },
 		{ "paths", FIELD_LIST, &paths, .required = true },
 	};
@@ -174,8 +254,15 @@ static int read_top(void *context, const struct doc *top)
 	if (err)
 		return err;
 	plan->node = arena_strdup(&plan->arena, plan->node);
-	plan->dscp = dscp;
-	return find_ports(plan, top);
+	plan->block_bits = block_bits;
+	vec_reserve(&plan->blocks, doc_count(blocks));
+	vec_reserve(&plan->callers, doc_count(callers));
+	plan->blocks.count = doc_count(blocks);
+	plan->callers.count = doc_count(callers);
+	err = read_addresses(blocks, FP_REFLECT_BLOCKS, plan->blocks.items);
+	if (!err)
+		err = read_addresses(callers, FP_KNOWN_MAX, plan->callers.items);
+	return err ? err : find_ports(plan, top);
 }
 
 int plan_read(const char *path, struct plan *plan)

@@ -10,6 +10,9 @@
 #define PLAN_FORMAT "fabprobe-plan"
 #define PLAN_VERSION 1
 #define PLAN_MAX_PERIOD 1000
+#define PLAN_MAX_SEGMENTS 4
+/* Self-probes share one, so that a port's all come back through one receive queue. */
+#define PROBE_SOURCE_PORT 8621
 
 struct plan_port {
 	const char *name; /* of the interface */
@@ -18,14 +21,21 @@ struct plan_port {
 	bool has_gateway;
 };
 
-/* How a probe is addressed: IPv6 in IPv6, with perhaps an SRH of one segment between. */
+/* IP [SRH] [IPv6] UDP. */
 struct addressing {
 	union fp_addr source;
 	union fp_addr destination;
+	union fp_addr segments[PLAN_MAX_SEGMENTS]; /* after the destination, in travel order */
+	/* As the receiver will see them; for a bare probe they go only into the checksum. */
 	union fp_addr inner_source;
 	union fp_addr inner_destination;
-	union fp_addr segment;
-	bool has_segment;
+	union fp_addr return_carrier; /* asked of a reflector, unless it is zero */
+	uint32_t flow_label;
+	uint16_t source_port;
+	uint8_t segment_count;
+	uint8_t dscp;
+	bool bare;
+	bool oam;
 };
 
 struct plan_path {
@@ -33,15 +43,20 @@ struct plan_path {
 	uint32_t period; /* in intervals */
 	const char *route[FP_MAX_ROUTE];
 	size_t route_len;
+	const char *via; /* the switch that it turns at, beyond parallel links that it cannot choose
+			    among */
+	uint8_t turn;	 /* where in the route a reflector's reply starts; 0 for a self-probe */
 	struct addressing addressing;
 };
 
 /* Names belong to the topology it was made from, or else to the arena. */
 struct plan {
 	const char *node;
-	uint8_t dscp;
 	VEC(struct plan_port) ports;
 	VEC(struct plan_path) paths;
+	VEC(union fp_addr) callers; /* the peers that will probe this node's reflector */
+	VEC(union fp_addr) blocks;  /* of the fabric's SIDs */
+	uint32_t block_bits;
 	struct arena arena;
 };
 
@@ -54,7 +69,14 @@ void plan_write_header(const struct plan *plan, struct json *json);
 int plan_read(const char *path, struct plan *plan);
 
 /* Builds a path's headers. The request points into the path. */
-void plan_path_request(const struct plan *plan, const struct plan_path *path,
+void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
 		       struct path_request *request);
-/* Adds the plan's interfaces and paths. The caller frees request->paths. */
+/* Adds the plan's interfaces, paths and callers. The request points into the plan. */
 int plan_request(const struct plan *plan, struct request *request);
+
+/* The `nth` of a path's variants, which switches hash differently. */
+static inline void addressing_vary(struct addressing *addressing, uint32_t nth)
+{
+	addressing->source_port = PROBE_SOURCE_PORT + nth;
+	addressing->flow_label = nth;
+}

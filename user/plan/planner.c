@@ -4,48 +4,63 @@
 #include <limits.h>
 #include <string.h>
 
-#include "user/plan/carrier.h"
+#include "user/plan/roster.h"
 
-/* One host port's turn on one uplink. */
-struct duty {
-	struct excursion excursion;
-	bool one_of_several; /* parallel links that the switches choose among */
-	uint8_t period;
-	uint32_t next;
-};
+#define MAX_PERIOD 64
+/* Keeps source ports below the ephemeral range. */
+#define ENTROPY_SPAN 16384
 
-struct planner {
-	const struct topology *topology;
-	uint32_t *first_duty; /* by port */
-	VEC(struct duty) duties;
-	const char **gaps; /* by link */
-};
-
-struct prober {
-	uint32_t port;
-	uint32_t node;
-	uint32_t rank; /* among its host's ports on this leaf */
-	bool busy;
-};
-
-/* One leaf's share of the work. */
-struct leaf {
-	VEC(struct prober) probers;
-	VEC(struct duty) uplinks;
-	uint32_t *links_to; /* by node: how many links this leaf has to it */
-};
-
-static int check_host_port(const struct topology *topology, uint32_t port)
+const char *duty_path(const struct topology *topology, const struct duty *duty,
+		      struct plan_path *path)
 {
-	uint32_t line = port_detail(topology, port)->line;
-	struct addressing addressing;
-	const char *problem = carrier_build(topology, port, NULL, &addressing);
+	if (duty->peer != NONE)
+		return path_routed(topology, duty->way.ports[0], duty->peer, path);
+	return path_along(topology, &duty->way, path);
+}
 
-	if (!problem)
+const char *roster_assign(struct planner *planner, struct duty duty)
+{
+	uint32_t far = duty.peer != NONE ?
+			       duty.peer :
+			       port_peer(planner->topology, duty.way.ports[duty.way.count - 1]);
+	struct plan_path path;
+	const char *problem = duty_path(planner->topology, &duty, &path);
+
+	if (problem)
+		return problem;
+	duty.next = TAKE(planner->first_duty[duty.way.ports[0]], planner->duties.count);
+	if (path.turn)
+		duty.next_caller = TAKE(planner->first_caller[far], planner->duties.count);
+	vec_push(&planner->duties, duty);
+	return NULL;
+}
+
+uint16_t shared_period(size_t paths, size_t links)
+{
+	uint16_t period = 1;
+
+	while (period < MAX_PERIOD && 2UL * period * links <= paths)
+		period *= 2;
+	return period;
+}
+
+static int check_host_port(struct planner *planner, uint32_t port)
+{
+	const struct topology *topology = planner->topology;
+	const char **gap = &planner->gaps[topology->ports.items[port].link];
+	uint32_t line = port_detail(topology, port)->line;
+	struct plan_path path;
+
+	if (port_is_plain(topology, port)) {
+		*gap = "there is no other host in service for it to exchange probes with";
+		return 0;
+	}
+	*gap = path_along(topology, &(struct way){ { port }, 1 }, &path);
+	if (!*gap)
 		return 0;
 	return topology_fail(topology, line ? line : port_link(topology, port)->line,
 			     "host port %s has no way back from %s: %s", port_name(topology, port),
-			     node_name(topology, port_peer_node(topology, port)), problem);
+			     node_name(topology, port_peer_node(topology, port)), *gap);
 }
 
 static int by_rank_then_port(const void *first, const void *second)
@@ -55,145 +70,87 @@ static int by_rank_then_port(const void *first, const void *second)
 	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->port, b->port);
 }
 
-/* Neighbours in the list are different hosts where possible. Drained ones serve only if all are. */
-static int list_probers(struct planner *planner, uint32_t node, struct leaf *leaf)
+/* Drained hosts serve only if all are. `ranks` is by node, and is left all zeros. */
+static int list_probers(struct planner *planner, uint32_t leaf, uint32_t *ranks)
 {
 	const struct topology *topology = planner->topology;
+	size_t first = planner->probers.count;
 	bool any_in_service = false;
 
-	for_each_cabled_port(port, topology, node) {
+	for_each_cabled_port(port, topology, leaf) {
 		uint32_t peer = port_peer(topology, port), host = port_peer_node(topology, port);
 		bool in_service =
 			!port_link(topology, port)->drained && !port_node(topology, peer)->drained;
-		uint32_t rank = leaf->links_to[host]++;
-		int err;
+		int err = port_is_host(topology, peer) ? check_host_port(planner, peer) : 1;
 
-		if (!port_is_host(topology, peer))
-			continue;
-		err = check_host_port(topology, peer);
-		if (err)
+		if (err < 0)
 			return err;
-		planner->gaps[topology->ports.items[port].link] = NULL;
-		if (in_service && !TAKE(any_in_service, true))
-			leaf->probers.count = 0;
-		if (in_service || !any_in_service)
-			vec_push(&leaf->probers, { peer, host, rank });
+		if (!err && in_service && !TAKE(any_in_service, true))
+			planner->probers.count = first;
+		if (!err && (in_service || !any_in_service))
+			vec_push(&planner->probers, { peer, host, ranks[host]++ });
 	}
-	vec_sort(&leaf->probers, by_rank_then_port);
+	for_each_cabled_port(port, topology, leaf)
+		ranks[port_peer_node(topology, port)] = 0;
+	planner->switches[leaf] = (struct switch_state){ first, planner->probers.count - first };
+	if (planner->probers.count > first)
+		qsort(planner->probers.items + first, planner->probers.count - first,
+		      sizeof(struct prober), by_rank_then_port);
 	return 0;
 }
 
-static void list_uplinks(struct planner *planner, uint32_t node, struct leaf *leaf)
+static void add_block(struct planner *planner, const struct sid *sid)
 {
-	const struct topology *topology = planner->topology;
+	union fp_addr block = {};
 
-	for_each_cabled_port(port, topology, node) {
-		uint32_t peer = port_peer(topology, port), far = port_peer_node(topology, port);
-		bool can_pin = port_detail(topology, port)->sid.len &&
-			       port_detail(topology, peer)->sid.len;
-		bool parallel = leaf->links_to[far] > 1,
-		     group_has_path = leaf->links_to[far] == NONE;
-		const char **gap = &planner->gaps[topology->ports.items[port].link];
-		struct duty duty = { { port, can_pin && (parallel ||
-							 !port_node(topology, peer)->sid.len) },
-				     .one_of_several = parallel && !can_pin };
-		struct addressing addressing;
-		const char *problem;
-
-		if (port_is_host(topology, peer) || far == node)
-			continue;
-		problem = carrier_build(topology, leaf->probers.items[0].port, &duty.excursion,
-					&addressing);
-		if (!problem && !(duty.one_of_several && group_has_path))
-			vec_push(&leaf->uplinks, duty);
-		if (!problem && duty.one_of_several) {
-			leaf->links_to[far] = NONE;
-			problem =
-				"it is one of several parallel links, and the switches choose; give both ends their uA";
-		}
-		/* A link between two leaves may already be covered from the other. */
-		if (*gap)
-			*gap = problem;
-	}
+	if (!sid->len)
+		return;
+	memcpy(&block, &sid->addr, planner->topology->block_bits / 8);
+	vec_for_each(known, &planner->blocks)
+		if (!memcmp(known, &block, sizeof(block)))
+			return;
+	if (planner->blocks.count < FP_REFLECT_BLOCKS)
+		vec_push(&planner->blocks, block);
 }
 
-static bool assign(struct planner *planner, struct prober *prober, struct duty duty, uint8_t period)
+static uint32_t *new_index(size_t count)
 {
-	struct addressing addressing;
-
-	/* Ways home differ in length, so what fits for one host may not for another. */
-	if (carrier_build(planner->topology, prober->port, &duty.excursion, &addressing))
-		return false;
-	duty.period = period;
-	duty.next = TAKE(planner->first_duty[prober->port], planner->duties.count);
-	vec_push(&planner->duties, duty);
-	return prober->busy = true;
-}
-
-/* Two hosts, so that one dead host link hides no uplink; each at half the rate. */
-static void share_uplink(struct planner *planner, struct leaf *leaf, size_t uplink)
-{
-	size_t count = leaf->probers.count, found = 0;
-	uint32_t first_host = NONE;
-
-	for (size_t step = 0; step < count && found < 2; step++) {
-		struct prober *prober = &leaf->probers.items[(2 * uplink + step) % count];
-
-		if (prober->node != first_host &&
-		    assign(planner, prober, leaf->uplinks.items[uplink], 2)) {
-			first_host = prober->node;
-			found++;
-		}
-	}
-	if (found == 1)
-		planner->duties.items[planner->duties.count - 1].period = 1;
-}
-
-static int plan_leaf(struct planner *planner, uint32_t node, struct leaf *leaf)
-{
-	int err;
-
-	leaf->probers.count = leaf->uplinks.count = 0;
-	err = list_probers(planner, node, leaf);
-	if (!err && leaf->probers.count)
-		list_uplinks(planner, node, leaf);
-	for (size_t i = 0; i < leaf->uplinks.count; i++)
-		share_uplink(planner, leaf, i);
-	/* With few uplinks some hosts are left over. A second path tells their link from the leaf.
-	 */
-	for (size_t i = 0; leaf->uplinks.count && i < leaf->probers.count; i++)
-		if (!leaf->probers.items[i].busy)
-			assign(planner, &leaf->probers.items[i],
-			       leaf->uplinks.items[i % leaf->uplinks.count], 2);
-
-	for_each_cabled_port(port, planner->topology, node)
-		leaf->links_to[port_peer_node(planner->topology, port)] = 0;
-	return err;
+	return memset(xcalloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
 
 int planner_new(const struct topology *topology, struct planner **result)
 {
 	CLEANUP(planner_free) struct planner *planner = xcalloc(1, sizeof(*planner));
-	struct leaf leaf = { .links_to = xcalloc(topology->nodes.count, sizeof(uint32_t)) };
-	int err = 0;
+	AUTO_FREE uint32_t *ranks = xcalloc(topology->nodes.count, sizeof(*ranks));
 
-	planner->topology = topology;
-	planner->first_duty = xcalloc(topology->ports.count, sizeof(uint32_t));
-	memset(planner->first_duty, 0xff, topology->ports.count * sizeof(uint32_t));
-	planner->gaps = xcalloc(topology->links.count, sizeof(const char *));
+	*planner = (struct planner){
+		.topology = topology,
+		.switches = xcalloc(topology->nodes.count, sizeof(struct switch_state)),
+		.first_duty = new_index(topology->ports.count),
+		.first_caller = new_index(topology->ports.count),
+		.gaps = xcalloc(topology->links.count, sizeof(const char *)),
+		.doubts = xcalloc(topology->links.count, sizeof(const char *)),
+	};
 	for (size_t link = 0; link < topology->links.count; link++)
 		planner->gaps[link] =
-			"it joins no leaf to a host or to another switch, and probes go no further";
+			"no way leads to it from a host's leaf, over links in service";
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		int err = topology->nodes.items[node].role == ROLE_HOST ?
+				  0 :
+				  list_probers(planner, node, ranks);
 
-	for (uint32_t node = 0; node < topology->nodes.count && !err; node++)
-		if (topology->nodes.items[node].role != ROLE_HOST)
-			err = plan_leaf(planner, node, &leaf);
-	vec_free(&leaf.probers);
-	vec_free(&leaf.uplinks);
-	free(leaf.links_to);
-	if (!err)
-		*result = TAKE(planner, NULL);
-	return err;
+		if (err)
+			return err;
+		add_block(planner, &topology->nodes.items[node].sid);
+	}
+	vec_for_each(detail, &topology->details)
+		add_block(planner, &detail->sid);
+	plan_switch_links(planner);
+	if (topology->probes.loops || topology->probes.peers)
+		plan_through_spines(planner);
+	plan_routed(planner);
+	*result = TAKE(planner, NULL);
+	return 0;
 }
 
 void planner_free(struct planner **pointer)
@@ -202,9 +159,14 @@ void planner_free(struct planner **pointer)
 
 	if (!planner)
 		return;
-	free(planner->first_duty);
+	vec_free(&planner->probers);
 	vec_free(&planner->duties);
+	vec_free(&planner->blocks);
+	free(planner->switches);
+	free(planner->first_duty);
+	free(planner->first_caller);
 	free(planner->gaps);
+	free(planner->doubts);
 	free(planner);
 }
 
@@ -213,34 +175,67 @@ const char *planner_gap(const struct planner *planner, uint32_t link)
 	return planner->gaps[link];
 }
 
-static void route_cross(const struct topology *topology, struct plan_path *path, uint32_t from)
+const char *planner_doubt(const struct planner *planner, uint32_t link)
 {
-	path->route[path->route_len++] = port_name(topology, from);
-	path->route[path->route_len++] = port_name(topology, port_peer(topology, from));
+	return planner->doubts[link];
 }
 
-static void add_path(const struct topology *topology, uint32_t port, const struct duty *duty,
-		     struct plan *plan)
+/* Two hosts might be hashed alike, so each port's paths start their entropy somewhere else. */
+static uint32_t first_variant(const struct plan_path *path, const char *peer)
 {
-	struct plan_path *path = vec_push(
-		&plan->paths, { .port = plan->ports.count - 1, .period = duty ? duty->period : 1 });
+	uint32_t hash = 0;
 
-	carrier_build(topology, port, duty ? &duty->excursion : NULL, &path->addressing);
-	route_cross(topology, path, port);
-	if (duty && duty->one_of_several) {
-		path->route[path->route_len++] = NULL;
-	} else if (duty) {
-		route_cross(topology, path, duty->excursion.uplink);
-		route_cross(topology, path, port_peer(topology, duty->excursion.uplink));
+	for (int i = 0; i < 2; i++)
+		for (const char *at = i ? peer : path->route[0]; *at; at++)
+			hash = (hash ^ (uint8_t)*at) * 0x01000193U;
+	return 1 + hash % ENTROPY_SPAN;
+}
+
+static void add_duty(const struct planner *planner, const struct duty *duty, struct plan *plan)
+{
+	struct plan_path path;
+
+	duty_path(planner->topology, duty, &path);
+	path.port = plan->ports.count - 1;
+	path.period = duty->period;
+	for (uint32_t nth = 0; nth < duty->variants; nth++) {
+		if (duty->variants > 1 || duty->peer != NONE)
+			addressing_vary(
+				&path.addressing,
+				first_variant(&path, path.via ? path.via : path.route[path.turn]) +
+					nth);
+		vec_push(&plan->paths, path);
 	}
-	route_cross(topology, path, port_peer(topology, port));
 }
 
-/* Duties are linked newest first. */
-static void reverse(struct plan_path *paths, size_t count)
+static void add_port_paths(const struct planner *planner, uint32_t port, struct plan *plan)
 {
-	for (size_t i = 0; i < count / 2; i++)
-		paths[i] = TAKE(paths[count - 1 - i], paths[i]);
+	AUTO_VEC(uint32_t) newest_first = {};
+	struct plan_path path;
+
+	if (!port_is_plain(planner->topology, port))
+		add_duty(planner, &(struct duty){ { { port }, 1 }, NONE, 1, 1 }, plan);
+	for (uint32_t i = planner->first_duty[port]; i != NONE; i = planner->duties.items[i].next)
+		vec_push(&newest_first, i);
+	while (newest_first.count)
+		add_duty(planner, &planner->duties.items[newest_first.items[--newest_first.count]],
+			 plan);
+	for (uint32_t i = planner->first_caller[port]; i != NONE;
+	     i = planner->duties.items[i].next_caller) {
+		duty_path(planner->topology, &planner->duties.items[i], &path);
+		vec_push(&plan->callers, path.addressing.inner_source);
+	}
+}
+
+static void add_classes(const struct topology *topology, struct plan *plan)
+{
+	size_t count = plan->paths.count;
+
+	for (int dscp = 0; dscp < 64; dscp++)
+		for (size_t i = 0; topology->probes.classes >> dscp & 1 &&
+				   dscp != MAX(topology->dscp, 0) && i < count;
+		     i++)
+			vec_push(&plan->paths, plan->paths.items[i])->addressing.dscp = dscp;
 }
 
 void planner_plan(const struct planner *planner, uint32_t host, struct plan *plan)
@@ -248,26 +243,22 @@ void planner_plan(const struct planner *planner, uint32_t host, struct plan *pla
 	const struct topology *topology = planner->topology;
 
 	plan->node = node_name(topology, host);
-	plan->dscp = MAX(topology->dscp, 0);
-	plan->ports.count = plan->paths.count = 0;
+	plan->block_bits = topology->block_bits;
+	plan->ports.count = plan->paths.count = plan->callers.count = plan->blocks.count = 0;
+	vec_for_each(block, &planner->blocks)
+		vec_push(&plan->blocks, *block);
 	for_each_cabled_port(port, topology, host) {
 		const struct port_detail *detail = port_detail(topology, port);
 		struct plan_port planned = { port_short_name(topology, port),
 					     port_link(topology, port)->speed_bps,
 					     .has_gateway = detail->has_gateway };
-		size_t first;
 
 		memcpy(planned.gateway_mac, detail->gateway_mac, FP_MAC_LEN);
 		vec_push(&plan->ports, planned);
-		if (port_is_host(topology, port_peer(topology, port)))
-			continue;
-		add_path(topology, port, NULL, plan);
-		first = plan->paths.count;
-		for (uint32_t i = planner->first_duty[port]; i != NONE;
-		     i = planner->duties.items[i].next)
-			add_path(topology, port, &planner->duties.items[i], plan);
-		reverse(plan->paths.items + first, plan->paths.count - first);
+		if (!port_is_host(topology, port_peer(topology, port)))
+			add_port_paths(planner, port, plan);
 	}
+	add_classes(topology, plan);
 }
 
 int planner_find_host(const struct topology *topology, const char *name, uint32_t *host)

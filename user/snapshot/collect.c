@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/snapshot/snapshot.h"
+#include "user/util/header.h"
 
 /* A whole number of buckets, on the instance's clock. */
 struct span {
@@ -72,13 +73,22 @@ static uint64_t rtt_in_bin_ns(int bin, double point)
 
 static struct probe_counts counts_of(const struct fp_bucket *bucket)
 {
-	return (struct probe_counts){ bucket->sent,	  bucket->lost,	       bucket->large_sent,
-				      bucket->large_lost, bucket->outage_lost, bucket->outages,
-				      bucket->no_carrier };
+#define X(name, meaning) .name = bucket->name,
+	return (struct probe_counts){ PROBE_COUNTS(X) };
+#undef X
+}
+
+static struct path_totals totals_of(const struct fp_path_state *state)
+{
+#define X(name, meaning) .name = state->name,
+	return (struct path_totals){ { PROBE_COUNTS(X) }, state->excused };
+#undef X
 }
 
 static void add_rtt(struct path_rtt *rtt, const struct fp_bucket *bucket)
 {
+	if (bucket->rtt_count)
+		rtt->nic_clock = !bucket->rtt_software && (rtt->nic_clock || !rtt->samples);
 	rtt->samples += bucket->rtt_count;
 	if (bucket->rtt_count)
 		rtt->max_ns = MAX(rtt->max_ns, rtt_in_bin_ns(bucket->rtt_max_bin, 1));
@@ -158,23 +168,25 @@ static void collect_path(const struct instance *instance, uint32_t slot, const s
 	const struct fp_path_state *state = &instance->maps.states[slot];
 	const struct fp_path *stored = &instance->maps.paths[slot];
 	struct snapshot_path *path = vec_push(&snapshot->paths, { .route_len = stored->route_len });
-	union fp_addr destination;
+	struct header_summary header = header_summarise(stored->header);
 
 	path->route = arena_alloc(&snapshot->arena, path->route_len * sizeof(*path->route));
 	for (size_t hop = 0; hop < path->route_len; hop++)
 		path->route[hop] =
-			arena_strdup(&snapshot->arena, instance_route_port(instance, stored, hop));
-	memcpy(&destination, stored->header + offsetof(struct fp_ipv6, dst), sizeof(destination));
-	path->destination = arena_strdup(&snapshot->arena, format_address(&destination).text);
-	sum_buckets(&instance->maps.history[slot], span, state->to_excuse, path);
+			arena_strdup(&snapshot->arena, instance_name(instance, stored->route[hop]));
+	path->destination =
+		arena_strdup(&snapshot->arena, format_address(&header.destination).text);
+	path->has_dscp = true;
+	path->dscp = header.dscp;
+	sum_buckets(&instance->maps.history[slot], span, state->to_file.excused, path);
 	path->rtt.p50_ns = rtt_quantile_ns(state, 0.5);
 	path->rtt.p99_ns = rtt_quantile_ns(state, 0.99);
 	take_state(state, span, path);
 	path->slot = slot;
-	path->totals = (struct path_totals){ { state->sent, state->lost, state->large_sent,
-					       state->large_lost, state->outage_lost,
-					       state->outages, state->no_carrier },
-					     state->excused };
+	path->totals = totals_of(state);
+	path->via = arena_strdup(&snapshot->arena, instance_name(instance, stored->via));
+	path->turn = stored->turn;
+	path->directed = state->directed;
 }
 
 int snapshot_collect(const struct instance *instance, const struct period *period,

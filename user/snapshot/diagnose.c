@@ -71,6 +71,14 @@ static void diagnose_sending(const struct instance *instance, size_t index,
 		add_stall(snapshot, port->name, failures[failure][0], failures[failure][1]);
 }
 
+/* Its peers take those drops for loss, until they are out of their window. */
+static bool is_over_rate(const struct instance *instance)
+{
+	uint64_t limited_ns = instance->maps.reflector->limited_ns;
+
+	return limited_ns && instance_now_ns(instance) < limited_ns + DEFAULT_WINDOW_NS;
+}
+
 static void diagnose_port(const struct instance *instance, size_t index, struct snapshot *snapshot)
 {
 	const struct fp_port *stored = &instance->maps.config->ports[index];
@@ -94,6 +102,10 @@ static void diagnose_port(const struct instance *instance, size_t index, struct 
 			  REATTACH);
 	else if (!link.carrier)
 		port->no_carrier = true;
+	else if (is_over_rate(instance))
+		add_stall(snapshot, port->name,
+			  "the reflector has dropped requests for its rate limit",
+			  "raise --reflect-rate, or find who sends so many");
 	else
 		diagnose_sending(instance, index, port, snapshot);
 }

@@ -4,6 +4,9 @@
 
 #include "user/snapshot/snapshot.h"
 
+/* Of what is skipped, only so much is worth telling one by one. */
+#define SKIPS_SHOWN 10
+
 struct snapshot_sink {
 	/* The snapshot is valid only during the call. */
 	int (*take)(void *context, const struct snapshot *snapshot);

@@ -26,6 +26,11 @@ static int parse_route(const struct doc *route, struct arena *arena, struct snap
 			route,
 			"a route has %zu ports; list each link's two ends, leaving and entering in turn",
 			len);
+	if (path->turn && !route_turns_at(path->route, len, path->turn))
+		return doc_fail(
+			route,
+			"turn is %zu, and the route does not leave a port there that it has just entered",
+			path->turn);
 	return 0;
 }
 
@@ -55,6 +60,7 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 	struct snapshot_path *path = vec_push(&snapshot->paths, {});
 	struct probe_counts *counts = &path->counts;
 	const struct doc *route = NULL, *rtt = NULL;
+	uint64_t dscp = UINT64_MAX, turn = 0;
 	const char *state = NULL;
 	const struct field fields[] = {
 		{ "route", FIELD_LIST, &route, .required = true },
@@ -65,10 +71,18 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 		{ "state", FIELD_TEXT, &state },
 		{ "destination", FIELD_TEXT, &path->destination },
 		{ "rtt", FIELD_MAP, &rtt },
+		{ "dscp", FIELD_COUNT, &dscp, .max = 63 },
 		{ "large_lost", FIELD_COUNT, &counts->large_lost },
 		{ "outage_lost", FIELD_COUNT, &counts->outage_lost },
 		{ "outages", FIELD_COUNT, &counts->outages, .max = SNAPSHOT_MAX_PROBES },
 		{ "no_carrier", FIELD_COUNT, &counts->no_carrier, .max = SNAPSHOT_MAX_PROBES },
+		{ "corrupt", FIELD_COUNT, &counts->corrupt },
+		{ "lost_back", FIELD_COUNT, &counts->lost_back },
+		{ "duplicated", FIELD_COUNT, &counts->duplicated, .max = SNAPSHOT_MAX_PROBES },
+		{ "reordered", FIELD_COUNT, &counts->reordered, .max = SNAPSHOT_MAX_PROBES },
+		{ "via", FIELD_TEXT, &path->via },
+		{ "turn", FIELD_COUNT, &turn, .max = SNAPSHOT_MAX_ROUTE },
+		{ "directed", FIELD_BOOL, &path->directed },
 		{ "since_ms", FIELD_COUNT, &path->since_ms, .max = SNAPSHOT_MAX_TIME_MS },
 	};
 	int err = doc_read(doc, fields, DOC_LENIENT);
@@ -84,6 +98,9 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 			format_count(counts->lost).text, format_count(counts->sent).text);
 	counts_make_consistent(counts);
 	path->state = state_named(state);
+	path->has_dscp = dscp != UINT64_MAX;
+	path->dscp = dscp;
+	path->turn = turn;
 	return parse_route(route, &snapshot->arena, path);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/snapshot/snapshot.h"
 
+#include <math.h>
 #include <string.h>
 
 void snapshot_reset(struct snapshot *snapshot)
@@ -21,13 +22,9 @@ void snapshot_free(struct snapshot *snapshot)
 
 void counts_add(struct probe_counts *sum, const struct probe_counts *more)
 {
-	sum->sent += more->sent;
-	sum->lost += more->lost;
-	sum->large_sent += more->large_sent;
-	sum->large_lost += more->large_lost;
-	sum->outage_lost += more->outage_lost;
-	sum->outages += more->outages;
-	sum->no_carrier += more->no_carrier;
+#define X(name, meaning) sum->name += more->name;
+	PROBE_COUNTS(X)
+#undef X
 }
 
 void counts_make_consistent(struct probe_counts *counts)
@@ -37,6 +34,19 @@ void counts_make_consistent(struct probe_counts *counts)
 	counts->large_sent = MIN(counts->large_sent, counts->sent);
 	counts->large_lost = MIN(counts->large_lost, MIN(counts->large_sent, counts->lost));
 	counts->outage_lost = MIN(counts->outage_lost, counts->lost);
+	counts->lost_back = MIN(counts->lost_back, counts->lost);
+	counts->corrupt = MIN(counts->corrupt, counts->sent - counts->lost);
+}
+
+bool loss_grows_with_size(const struct probe_counts *counts)
+{
+	double share = (double)counts->large_sent / (double)MAX(counts->sent, 1),
+	       expected = share * (double)counts->lost;
+
+	/* At over three times the rate of the others, and by more than chance. */
+	return (double)counts->large_lost * (1 - share) >
+		       3 * share * (double)(counts->lost - counts->large_lost) &&
+	       (double)counts->large_lost >= expected + 4 * sqrt(expected * (1 - share)) + 1;
 }
 
 void counts_excuse(struct probe_counts *counts, uint64_t *owed)
@@ -49,6 +59,7 @@ void counts_excuse(struct probe_counts *counts, uint64_t *owed)
 	counts->large_lost -=
 		(uint64_t)((double)counts->large_lost * (double)excused / (double)counts->lost);
 	counts->lost -= excused;
+	counts->lost_back = MIN(counts->lost_back, counts->lost);
 	counts->outage_lost =
 		MIN(counts->outage_lost - MIN(counts->outage_lost, excused), counts->lost);
 	if (!counts->outage_lost && !counts->no_carrier)
@@ -70,18 +81,28 @@ const char *path_state_name(enum path_state state)
 	return names[state];
 }
 
-const char *route_text(const char *const *route, size_t route_len, struct arena *arena)
+const char *route_text(const char *const *route, size_t route_len, size_t turn, const char *via,
+		       struct arena *arena)
 {
 	const char *text = route_len && route[0] ? route[0] : "?";
 	bool comes_home = route_len && route[0] && route[route_len - 1] &&
 			  !strcmp(route[0], route[route_len - 1]);
-	size_t end = comes_home ? (route_len + 1) / 2 : route_len;
+	size_t end = turn ? turn : comes_home ? (route_len + 1) / 2 : route_len;
 
-	for (size_t i = 1; i < end; i++)
+	for (size_t i = 1; i < end; i++) {
+		size_t len = route[i] ? strcspn(route[i], ":") : 0;
+
 		if (!route[i])
-			text = arena_printf(arena, "%s > ?", text);
-		else if (i % 2)
-			text = arena_printf(arena, "%s > %.*s", text, (int)strcspn(route[i], ":"),
-					    route[i]);
+			text = arena_printf(arena, "%s > %s", text,
+					    via && i + 1 == end ? via : "?");
+		else if (!route[i - 1] || strncmp(route[i], route[i - 1], len + 1) != 0)
+			text = arena_printf(arena, "%s > %.*s", text, (int)len, route[i]);
+	}
 	return text;
+}
+
+bool route_turns_at(const char *const *route, size_t route_len, size_t turn)
+{
+	return turn >= 2 && turn + 2 <= route_len && route[turn] && route[turn - 1] &&
+	       !strcmp(route[turn], route[turn - 1]);
 }

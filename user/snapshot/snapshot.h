@@ -24,20 +24,32 @@ enum path_state {
 	PATH_STATES,
 };
 
+/* X(name, meaning), for the structure, its JSON and its metrics. */
+#define PROBE_COUNTS(X)                                                          \
+	X(sent, "Probes whose fate is known.")                                   \
+	X(lost, "Probes that did not return in time.")                           \
+	X(large_sent, "Probes of the largest size whose fate is known.")         \
+	X(large_lost, "Probes of the largest size that did not return in time.") \
+	X(outage_lost, "Probes lost in runs too long for chance.")               \
+	X(outages, "Such runs, and losses of carrier.")                          \
+	X(no_carrier, "Probes not sent for want of carrier.")                    \
+	X(corrupt, "Probes that returned with their payload changed.")           \
+	X(lost_back, "Probes lost on the way back from a reflector.")            \
+	X(duplicated, "Probes that returned more than once.")                    \
+	X(reordered, "Probes that were overtaken by a later one.")
+
 struct probe_counts {
-	uint64_t sent; /* whose fate is known */
-	uint64_t lost;
-	uint64_t large_sent;
-	uint64_t large_lost;
-	uint64_t outage_lost; /* in runs too long for chance */
-	uint64_t outages;
-	uint64_t no_carrier; /* not sent for that reason */
+#define X(name, meaning) uint64_t name;
+	PROBE_COUNTS(X)
+#undef X
 };
 
 void counts_add(struct probe_counts *sum, const struct probe_counts *more);
 
 /* Cuts each count down to the one that it is a part of. */
 void counts_make_consistent(struct probe_counts *counts);
+/* Large probes are lost out of all proportion: bit errors, or an MTU that is too small. */
+bool loss_grows_with_size(const struct probe_counts *counts);
 /* Takes up to `*owed` losses back. */
 void counts_excuse(struct probe_counts *counts, uint64_t *owed);
 
@@ -53,11 +65,22 @@ struct path_rtt {
 	uint64_t max_ns;
 	uint64_t p50_ns; /* these two since the path was first probed */
 	uint64_t p99_ns;
+	bool nic_clock; /* the NIC timed every return */
 };
+
+static inline const char *rtt_clock_name(const struct path_rtt *rtt)
+{
+	return rtt->nic_clock ? "nic" : "software";
+}
 
 struct snapshot_path {
 	const char **route; /* NULL where the way is unknown */
 	size_t route_len;
+	const char *via; /* the switch that it turns at, within the unknown part */
+	size_t turn;	 /* where in the route a reflector's reply starts; 0 if there is none */
+	bool directed;	 /* the reflector's numbers tell which way probes were lost */
+	bool has_dscp;
+	uint8_t dscp;
 	const char *destination; /* the outer address as sent */
 	struct probe_counts counts;
 	struct path_rtt rtt;
@@ -100,7 +123,10 @@ void snapshot_free(struct snapshot *snapshot);
 bool is_port_name(const char *text);
 const char *path_state_name(enum path_state state);
 /* "h1:eth1 > leaf1 > spine1": the port it leaves by, and the nodes up to where it turns. */
-const char *route_text(const char *const *route, size_t route_len, struct arena *arena);
+const char *route_text(const char *const *route, size_t route_len, size_t turn, const char *via,
+		       struct arena *arena);
+/* Whether the route leaves there by the port that it has just entered. */
+bool route_turns_at(const char *const *route, size_t route_len, size_t turn);
 
 /* Zero means not given: the last DEFAULT_WINDOW_NS, and every incast on record. */
 struct period {
@@ -115,6 +141,8 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 void snapshot_diagnose(const struct instance *instance, struct snapshot *snapshot);
 
 void snapshot_write(const struct snapshot *snapshot, FILE *out);
+/* As keys of an object that is open. */
+void snapshot_write_fields(const struct snapshot *snapshot, struct json *json);
 /* As the list "stalls" of an object that is open. */
 void snapshot_write_stalls(const struct snapshot *snapshot, struct json *json);
 /* The snapshot points into the document. */

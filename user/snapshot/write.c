@@ -6,13 +6,18 @@ static void write_path(const struct snapshot_path *path, struct json *json)
 {
 	json_object(json, NULL);
 	json_texts(json, "route", path->route, path->route_len);
-	json_count(json, "sent", path->counts.sent);
-	json_count(json, "lost", path->counts.lost);
-	json_count_if(json, "large_sent", path->counts.large_sent);
-	json_count_if(json, "large_lost", path->counts.large_lost);
-	json_count_if(json, "outage_lost", path->counts.outage_lost);
-	json_count_if(json, "outages", path->counts.outages);
-	json_count_if(json, "no_carrier", path->counts.no_carrier);
+#define X(name, meaning)                                                                \
+	if (path->counts.name ||                                                        \
+	    offsetof(struct probe_counts, name) <= offsetof(struct probe_counts, lost)) \
+		json_count(json, #name, path->counts.name);
+	PROBE_COUNTS(X)
+#undef X
+	json_text_if(json, "via", path->via);
+	json_count_if(json, "turn", path->turn);
+	if (path->directed)
+		json_bool(json, "directed", true);
+	if (path->has_dscp)
+		json_count(json, "dscp", path->dscp);
 	json_text_if(json, "state", path_state_name(path->state));
 	json_count_if(json, "since_ms", path->since_ms);
 	json_text_if(json, "destination", path->destination);
@@ -23,6 +28,7 @@ static void write_path(const struct snapshot_path *path, struct json *json)
 		json_count(json, "max_ns", path->rtt.max_ns);
 		json_count(json, "p50_ns", path->rtt.p50_ns);
 		json_count(json, "p99_ns", path->rtt.p99_ns);
+		json_text(json, "clock", rtt_clock_name(&path->rtt));
 		json_object_end(json);
 	}
 	json_object_end(json);
@@ -54,21 +60,26 @@ void snapshot_write_stalls(const struct snapshot *snapshot, struct json *json)
 	json_list_end(json);
 }
 
+void snapshot_write_fields(const struct snapshot *snapshot, struct json *json)
+{
+	json_text(json, "format", SNAPSHOT_FORMAT);
+	json_count(json, "version", SNAPSHOT_VERSION);
+	json_text(json, "node", snapshot->node);
+	json_count(json, "time_ms", snapshot->time_ms);
+	json_count(json, "window_ms", snapshot->window_ms);
+	json_list(json, "paths");
+	vec_for_each(path, &snapshot->paths)
+		write_path(path, json);
+	json_list_end(json);
+	write_ports(snapshot, json);
+	snapshot_write_stalls(snapshot, json);
+	incasts_write(&snapshot->incasts, json);
+}
+
 void snapshot_write(const struct snapshot *snapshot, FILE *out)
 {
 	struct json json = json_begin(out);
 
-	json_text(&json, "format", SNAPSHOT_FORMAT);
-	json_count(&json, "version", SNAPSHOT_VERSION);
-	json_text(&json, "node", snapshot->node);
-	json_count(&json, "time_ms", snapshot->time_ms);
-	json_count(&json, "window_ms", snapshot->window_ms);
-	json_list(&json, "paths");
-	vec_for_each(path, &snapshot->paths)
-		write_path(path, &json);
-	json_list_end(&json);
-	write_ports(snapshot, &json);
-	snapshot_write_stalls(snapshot, &json);
-	incasts_write(&snapshot->incasts, &json);
+	snapshot_write_fields(snapshot, &json);
 	json_end(&json);
 }

@@ -11,6 +11,7 @@ struct claim {
 	uint32_t scope; /* the one switch that knows it, or NONE for all */
 	const char *owner;
 	const char *what;
+	const struct topo_node *host; /* whose bonded ports may share it */
 };
 
 typedef VEC(struct claim) claims_t;
@@ -85,6 +86,7 @@ static void gather_claims(const struct topology *topology, claims_t *claims)
 		/* Behind a uA a host's SID is never looked up. Otherwise its leaf routes by it. */
 		if (port_is_host(topology, port)) {
 			claim.what = "the sid";
+			claim.host = port_node(topology, port);
 			if (peer != NONE && !port_detail(topology, peer)->sid.len)
 				claim.scope = port_peer_node(topology, port);
 			else
@@ -158,7 +160,8 @@ static int check_sids(const struct topology *topology)
 	for (size_t i = 1; i < claims.count && !err; i++) {
 		const struct claim *a = &claims.items[i - 1], *b = &claims.items[i];
 
-		if (!sid_order(a->sid, b->sid) && (a->scope == b->scope || b->scope == NONE))
+		if (!sid_order(a->sid, b->sid) && (a->scope == b->scope || b->scope == NONE) &&
+		    !(a->host && a->host == b->host))
 			err = fail_duplicate(topology, a, b);
 	}
 	return err;

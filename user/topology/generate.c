@@ -7,6 +7,8 @@
 /* uSIDs: each plane has its own block, and a host's only has to be unique on its leaf. */
 #define FIRST_BLOCK 0xfcbbbbbbU
 #define HOST_USIDS 0x9000
+#define ADJACENCY_USIDS 0xe000
+#define MAX_ADJACENCIES 0x1fff
 #define MAX_PER_TIER 0x3fff
 #define MAX_HOST_PORTS 64
 #define ROCE_DSCP 26
@@ -44,7 +46,8 @@ static uint32_t add_node(struct builder *builder, enum role role, char *name)
 		return node;
 	vec_push(&builder->port_counts, 0);
 	builder->topology->nodes.items[node].role = role;
-	if (role != ROLE_HOST)
+	if (role != ROLE_HOST && (builder->shape->addressing == ADDRESSING_UN ||
+				  builder->shape->addressing == ADDRESSING_BOTH))
 		builder->topology->nodes.items[node].sid =
 			make_sid(builder->block, first_usids[role] + ++builder->in_tier[role]);
 	return node;
@@ -62,13 +65,35 @@ static uint32_t add_member(struct builder *builder, enum role role, uint32_t gro
 				  role_name(role), index + 1));
 }
 
+static void address_switch_port(struct builder *builder, uint32_t port, uint32_t number)
+{
+	struct port_detail *detail = topology_edit_port(builder->topology, port);
+	union fp_addr *address;
+
+	if (builder->shape->addressing != ADDRESSING_NONE) {
+		detail->sid = make_sid(builder->block, ADJACENCY_USIDS + number);
+		return;
+	}
+	/* From 10.128.0.1 on. */
+	address = arena_alloc(&builder->topology->arena, sizeof(*address));
+	port++;
+	*address = (union fp_addr){
+		.bytes = { [10] = 0xff, 0xff, 10, 128 + (port >> 16), port >> 8, port }
+	};
+	detail->addresses = address;
+	detail->address_count = 1;
+}
+
 static uint32_t next_port(struct builder *builder, uint32_t node)
 {
 	bool host = builder->topology->nodes.items[node].role == ROLE_HOST;
-	AUTO_FREE char *name =
-		xasprintf("%s%u", host ? "eth" : "swp", ++builder->port_counts.items[node]);
+	uint32_t number = ++builder->port_counts.items[node];
+	AUTO_FREE char *name = xasprintf("%s%u", host ? "eth" : "swp", number);
+	uint32_t port = topology_add_port(builder->topology, node, name);
 
-	return topology_add_port(builder->topology, node, name);
+	if (!host && builder->shape->addressing != ADDRESSING_UN)
+		address_switch_port(builder, port, number);
+	return port;
 }
 
 /* Returns the port at `from`. */
@@ -80,6 +105,12 @@ static uint32_t cable(struct builder *builder, uint32_t from, uint32_t to)
 	link.ends[1] = next_port(builder, to);
 	topology_add_link(builder->topology, &link);
 	return link.ends[0];
+}
+
+static void trunk(struct builder *builder, uint32_t from, uint32_t to)
+{
+	for (uint32_t i = 0; i < MAX(builder->shape->parallel, 1); i++)
+		cable(builder, from, to);
 }
 
 /* The host's N-th port, counting from 0, is 10.N.0.HOST and 2001:db8:N::HOST. */
@@ -105,8 +136,9 @@ static void add_hosts(struct builder *builder, uint32_t leaf, uint32_t rack)
 		uint32_t port = cable(builder,
 				      add_node(builder, ROLE_HOST, xasprintf("h%u", number)), leaf);
 
-		topology_edit_port(builder->topology, port)->sid =
-			make_sid(builder->block, HOST_USIDS + i);
+		if (builder->shape->addressing != ADDRESSING_NONE)
+			topology_edit_port(builder->topology, port)->sid =
+				make_sid(builder->block, HOST_USIDS + i);
 		address_port(builder, port, number);
 	}
 }
@@ -139,19 +171,19 @@ static void add_group(struct builder *builder, uint32_t group)
 		uint32_t leaf = add_member(builder, ROLE_LEAF, group, index);
 
 		for (uint32_t i = 0; i < shape->spines; i++)
-			cable(builder, leaf, spines[i]);
+			trunk(builder, leaf, spines[i]);
 		add_hosts(builder, leaf,
 			  index + (hosts_span_groups(shape) ? 0 : group * shape->leaves));
 	}
 
 	for (uint32_t i = 0; i < shape->spines; i++) {
 		for (uint32_t core = 0; shape->kind == SHAPE_CLOS3 && core < shape->cores; core++)
-			cable(builder, spines[i],
+			trunk(builder, spines[i],
 			      add_node(builder, ROLE_SWITCH,
 				       xasprintf("core%u", i * shape->cores + core + 1)));
 		for (uint32_t earlier = 0; shape->kind == SHAPE_DRAGONFLY && earlier < group;
 		     earlier++)
-			cable(builder, add_spine(builder, earlier, i), spines[i]);
+			trunk(builder, add_spine(builder, earlier, i), spines[i]);
 	}
 }
 
@@ -179,9 +211,9 @@ static void add_torus(struct builder *builder)
 
 			/* A ring of two is one link. */
 			if (position + 1 < sides[i])
-				cable(builder, node, node + stride);
+				trunk(builder, node, node + stride);
 			else if (sides[i] > 2)
-				cable(builder, node, node - position * stride);
+				trunk(builder, node, node - position * stride);
 		}
 		add_hosts(builder, node, node);
 	}
@@ -200,7 +232,14 @@ static int check_size(const struct shape *shape)
 		leaves * (shape->hosts_per_leaf + (torus ? TORUS_MAX_DIMENSIONS : shape->spines)) +
 		groups * shape->spines * upper;
 	double widest = torus ? leaves : in_block * MAX(shape->leaves, shape->spines);
+	double radix = MAX(shape->parallel, 1) * (widest + shape->spines + shape->cores + groups +
+						  2 * TORUS_MAX_DIMENSIONS) +
+		       shape->hosts_per_leaf;
 
+	links *= MAX(shape->parallel, 1);
+	if (shape->addressing != ADDRESSING_UN && (radix > MAX_ADJACENCIES || 2 * links >= 1 << 23))
+		return fail_input(
+			"that fabric is too large to give every switch port a uA or an address");
 	if (MAX(widest, shape->hosts_per_leaf) > MAX_PER_TIER || hosts > UINT16_MAX ||
 	    2 * links > TOPOLOGY_MAX_PORTS ||
 	    (hosts_span_groups(shape) && groups > MAX_HOST_PORTS) ||
@@ -226,6 +265,7 @@ int topology_generate(const struct shape *shape, struct topology **generated)
 		add_torus(&builder);
 	for (uint32_t group = 0; shape->kind != SHAPE_TORUS && group < shape->groups; group++)
 		add_group(&builder, group);
+	topology_finish(builder.topology);
 	vec_free(&builder.port_counts);
 	return 0;
 }

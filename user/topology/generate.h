@@ -15,6 +15,15 @@ enum shape_kind {
 	SHAPE_TORUS,	 /* switches in rings, each with hosts */
 };
 
+#define ADDRESSING_NAMES "un|ua|both|none"
+
+enum shape_addressing {
+	ADDRESSING_UN,
+	ADDRESSING_UA, /* on every switch port, and no uN */
+	ADDRESSING_BOTH,
+	ADDRESSING_NONE, /* plain ECMP, with an IPv4 address on every switch port */
+};
+
 struct shape {
 	uint32_t groups; /* planes, pods, rails or groups */
 	uint32_t leaves; /* per group */
@@ -24,6 +33,8 @@ struct shape {
 	uint32_t cores;			      /* per spine */
 	uint32_t sides[TORUS_MAX_DIMENSIONS]; /* 0 ends them */
 	uint64_t speed_bps;
+	uint32_t parallel; /* links between two switches; 0 is 1 */
+	enum shape_addressing addressing;
 };
 
 int topology_generate(const struct shape *shape, struct topology **topology);

@@ -234,16 +234,41 @@ static void complete_sid(const struct topology *topology, struct sid *sid)
 		sid->len = MIN(topology->block_bits + USUAL_USID_BITS, 128);
 }
 
+static int read_choices(const struct doc *doc, struct probe_choices *choices)
+{
+	const struct doc *classes = NULL;
+	const struct field fields[] = {
+		{ "dscp", FIELD_ANY, &classes },
+		{ "bare", FIELD_BOOL, &choices->bare },
+		{ "loops", FIELD_BOOL, &choices->loops },
+		{ "peers", FIELD_BOOL, &choices->peers },
+	};
+	int err = doc_read(doc, fields, DOC_STRICT);
+
+	/* One class needs no brackets. */
+	for (const struct doc *entry = classes && classes->kind == DOC_LIST ? classes->first :
+									      classes;
+	     entry && !err; entry = entry == classes ? NULL : entry->next) {
+		uint64_t dscp = 0;
+
+		err = doc_read_value(
+			entry, &(struct field){ .type = FIELD_COUNT, .value = &dscp, .max = 63 });
+		choices->classes |= 1ULL << dscp % 64;
+	}
+	return err;
+}
+
 static int read_top(void *context, const struct doc *top)
 {
 	uint64_t version = TOPOLOGY_VERSION, dscp = UINT64_MAX;
-	const struct doc *nodes, *links, *block = NULL;
+	const struct doc *nodes, *links, *block = NULL, *probes = NULL;
 	uint64_t block_bits = DEFAULT_BLOCK_BITS;
 	struct topology *topology = context;
 	const struct field fields[] = {
 		{ "version", FIELD_COUNT, &version },
 		{ "block_bits", FIELD_SCALAR, &block },
 		{ "dscp", FIELD_COUNT, &dscp, .max = 63 },
+		{ "probes", FIELD_MAP, &probes },
 		{ "nodes", FIELD_MAP, &nodes, .required = true },
 		{ "links", FIELD_LIST, &links, .required = true },
 	};
@@ -252,6 +277,8 @@ static int read_top(void *context, const struct doc *top)
 
 	if (!err && version == TOPOLOGY_VERSION)
 		err = doc_read(top, fields, DOC_STRICT);
+	if (!err && probes)
+		err = read_choices(probes, &topology->probes);
 	if (err)
 		return err;
 	if (version != TOPOLOGY_VERSION)
@@ -271,7 +298,7 @@ static int read_top(void *context, const struct doc *top)
 	}
 	vec_for_each(detail, &topology->details)
 		complete_sid(topology, &detail->sid);
-	topology_index_addresses(topology);
+	topology_finish(topology);
 	return topology_check(topology);
 }
 

@@ -94,7 +94,7 @@ uint32_t topology_find_address(const struct topology *topology, const union fp_a
 	return id == NONE ? NONE : topology->address_ports.items[id];
 }
 
-void topology_index_addresses(struct topology *topology)
+static void index_addresses(struct topology *topology)
 {
 	for (uint32_t port = 0; port < topology->ports.count; port++) {
 		const struct port_detail *detail = port_detail(topology, port);
@@ -113,6 +113,22 @@ void topology_index_addresses(struct topology *topology)
 			    port_node(topology, *owner) != port_node(topology, port))
 				*owner = NONE;
 		}
+	}
+}
+
+void topology_finish(struct topology *topology)
+{
+	AUTO_FREE uint32_t *links_to = xcalloc(topology->nodes.count, sizeof(*links_to));
+
+	index_addresses(topology);
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		for_each_cabled_port(port, topology, node)
+			links_to[port_peer_node(topology, port)]++;
+		for_each_cabled_port(port, topology, node)
+			topology->links.items[topology->ports.items[port].link].parallel =
+				links_to[port_peer_node(topology, port)] > 1;
+		for_each_cabled_port(port, topology, node)
+			links_to[port_peer_node(topology, port)] = 0;
 	}
 }
 

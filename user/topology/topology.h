@@ -66,12 +66,22 @@ struct topo_link {
 	uint64_t speed_bps; /* 0: not given */
 	uint32_t line;
 	bool drained;
+	bool parallel; /* another link joins the same two nodes */
+};
+
+/* What is to be probed besides each link, and how. */
+struct probe_choices {
+	uint64_t classes; /* a bit for each further DSCP */
+	bool bare;
+	bool loops;
+	bool peers;
 };
 
 struct topology {
 	const char *file;
 	uint32_t block_bits;
 	int dscp; /* -1: not given */
+	struct probe_choices probes;
 	struct names node_names;
 	struct names port_names; /* "node:port" */
 	VEC(struct topo_node) nodes;
@@ -104,8 +114,8 @@ struct port_detail *topology_edit_port(struct topology *topology, uint32_t port)
 /* Both ends must be free. */
 void topology_add_link(struct topology *topology, const struct topo_link *link);
 
-/* Once all ports are in, for topology_find_address(). */
-void topology_index_addresses(struct topology *topology);
+/* Once all is in: indexes the addresses, and marks the parallel links. */
+void topology_finish(struct topology *topology);
 
 /* These give NONE for what is not there. */
 uint32_t topology_find_node(const struct topology *topology, const char *name);

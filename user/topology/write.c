@@ -161,6 +161,22 @@ static void put_link(struct writer *writer, const struct topology *topology,
 	put_close(writer, '}');
 }
 
+static void put_choices(struct writer *writer, const struct probe_choices *choices)
+{
+	put_open(writer, "probes", '{');
+	if (choices->classes) {
+		put_open(writer, "dscp", '[');
+		for (uint32_t dscp = 0; dscp < 64; dscp++)
+			if (choices->classes >> dscp & 1)
+				put_number(writer, NULL, dscp);
+		put_close(writer, ']');
+	}
+	put_flag(writer, "bare", choices->bare);
+	put_flag(writer, "loops", choices->loops);
+	put_flag(writer, "peers", choices->peers);
+	put_close(writer, '}');
+}
+
 /* The top level and its two sections are in block style, which has no brackets or commas. */
 static struct writer *on_new_line(struct writer *writer, bool first, const char *yaml_start)
 {
@@ -187,6 +203,9 @@ void topology_write(const struct topology *topology, bool as_json, FILE *out)
 	if (topology->dscp >= 0)
 		put_number(on_new_line(&writer, false, ""), "dscp", topology->dscp);
 
+	if (topology->probes.classes || topology->probes.bare || topology->probes.loops ||
+	    topology->probes.peers)
+		put_choices(on_new_line(&writer, false, ""), &topology->probes);
 	put_section(&writer, "nodes", "{", bracket_nodes);
 	for (uint32_t node = 0; node < topology->nodes.count; node++)
 		put_node(on_new_line(&writer, !node, "  "), topology, node);

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Whom the STAMP reflector answers, and its sessions. */
+#pragma once
+
+#include "maps/types.h"
+
+#define FP_REFLECT_PREFIXES 32
+#define FP_REFLECT_BLOCKS 64
+/* The rate is held over sixteenths of a second, near enough. */
+#define FP_REFLECT_WINDOW_SHIFT 26
+
+struct fp_prefix {
+	union fp_addr addr;
+	union fp_addr mask;
+};
+
+#define FP_KNOWN_OWN 1
+#define FP_KNOWN_SENDER 2
+
+/* A hash table, kept at most a quarter full and searched linearly from fp_known_slot(). */
+#define FP_KNOWN_SLOTS 4096
+#define FP_KNOWN_MAX (FP_KNOWN_SLOTS / 4)
+#define FP_KNOWN_REACH 32
+
+struct fp_known {
+	union fp_addr addr;
+	__u64 roles; /* 0: slot unused */
+};
+
+static inline __u32 fp_known_slot(const union fp_addr *addr)
+{
+	__u64 mixed = addr->words[0] * 0x9e3779b97f4a7c15ULL + addr->words[1];
+
+	mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL;
+	return ((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL) >> 32;
+}
+
+struct fp_reflector {
+	__u32 window_limit; /* replies per window; 0: the reflector is off */
+	__u32 stateless;
+	__u32 prefix_count;
+	__u32 block_count;
+	__u64 window;	  /* its number, above the requests in it so far */
+	__u64 limited_ns; /* when a request was last dropped for the rate */
+	struct fp_prefix senders[FP_REFLECT_PREFIXES];
+	struct fp_prefix blocks[FP_REFLECT_BLOCKS]; /* that a return path may use */
+	struct fp_known known[FP_KNOWN_SLOTS];
+};
+FP_ASSERT_SIZE(struct fp_reflector, 101408);
+
+#define FP_SESSION_SETS 4096
+#define FP_SESSION_WAYS 4
+
+struct fp_session {
+	__u64 tag; /* keyed hash of addresses, port and session id */
+	__u32 replies;
+	__u32 last_s;
+};
+
+struct fp_session_set {
+	struct fp_session ways[FP_SESSION_WAYS];
+};
+FP_ASSERT_SIZE(struct fp_session_set, 64);

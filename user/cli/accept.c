@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/accept/format.h"
+#include "user/accept/run.h"
+#include "user/cli/commands.h"
+#include "user/cli/shared.h"
+#include "user/plan/own.h"
+#include "user/snapshot/gather.h"
+#include "user/util/file.h"
+#include "user/util/stop.h"
+
+#define LEAST_MAX_LOSS 1e-9
+
+static struct {
+	const char *topology, *plan, *node, *junit;
+	uint64_t interval_ns;
+	double max_loss;
+	bool dry_run;
+} args = { .interval_ns = 250 * FP_NS_PER_US, .max_loss = 1e-4 };
+
+struct job {
+	struct topology *topology;
+	struct plan plan;
+	struct run run;
+	struct snapshot own;
+	struct fleet fleet;
+	struct acceptance acceptance;
+	struct new_file junit;
+};
+
+static void job_free(struct job *job)
+{
+	new_file_discard(&job->junit);
+	acceptance_free(&job->acceptance);
+	fleet_free(&job->fleet);
+	snapshot_free(&job->own);
+	free(job->run.request.paths);
+	plan_free(&job->plan);
+	topology_free(&job->topology);
+}
+
+static int take_result(void *fleet, const struct snapshot *snapshot)
+{
+	return fleet_add(fleet, snapshot);
+}
+
+static void skip_input(void *context, const char *why)
+{
+	struct fleet *fleet = context;
+
+	if (fleet->notes.count >= SKIPS_SHOWN)
+		return;
+	notice("skipped %s", why);
+	fleet_note(fleet, "skipped %s", why);
+}
+
+static int read_results(const struct invocation *call, struct job *job)
+{
+	int err = args.topology ? topology_read(args.topology, &job->topology) : 0;
+
+	/* A fabric is accepted rack by rack, over hours. */
+	job->fleet.timeless = true;
+	for (size_t i = 0; i < call->operand_count && !err; i++)
+		err = snapshots_gather(
+			call->operands[i],
+			&(struct snapshot_sink){ take_result, skip_input, .context = &job->fleet });
+	if (!err && !job->fleet.reporters.count)
+		return fail_input(
+			"no result was found; give the output of `fabprobe accept --json`");
+	if (!err && !args.topology)
+		notice("without a topology (-t), the links of absent nodes go unnoticed");
+	return err;
+}
+
+static int prepare(struct job *job)
+{
+	int err;
+
+	if (!args.topology && !args.plan)
+		return fail_input(
+			"`fabprobe accept` needs a topology (-t) or a plan (--plan) to test, or results to merge");
+	err = own_plan(args.topology, args.plan, args.node, &job->topology, &job->plan);
+	if (!err)
+		err = run_prepare(&job->plan, args.interval_ns, acceptance_probes(args.max_loss),
+				  &job->run);
+	if (!err)
+		notice("proving a loss of at most %s takes %s probes on each link, and %s",
+		       format_percent(args.max_loss).text, format_count(job->run.probes).text,
+		       format_duration(job->run.duration_ns).text);
+	return err;
+}
+
+static void write_estimate(const struct run *run)
+{
+	struct json json = json_begin(stdout);
+
+	json_count(&json, "probes", run->probes);
+	json_count(&json, "duration_ms", DIV_ROUND_UP(run->duration_ns, FP_NS_PER_MS));
+	json_end(&json);
+}
+
+/* One node's JSON is also its snapshot, which is what merging reads. */
+static int show(struct job *job, bool as_json)
+{
+	struct json json;
+
+	if (args.junit)
+		acceptance_write_junit(&job->acceptance, job->junit.stream);
+	if (job->junit.stream != stdout && as_json) {
+		json = json_begin(stdout);
+		if (job->own.node)
+			snapshot_write_fields(&job->own, &json);
+		acceptance_write_fields(&job->acceptance, &json);
+		json_end(&json);
+	} else if (job->junit.stream != stdout) {
+		acceptance_print(&job->acceptance);
+	}
+	return args.junit ? new_file_commit(&job->junit) : 0;
+}
+
+static int test_own_links(const struct invocation *call, struct job *job)
+{
+	int err;
+
+	stop_catch();
+	err = run_perform(call->pin_root, job->topology, &job->run, &job->own);
+	if (stop_requested())
+		new_file_discard(&job->junit);
+	stop_obey();
+	return err ? err : fleet_add(&job->fleet, &job->own);
+}
+
+static int run(const struct invocation *call)
+{
+	CLEANUP(job_free) struct job job = {};
+	int err;
+
+	if (args.max_loss < LEAST_MAX_LOSS || args.max_loss >= 1)
+		return fail_input("--max-loss must be at least 1e-9, and under 100%%");
+	if (call->operand_count && (args.plan || args.dry_run))
+		return fail_input("--plan and --dry-run are for a run, not for merging results");
+	err = call->operand_count ? read_results(call, &job) : prepare(&job);
+	if (!err && args.dry_run && call->json)
+		write_estimate(&job.run);
+	if (err || args.dry_run)
+		return err;
+	/* First, so that a run is not wasted on a file that cannot be written. */
+	err = args.junit ? new_file_open(&job.junit, args.junit) : 0;
+	if (!err && !call->operand_count)
+		err = test_own_links(call, &job);
+	if (err)
+		return err;
+	fleet_finish(&job.fleet);
+	acceptance_make(&job.fleet, job.topology, call->operand_count, args.max_loss,
+			&job.acceptance);
+	err = show(&job, call->json);
+	return err ? err : job.acceptance.outcome == OUTCOME_PASS ? EXIT_CLEAN : EXIT_FINDINGS;
+}
+
+const struct command accept_command = {
+	.name = "accept",
+	.summary = "prove this node's links clean, or merge many nodes' results into one verdict",
+	.operands = "[RESULT]...",
+	.max_operands = ANY_NUMBER,
+	.options =
+		(const struct option[]){
+			TOPOLOGY_OPTION(&args.topology, "the fabric"),
+			{ "node", "NAME", OPTION_TEXT, &args.node,
+			  "this host in it (default: the host name)" },
+			{ "plan", "FILE", OPTION_TEXT, &args.plan,
+			  "this host's file from `plan --out`, instead of a topology" },
+			{ "max-loss", "LOSS", OPTION_FRACTION, &args.max_loss,
+			  "the loss that a link must be proven under (default 0.01%)" },
+			{ "interval", "TIME", OPTION_DURATION, &args.interval_ns,
+			  "between probes of a link (default 250us)", .min = 100 * FP_NS_PER_US,
+			  .max = FP_NS_PER_S },
+			{ "junit", "FILE", OPTION_TEXT, &args.junit,
+			  "write the verdicts there as JUnit XML too; for -, print only that" },
+			{ "dry-run", NULL, OPTION_FLAG, &args.dry_run,
+			  "only say how long it would take" },
+			{},
+		},
+	.examples = EXAMPLES(
+		"fabprobe accept -t fabric.yaml --max-loss 1e-5",
+		"pdsh -w gpu[001-512] fabprobe accept -t fabric.yaml --json | fabprobe accept -t fabric.yaml - --junit fabric.xml"),
+	.run = run,
+};

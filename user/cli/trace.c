@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/route.h"
+#include "user/cli/commands.h"
+#include "user/cli/target.h"
+#include "user/output/table.h"
+#include "user/probe/learn.h"
+#include "user/util/stop.h"
+
+#define INTERVAL_NS (10 * FP_NS_PER_MS)
+#define MAX_HOPS 32
+/* A switch that sends no ICMP errors is not the end. */
+#define SILENT_HOPS 3
+
+static struct {
+	uint64_t count;
+	bool learn;
+} args = { .count = 5 };
+
+struct hop {
+	const char *node; /* or an address; NULL if nothing is known of it */
+	const char *port; /* that it was entered by, if known */
+	struct tally tally;
+};
+
+struct trace {
+	VEC(struct hop) hops;
+	bool arrived;
+};
+
+static bool is_good(const struct hop *hop)
+{
+	return hop->tally.returned || (hop->tally.errors && hop->tally.last.expired);
+}
+
+/* Each switch in turn is where a probe turns round, so none has to send ICMP. */
+static int trace_by_turning(struct target *target, struct trace *trace)
+{
+	const struct topology *topology = target->topology;
+	struct way way = target->way;
+	int err = 0;
+
+	trace->arrived = true;
+	for (way.count = 1;
+	     way.count <= target->way.count && trace->arrived && !err && !stop_requested();
+	     way.count++) {
+		uint32_t entered = port_peer(topology, way.ports[way.count - 1]);
+		struct hop *hop = vec_push(
+			&trace->hops, { node_name(topology, topology->ports.items[entered].node),
+					port_name(topology, entered) });
+		struct path_request request;
+		struct volley volley = target->volley;
+		struct plan_path path;
+		const char *problem = path_along(topology, &way, &path);
+
+		if (problem)
+			return fail_input("no probe can turn round at %s: %s", hop->node, problem);
+		target_request(&path, &request);
+		volley.path = &request;
+		err = volley_fire(target->wire, &volley, &hop->tally);
+		trace->arrived = hop->tally.returned;
+	}
+	return err;
+}
+
+static void name_hop(struct target *target, uint32_t *at, struct hop *hop)
+{
+	const struct topology *topology = target->topology;
+	const union fp_addr *from = &hop->tally.last.from;
+	uint32_t port = topology && *at != NONE ? port_toward(topology, *at, from) : NONE;
+
+	*at = topology ? node_with_address(topology, from) : NONE;
+	hop->node = *at != NONE ? node_name(topology, *at) :
+				  arena_strdup(&target->plan.arena, format_address(from).text);
+	hop->port = port == NONE ? NULL : port_name(topology, port_peer(topology, port));
+}
+
+static int trace_by_hop_limit(struct target *target, struct trace *trace)
+{
+	uint32_t at =
+		target->topology ? topology_find_node(target->topology, target->plan.node) : NONE;
+	struct volley volley = target->volley;
+	struct path_request request;
+	int err = 0, silent = 0;
+
+	target_request(&target->path, &request);
+	volley.path = &request;
+	while (++volley.hop_limit <= MAX_HOPS && silent < SILENT_HOPS && !trace->arrived && !err &&
+	       !stop_requested()) {
+		struct hop *hop = vec_push(&trace->hops, {});
+
+		err = volley_fire(target->wire, &volley, &hop->tally);
+		trace->arrived = hop->tally.returned;
+		silent = is_good(hop) ? 0 : hop->tally.errors ? SILENT_HOPS : silent + 1;
+		if (hop->tally.returned || hop->tally.errors)
+			name_hop(target, &at, hop);
+		else
+			at = NONE;
+	}
+	return err;
+}
+
+static const struct hop *last_good(const struct trace *trace)
+{
+	const struct hop *last = NULL;
+
+	vec_for_each(hop, &trace->hops)
+		if (is_good(hop))
+			last = hop;
+	return last;
+}
+
+static uint64_t unanswered(const struct hop *hop)
+{
+	return tally_lost(&hop->tally) - hop->tally.errors;
+}
+
+static void write_json(const struct trace *trace)
+{
+	struct json json = json_begin(stdout);
+
+	json_list(&json, "hops");
+	vec_for_each(hop, &trace->hops) {
+		json_object(&json, NULL);
+		json_text(&json, "node", hop->node);
+		json_text(&json, "port", hop->port);
+		json_count(&json, "sent", hop->tally.sent);
+		json_count(&json, "lost", unanswered(hop));
+		tally_write_rtt(&hop->tally, &json);
+		json_object_end(&json);
+	}
+	json_list_end(&json);
+	json_bool(&json, "arrived", trace->arrived);
+	json_text(&json, "last_good", last_good(trace) ? last_good(trace)->node : NULL);
+	json_end(&json);
+}
+
+static void print_text(const struct trace *trace)
+{
+	struct table table = TABLE(">HOP", "NODE", ">SENT", ">LOST", ">RTT (SOFTWARE)");
+
+	vec_for_each(hop, &trace->hops) {
+		table_printf(&table, "%td", hop - trace->hops.items + 1);
+		table_text(&table, hop->port ? hop->port : hop->node ? hop->node : "?");
+		table_text(&table, format_count(hop->tally.sent).text);
+		table_text(&table, format_count(unanswered(hop)).text);
+		table_text(&table, hop->tally.returned || hop->tally.errors ?
+					   format_duration(hop->tally.median_ns).text :
+					   "-");
+	}
+	table_print(&table);
+	if (trace->arrived)
+		say_in(COLOUR_GREEN, "The path works to its end.");
+	else if (last_good(trace))
+		say_in(COLOUR_RED, "The last good hop is %s.", last_good(trace)->node);
+	else
+		say_in(COLOUR_RED, "Not even the first hop answers.");
+}
+
+static int show_lesson(const struct lesson *lesson, bool as_json)
+{
+	struct json json;
+
+	if (!addr_is_zero(&lesson->stranger))
+		notice("%s answered, and the topology does not say over which link; give each switch port its addresses",
+		       format_address(&lesson->stranger).text);
+	if (as_json) {
+		json = json_begin(stdout);
+		json_count(&json, "paths", lesson->paths);
+		json_count(&json, "learnt", lesson->complete);
+		json_count(&json, "changed", lesson->changed);
+		json_end(&json);
+	} else if (lesson->paths) {
+		say("Learnt the way out of %zu of %zu routed paths; %zu had changed.",
+		    lesson->complete, lesson->paths, lesson->changed);
+	} else {
+		say("There is nothing to learn: the switches choose no path's way here.");
+	}
+	return lesson->complete < lesson->paths ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+static int learn(const struct invocation *call)
+{
+	AUTO_TOPOLOGY struct topology *topology = NULL;
+	AUTO_INSTANCE struct instance *instance = NULL;
+	struct lesson lesson;
+	int err;
+
+	if (call->operand_count || !target_topology_file())
+		return fail_input("--learn takes a topology (-t), and no path");
+	err = topology_read(target_topology_file(), &topology);
+	if (!err)
+		err = instance_open(call->pin_root, &instance);
+	if (!err && !instance_is_local(instance))
+		err = fail_system(-EXDEV,
+				  "%s was attached in another network namespace; run this there",
+				  call->pin_root);
+	stop_catch();
+	if (!err)
+		err = routes_learn(instance, topology, &lesson);
+	return err ? err : show_lesson(&lesson, call->json);
+}
+
+static int run(const struct invocation *call)
+{
+	CLEANUP(target_close) struct target target = {};
+	AUTO_FREE struct trace trace = {};
+	int err;
+
+	if (args.learn)
+		return learn(call);
+	err = target_open(call, &target);
+	target.volley.count = args.count;
+	target.volley.interval_ns = INTERVAL_NS;
+	stop_catch();
+	if (!err)
+		err = (target.way.count ? trace_by_turning : trace_by_hop_limit)(&target, &trace);
+	if (err)
+		return err;
+	stop_obey();
+	target_check_missed(&target);
+	(call->json ? write_json : print_text)(&trace);
+	return trace.arrived ? EXIT_CLEAN : EXIT_FINDINGS;
+}
+
+const struct command trace_command = {
+	.name = "trace",
+	.summary = "find the last good hop of a path, or learn the routes of the attached ones",
+	.operands = "[NODE]...",
+	.max_operands = ANY_NUMBER,
+	.options =
+		(const struct option[]){
+			{ "count", "N", OPTION_COUNT, &args.count,
+			  "probes for each hop (default 5)", 'c', .min = 1, .max = 100000 },
+			{ "learn", NULL, OPTION_FLAG, &args.learn,
+			  "trace every attached path that the switches route, so that `report` can name links" },
+			{},
+		},
+	.more_options = target_options,
+	.examples = EXAMPLES("fabprobe trace -t fabric.yaml leaf1 spine2 leaf4",
+			     "fabprobe trace -t fabric.yaml --to gpu017 --entropy 49153",
+			     "fabprobe trace -t fabric.yaml --learn"),
+	.run = run,
+};

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# guest.sh LOG TEST...: runs inside the virtual machine.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit 1
+exec >"$1" 2>&1
+shift
+
+export PATH=/usr/bin:/usr/sbin:/bin:/sbin FABPROBE_PREFIX=$PWD/build/vm/root/usr/local
+# Emulation is some 50 times slower than the real thing.
+export FABPROBE_PATIENCE=10 FABPROBE_TEST_TIMEOUT=1800
+echo "# Linux $(uname -r)"
+mount -t tmpfs guest /tmp 2>/dev/null || true
+modprobe -a veth sch_tbf sch_ingress sch_netem cls_bpf 8021q
+modprobe bonding max_bonds=0
+selftests/run.sh "$@"

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# run.sh TEST...: boots each of $KERNELS once, side by side, and runs the tests in it.
+set -uo pipefail
+cd "$(dirname "$0")/.." || exit 1
+vm=$PWD/build/vm
+
+# boot KERNEL FOLDER TEST...
+boot() {
+	local image=$1 acceleration=(--disable-kvm)
+	[[ ! -d $vm/$1 ]] || image=$(echo "$vm/$1"/boot/vmlinuz-*)
+	[[ -z ${KVM:-} ]] || acceleration=()
+	printf '%q ' env FABPROBE_SEED="$FABPROBE_SEED" CI="${CI:-}" ONLY="${ONLY:-}" "$PWD/vmtests/guest.sh" "$2/log" "${@:3}" >"$2/command"
+	# virtme-ng wants a terminal.
+	PYTHONPATH=$vm/virtme-ng/usr/lib/python3/dist-packages PATH=$vm/virtme-ng/usr/bin:/usr/bin:/usr/sbin:$PATH SHELL=/bin/bash \
+		timeout --kill-after=10 "${VM_TIMEOUT:-2400}" script -qec "$(printf '%q ' vng --run "$image" "${acceleration[@]}" --force-9p \
+			--cpus 2 --memory 2G --user root --rwdir "$2" --exec "bash $2/command")" /dev/null </dev/null >"$2/console" 2>&1
+}
+
+export FABPROBE_SEED=${FABPROBE_SEED:-$((RANDOM * 32768 + RANDOM))}
+read -ra kernels <<<"$KERNELS"
+for index in "${!kernels[@]}"; do
+	rm -rf "$vm/run$index"
+	mkdir -p "$vm/run$index"
+	boot "${kernels[index]}" "$vm/run$index" "$@" &
+done
+wait
+
+passed=0 failed=0 skipped=0
+for index in "${!kernels[@]}"; do
+	echo "# kernel ${kernels[index]}"
+	log=$vm/run$index/log
+	if [[ $(tail -n 1 "$log" 2>/dev/null) =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed,\ ([0-9]+)\ skipped$ ]]; then
+		head -n -1 "$log"
+		((passed += BASH_REMATCH[1], failed += BASH_REMATCH[2], skipped += BASH_REMATCH[3]))
+	else
+		cat "$log" "$vm/run$index/console"
+		echo "FAIL the machine did not finish"
+		((failed += 1))
+	fi
+done
+echo "$passed passed, $failed failed, $skipped skipped"
+((failed == 0))
