@@ -47,6 +47,12 @@ FP_INLINE __u64 fp_bound(__u64 index, const __u64 count)
 	return index < count ? index : 0;
 }
 
+/* The lesser of `left`, which is not 0, and `chunk`, a power of two; likewise for the verifier. */
+FP_INLINE __u64 fp_chunk(__u64 left, const __u64 chunk)
+{
+	return fp_bound((left < chunk ? left : chunk) - 1, chunk) + 1;
+}
+
 FP_INLINE __u32 fp_log2(__u32 value)
 {
 	__u32 log = 0;

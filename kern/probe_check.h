@@ -8,11 +8,10 @@
 FP_GLOBAL int pattern_differs(fp_ctx *ctx, __u32 offset, __u64 left, __u64 word)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
-	__u64 len = left < PATTERN_CHUNK ? left : PATTERN_CHUNK, difference = 0;
+	__u64 len = fp_chunk(left, PATTERN_CHUNK), difference = 0;
 	__u64 *words;
 
-	fp_opaque(len);
-	if (!cpu || len < 1 || len > PATTERN_CHUNK)
+	if (!cpu)
 		return true;
 	words = cpu->scratch;
 	words[fp_bound((len - 1) / 8, PATTERN_CHUNK / 8)] = 0;

@@ -128,11 +128,9 @@ FP_GLOBAL int probe_pad(struct __sk_buff *skb, __u32 offset, __u64 word)
 		cpu->scratch[i] = word;
 	for (__u32 done = 0; done < PATTERN_MAX_CHUNKS * PATTERN_CHUNK && done < total;
 	     done += PATTERN_CHUNK) {
-		__u64 len = total - done < PATTERN_CHUNK ? total - done : PATTERN_CHUNK;
+		__u64 len = fp_chunk(total - done, PATTERN_CHUNK);
 
-		fp_opaque(len);
-		if (len < 1 || len > PATTERN_CHUNK ||
-		    bpf_skb_store_bytes(skb, offset + done, cpu->scratch, len, 0))
+		if (bpf_skb_store_bytes(skb, offset + done, cpu->scratch, len, 0))
 			return -1;
 	}
 	return 0;

@@ -54,10 +54,9 @@ FP_INLINE __u32 reply_header_len(const struct reply *reply, __u32 segments)
 FP_GLOBAL long reply_move_chunk(fp_ctx *ctx, __u32 from, __u32 to, __u64 left)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
-	__u64 len = left < MOVE_CHUNK ? left : MOVE_CHUNK;
+	__u64 len = fp_chunk(left, MOVE_CHUNK);
 
-	fp_opaque(len);
-	if (!cpu || len < 1 || len > MOVE_CHUNK)
+	if (!cpu)
 		return -1;
 	cpu->scratch[fp_bound((len - 1) / 8, MOVE_CHUNK / 8)] = 0;
 	if (!frame_copy(ctx, from, cpu->scratch, len) ||

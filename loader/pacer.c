@@ -13,7 +13,8 @@
 #include "loader/objects.h"
 #include "loader/tc.h"
 
-#define PACER_MTU 1500
+/* The least for IPv6. With one over its bucket, the qdisc would warn in the kernel's log. */
+#define PACER_MTU 1280
 #define PATIENCE_NS (5 * FP_NS_PER_S)
 #define POLL_NS (200 * FP_NS_PER_US)
 #define RESEED_NS (25 * FP_NS_PER_MS)

@@ -4,21 +4,25 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit 1
 vm=$PWD/build/vm
+# Where the guest sees its folder, the one place that it may write to.
+results=/tmp/fabprobe-results
 
 # boot KERNEL FOLDER TEST...
 boot() {
 	local image=$1 acceleration=(--disable-kvm)
 	[[ ! -d $vm/$1 ]] || image=$(echo "$vm/$1"/boot/vmlinuz-*)
 	[[ -z ${KVM:-} ]] || acceleration=()
-	printf '%q ' env FABPROBE_SEED="$FABPROBE_SEED" CI="${CI:-}" ONLY="${ONLY:-}" "$PWD/vmtests/guest.sh" "$2/log" "${@:3}" >"$2/command"
+	printf '%q ' env FABPROBE_SEED="$FABPROBE_SEED" CI="${CI:-}" ONLY="${ONLY:-}" "$PWD/vmtests/guest.sh" $results/log "${@:3}" >"$2/command"
 	# virtme-ng wants a terminal.
 	PYTHONPATH=$vm/virtme-ng/usr/lib/python3/dist-packages PATH=$vm/virtme-ng/usr/bin:/usr/bin:/usr/sbin:$PATH SHELL=/bin/bash \
 		timeout --kill-after=10 "${VM_TIMEOUT:-2400}" script -qec "$(printf '%q ' vng --run "$image" "${acceleration[@]}" --force-9p \
-			--cpus 2 --memory 2G --user root --rwdir "$2" --exec "bash $2/command")" /dev/null </dev/null >"$2/console" 2>&1
+			--cpus "$cpus" --memory 2G --user root --rwdir "$results=$2" --exec "bash $results/command")" /dev/null </dev/null >"$2/console" 2>&1
 }
 
 export FABPROBE_SEED=${FABPROBE_SEED:-$((RANDOM * 32768 + RANDOM))}
 read -ra kernels <<<"$KERNELS"
+# An emulated CPU without a real one of its own slows the whole machine down.
+cpus=${VM_CPUS:-$(($(nproc) > ${#kernels[@]} ? $(nproc) / ${#kernels[@]} : 1))}
 for index in "${!kernels[@]}"; do
 	rm -rf "$vm/run$index"
 	mkdir -p "$vm/run$index"
