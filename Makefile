@@ -9,7 +9,8 @@
 #   make lint       clang-format, clang-tidy and shellcheck; `make format` rewrites
 #   make install    honours PREFIX and DESTDIR
 #
-# WERROR=1 makes warnings errors. CURL=no builds without libcurl, and so without --prometheus.
+# WERROR=1 makes warnings errors. CURL=no builds without libcurl, and so without --prometheus;
+# GRAPHVIZ=no without the reader of DOT.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -20,14 +21,17 @@ PKG_CONFIG ?= pkg-config
 export PATH := $(PATH):/usr/sbin:/sbin
 
 BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-dev libelf-dev \
-	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev
+	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev libcsv-dev libgraphviz-dev
 TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux \
-	bsdutils curl hostname libxml2-utils python3-scapy openssl time prometheus prometheus-node-exporter victoria-metrics
+	bsdutils curl hostname libxml2-utils lldpd python3-scapy openssl time prometheus prometheus-node-exporter victoria-metrics
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 
 CURL ?= yes
-LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib $(if $(filter no,$(CURL)),,libcurl)
-LEFT_OUT := user/metrics/query_$(if $(filter no,$(CURL)),curl,none).c
+GRAPHVIZ ?= yes
+LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib $(if $(filter no,$(CURL)),,libcurl) \
+	$(if $(filter no,$(GRAPHVIZ)),,libcgraph)
+LEFT_OUT := user/metrics/query_$(if $(filter no,$(CURL)),curl,none).c \
+	user/import/dot_$(if $(filter no,$(GRAPHVIZ)),cgraph,none).c
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 
@@ -35,7 +39,7 @@ CFLAGS ?= -O2 -g
 # Recursively expanded, so that `make deps demo` asks pkg-config only once it is installed.
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -DFABPROBE_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
 	$(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing -I. \
 	-fdebug-prefix-map=$(CURDIR)=. -idirafter /usr/include/$(shell $(CC) -print-multiarch) \

@@ -9,6 +9,7 @@
 #include "loader/clock.h"
 #include "selftests/support/random.h"
 #include "selftests/support/sim.h"
+#include "user/import/import.h"
 #include "user/plan/planner.h"
 
 #define PROBES 10000
@@ -81,7 +82,7 @@ int main(int argc, char **argv)
 	struct topology *topology = NULL;
 	struct sim sim;
 	int err = argc > 1 ?
-			  topology_read(argv[1], &topology) :
+			  topology_load(argv[1], &topology) :
 			  fail_input("usage: simulate TOPOLOGY [NODE:PORT=LOSS | SWITCH=LOSS]...");
 
 	if (!err) {

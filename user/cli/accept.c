@@ -3,6 +3,7 @@
 #include "user/accept/run.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/import/import.h"
 #include "user/plan/own.h"
 #include "user/snapshot/gather.h"
 #include "user/util/file.h"
@@ -55,7 +56,7 @@ static void skip_input(void *context, const char *why)
 
 static int read_results(const struct invocation *call, struct job *job)
 {
-	int err = args.topology ? topology_read(args.topology, &job->topology) : 0;
+	int err = args.topology ? topology_load(args.topology, &job->topology) : 0;
 
 	/* A fabric is accepted rack by rack, over hours. */
 	job->fleet.timeless = true;

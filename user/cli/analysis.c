@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/cli/shared.h"
+#include "user/import/import.h"
 #include "user/metrics/prometheus.h"
 #include "user/snapshot/gather.h"
 #include "user/util/hostlist.h"
@@ -139,7 +140,7 @@ int analysis_run(const struct invocation *call, struct analysis *analysis)
 	if (args.period.until_ms && args.period.since_ms > args.period.until_ms)
 		return fail_input("--since is later than --until");
 	if (!err && args.topology)
-		err = topology_read(args.topology, &analysis->topology);
+		err = topology_load(args.topology, &analysis->topology);
 	if (!err && args.query.url)
 		err = read_prometheus(call, analysis);
 	else if (!err)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/import/import.h"
 #include "user/lab/lab.h"
 #include "user/output/table.h"
 #include "user/topology/generate.h"
@@ -23,7 +24,7 @@ static int make_topology(struct topology **topology)
 	if (args.topology && (args.leaves || args.spines || args.hosts || args.planes))
 		return fail_input("give a topology or a size, not both");
 	if (args.topology)
-		return topology_read(args.topology, topology);
+		return topology_load(args.topology, topology);
 	return topology_generate(
 		&(struct shape){
 			.groups = args.planes ? args.planes : 1,

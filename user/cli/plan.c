@@ -4,6 +4,7 @@
 
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/import/import.h"
 #include "user/output/table.h"
 #include "user/plan/planner.h"
 #include "user/snapshot/snapshot.h"
@@ -234,7 +235,7 @@ static int run(const struct invocation *call)
 
 	if (!args.topology)
 		return fail_input("`fabprobe plan` needs a topology: -t FILE");
-	err = topology_read(args.topology, &topology);
+	err = topology_load(args.topology, &topology);
 	if (err)
 		return err;
 	job.topology = topology;

@@ -3,6 +3,7 @@
 
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/import/import.h"
 #include "user/output/table.h"
 #include "user/roce/capture.h"
 
@@ -57,7 +58,7 @@ static int run(const struct invocation *call)
 {
 	AUTO_TOPOLOGY struct topology *topology = NULL;
 	CLEANUP(replay_free) struct replay replay = {};
-	int err = args.topology ? topology_read(args.topology, &topology) : 0;
+	int err = args.topology ? topology_load(args.topology, &topology) : 0;
 
 	if (err)
 		return err;

@@ -8,6 +8,7 @@
 #include "loader/gateway.h"
 #include "loader/route.h"
 #include "user/cli/shared.h"
+#include "user/import/import.h"
 #include "user/plan/carrier.h"
 #include "user/plan/own.h"
 
@@ -221,7 +222,7 @@ int target_open(const struct invocation *call, struct target *target)
 	if (!!call->operand_count + !!args.sids + !!args.to != 1)
 		return fail_input("give one path: the nodes on the way, --sids or --to");
 	if (args.topology)
-		err = topology_read(args.topology, &target->topology);
+		err = topology_load(args.topology, &target->topology);
 	if (!err && args.topology)
 		err = planner_find_host(target->topology, args.node, &node);
 	if (err)

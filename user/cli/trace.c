@@ -2,6 +2,7 @@
 #include "loader/route.h"
 #include "user/cli/commands.h"
 #include "user/cli/target.h"
+#include "user/import/import.h"
 #include "user/output/table.h"
 #include "user/probe/learn.h"
 #include "user/util/stop.h"
@@ -187,7 +188,7 @@ static int learn(const struct invocation *call)
 
 	if (call->operand_count || !target_topology_file())
 		return fail_input("--learn takes a topology (-t), and no path");
-	err = topology_read(target_topology_file(), &topology);
+	err = topology_load(target_topology_file(), &topology);
 	if (!err)
 		err = instance_open(call->pin_root, &instance);
 	if (!err && !instance_is_local(instance))

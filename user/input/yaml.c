@@ -4,7 +4,6 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "user/input/input.h"
 #include "user/util/names.h"
 
 #define MAX_FILE_BYTES (2ULL << 30)
@@ -20,7 +19,7 @@ struct anchor {
 };
 
 struct reader {
-	struct input *input;
+	struct yaml_source source;
 	yaml_parser_t parser;
 	yaml_event_t event;
 	uint64_t bytes, bytes_at_event;
@@ -32,14 +31,22 @@ struct reader {
 	uint64_t values, values_at_entry;
 };
 
-#define fail_here(reader, format, ...)                             \
-	fail_input("%s:%zu: " format, input_name((reader)->input), \
-		   (reader)->event.start_mark.line + 1, ##__VA_ARGS__)
+#define fail_here(reader, format, ...)                                                            \
+	fail_input("%s:%zu: " format, (reader)->source.name, (reader)->event.start_mark.line + 1, \
+		   ##__VA_ARGS__)
 
 static int on_read(void *context, unsigned char *buffer, size_t size, size_t *done)
 {
 	struct reader *reader = context;
-	ssize_t len = input_read(reader->input, buffer, size);
+	ssize_t len = (ssize_t)MIN(size, reader->source.len);
+
+	if (len) {
+		memcpy(buffer, reader->source.text, len);
+		reader->source.text += len;
+		reader->source.len -= len;
+	} else if (reader->source.rest) {
+		len = input_read(reader->source.rest, buffer, size);
+	}
 
 	*done = MAX(len, 0);
 	reader->bytes += *done;
@@ -53,7 +60,7 @@ static int on_read(void *context, unsigned char *buffer, size_t size, size_t *do
 static int fail_syntax(const struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
-	const char *name = input_name(reader->input);
+	const char *name = reader->source.name;
 
 	if (parser->error == YAML_READER_ERROR)
 		return fail_input("%s: %s at byte %zu; save it as UTF-8 text", name,
@@ -108,7 +115,7 @@ static struct doc *new_doc(struct reader *reader, enum doc_kind kind)
 	struct doc *doc = arena_alloc(&reader->entry, sizeof(*doc));
 
 	doc->kind = kind;
-	doc->file = input_name(reader->input);
+	doc->file = reader->source.name;
 	doc->line = reader->event.start_mark.line + 1;
 	return doc;
 }
@@ -352,7 +359,7 @@ static int read_document(struct reader *reader, const struct yaml_schema *schema
 	if (err)
 		return err;
 	if (reader->event.type == YAML_STREAM_END_EVENT)
-		return fail_input("%s is empty", input_name(reader->input));
+		return fail_input("%s is empty", reader->source.name);
 	if (reader->event.type != YAML_MAPPING_START_EVENT)
 		return fail_here(
 			reader,
@@ -372,13 +379,12 @@ static int read_document(struct reader *reader, const struct yaml_schema *schema
 	return err ? err : schema->finish(context, top);
 }
 
-int yaml_read(const char *path, const struct yaml_schema *schema, void *context)
+int yaml_read_from(const struct yaml_source *source, const struct yaml_schema *schema,
+		   void *context)
 {
-	struct reader reader = {};
-	int err = input_open_text(path, MAX_FILE_BYTES, &reader.input);
+	struct reader reader = { *source };
+	int err;
 
-	if (err)
-		return err;
 	if (yaml_parser_initialize(&reader.parser)) {
 		yaml_parser_set_input(&reader.parser, on_read, &reader);
 		err = read_document(&reader, schema, context);
@@ -391,6 +397,16 @@ int yaml_read(const char *path, const struct yaml_schema *schema, void *context)
 	arena_free(&reader.kept);
 	names_free(&reader.anchor_names);
 	vec_free(&reader.anchors);
-	input_close(&reader.input);
+
 	return err;
+}
+
+int yaml_read(const char *path, const struct yaml_schema *schema, void *context)
+{
+	AUTO_INPUT struct input *input = NULL;
+	int err = input_open_text(path, MAX_FILE_BYTES, &input);
+
+	return err ? err :
+		     yaml_read_from(&(struct yaml_source){ input_name(input), .rest = input },
+				    schema, context);
 }

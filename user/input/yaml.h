@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/input/doc.h"
+#include "user/input/input.h"
 
 /* A top-level key whose entries are handed over one at a time, and are valid only in the call. */
 struct yaml_section {
@@ -18,4 +19,14 @@ struct yaml_schema {
 	int (*finish)(void *context, const struct doc *top);
 };
 
+/* Text that is already in memory, and the input that has the rest of it, if there is more. */
+struct yaml_source {
+	const char *name;
+	const char *text;
+	size_t len;
+	struct input *rest;
+};
+
+int yaml_read_from(const struct yaml_source *source, const struct yaml_schema *schema,
+		   void *context);
 int yaml_read(const char *path, const struct yaml_schema *schema, void *context);

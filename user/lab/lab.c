@@ -9,6 +9,7 @@
 #include "loader/attach.h"
 #include "loader/netns.h"
 #include "loader/objects.h"
+#include "user/import/import.h"
 
 #define MAX_NAME_LEN 64
 
@@ -37,7 +38,7 @@ int lab_open(struct lab *lab, const char *name)
 	if (!err && access(lab_path(lab, "topology.yaml"), F_OK))
 		return fail_system(-ENOENT, "no lab named %s is up; run `fabprobe lab up`",
 				   lab->name);
-	return err ? err : topology_read(lab_path(lab, "topology.yaml"), &lab->topology);
+	return err ? err : topology_load(lab_path(lab, "topology.yaml"), &lab->topology);
 }
 
 void lab_close(struct lab *lab)

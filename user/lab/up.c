@@ -7,6 +7,7 @@
 #include "loader/attach.h"
 #include "loader/netns.h"
 #include "loader/path_table.h"
+#include "user/import/import.h"
 #include "user/lab/forwarding.h"
 #include "user/plan/planner.h"
 #include "user/util/file.h"
@@ -52,19 +53,9 @@ static void add_missing_addresses(struct topology *topology, uint32_t port)
 		{ .bytes = { [10] = 0xff, 0xff, 198, 18, number >> 8, number } },
 	};
 
-	for (int ipv4 = 0; ipv4 < 2; ipv4++) {
-		struct port_detail *detail = topology_edit_port(topology, port);
-		union fp_addr *addresses;
-
-		if (port_address(topology, port, ipv4))
-			continue;
-		addresses = arena_alloc(&topology->arena,
-					(detail->address_count + 1) * sizeof(*addresses));
-		for (uint32_t i = 0; i < detail->address_count; i++)
-			addresses[i] = detail->addresses[i];
-		addresses[detail->address_count++] = spare[ipv4];
-		detail->addresses = addresses;
-	}
+	for (int ipv4 = 0; ipv4 < 2; ipv4++)
+		if (!port_address(topology, port, ipv4))
+			topology_add_address(topology, port, &spare[ipv4]);
 }
 
 /* Saves the fabric as built, and reads that back so that every command numbers it alike. */
@@ -84,7 +75,7 @@ static int save_topology(struct lab *lab, uint64_t speed_bps)
 	topology_write(lab->topology, false, file.stream);
 	topology_free(&lab->topology);
 	err = new_file_commit(&file);
-	return err ? err : topology_read(file.path, &lab->topology);
+	return err ? err : topology_load(file.path, &lab->topology);
 }
 
 /*

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "loader/route.h"
+#include "user/import/import.h"
 #include "user/plan/path.h"
 
 int own_plan(const char *topology_file, const char *plan_file, const char *node,
@@ -22,7 +23,7 @@ int own_plan(const char *topology_file, const char *plan_file, const char *node,
 					  node);
 		return err;
 	}
-	err = topology_read(topology_file, topology);
+	err = topology_load(topology_file, topology);
 	if (!err)
 		err = planner_new(*topology, &planner);
 	if (!err)

@@ -69,15 +69,20 @@ static void arrive(struct journey *journey, uint32_t host_port)
 			 *adjacency = sid_of(topology, port_peer(topology, host_port));
 	const struct topo_node *leaf = port_node(topology, port_peer(topology, host_port));
 	const union fp_addr *address = port_address(topology, host_port, false);
+	/* It looks the host up in its own VRF. */
+	bool decaps = leaf->decap_sid.len &&
+		      (!leaf->decap_vrf ||
+		       same_vrf(leaf->decap_vrf,
+				port_detail(topology, port_peer(topology, host_port))->vrf));
 
-	if (!leaf->sid.len && !adjacency->len && (own->len || !leaf->decap_sid.len)) {
+	if (!leaf->sid.len && !adjacency->len && (own->len || !decaps)) {
 		journey->problem =
 			"its leaf has no sid; give the leaf its uN, or its port a uA; or for a fabric without SIDs, give the host port only addresses";
 	} else if (own->len) {
 		add_step(journey, adjacency, leaf);
 		add_step(journey, own, leaf);
 		journey->arrival = own->addr;
-	} else if (!leaf->decap_sid.len && !leaf->usd && !leaf->srh) {
+	} else if (!decaps && !leaf->usd && !leaf->srh) {
 		journey->problem =
 			"nothing leads from the leaf to it; give the port a sid, or its leaf a decap_sid, `usd: true` or `srh: true`";
 	} else if (!address) {
@@ -85,11 +90,11 @@ static void arrive(struct journey *journey, uint32_t host_port)
 			"the leaf would route to its IPv6 address, and it has none; add one to its addresses, or give it a sid";
 	} else {
 		add_step(journey,
-			 leaf->decap_sid.len ? &leaf->decap_sid :
-			 adjacency->len	     ? adjacency :
-					       &leaf->sid,
+			 decaps		? &leaf->decap_sid :
+			 adjacency->len ? adjacency :
+					  &leaf->sid,
 			 leaf);
-		journey->decapsulated = leaf->decap_sid.len || leaf->usd;
+		journey->decapsulated = decaps || leaf->usd;
 		journey->ends_by_srh = !journey->decapsulated;
 		journey->arrival = *address;
 	}

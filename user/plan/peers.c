@@ -17,27 +17,6 @@ struct plain_leaf {
 	uint32_t node;
 };
 
-static uint32_t plane_of(uint32_t *parents, uint32_t node)
-{
-	while (parents[node] != node)
-		node = parents[node] = parents[parents[node]];
-	return node;
-}
-
-static uint32_t *find_planes(const struct topology *topology)
-{
-	uint32_t *parents = xcalloc(topology->nodes.count, sizeof(*parents));
-
-	for (uint32_t node = 0; node < topology->nodes.count; node++)
-		parents[node] = node;
-	vec_for_each(link, &topology->links)
-		if (!port_is_host(topology, link->ends[0]) &&
-		    !port_is_host(topology, link->ends[1]) && !link_is_drained(topology, link))
-			parents[plane_of(parents, topology->ports.items[link->ends[0]].node)] =
-				plane_of(parents, topology->ports.items[link->ends[1]].node);
-	return parents;
-}
-
 static uint32_t rail_of(const struct topology *topology, const struct prober *prober)
 {
 	uint32_t rail = 0;
@@ -136,13 +115,13 @@ static void plan_plane(struct planner *planner, const struct plain_leaf *leaves,
 void plan_routed(struct planner *planner)
 {
 	const struct topology *topology = planner->topology;
-	AUTO_FREE uint32_t *planes = find_planes(topology);
+	AUTO_FREE uint32_t *planes = topology_planes(topology);
 	AUTO_FREE bool *routed = xcalloc(topology->nodes.count, sizeof(*routed));
 	AUTO_VEC(struct plain_leaf) leaves = {};
 
 	for (uint32_t node = 0; node < topology->nodes.count; node++)
 		if (planner->switches[node].prober_count && leaf_is_plain(planner, node))
-			vec_push(&leaves, { plane_of(planes, node),
+			vec_push(&leaves, { planes[node],
 					    rail_of(topology, prober_at(planner, node, 0)), node });
 	vec_sort(&leaves, by_plane_then_rail);
 	for (size_t first = 0, len; first < leaves.count; first += len) {
@@ -153,8 +132,7 @@ void plan_routed(struct planner *planner)
 	for (size_t link = 0; link < topology->links.count; link++) {
 		const uint32_t *ends = topology->links.items[link].ends;
 
-		if (planner->gaps[link] &&
-		    routed[plane_of(planes, topology->ports.items[ends[0]].node)] &&
+		if (planner->gaps[link] && routed[planes[topology->ports.items[ends[0]].node]] &&
 		    !port_is_host(topology, ends[1]))
 			planner->gaps[link] =
 				"the switches choose which probes cross it; `fabprobe trace --learn` finds out";

@@ -302,16 +302,15 @@ static int read_top(void *context, const struct doc *top)
 	return topology_check(topology);
 }
 
-int topology_read(const char *path, struct topology **result)
+int topology_read_from(const struct yaml_source *source, struct topology **result)
 {
 	static const struct yaml_section sections[] = {
 		{ "nodes", DOC_MAP, read_node },
 		{ "links", DOC_LIST, read_link },
 	};
 	static const struct yaml_schema schema = { sections, ARRAY_SIZE(sections), read_top };
-	AUTO_TOPOLOGY struct topology *topology =
-		topology_new(strcmp(path, "-") != 0 ? path : "stdin");
-	int err = yaml_read(path, &schema, topology);
+	AUTO_TOPOLOGY struct topology *topology = topology_new(source->name);
+	int err = yaml_read_from(source, &schema, topology);
 
 	if (!err)
 		*result = TAKE(topology, NULL);

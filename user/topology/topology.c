@@ -5,6 +5,9 @@
 
 #include "loader/route.h"
 
+/* Each is added by copying those before it. */
+#define MAX_ADDED_ADDRESSES 64
+
 struct topology *topology_new(const char *file)
 {
 	struct topology *topology = xcalloc(1, sizeof(*topology));
@@ -140,6 +143,61 @@ const char *topology_suggest_node(const struct topology *topology, const char *t
 		if (topology->nodes.items[node].role)
 			suggestion_offer(&suggestion, node_name(topology, node));
 	return suggestion.best;
+}
+
+static uint32_t root_of(uint32_t *parents, uint32_t node)
+{
+	while (parents[node] != node)
+		node = parents[node] = parents[parents[node]];
+	return node;
+}
+
+uint32_t *topology_planes(const struct topology *topology)
+{
+	uint32_t *parents = xcalloc(topology->nodes.count, sizeof(*parents));
+
+	for (uint32_t node = 0; node < topology->nodes.count; node++)
+		parents[node] = node;
+	vec_for_each(link, &topology->links) {
+		uint32_t one = root_of(parents, topology->ports.items[link->ends[0]].node),
+			 other = root_of(parents, topology->ports.items[link->ends[1]].node);
+
+		if (!port_is_host(topology, link->ends[0]) &&
+		    !port_is_host(topology, link->ends[1]) && !link_is_drained(topology, link))
+			parents[MAX(one, other)] = MIN(one, other);
+	}
+	for (uint32_t node = 0; node < topology->nodes.count; node++)
+		parents[node] = root_of(parents, node);
+	return parents;
+}
+
+bool port_has_address(const struct topology *topology, uint32_t port, const union fp_addr *addr)
+{
+	const struct port_detail *detail = port_detail(topology, port);
+
+	for (uint32_t i = 0; i < detail->address_count; i++)
+		if (addr_equal(&detail->addresses[i], addr))
+			return true;
+	return false;
+}
+
+void topology_add_address(struct topology *topology, uint32_t port, const union fp_addr *addr)
+{
+	struct port_detail *detail = topology_edit_port(topology, port);
+	union fp_addr *addresses;
+
+	if (detail->address_count >= MAX_ADDED_ADDRESSES || port_has_address(topology, port, addr))
+		return;
+	addresses = arena_alloc(&topology->arena, (detail->address_count + 1) * sizeof(*addresses));
+	for (uint32_t i = 0; i < detail->address_count; i++)
+		addresses[i] = detail->addresses[i];
+	addresses[detail->address_count++] = *addr;
+	detail->addresses = addresses;
+}
+
+bool same_vrf(const char *a, const char *b)
+{
+	return a && b ? !strcmp(a, b) : a == b;
 }
 
 const char *role_name(enum role role)

@@ -93,24 +93,31 @@ struct topology {
 	struct arena arena;
 };
 
+/* An imported topology has no lines. */
 #define topology_fail(topology, line, format, ...) \
-	fail_input("%s:%u: " format, (topology)->file, line, ##__VA_ARGS__)
+	fail_input("%s%s%.0u: " format, (topology)->file, (line) ? ":" : "", line, ##__VA_ARGS__)
 
 struct topology *topology_new(const char *file);
 void topology_free(struct topology **topology);
 #define AUTO_TOPOLOGY CLEANUP(topology_free)
 
 /* Reads and checks the native format. */
-int topology_read(const char *path, struct topology **topology);
+struct yaml_source;
+int topology_read_from(const struct yaml_source *source, struct topology **topology);
 /* That it is consistent; whether it can be probed is the planner's question. */
 int topology_check(const struct topology *topology);
 void topology_write(const struct topology *topology, bool as_json, FILE *out);
+
+void topology_write_dot(const struct topology *topology, FILE *out);
+void topology_write_sflow_rt(const struct topology *topology, FILE *out);
 
 /* These find or create. */
 uint32_t topology_add_node(struct topology *topology, const char *name, size_t len);
 uint32_t topology_add_port(struct topology *topology, uint32_t node, const char *name);
 /* Good until the next call. */
 struct port_detail *topology_edit_port(struct topology *topology, uint32_t port);
+/* Unless the port has it already. */
+void topology_add_address(struct topology *topology, uint32_t port, const union fp_addr *addr);
 /* Both ends must be free. */
 void topology_add_link(struct topology *topology, const struct topo_link *link);
 
@@ -124,6 +131,12 @@ uint32_t topology_find_address(const struct topology *topology, const union fp_a
 /* The declared node whose name is likeliest to have been meant, or NULL. */
 const char *topology_suggest_node(const struct topology *topology, const char *typed);
 
+/* By node: the first node of its plane, the switches that reach each other over links in service.
+ * The caller frees this. */
+uint32_t *topology_planes(const struct topology *topology);
+bool port_has_address(const struct topology *topology, uint32_t port, const union fp_addr *addr);
+/* NULL is the default VRF. */
+bool same_vrf(const char *a, const char *b);
 const char *role_name(enum role role);
 /* The port's first address of that family, or NULL. */
 const union fp_addr *port_address(const struct topology *topology, uint32_t port, bool ipv4);

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/import/import.h"
+
+#include "loader/route.h"
+#include "user/cli/commands.h"
+#include "user/import/complete.h"
+
+#define UNSET UINT64_MAX
+#define REMARKS_SHOWN 8
+
+enum output {
+	OUTPUT_YAML,
+	OUTPUT_DOT,
+	OUTPUT_SFLOW_RT
+};
+
+static struct {
+	uint64_t output, dialect, dscp;
+	const char *block;
+	bool assign, verbose;
+} args = { .dialect = UNSET, .dscp = UNSET, .block = "fcbb:bbbb::" };
+
+static void summarise(const struct survey *survey, const struct topology *topology,
+		      const struct assignment *assignment)
+{
+	AUTO_FREE uint32_t *planes = topology_planes(topology);
+	size_t roles[ROLE_COUNT] = {}, plane_count = 0;
+
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		roles[topology->nodes.items[node].role]++;
+		plane_count +=
+			planes[node] == node && topology->nodes.items[node].role != ROLE_HOST;
+	}
+	for (enum remark_kind kind = REMARK_KINDS; kind--;)
+		survey_tell(survey, kind, args.verbose ? SIZE_MAX : REMARKS_SHOWN);
+	notice("%zu hosts, %zu switches (%zu leaves and %zu spines) in %zu plane%s, and %zu links",
+	       roles[ROLE_HOST], topology->nodes.count - roles[ROLE_HOST], roles[ROLE_LEAF],
+	       roles[ROLE_SPINE], plane_count, plural(plane_count), topology->links.count);
+	if (assignment->switches.count || assignment->host_ports.count)
+		notice("assigned %zu uNs and %zu host SIDs%s", assignment->switches.count,
+		       assignment->host_ports.count,
+		       args.dialect == UNSET ? "; the same command with --config " DIALECT_NAMES
+					       " prints what to add to the switches" :
+					       "");
+	else if (survey->remarks[REMARK_MISSING].count > (topology->dscp < 0) && !args.assign)
+		notice("--assign chooses the SIDs that are missing");
+}
+
+static int run(const struct invocation *call)
+{
+	CLEANUP(assignment_free) struct assignment assignment = {};
+	CLEANUP(survey_free) struct survey survey = {};
+	AUTO_TOPOLOGY struct topology *topology = NULL;
+	union fp_addr block;
+	int err = 0;
+
+	if (parse_address(args.block, &block, NULL) || addr_is_ipv4(&block))
+		return fail_input("--block is \"%s\"; write an IPv6 prefix such as fcbb:bbbb::/32",
+				  args.block);
+	if (args.dialect != UNSET && (!args.assign || args.output || call->json))
+		return fail_input(
+			"--config goes with --assign, and is printed instead of the topology");
+	for (size_t i = 0; i < call->operand_count && !err; i++)
+		err = import_path(&survey, call->operands[i]);
+	if (!err)
+		err = survey_build(&survey, call->operands[0], &topology);
+	if (!err && args.assign)
+		err = assign_sids(topology, &block, &assignment);
+	if (err)
+		return err;
+	if (args.dscp != UNSET)
+		topology->dscp = (int)args.dscp;
+	list_missing(&survey, topology);
+	if (args.dialect != UNSET)
+		assignment_print(topology, &assignment, args.dialect);
+	else if (args.output == OUTPUT_YAML)
+		topology_write(topology, call->json, stdout);
+	else
+		(args.output == OUTPUT_DOT ? topology_write_dot : topology_write_sflow_rt)(topology,
+											   stdout);
+	fflush(stdout);
+	summarise(&survey, topology, &assignment);
+	return survey.remarks[REMARK_CONFLICT].count ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+const struct command import_command = {
+	.name = "import",
+	.summary =
+		"make a topology of containerlab, SONiC, FRR, sFlow-RT, DOT, cable CSV, lldpctl or ibnetdiscover files",
+	.operands = "FILE_OR_DIR...",
+	.min_operands = 1,
+	.max_operands = ANY_NUMBER,
+	.options =
+		(const struct option[]){
+			{ "format", "yaml|dot|sflow-rt", OPTION_CHOICE, &args.output,
+			  "what to print (default yaml, or with --json its JSON spelling)" },
+			{ "dscp", "N", OPTION_COUNT, &args.dscp, "the class that RoCE uses",
+			  .max = 63 },
+			{ "assign", NULL, OPTION_FLAG, &args.assign,
+			  "choose the SIDs that are missing" },
+			{ "block", "PREFIX", OPTION_TEXT, &args.block,
+			  "for the first plane that has none (default fcbb:bbbb::/32)" },
+			{ "config", DIALECT_NAMES, OPTION_CHOICE, &args.dialect,
+			  "print what the switches need for those SIDs, instead" },
+			{ "verbose", NULL, OPTION_FLAG, &args.verbose,
+			  "list all that is missing or left out", 'v' },
+			{},
+		},
+	.examples = EXAMPLES("fabprobe import lab/ --dscp 26 > fabric.yaml",
+			     "fabprobe import cables.csv lldp/ --assign --config frr",
+			     "fabprobe import fabric.yaml --format dot"),
+	.run = run,
+};
