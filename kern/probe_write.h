@@ -30,9 +30,12 @@ FP_INLINE __u32 path_least_len(const struct fp_path *path)
 FP_INLINE void probe_fill(struct fp_probe *probe, const struct fp_config *config,
 			  const struct fp_path *path, const struct probe_job *job)
 {
+	/* Two instances on a host may probe one reflector alike, and must not share a session. */
+	__u16 session = (job->slot + (config->attached_ns >> 10)) % 0xffff + 1;
+
 	*probe = (struct fp_probe){
 		.stamp = { be32(job->seq), stamp_time(job->sent_ns + config->wall_offset_ns, false),
-			   be16(FP_STAMP_ERROR_ESTIMATE), be16(job->slot % 0xffff + 1) },
+			   be16(FP_STAMP_ERROR_ESTIMATE), be16(session) },
 		.identity = { FP_STAMP_TLV_UNRECOGNISED, FP_STAMP_TLV_PROBE,
 			      be16(FP_PROBE_IDENTITY_LEN) },
 		.sent_ns = be64(job->sent_ns),

@@ -46,6 +46,16 @@ test_parallel_links_are_avoided_by_their_adjacency() {
 	dead 'over("parallel:up2")' | denies 1 "h1:eth1 fcbb:bbbb:11:20:e006::/80, h5:eth1 fcbb:bbbb:15:e002::/64" --for h1,h5
 }
 
+test_a_group_of_parallel_links_loses_its_weight() {
+	fabprobe generate --leaves 2 --hosts 1 --parallel 2 >parallel.yaml
+	FABRIC=parallel.yaml
+	fabprobe plan -t $FABRIC --json | jq -c '.paths | group_by(.node)[] | {format: "fabprobe-snapshot", version: 1, node: .[0].node,
+		time_ms: 1798000000000, window_ms: 10000,
+		paths: map({route, via, sent: 1000, lost: (if .node == "h2" and .via == "spine2" then 1000 else 0 end)})}' >snapshots
+	run 1 fabprobe denylist -t $FABRIC snapshots --json
+	holds '[.denied[].link[0]] == ["leaf2:swp3", "leaf2:swp4"]'
+}
+
 test_a_flapping_link_stays_denied_until_it_has_been_quiet() {
 	local listed="h1:eth1 fcbb:bbbb:10:20::/64"
 	dead 'over("leaf1:Ethernet0")' | denies 1 "$listed" --for h1

@@ -127,6 +127,16 @@ test_an_unknown_way_is_blamed_as_such() {
 		finds "warn path_lossy leaf1" -
 }
 
+test_slight_loss_or_another_plane_explains_no_dead_way() {
+	local other='{route: ["h1:eth2", "b1:down", null, "b2:down", "h2:eth2"], sent: 1000, lost: 1000},
+		{route: ["h1:eth2", "b1:down", "b1:down", "h1:eth2"], sent: 1000, lost: 0},
+		{route: ["h1:eth2", "b1:down", "b1:up", "b2:up", "b2:down", "h2:eth2"], sent: 1000, lost: 0}'
+	snapshots 'if over("spine1:") then .lost = .sent / 100 else . end' | jq -c "select(.node == \"h1\").paths += [$other]" >slight
+	finds "fail path_down b1, warn switch_lossy spine1" slight
+	dead 'over("spine1:")' | jq -c "select(.node == \"h1\").paths += [$other]" >apart
+	finds "fail switch_not_forwarding spine1, fail path_down b1" apart
+}
+
 test_names_stay_text_and_colour_stays_on_terminals() {
 	dead 'over("spine1:")' | sed 's/spine1/s\\u001b[2J%s\\"/g' >odd
 	run 1 fabprobe report odd

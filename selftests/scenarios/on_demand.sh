@@ -60,6 +60,9 @@ test_trace_stops_at_a_dead_hop() {
 test_without_sids_entropy_chooses_the_way_and_trace_shows_it() {
 	local entropy
 	fabprobe generate --leaves 2 --sids none | lab up -t -
+	on h4 fabprobe detach
+	run 1 on h1 fabprobe trace -t "$LAB_TOPOLOGY" --to h4 -c 1
+	contains out "h4 is reached, but does not reflect"
 	on h4 fabprobe attach -t "$LAB_TOPOLOGY" --reflect 10.0.0.0/24
 	for ((entropy = 49152; entropy < 49252; entropy++)); do
 		asks 0 trace --to h4 --entropy $entropy -c 1
@@ -75,10 +78,11 @@ test_without_sids_entropy_chooses_the_way_and_trace_shows_it() {
 
 # accept_on STATUS HOST...: all at once; then merges their results into ./out and fabric.xml.
 accept_on() {
-	local host
+	local host options
+	read -ra options <<<"${ACCEPT_OPTIONS:-}"
 	rm -rf results && mkdir results
 	for host in "${@:2}"; do
-		on "$host" fabprobe accept -t "$LAB_TOPOLOGY" --max-loss 0.5% --interval 500us --json >"results/$host" 2>"$host.err" &
+		on "$host" fabprobe accept -t "$LAB_TOPOLOGY" --max-loss 0.5% --interval 500us "${options[@]}" --json >"results/$host" 2>"$host.err" &
 	done
 	wait
 	run "$1" "$TOP/build/sanitized/fabprobe" accept -t "$LAB_TOPOLOGY" --max-loss 0.5% results --json --junit fabric.xml
@@ -109,7 +113,7 @@ test_accept_passes_a_clean_lab_and_is_inconclusive_for_an_absent_node() {
 }
 
 test_accept_fails_exactly_the_bad_links() {
-	lab up --leaves 3 --no-attach
+	fabprobe generate --leaves 3 | with_probes "peers: true" | lab up -t - --no-attach
 	lab fault leaf1 spine1 --corrupt 2%
 	lab fault leaf2 spine2 --mtu 4000
 	lab fault h6:eth1 --loss 3%
@@ -117,6 +121,17 @@ test_accept_fails_exactly_the_bad_links() {
 	same "$(links_that fail)" "h6:eth1 link_lossy, leaf1:swp1 link_corrupting, leaf2:swp2 mtu_black_hole"
 	same "$(links_that inconclusive)" ""
 	same "$(xmllint --xpath 'concat(count(//testcase), " ", count(//failure), " ", /testsuite/@failures)' fabric.xml)" "12 3 3"
+}
+
+test_accept_without_sids_shares_no_session_and_fails_no_absent_peer() {
+	fabprobe generate --leaves 2 --sids none | lab up -t - --no-attach
+	attach_all "$LAB_TOPOLOGY" --interval 5ms --stamp-port 9000
+	on h4 fabprobe detach
+	lab fault h1 leaf1 --loss 20% --one-way
+	ACCEPT_OPTIONS="--stamp-port 9000" accept_on 1 h1 h2 h3
+	same "$(links_that fail)" "h1:eth1 link_lossy"
+	holds '.links[] | select(.link[0] == "h4:eth1") | .reason == "its node is absent"'
+	node_says h1 snapshot '[.paths[].lost_back // 0] | add == 0'
 }
 
 test_an_accept_that_is_stopped_or_killed_leaves_nothing_in_the_way() {

@@ -31,7 +31,22 @@ static uint32_t stretch_of(const struct fp_config *config)
 	return stretch;
 }
 
-int run_prepare(const struct plan *plan, uint64_t interval_ns, uint64_t probes, struct run *run)
+/* Self-probes prove the links by themselves, and need nobody else to be running. */
+static void drop_optional_peers(struct plan *plan)
+{
+	AUTO_FREE bool *probes_itself = xcalloc(plan->ports.count, sizeof(bool));
+	size_t kept = 0;
+
+	vec_for_each(path, &plan->paths)
+		probes_itself[path->port] |= !path->turn;
+	vec_for_each(path, &plan->paths)
+		if (!path->turn || !probes_itself[path->port])
+			plan->paths.items[kept++] = *path;
+	plan->paths.count = kept;
+}
+
+int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, uint64_t probes,
+		struct run *run)
 {
 	struct settings *settings = &run->request.settings;
 	AUTO_INSTANCE struct instance *trial = NULL;
@@ -40,10 +55,12 @@ int run_prepare(const struct plan *plan, uint64_t interval_ns, uint64_t probes, 
 	*settings = settings_default();
 	settings->interval_ns = interval_ns;
 	settings->sample_rate = 0;
+	settings->stamp_port = stamp_port;
 	/* It goes beside any XDP program, and attaching it interrupts no traffic. */
 	settings->mode = FP_HOOK_TC;
 	settings->size_count = 2;
 	settings->sizes[1] = FP_SIZE_MTU;
+	drop_optional_peers(plan);
 	vec_for_each(path, &plan->paths)
 		if (path->turn)
 			settings->budget = MAX(DEFAULT_REFLECT_RATE / REFLECTED_SHARE *

@@ -14,7 +14,8 @@ struct run {
 };
 
 /* Changes nothing on the system. The caller frees run->request.paths. */
-int run_prepare(const struct plan *plan, uint64_t interval_ns, uint64_t probes, struct run *run);
+int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, uint64_t probes,
+		struct run *run);
 /* `topology` may be NULL; with one, routes that the switches choose are learnt first. */
 int run_perform(const char *pin_root, const struct topology *topology, struct run *run,
 		struct snapshot *snapshot);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "user/health/describe.h"
+#include "user/plan/path.h"
 
 struct judge {
 	const struct fleet *fleet;
@@ -70,11 +71,32 @@ static void take_finding(struct judge *judge, const struct finding *finding)
 		blame_link(judge, &finding->link, failure);
 	for (size_t i = 0; i < finding->link_count; i++)
 		blame_link(judge, &finding->links[i], finding->ambiguous ? NULL : failure);
-	if (!finding->link_count && finding->harm && node != NONE &&
+	if (!finding->link_count && finding->harm && !finding->unlocated && node != NONE &&
 	    judge->fleet->nodes.items[node].part != NONE)
 		judge->troubled[judge->fleet->nodes.items[node].part] = true;
 	if (failure && !finding->link.ends[0] && (finding->ambiguous || !finding->link_count))
 		vec_push(&judge->acceptance->others, failure);
+}
+
+static bool is_absent_host(const struct fleet *fleet, uint32_t node)
+{
+	return fleet->nodes.items[node].part == NONE && fleet->nodes.items[node].reporter == NONE;
+}
+
+static bool touches_absent_host(const struct fleet *fleet, uint32_t part)
+{
+	return is_absent_host(fleet, part_node(fleet, part, 0)) ||
+	       is_absent_host(fleet, part_node(fleet, part, 1));
+}
+
+/* A peer that sent no result may not be reflecting either, and then its silence proves nothing. */
+static void excuse_absent_peers(struct fleet *fleet)
+{
+	for (uint32_t path = 0; path < fleet->paths.count; path++)
+		for_each_crossing(crossing, fleet, path)
+			if (fleet->paths.items[path].state == PATH_NEVER_ANSWERED &&
+			    touches_absent_host(fleet, crossing->id))
+				fleet->paths.items[path].trusted = false;
 }
 
 struct pool {
@@ -132,7 +154,9 @@ static void judge_link(const struct judge *judge, uint32_t link, struct link_ver
 		verdict->kind = judge->failures[link]->kind;
 		verdict->reason = judge->failures[link]->message;
 	} else if (!best->counts.sent) {
-		verdict->reason = "it lies behind a faulty part, or its prober was stalled";
+		verdict->reason = touches_absent_host(judge->fleet, link) ?
+					  "its node is absent" :
+					  "it lies behind a faulty part, or its prober was stalled";
 	} else if (best->counts.corrupt) {
 		verdict->reason =
 			"a probe came back damaged, and the link is not certain; run again";
@@ -148,6 +172,20 @@ static void judge_link(const struct judge *judge, uint32_t link, struct link_ver
 	}
 }
 
+/* `port` is one of its ends. */
+static const char *why_uncrossed(const struct topology *topology, uint32_t port)
+{
+	uint32_t peer = port_peer(topology, port);
+
+	if (port_is_host(topology, port) || port_is_host(topology, peer))
+		return "its node is absent";
+	if (port_link(topology, port)->parallel && !link_is_pinned(topology, port))
+		return "it is probed only as one of a group of parallel links; give both its ends a uA";
+	if (!port_node(topology, port)->sid.len && !port_detail(topology, port)->sid.len)
+		return "no learnt route crosses it: it is dead, the switches do not use it, or its hosts are absent";
+	return "no result crosses it: its hosts are absent, or the plan does not cover it";
+}
+
 static void add_verdict(struct judge *judge, struct link_name name, uint32_t part)
 {
 	const struct topology *topology = judge->topology;
@@ -159,8 +197,7 @@ static void add_verdict(struct judge *judge, struct link_name name, uint32_t par
 	    link_is_drained(topology, port_link(topology, port)))
 		verdict->outcome = OUTCOME_DRAINED;
 	else if (part == NONE)
-		verdict->reason =
-			"no result crosses it: its node is absent, or the plan does not cover it";
+		verdict->reason = why_uncrossed(topology, port);
 	else
 		judge_link(judge, part, verdict);
 	judge->acceptance->counts[verdict->outcome]++;
@@ -174,7 +211,7 @@ static int worst_first(const void *first, const void *second)
 					  strverscmp(a->link.ends[0], b->link.ends[0]);
 }
 
-void acceptance_make(const struct fleet *fleet, const struct topology *topology, bool whole_fabric,
+void acceptance_make(struct fleet *fleet, const struct topology *topology, bool whole_fabric,
 		     double max_loss, struct acceptance *acceptance)
 {
 	struct judge judge = { fleet, topology, acceptance,
@@ -182,6 +219,7 @@ void acceptance_make(const struct fleet *fleet, const struct topology *topology,
 			       xcalloc(fleet->parts.count, sizeof(bool)) };
 
 	acceptance->max_loss = max_loss;
+	excuse_absent_peers(fleet);
 	/* Every lossy part is wanted, however slight, so that its losses are not held against its
 	 * neighbours. */
 	report_make(fleet,

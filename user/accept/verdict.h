@@ -35,7 +35,7 @@ uint64_t acceptance_probes(double max_loss);
 
 /* With `whole_fabric`, every link of the topology gets a verdict; else only those that were probed.
  */
-void acceptance_make(const struct fleet *fleet, const struct topology *topology, bool whole_fabric,
+void acceptance_make(struct fleet *fleet, const struct topology *topology, bool whole_fabric,
 		     double max_loss, struct acceptance *acceptance);
 void acceptance_free(struct acceptance *acceptance);
 

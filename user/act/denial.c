@@ -43,6 +43,23 @@ static void deny_blamed(struct denials *denials, const char *name, const struct 
 		memory_put(memory, name, time_ms, finding->harm);
 }
 
+/* A candidate is a link, a switch named twice, or two switches and whatever joins them. */
+static void deny_candidate(struct denials *denials, const struct link_name *candidate,
+			   const struct finding *finding, struct memory *memory, uint64_t time_ms)
+{
+	const struct topology *topology = denials->topology;
+	uint32_t node = topology_find_node(topology, candidate->ends[0]),
+		 far = topology_find_node(topology, candidate->ends[1]);
+
+	if (node == NONE || node == far) {
+		deny_blamed(denials, candidate->ends[0], finding, memory, time_ms);
+		return;
+	}
+	for_each_cabled_port(port, topology, node)
+		if (port_peer_node(topology, port) == far)
+			deny_blamed(denials, port_name(topology, port), finding, memory, time_ms);
+}
+
 static void deny_findings(struct denials *denials, const struct report *report,
 			  struct memory *memory)
 {
@@ -50,9 +67,12 @@ static void deny_findings(struct denials *denials, const struct report *report,
 		if (!finding->harm)
 			continue;
 		for (size_t i = 0; i < finding->link_count; i++)
-			deny_blamed(denials, finding->links[i].ends[0], finding, memory,
-				    report->time_ms);
-		if (!finding->link_count)
+			deny_candidate(denials, &finding->links[i], finding, memory,
+				       report->time_ms);
+		if (!finding->link_count && finding->unlocated)
+			denials_warn(denials, "no part can be denied for this: %s",
+				     finding->message);
+		else if (!finding->link_count)
 			deny_blamed(denials, finding->node ? finding->node : finding->link.ends[0],
 				    finding, memory, report->time_ms);
 	}

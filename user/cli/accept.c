@@ -13,10 +13,10 @@
 
 static struct {
 	const char *topology, *plan, *node, *junit;
-	uint64_t interval_ns;
+	uint64_t interval_ns, stamp_port;
 	double max_loss;
 	bool dry_run;
-} args = { .interval_ns = 250 * FP_NS_PER_US, .max_loss = 1e-4 };
+} args = { .interval_ns = 250 * FP_NS_PER_US, .stamp_port = FP_UDP_STAMP, .max_loss = 1e-4 };
 
 struct job {
 	struct topology *topology;
@@ -81,8 +81,8 @@ static int prepare(struct job *job)
 			"`fabprobe accept` needs a topology (-t) or a plan (--plan) to test, or results to merge");
 	err = own_plan(args.topology, args.plan, args.node, &job->topology, &job->plan);
 	if (!err)
-		err = run_prepare(&job->plan, args.interval_ns, acceptance_probes(args.max_loss),
-				  &job->run);
+		err = run_prepare(&job->plan, args.interval_ns, args.stamp_port,
+				  acceptance_probes(args.max_loss), &job->run);
 	if (!err)
 		notice("proving a loss of at most %s takes %s probes on each link, and %s",
 		       format_percent(args.max_loss).text, format_count(job->run.probes).text,
@@ -174,6 +174,7 @@ const struct command accept_command = {
 			{ "interval", "TIME", OPTION_DURATION, &args.interval_ns,
 			  "between probes of a link (default 250us)", .min = 100 * FP_NS_PER_US,
 			  .max = FP_NS_PER_S },
+			STAMP_PORT_OPTION(&args.stamp_port),
 			{ "junit", "FILE", OPTION_TEXT, &args.junit,
 			  "write the verdicts there as JUnit XML too; for -, print only that" },
 			{ "dry-run", NULL, OPTION_FLAG, &args.dry_run,

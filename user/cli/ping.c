@@ -82,6 +82,8 @@ static int run(const struct invocation *call)
 	if (err)
 		return err;
 	target_check_missed(&target);
+	if (path->turn && !tally.returned)
+		target_hint_at_reflector();
 	if (call->json)
 		write_json(path, &tally);
 	else

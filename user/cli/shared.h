@@ -38,6 +38,13 @@
 			"where to receive: auto is native XDP, or generic if the driver has none" \
 	}
 
+#define STAMP_PORT_OPTION(value)                                                                   \
+	{                                                                                          \
+		"stamp-port", "N", OPTION_COUNT, value,                                            \
+			"the UDP port of reflectors, ours and others' (default 862)", .min = 1,    \
+										      .max = 65535 \
+	}
+
 #define TOP_OPTION(value)                                                                   \
 	{                                                                                   \
 		"top", "N", OPTION_COUNT, value,                                            \

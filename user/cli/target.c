@@ -37,8 +37,7 @@ const struct option target_options[] = {
 	{ "timeout", "TIME", OPTION_DURATION, &args.timeout_ns,
 	  "when a probe counts as lost (default 1s)", .min = FP_NS_PER_MS,
 	  .max = 60 * FP_NS_PER_S },
-	{ "stamp-port", "N", OPTION_COUNT, &args.stamp_port, "the reflector's (default 862)",
-	  .min = 1, .max = 65535 },
+	STAMP_PORT_OPTION(&args.stamp_port),
 	{},
 };
 
@@ -270,4 +269,9 @@ void target_check_missed(const struct target *target)
 	if (missed)
 		notice("this process missed %s frames, so the loss may be overstated",
 		       format_count(missed).text);
+}
+
+void target_hint_at_reflector(void)
+{
+	notice("a host reflects only for the peers in its plan, and for the prefixes given to `attach --reflect`");
 }

@@ -26,3 +26,5 @@ void target_close(struct target *target);
 void target_request(const struct plan_path *path, struct path_request *request);
 /* Says so if this process missed frames. */
 void target_check_missed(const struct target *target);
+/* For when a host has not answered. */
+void target_hint_at_reflector(void);

@@ -21,16 +21,19 @@ struct hop {
 	const char *node; /* or an address; NULL if nothing is known of it */
 	const char *port; /* that it was entered by, if known */
 	struct tally tally;
+	bool refuses; /* it is the destination, and answers with an error */
 };
 
 struct trace {
 	VEC(struct hop) hops;
 	bool arrived;
+	bool at_host; /* the hop that it ends with was to be a reflector */
 };
 
 static bool is_good(const struct hop *hop)
 {
-	return hop->tally.returned || (hop->tally.errors && hop->tally.last.expired);
+	return hop->tally.returned || hop->refuses ||
+	       (hop->tally.errors && hop->tally.last.expired);
 }
 
 /* Each switch in turn is where a probe turns round, so none has to send ICMP. */
@@ -59,6 +62,7 @@ static int trace_by_turning(struct target *target, struct trace *trace)
 		volley.path = &request;
 		err = volley_fire(target->wire, &volley, &hop->tally);
 		trace->arrived = hop->tally.returned;
+		trace->at_host = path.turn;
 	}
 	return err;
 }
@@ -92,6 +96,9 @@ static int trace_by_hop_limit(struct target *target, struct trace *trace)
 		err = volley_fire(target->wire, &volley, &hop->tally);
 		trace->arrived = hop->tally.returned;
 		silent = is_good(hop) ? 0 : hop->tally.errors ? SILENT_HOPS : silent + 1;
+		hop->refuses = trace->at_host =
+			hop->tally.errors &&
+			addr_equal(&hop->tally.last.from, &target->path.addressing.destination);
 		if (hop->tally.returned || hop->tally.errors)
 			name_hop(target, &at, hop);
 		else
@@ -151,6 +158,9 @@ static void print_text(const struct trace *trace)
 	table_print(&table);
 	if (trace->arrived)
 		say_in(COLOUR_GREEN, "The path works to its end.");
+	else if (last_good(trace) && last_good(trace)->refuses)
+		say_in(COLOUR_YELLOW, "%s is reached, but does not reflect.",
+		       last_good(trace)->node);
 	else if (last_good(trace))
 		say_in(COLOUR_RED, "The last good hop is %s.", last_good(trace)->node);
 	else
@@ -219,6 +229,8 @@ static int run(const struct invocation *call)
 		return err;
 	stop_obey();
 	target_check_missed(&target);
+	if (trace.at_host && !trace.arrived)
+		target_hint_at_reflector();
 	(call->json ? write_json : print_text)(&trace);
 	return trace.arrived ? EXIT_CLEAN : EXIT_FINDINGS;
 }

@@ -105,6 +105,7 @@ void delay_locate(const struct fleet *fleet, uint8_t *verdicts, causes_t *causes
 	/* Adding little to a slow base does not clear the link that the base crosses. */
 	for (uint32_t id = 0; id < fleet->paths.count; id++)
 		if (verdicts[id] && base_of(&delays, id) != NONE &&
+		    peers_of(&delays, base_of(&delays, id))->values.count >= MIN_PEERS &&
 		    verdicts[base_of(&delays, id)] != VERDICT_GOOD)
 			verdicts[id] = VERDICT_SILENT;
 

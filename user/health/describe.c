@@ -78,6 +78,7 @@ static void describe_part(const struct fleet *fleet, const struct cause *cause,
 	else
 		finding->node = part_name(fleet, cause->part).ends[0];
 	finding->from = cause_from(fleet, cause);
+	finding->unlocated = kind == PART_GAP;
 	if (kind == PART_GAP && fleet->parts.items[cause->part].seen & SEEN_BUNDLE)
 		finding->beyond = part_name(fleet, cause->part).ends[1];
 }
@@ -126,6 +127,7 @@ static void describe_gaps(const struct fleet *fleet, const struct cause *cause,
 
 	finding->kind = wording.kind;
 	finding->next_step = wording.next_step;
+	finding->unlocated = true;
 	finding->message = arena_printf(arena, "something on the ways between %s and %zu others %s",
 					finding->node, cause->parts.count,
 					symptom_text(fleet, cause, "forwards nothing", arena));
@@ -146,12 +148,11 @@ static void describe_paths(const struct cause *cause, struct finding *finding, s
 		"check the plan's SIDs, and that the switch may send a packet back out of the port it came in on";
 }
 
-static double harm_of(const struct fleet *fleet, const struct cause *cause)
+static double harm_of(const struct cause *cause)
 {
 	const struct probe_counts *counts = &cause->evidence.counts;
 
-	if (cause->shape == CAUSE_PATHS || !symptom_is_failure(cause->symptom) ||
-	    (cause->part != NONE && fleet->parts.items[cause->part].kind == PART_GAP))
+	if (cause->shape == CAUSE_PATHS || !symptom_is_failure(cause->symptom))
 		return 0;
 	if (cause->symptom != SYMPTOM_OUTAGE)
 		return cause->symptom == SYMPTOM_DOWN ? 1 : cause->loss;
@@ -174,7 +175,7 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 		.loss_low = cause->loss_low,
 		.loss_high = cause->loss_high,
 		.extra_rtt_ns = cause->extra_ns,
-		.harm = harm_of(fleet, cause),
+		.harm = harm_of(cause),
 		/* How many paths' worth of probes it costs. */
 		.severity =
 			seen->paths * (cause->symptom <= SYMPTOM_NEVER ?

@@ -244,19 +244,28 @@ static bool can_split(const struct snapshot_path *path)
 	       !loss_grows_with_size(counts);
 }
 
+static uint64_t share_of(uint64_t count, uint64_t part, uint64_t whole)
+{
+	return whole ? (uint64_t)((double)count * (double)part / (double)whole + 0.5) : 0;
+}
+
 static void add_legs(struct fleet *fleet, const struct snapshot_path *path,
 		     const struct leg legs[2])
 {
-	uint64_t lost_out = path->counts.lost - path->counts.lost_back;
+	const struct probe_counts *counts = &path->counts;
+	uint64_t lost_out = counts->lost - counts->lost_back;
 	struct fleet_path leg = fleet->paths.items[fleet->paths.count - 1];
 
 	leg.role = ROLE_LEG;
-	vec_push(&fleet->details, { .since_ms = path->since_ms });
-	leg.detail = fleet->details.count - 1;
 	leg.link_weight = 0;
 	for (int i = 0; i < 2; i++) {
-		leg.sent = path->counts.sent - (i ? lost_out : 0);
-		leg.lost = i ? path->counts.lost_back : lost_out;
+		leg.sent = counts->sent - (i ? lost_out : 0);
+		leg.lost = i ? counts->lost_back : lost_out;
+		leg.detail = fleet->details.count;
+		vec_push(&fleet->details,
+			 { { .large_sent = share_of(counts->large_sent, leg.sent, counts->sent),
+			     .large_lost = share_of(counts->large_lost, leg.lost, counts->lost) },
+			   path->since_ms });
 		vec_push(&fleet->paths, leg);
 		cross_leg(fleet, &legs[i]);
 		end_path(fleet);

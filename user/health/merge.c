@@ -76,13 +76,38 @@ static bool is_routed_gap(const struct fleet *fleet, const struct cause *cause)
 	       !(fleet->parts.items[cause->part].seen & SEEN_BUNDLE);
 }
 
+static uint32_t root_of(uint32_t *parents, uint32_t node)
+{
+	while (parents[node] != node)
+		node = parents[node] = parents[parents[node]];
+	return node;
+}
+
+/* By node: one switch of those that it is seen to reach. The caller frees this. */
+static uint32_t *planes_seen(const struct fleet *fleet)
+{
+	uint32_t *parents = xcalloc(fleet->nodes.count, sizeof(*parents));
+
+	for (uint32_t node = 0; node < fleet->nodes.count; node++)
+		parents[node] = node;
+	for (uint32_t part = 0; part < fleet->parts.count; part++)
+		if (!part_touches_host(fleet, part))
+			parents[root_of(parents, part_node(fleet, part, 0))] =
+				root_of(parents, part_node(fleet, part, 1));
+	for (uint32_t node = 0; node < fleet->nodes.count; node++)
+		parents[node] = root_of(parents, node);
+	return parents;
+}
+
 /* Whether a probe that the switches route between the gap's ends might cross the part. */
-static bool may_lie_within(const struct fleet *fleet, uint32_t part, uint32_t gap)
+static bool may_lie_within(const struct fleet *fleet, const uint32_t *planes, uint32_t part,
+			   uint32_t gap)
 {
 	const uint32_t *ends = fleet->parts.items[gap].ends;
 	bool upper = true, at_an_end = false;
 
-	if (fleet->parts.items[part].kind == PART_GAP || part_touches_host(fleet, part))
+	if (fleet->parts.items[part].kind == PART_GAP || part_touches_host(fleet, part) ||
+	    planes[part_node(fleet, part, 0)] != planes[ends[0]])
 		return false;
 	for (int end = 0; end < 2; end++) {
 		uint32_t node = part_node(fleet, part, end);
@@ -93,11 +118,20 @@ static bool may_lie_within(const struct fleet *fleet, uint32_t part, uint32_t ga
 	return upper || at_an_end;
 }
 
-static bool is_explained(const struct fleet *fleet, const causes_t *causes, const struct cause *gap)
+/* A slight loss explains no dead path. One that is met both ways, and in company, adds up. */
+static bool is_as_bad(const struct cause *cause, const struct cause *gap)
+{
+	if (cause->symptom != SYMPTOM_LOSS)
+		return cause->symptom != SYMPTOM_OUTAGE || gap->symptom != SYMPTOM_DOWN;
+	return 4 * cause->loss_high >= (gap->symptom == SYMPTOM_LOSS ? gap->loss_low : 1);
+}
+
+static bool is_explained(const struct fleet *fleet, const uint32_t *planes, const causes_t *causes,
+			 const struct cause *gap)
 {
 	vec_for_each(cause, causes)
 		if (cause->shape != CAUSE_ABSORBED && cause->part != NONE && are_one(cause, gap) &&
-		    may_lie_within(fleet, cause->part, gap->part))
+		    is_as_bad(cause, gap) && may_lie_within(fleet, planes, cause->part, gap->part))
 			return true;
 	return false;
 }
@@ -138,14 +172,16 @@ static bool merge_at_busiest(const struct fleet *fleet, causes_t *causes, enum s
 
 void causes_merge_gaps(const struct fleet *fleet, causes_t *causes)
 {
-	bool any = false;
+	AUTO_FREE uint32_t *planes = NULL;
 
 	vec_for_each(cause, causes) {
-		any |= is_routed_gap(fleet, cause);
-		if (is_routed_gap(fleet, cause) && is_explained(fleet, causes, cause))
+		if (!is_routed_gap(fleet, cause))
+			continue;
+		planes = planes ? planes : planes_seen(fleet);
+		if (is_explained(fleet, planes, causes, cause))
 			cause->shape = CAUSE_ABSORBED;
 	}
-	for (enum symptom symptom = 0; any && symptom < SYMPTOMS; symptom++)
+	for (enum symptom symptom = 0; planes && symptom < SYMPTOMS; symptom++)
 		while (merge_at_busiest(fleet, causes, symptom))
 			;
 }

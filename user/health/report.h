@@ -32,6 +32,7 @@ struct finding {
 	struct link_name *links;
 	size_t link_count;
 	bool ambiguous;
+	bool unlocated; /* `node` is only where the troubled ways end */
 	bool has_loss;
 	double loss, loss_low, loss_high;
 	double extra_rtt_ns;

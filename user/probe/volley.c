@@ -17,6 +17,8 @@ static void take_answer(struct firing *firing, const struct answer *answer)
 {
 	struct tally *tally = firing->tally;
 
+	if (answer->rtt_ns > firing->volley->timeout_ns)
+		return;
 	if (firing->volley->each)
 		firing->volley->each(answer, answer->serial - firing->first);
 	if (answer->repeated) {

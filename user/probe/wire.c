@@ -225,6 +225,12 @@ static bool padding_is_whole(const struct wire *wire, uint32_t serial, const uin
 	return true;
 }
 
+/* A redirect quotes the probe too, and says nothing of its fate. */
+static bool is_icmp_error(uint8_t protocol, uint8_t type)
+{
+	return protocol == FP_PROTO_ICMPV6 ? !(type & ICMP6_INFOMSG_MASK) : type != ICMP_REDIRECT;
+}
+
 static bool understand(const struct wire *wire, const uint8_t *packet, size_t len,
 		       struct answer *answer)
 {
@@ -240,6 +246,8 @@ static bool understand(const struct wire *wire, const uint8_t *packet, size_t le
 		serial = be64toh(serial);
 	}
 	if (header.next == FP_PROTO_ICMP || header.next == FP_PROTO_ICMPV6) {
+		if (!is_icmp_error(header.next, packet[header.len]))
+			return false;
 		answer->kind = ANSWER_ICMP;
 		answer->expired =
 			packet[header.len] ==

@@ -49,8 +49,8 @@ test_each_fault_is_named_with_its_kind() {
 }
 
 test_one_way_loss_on_ipv4_ecmp() {
-	fabprobe generate --leaves 2 --spines 2 --hosts 2 --sids none | up
-	for host in h1 h2 h3 h4; do
+	fabprobe generate --leaves 3 --spines 2 --hosts 2 --sids none | up
+	for host in h{1..6}; do
 		await 20 run 0 on $host fabprobe trace --learn -t "$LAB_TOPOLOGY"
 	done
 	netem loss 20%
