@@ -102,6 +102,8 @@ FP_INLINE enum fp_reason parse_eth(struct cursor *cur)
 		cur->next = FP_PROTO_IPV4;
 	else if (type == be16(FP_ETH_IPV6))
 		cur->next = FP_PROTO_IPV6;
+	else if (type == be16(FP_ETH_LLDP))
+		return FP_REASON_LLDP;
 	else
 		return is_vlan(type) ? FP_REASON_TOO_DEEP : FP_REASON_OTHER;
 	return PARSE_ON;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kern/env.h"
+#include "kern/neighbour.h"
 #include "kern/parse.h"
 #include "kern/probe_rx.h"
 #include "kern/reflect.h"
@@ -62,6 +63,8 @@ FP_INLINE enum fp_verdict receive(fp_ctx *ctx)
 		reason = probe_receive(ctx, pkt.payload_offset, pkt.reflected);
 	else if (reason == FP_REASON_REFLECTED)
 		reason = reflect(ctx, &pkt);
+	else if (reason == FP_REASON_LLDP)
+		neighbour_note(ctx);
 
 	cpu->counters.reasons[fp_bound(reason, 32)]++;
 	if (reason < FP_REASON_PROBE || reason > FP_REASON_REFLECTED)

@@ -110,6 +110,9 @@ static void write_port(struct fp_port *entry, const struct port_request *wanted,
 		.has_gateway = wanted->has_gateway,
 		.speed_bps = wanted->speed_bps,
 		.clock = wanted->clock,
+		.carrier_changes = entry->ifindex == wanted->link.ifindex ?
+					   entry->carrier_changes :
+					   wanted->link.carrier_changes,
 	};
 
 	COPY_TEXT(port.name, wanted->link.name);
@@ -154,6 +157,8 @@ static void write_ports(struct fp_maps *maps, const struct request *request, con
 		    memcmp(port->mac, old.mac, FP_MAC_LEN) != 0 ||
 		    memcmp(port->gateway_mac, old.gateway_mac, FP_MAC_LEN) != 0)
 			excuse_port(maps, index_of[i]);
+		if (port->ifindex != old.ifindex)
+			maps->neighbours[index_of[i]] = (struct fp_neighbour){};
 		used[index_of[i]] = true;
 	}
 	for (size_t i = 0; i < FP_MAX_PORTS; i++)

@@ -39,7 +39,7 @@ void hook_programs_close(struct hook_programs *programs)
 static void libxdp_prepare(const struct instance *instance)
 {
 	library_listen();
-	if (!is_bpffs("/sys/fs/bpf"))
+	if (instance && !is_bpffs("/sys/fs/bpf"))
 		setenv("LIBXDP_BPFFS", instance->root, false);
 }
 
@@ -65,7 +65,8 @@ static bool is_ours(const struct instance *instance, const struct xdp_program *p
 				      .map_ids = (uintptr_t)map_ids };
 	uint32_t info_len = sizeof(info);
 
-	if (!program || bpf_obj_get_info_by_fd(xdp_program__fd(program), &info, &info_len))
+	if (!instance || !program ||
+	    bpf_obj_get_info_by_fd(xdp_program__fd(program), &info, &info_len))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(map_ids); i++)
 		if (map_ids[i] == instance->maps.manifest->config_map_id)
@@ -289,4 +290,28 @@ enum hook_state hook_state(const struct instance *instance, const struct fp_hook
 	if (tc_is_attached(hook->ifindex, TC_INGRESS, instance->maps.manifest->config_map_id))
 		return HOOK_SHARED;
 	return HOOK_MISSING;
+}
+
+static void name_other(const struct instance *instance, const struct xdp_program *program,
+		       char **names)
+{
+	AUTO_FREE char *before = program && !is_ours(instance, program) ? TAKE(*names, NULL) : NULL;
+
+	if (program && !is_ours(instance, program))
+		*names = xasprintf("%s%s%s (id %u)", before ? before : "", before ? ", " : "",
+				   xdp_program__name(program), xdp_program__id(program));
+}
+
+char *hook_others(const struct instance *instance, uint32_t ifindex)
+{
+	CLEANUP(multiprog_close) struct xdp_multiprog *attached = multiprog_get(instance, ifindex);
+	char *names = NULL;
+
+	if (attached && xdp_multiprog__is_legacy(attached))
+		name_other(instance, xdp_multiprog__main_prog(attached), &names);
+	else
+		for (struct xdp_program *program = NULL;
+		     attached && (program = xdp_multiprog__next_prog(program, attached));)
+			name_other(instance, program, &names);
+	return names;
 }

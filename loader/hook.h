@@ -36,3 +36,6 @@ enum hook_state {
 enum hook_state hook_state(const struct instance *instance, const struct fp_hook *hook);
 /* The manifest's entry for an interface, or for 0 a free one; NULL if there is none. */
 struct fp_hook *hook_find(const struct instance *instance, uint32_t ifindex);
+/* The XDP programs there that are not the instance's, which may be NULL; or NULL. The caller frees
+ * it. */
+char *hook_others(const struct instance *instance, uint32_t ifindex);

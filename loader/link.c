@@ -41,12 +41,15 @@ static int on_link(const struct nlmsghdr *message, void *context)
 	const char *name = netlink_attribute(message, sizeof(*info), IFLA_IFNAME, 1);
 	const uint32_t *mtu = netlink_attribute(message, sizeof(*info), IFLA_MTU, sizeof(*mtu));
 	const void *mac = netlink_attribute(message, sizeof(*info), IFLA_ADDRESS, FP_MAC_LEN);
+	const uint32_t *changes =
+		netlink_attribute(message, sizeof(*info), IFLA_CARRIER_CHANGES, sizeof(*changes));
 	struct link *link = context;
 
 	*link = (struct link){
 		.ifindex = info->ifi_index,
 		.mtu = mtu ? *mtu : 0,
 		.bond = bond_of(message),
+		.carrier_changes = changes ? *changes : 0,
 		.ethernet = info->ifi_type == ARPHRD_ETHER,
 		.up = info->ifi_flags & IFF_UP,
 		.carrier = info->ifi_flags & IFF_LOWER_UP,

@@ -10,6 +10,7 @@ struct link {
 	uint32_t ifindex;
 	uint32_t mtu;
 	uint32_t bond; /* the one that it is, or is a member of; else 0 */
+	uint32_t carrier_changes;
 	uint8_t mac[FP_MAC_LEN];
 	bool ethernet;
 	bool up; /* administratively */

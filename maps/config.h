@@ -30,6 +30,7 @@ struct fp_port {
 	__u32 busy_bytes;    /* per window: the destination is over the threshold */
 	__u32 crowd_bytes;   /* per window: what the lesser sources must carry */
 	enum fp_clock clock;
+	__u64 carrier_changes; /* the interface's count when it was first attached */
 	__u32 kin[FP_MAX_KIN]; /* the members of the bond that it is, or is in; 0 ends them */
 };
 
@@ -66,4 +67,4 @@ struct fp_config {
 	struct fp_port ports[FP_MAX_PORTS];
 	char node[FP_NAME_LEN];
 };
-FP_ASSERT_SIZE(struct fp_config, 8704);
+FP_ASSERT_SIZE(struct fp_config, 9216);

@@ -22,6 +22,7 @@
 	X(STAMP_SHORT, "stamp_short", "a STAMP request too short to hold its reply")               \
 	X(STAMP_REFLECTION, "stamp_reflection", "a reflection, sent to the reflector")             \
 	X(PROBE_FOREIGN, "probe_foreign", "on the probe port, but without our tag")                \
+	X(LLDP, "lldp", "LLDP, noted and passed on")                                               \
 	X(FRAGMENT, "fragment", "an IP fragment")                                                  \
 	X(TOO_DEEP, "too_deep", "more tags or extension headers than are followed")                \
 	X(BAD_IP, "bad_ip", "wrong IP version or header length")                                   \

@@ -11,6 +11,7 @@
 #include "maps/flow.h"
 #include "maps/incast.h"
 #include "maps/manifest.h"
+#include "maps/neighbour.h"
 #include "maps/pacer.h"
 #include "maps/path.h"
 #include "maps/reflector.h"
@@ -33,6 +34,7 @@
 	X(history, struct fp_history, FP_PER_PATH)          \
 	X(reflector, struct fp_reflector, 1)                \
 	X(sessions, struct fp_session_set, FP_SESSION_SETS) \
+	X(neighbours, struct fp_neighbour, FP_MAX_PORTS)    \
 	X(flows, struct fp_flow_set, FP_FLOW_SETS)          \
 	X(targets, struct fp_target_set, FP_TARGET_SETS)    \
 	X(incasts, struct fp_incast, FP_INCAST_LOG)         \

@@ -16,6 +16,8 @@
 #define FP_ETH_VLAN 0x8100
 #define FP_ETH_QINQ 0x88a8
 #define FP_ETH_QINQ_OLD 0x9100
+#define FP_ETH_LLDP 0x88cc
+#define FP_LLDP_NEAREST_BRIDGE 0x0180c200000eULL
 
 struct fp_eth {
 	__u8 dst[FP_MAC_LEN];

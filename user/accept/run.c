@@ -56,7 +56,7 @@ int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, ui
 	settings->interval_ns = interval_ns;
 	settings->sample_rate = 0;
 	settings->stamp_port = stamp_port;
-	/* It goes beside any XDP program, and attaching it interrupts no traffic. */
+	/* It goes beside any XDP program, and resets no NIC. */
 	settings->mode = FP_HOOK_TC;
 	settings->size_count = 2;
 	settings->sizes[1] = FP_SIZE_MTU;

@@ -33,16 +33,18 @@ static void summarise(const struct survey *survey, const struct topology *topolo
 	}
 	for (enum remark_kind kind = REMARK_KINDS; kind--;)
 		survey_tell(survey, kind, args.verbose ? SIZE_MAX : REMARKS_SHOWN);
-	notice("%zu hosts, %zu switches (%zu leaves and %zu spines) in %zu plane%s, and %zu links",
+	notice("hosts: %zu; switches: %zu (leaves: %zu, spines: %zu); planes: %zu; links: %zu",
 	       roles[ROLE_HOST], topology->nodes.count - roles[ROLE_HOST], roles[ROLE_LEAF],
-	       roles[ROLE_SPINE], plane_count, plural(plane_count), topology->links.count);
+	       roles[ROLE_SPINE], plane_count, topology->links.count);
 	if (assignment->switches.count || assignment->host_ports.count)
 		notice("assigned %zu uNs and %zu host SIDs%s", assignment->switches.count,
 		       assignment->host_ports.count,
 		       args.dialect == UNSET ? "; the same command with --config " DIALECT_NAMES
 					       " prints what to add to the switches" :
 					       "");
-	else if (survey->remarks[REMARK_MISSING].count > (topology->dscp < 0) && !args.assign)
+	else if (survey->remarks[REMARK_MISSING].count >
+			 (size_t)(topology->dscp < 0) + !roles[ROLE_HOST] &&
+		 !args.assign)
 		notice("--assign chooses the SIDs that are missing");
 }
 

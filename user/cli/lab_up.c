@@ -6,12 +6,13 @@
 #include "user/output/table.h"
 #include "user/topology/generate.h"
 #include "user/util/stop.h"
+#include <string.h>
 
 static struct {
-	const char *topology;
+	const char *topology, *swap;
 	uint64_t leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate, mode,
 		switches;
-	bool no_attach;
+	bool no_attach, no_lldp;
 } args = {
 	.speed_bps = LAB_DEFAULT_SPEED_BPS,
 	.mtu = LAB_DEFAULT_MTU,
@@ -70,7 +71,9 @@ static int run(const struct invocation *call)
 {
 	struct settings settings = settings_default();
 	AUTO_LAB struct lab lab = {};
-	int err = make_topology(&lab.topology);
+	char *second = arena_strdup(&lab.arena, args.swap), *first = strsep(&second, ",");
+	int err = first && !second ? fail_input("--swap takes two ports, as in h1:eth1,h3:eth1") :
+				     make_topology(&lab.topology);
 
 	settings.interval_ns = args.interval_ns;
 	settings.sample_rate = args.sample_rate;
@@ -80,8 +83,13 @@ static int run(const struct invocation *call)
 	if (err)
 		return err;
 	stop_catch();
-	err = lab_up(&lab, &(struct lab_options){ args.speed_bps, args.mtu, settings,
-						  args.no_attach, args.switches });
+	err = lab_up(&lab, &(struct lab_options){ args.speed_bps,
+						  args.mtu,
+						  settings,
+						  args.no_attach,
+						  args.switches,
+						  args.no_lldp,
+						  { first, second } });
 	if (err)
 		stop_obey();
 	else
@@ -114,6 +122,10 @@ const struct command lab_up_command = {
 			MODE_OPTION(&args.mode),
 			{ "switches", "bpf|linux", OPTION_CHOICE, &args.switches,
 			  "our program, which `lab fault` needs, or the kernel's seg6local" },
+			{ "swap", "PORT,PORT", OPTION_TEXT, &args.swap,
+			  "plug these two ports' cables into each other's place" },
+			{ "no-lldp", NULL, OPTION_FLAG, &args.no_lldp,
+			  "keep the switches from announcing themselves" },
 			{ "no-attach", NULL, OPTION_FLAG, &args.no_attach,
 			  "leave the hosts for you to attach" },
 			{},

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "user/health/wiring.h"
+
 /* The names of the route before, which shares most of them, and of this one so far. */
 struct route_ids {
 	const char *const *names;
@@ -358,6 +360,7 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 	vec_for_each(path, &snapshot->paths)
 		add_path(fleet, snapshot, path, &ids);
 	add_ports(fleet, snapshot);
+	wiring_add(fleet, snapshot);
 	vec_for_each(stall, &snapshot->stalls)
 		vec_push(&fleet->stalls,
 			 { { arena_strdup(arena, stall->port), arena_strdup(arena, stall->message),
@@ -383,6 +386,7 @@ void fleet_free(struct fleet *fleet)
 	vec_free(&fleet->details);
 	vec_free(&fleet->stalls);
 	vec_free(&fleet->incasts);
+	vec_free(&fleet->wires);
 	vec_free(&fleet->crossings);
 	vec_free(&fleet->path_starts);
 	vec_free(&fleet->notes);

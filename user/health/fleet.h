@@ -122,6 +122,16 @@ struct fleet_incast {
 	uint32_t reporter;
 };
 
+/* A host port whose neighbour is known. */
+struct fleet_wire {
+	const char *port, *declared;
+	struct neighbour neighbour;
+	uint32_t reporter;
+	bool turns_round; /* its probe of its own link returns */
+	bool never_answered;
+	bool miscabled;
+};
+
 struct fleet {
 	struct names node_names;
 	struct names port_names;
@@ -136,6 +146,7 @@ struct fleet {
 	VEC(struct path_detail) details;
 	VEC(struct fleet_stall) stalls;
 	VEC(struct fleet_incast) incasts;
+	VEC(struct fleet_wire) wires;
 	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
 	crossings_t crossings;
 	VEC(uint32_t) path_starts;

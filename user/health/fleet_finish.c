@@ -2,7 +2,7 @@
 /* Once every snapshot is in: which of them describe the same moment, and the indexes. */
 #include <string.h>
 
-#include "user/health/fleet.h"
+#include "user/health/wiring.h"
 
 /* Gathering from tens of thousands of nodes takes a while, but not this long. */
 #define STALE_MS (5 * 60 * 1000ULL)
@@ -156,4 +156,5 @@ void fleet_finish(struct fleet *fleet)
 	fleet_index_paths(fleet);
 	index_links(fleet);
 	distrust_callers(fleet);
+	wiring_judge(fleet);
 }

@@ -7,6 +7,7 @@
 #include "user/health/describe.h"
 #include "user/health/locate.h"
 #include "user/health/thin.h"
+#include "user/health/wiring.h"
 
 #define WHERE_LINKS 8
 
@@ -219,6 +220,18 @@ static void add_own_trouble(struct maker *maker)
 	incasts_sort(&maker->report->incasts);
 }
 
+static void add_wiring(struct maker *maker, const struct fleet *whole)
+{
+	AUTO_FREE findings_t findings = {};
+
+	wiring_findings(whole, maker->options->topology, &maker->report->arena, &findings);
+	vec_for_each(finding, &findings)
+		add_finding(maker, *finding);
+	vec_for_each(wire, &whole->wires)
+		if (wire->miscabled && fleet_find_link(whole, wire->port, wire->declared) != NONE)
+			maker->faulty[fleet_find_link(whole, wire->port, wire->declared)] = true;
+}
+
 static void check_heard(struct maker *maker, const char *name)
 {
 	const struct fleet *fleet = maker->fleet;
@@ -332,6 +345,7 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	report->background = located.background;
 	add_causes(&maker, &located.causes);
 	add_own_trouble(&maker);
+	add_wiring(&maker, fleet);
 	add_silent_nodes(&maker);
 	count_coverage(&maker, located.witnessed);
 	count_totals(fleet, report);

@@ -209,8 +209,7 @@ int read_testbed(struct survey *survey, const struct source *source, const struc
 	static const char *const sections[] = { "VM_LINKs", "OVS_LINKs" };
 	const struct doc *topology = doc_find(top, "topology"),
 			 *machines = doc_find(topology, "VMs");
-	const char *profile = doc_text(
-		doc_find(doc_find(top, "configuration_properties"), "common"), "init_cfg_profile");
+	const char *profile = doc_text(top, "init_cfg_profile");
 	const char *device = profile && strrchr(profile, '_') ? strrchr(profile, '_') + 1 : "dut";
 	int err = survey_fact(survey, (struct fact){ FACT_SWITCH, device, .text = "sonic",
 						     .origin = origin_of(machines) });

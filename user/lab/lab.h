@@ -34,6 +34,8 @@ struct lab_options {
 	struct settings settings;
 	bool no_attach;
 	bool linux_switches; /* seg6local, instead of our program */
+	bool no_lldp;
+	const char *swapped[2]; /* ports whose cables are plugged in each other's place; or NULLs */
 };
 
 /* NULL is $FABPROBE_LAB, or else "lab". */
@@ -63,3 +65,6 @@ struct next_hop lab_next_hop(const struct topology *topology, uint32_t port);
 /* Gives each host that is attached a turn. The snapshot is valid only during the call. */
 int lab_each_snapshot(struct lab *lab, const struct period *period,
 		      int (*take)(void *context, const struct snapshot *snapshot), void *context);
+
+/* Has every switch port send one LLDP frame. */
+int lab_announce(struct lab *lab);

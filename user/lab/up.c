@@ -126,6 +126,19 @@ static int add_namespace(struct lab *lab, uint32_t node)
 	return link_set_up(1);
 }
 
+/* The link as it is really plugged. */
+static struct topo_link as_plugged(const struct topology *topology, struct topo_link link,
+				   const char *const swapped[2])
+{
+	for (int end = 0; end < 2 && swapped[0]; end++)
+		for (int i = 0; i < 2; i++)
+			if (!strcmp(port_name(topology, link.ends[end]), swapped[i])) {
+				link.ends[end] = topology_find_port(topology, swapped[!i]);
+				break;
+			}
+	return link;
+}
+
 static int add_cable(struct lab *lab, const struct topo_link *link, uint32_t mtu)
 {
 	const struct topology *topology = lab->topology;
@@ -193,12 +206,18 @@ static int build(struct lab *lab, const struct lab_options *options)
 	err = save_topology(lab, options->speed_bps);
 	for (uint32_t node = 0; !err && node < lab->topology->nodes.count; node++)
 		err = add_namespace(lab, node);
-	for (size_t link = 0; !err && link < lab->topology->links.count; link++)
-		err = add_cable(lab, &lab->topology->links.items[link], options->mtu);
+	for (size_t link = 0; !err && link < lab->topology->links.count; link++) {
+		struct topo_link plugged = as_plugged(
+			lab->topology, lab->topology->links.items[link], options->swapped);
+
+		err = add_cable(lab, &plugged, options->mtu);
+	}
 	if (!err)
 		err = lab_set_up_forwarding(lab, options);
 	if (!err && !options->no_attach)
 		err = attach_hosts(lab, &options->settings);
+	if (!err && !options->no_lldp)
+		err = lab_announce(lab);
 	return !err && stop_requested() ? fail_system(-EINTR, "interrupted; the lab is removed") :
 					  err;
 }
@@ -208,6 +227,14 @@ int lab_up(struct lab *lab, const struct lab_options *options)
 	CLEANUP(planner_free) struct planner *trial = NULL;
 	int err = check_buildable(lab->topology);
 
+	for (int i = 0; i < 2 && !err && options->swapped[0]; i++) {
+		uint32_t port = topology_find_port(lab->topology, options->swapped[i]);
+
+		if (port == NONE || !port_link(lab->topology, port))
+			err = fail_input(
+				"--swap has %s, which is no cabled port of the lab; write node:port",
+				options->swapped[i]);
+	}
 	/* On the user's own file, so that a mistake is reported with their line number. */
 	if (!err && !options->no_attach)
 		err = planner_new(lab->topology, &trial);

@@ -65,6 +65,14 @@ static void add_ports(const struct instance *instance, const struct snapshot *sn
 	metric_family(out, METRIC_CARRIER, "Whether the port has carrier.");
 	vec_for_each(port, &snapshot->ports)
 		metric_sample(out, !port->no_carrier, "port", port->name, "nic", port->nic);
+	metric_family(out, METRIC_NEIGHBOUR,
+		      "Who is at the other end of the port; without a chassis, as its SIDs tell.");
+	vec_for_each(port, &snapshot->ports)
+		if (port->neighbour.node)
+			metric_sample(out, 1, "port", port->name, "neighbour", port->neighbour.node,
+				      "neighbour_port", port->neighbour.port, "description",
+				      port->neighbour.description, "chassis",
+				      port->neighbour.chassis);
 	metric_family(out, "fabprobe_port_unsent_total",
 		      "Probes that could not be sent, by reason.");
 	for (size_t i = 0; i < FP_MAX_PORTS; i++)

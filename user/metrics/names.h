@@ -11,6 +11,7 @@
 #define METRIC_PATHS "fabprobe_paths"
 #define METRIC_STALL "fabprobe_probing_stalled"
 #define METRIC_CARRIER "fabprobe_port_carrier"
+#define METRIC_NEIGHBOUR "fabprobe_port_neighbour_info"
 #define METRIC_STATE "fabprobe_path_state"
 #define METRIC_DIRECTED "fabprobe_path_directed"
 #define METRIC_SINCE "fabprobe_path_trouble_timestamp_seconds"

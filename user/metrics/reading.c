@@ -27,8 +27,11 @@ static bool is_named(const struct doc *series, const char *name)
 
 static const char *source_of(const struct doc *series, struct arena *arena)
 {
-	static const char *const ours[] = { "__name__", "route", "slot", "dscp",    "via", "turn",
-					    "clock",	"port",	 "nic",	 "message", "cure" };
+	static const char *const ours[] = { "__name__",	      "route",	     "slot",
+					    "dscp",	      "via",	     "turn",
+					    "clock",	      "port",	     "nic",
+					    "message",	      "cure",	     "neighbour",
+					    "neighbour_port", "description", "chassis" };
 	const char *source = "";
 
 	doc_for_each(label, doc_find(series, "metric")) {
@@ -100,6 +103,27 @@ static void take_of_path(struct snapshot_path *path, const struct doc *series)
 		path->rtt = (struct path_rtt){ MIN_RTT_SAMPLES, llround(MIN(value, 1e3) * 1e9) };
 }
 
+static struct snapshot_port *port_named(struct snapshot *snapshot, const char *name)
+{
+	vec_for_each(port, &snapshot->ports)
+		if (!strcmp(port->name, name))
+			return port;
+	return vec_push(&snapshot->ports, { arena_strdup(&snapshot->arena, name) });
+}
+
+static void take_neighbour(struct snapshot *snapshot, const char *port, const struct doc *series)
+{
+	struct neighbour neighbour = { series_label(series, "neighbour"),
+				       series_label(series, "neighbour_port"),
+				       series_label(series, "description"),
+				       series_label(series, "chassis"),
+				       !series_label(series, "chassis") };
+
+	if (neighbour.node && neighbour.port)
+		port_named(snapshot, port)->neighbour =
+			neighbour_copy(&neighbour, &snapshot->arena);
+}
+
 void reading_take(struct reading *reading, const struct doc *series)
 {
 	CLEANUP(arena_free) struct arena scratch = {};
@@ -117,9 +141,10 @@ void reading_take(struct reading *reading, const struct doc *series)
 	} else if (is_named(series, METRIC_ATTACHED)) {
 		reading->attached_ms = milliseconds(series);
 	} else if (is_named(series, METRIC_CARRIER) && port) {
-		vec_push(&snapshot->ports, { arena_strdup(arena, port),
-					     arena_strdup(arena, series_label(series, "nic")),
-					     !series_value(series) });
+		port_named(snapshot, port)->nic = arena_strdup(arena, series_label(series, "nic"));
+		port_named(snapshot, port)->no_carrier = !series_value(series);
+	} else if (is_named(series, METRIC_NEIGHBOUR) && port) {
+		take_neighbour(snapshot, port, series);
 	} else if (is_named(series, METRIC_STALL) && series_label(series, "message")) {
 		vec_push(&snapshot->stalls, { arena_strdup(arena, port),
 					      arena_strdup(arena, series_label(series, "message")),

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Trouble on the node itself, which must never be taken for trouble in the fabric. */
+#include <string.h>
+
 #include "loader/hook.h"
 #include "user/snapshot/snapshot.h"
 
@@ -79,6 +81,45 @@ static bool is_over_rate(const struct instance *instance)
 	return limited_ns && instance_now_ns(instance) < limited_ns + DEFAULT_WINDOW_NS;
 }
 
+static void find_neighbour(const struct instance *instance, size_t index, const struct link *link,
+			   struct snapshot_port *port, struct arena *arena)
+{
+	const struct fp_neighbour *shared = &instance->maps.neighbours[index];
+	struct fp_neighbour noted = *shared;
+	uint64_t holds_ns =
+		lldp_parse(noted.frame, MIN(noted.len, FP_LLDP_BYTES), arena, &port->neighbour) *
+		FP_NS_PER_S;
+	char *name = arena_text(arena, noted.answers_as, FP_NAME_LEN);
+
+	if (noted.heard_ns &&
+	    noted.heard_ns == __atomic_load_n(&shared->heard_ns, __ATOMIC_SEQ_CST) &&
+	    instance_now_ns(instance) < noted.heard_ns + holds_ns)
+		return;
+	port->neighbour = (struct neighbour){};
+	if (is_port_name(name) && link->carrier_changes == noted.carrier_changes) {
+		port->neighbour.node = strsep(&name, ":");
+		port->neighbour.port = name;
+		port->neighbour.by_sid = true;
+	}
+}
+
+/* While any qdisc is being added or removed, sending fails just as it does without carrier. */
+static void forget_darkness(struct snapshot *snapshot, const char *port)
+{
+	vec_for_each(path, &snapshot->paths) {
+		if (!path->totals.counts.no_carrier || !path->route[0] ||
+		    strcmp(path->route[0], port) != 0)
+			continue;
+		path->counts.no_carrier = path->totals.counts.no_carrier = 0;
+		path->counts.outages = path->counts.outage_lost ? path->counts.outages : 0;
+		path->totals.counts.outages =
+			path->totals.counts.outage_lost ? path->totals.counts.outages : 0;
+		if (!path->counts.lost && path->state == PATH_DOWN)
+			path->state = PATH_UP;
+		path->since_ms = path->counts.lost ? path->since_ms : 0;
+	}
+}
+
 static void diagnose_port(const struct instance *instance, size_t index, struct snapshot *snapshot)
 {
 	const struct fp_port *stored = &instance->maps.config->ports[index];
@@ -108,6 +149,10 @@ static void diagnose_port(const struct instance *instance, size_t index, struct 
 			  "raise --reflect-rate, or find who sends so many");
 	else
 		diagnose_sending(instance, index, port, snapshot);
+	if (link.ifindex && link.carrier && link.carrier_changes == stored->carrier_changes)
+		forget_darkness(snapshot, port->name);
+	if (link.carrier)
+		find_neighbour(instance, index, &link, port, &snapshot->arena);
 }
 
 void snapshot_diagnose(const struct instance *instance, struct snapshot *snapshot)

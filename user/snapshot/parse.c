@@ -104,19 +104,37 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 	return parse_route(route, &snapshot->arena, path);
 }
 
+static int parse_neighbour(const struct doc *doc, struct neighbour *neighbour)
+{
+	const char *source = "";
+	const struct field fields[] = {
+		{ "node", FIELD_TEXT, &neighbour->node, .required = true },
+		{ "port", FIELD_TEXT, &neighbour->port, .required = true },
+		{ "description", FIELD_TEXT, &neighbour->description },
+		{ "chassis", FIELD_TEXT, &neighbour->chassis },
+		{ "source", FIELD_TEXT, &source },
+	};
+	int err = doc_read(doc, fields, DOC_LENIENT);
+
+	neighbour->by_sid = !strcmp(source, "sid");
+	return err;
+}
+
 static int parse_port(const struct doc *doc, struct snapshot *snapshot)
 {
 	struct snapshot_port *port = vec_push(&snapshot->ports, {});
+	const struct doc *neighbour = NULL;
 	bool carrier = true;
 	const struct field fields[] = {
 		{ "port", FIELD_TEXT, &port->name, .required = true },
 		{ "nic", FIELD_TEXT, &port->nic },
 		{ "carrier", FIELD_BOOL, &carrier },
+		{ "neighbour", FIELD_MAP, &neighbour },
 	};
 	int err = doc_read(doc, fields, DOC_LENIENT);
 
 	port->no_carrier = !carrier;
-	return err;
+	return err || !neighbour ? err : parse_neighbour(neighbour, &port->neighbour);
 }
 
 static int parse_stall(const struct doc *doc, struct snapshot *snapshot)

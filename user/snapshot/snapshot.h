@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/incast/incast.h"
+#include "user/wiring/lldp.h"
 
 #define SNAPSHOT_FORMAT "fabprobe-snapshot"
 #define SNAPSHOT_VERSION 1
@@ -95,6 +96,7 @@ struct snapshot_port {
 	const char *name; /* "node:port" */
 	const char *nic;
 	bool no_carrier;
+	struct neighbour neighbour;
 };
 
 /* Probing is not working, for a reason on the node itself. */

@@ -34,6 +34,17 @@ static void write_path(const struct snapshot_path *path, struct json *json)
 	json_object_end(json);
 }
 
+static void write_neighbour(const struct neighbour *neighbour, struct json *json)
+{
+	json_object(json, "neighbour");
+	json_text(json, "node", neighbour->node);
+	json_text(json, "port", neighbour->port);
+	json_text_if(json, "description", neighbour->description);
+	json_text_if(json, "chassis", neighbour->chassis);
+	json_text(json, "source", neighbour->by_sid ? "sid" : "lldp");
+	json_object_end(json);
+}
+
 static void write_ports(const struct snapshot *snapshot, struct json *json)
 {
 	json_list(json, "ports");
@@ -42,6 +53,8 @@ static void write_ports(const struct snapshot *snapshot, struct json *json)
 		json_text(json, "port", port->name);
 		json_text_if(json, "nic", port->nic);
 		json_bool(json, "carrier", !port->no_carrier);
+		if (port->neighbour.node)
+			write_neighbour(&port->neighbour, json);
 		json_object_end(json);
 	}
 	json_list_end(json);
