@@ -137,6 +137,21 @@ test_slight_loss_or_another_plane_explains_no_dead_way() {
 	finds "fail switch_not_forwarding spine1, fail path_down b1" apart
 }
 
+# shellcheck disable=SC2016 # For jq.
+# heard EDIT: snapshots whose ports have the neighbours of their routes, and then the jq edit.
+heard() {
+	snapshots | jq -c '.paths[0].route as $route | ($route[1] | split(":")) as [$node, $port] |
+		.ports = [{port: $route[0], neighbour: ({node: $node, port: $port, chassis: $node} | '"$1"')}]'
+}
+
+test_a_switch_has_one_name_and_a_name_one_switch() {
+	heard '.port = "etp" + .port[8:] | .node += ".example.net"' | finds "" -
+	heard '.chassis = "same"' | finds "warn name_clash leaf2" -
+	contains out "leaf1 and leaf2 are two names for one switch"
+	heard '.chassis = $route[0]' | finds "warn name_clash leaf1, warn name_clash leaf2" -
+	contains out "the name leaf1 covers two switches"
+}
+
 test_names_stay_text_and_colour_stays_on_terminals() {
 	dead 'over("spine1:")' | sed 's/spine1/s\\u001b[2J%s\\"/g' >odd
 	run 1 fabprobe report odd
