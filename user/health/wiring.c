@@ -145,12 +145,14 @@ static void tell_miscabled(struct teller *self)
 	CLEANUP(names_free) struct names places = {};
 	AUTO_VEC(const struct fleet_wire *) meant_for = {};
 
-	vec_for_each(wire, &self->fleet->wires)
-		if (wire->miscabled &&
-		    names_add(&places, wire->declared, strlen(wire->declared)) == meant_for.count)
+	vec_for_each(wire, &self->fleet->wires) {
+		const char *key = wire->miscabled ? port_key(wire->declared, self->arena) : NULL;
+
+		if (key && names_add(&places, key, strlen(key)) == meant_for.count)
 			vec_push(&meant_for, wire);
+	}
 	vec_for_each(each, &meant_for) {
-		const char *seen = seen_at(self, *each);
+		const char *seen = port_key(seen_at(self, *each), self->arena);
 		uint32_t id = names_find(&places, seen, strlen(seen));
 		const struct fleet_wire *wire = *each,
 					*other = id == NONE ? NULL : meant_for.items[id];

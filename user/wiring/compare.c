@@ -62,3 +62,18 @@ const char *neighbour_name(const struct neighbour *neighbour, const char *like, 
 	return arena_printf(arena, "%.*s:%s", (int)strcspn(neighbour->node, with_domain ? "" : "."),
 			    neighbour->node, neighbour->port);
 }
+
+const char *port_key(const char *name, struct arena *arena)
+{
+	char *key = arena_strdup(arena, name), *end = key;
+
+	for (const char *at = name; *at; at++) {
+		if (*at == '.' && at < strchr(name, ':'))
+			at = strchr(name, ':');
+		if (*at != '0' || !isdigit((uint8_t)at[1]) ||
+		    (end > key && isdigit((uint8_t)end[-1])))
+			*end++ = (char)tolower((uint8_t)*at);
+	}
+	*end = '\0';
+	return key;
+}

@@ -16,3 +16,5 @@ enum likeness neighbour_compare(const struct neighbour *neighbour, const char *d
 /* "node:port", without the node's domain unless `like`, a port of that form, has one too. */
 const char *neighbour_name(const struct neighbour *neighbour, const char *like,
 			   struct arena *arena);
+/* The same for all spellings of "node:port" that compare alike. */
+const char *port_key(const char *name, struct arena *arena);
