@@ -23,7 +23,7 @@ export PATH := $(PATH):/usr/sbin:/sbin
 BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-dev libelf-dev \
 	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev libcsv-dev libgraphviz-dev
 TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux \
-	bsdutils curl hostname libxml2-utils lldpd python3-scapy openssl time prometheus prometheus-node-exporter victoria-metrics
+	bsdutils curl hostname libxml2-utils lldpd nfdump python3-scapy openssl time prometheus prometheus-node-exporter victoria-metrics
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 
 CURL ?= yes

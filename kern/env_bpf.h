@@ -18,7 +18,7 @@
 /* Keeps the compiler from moving a bounds check to a copy that the verifier does not track. */
 #define fp_opaque(x) asm volatile("" : "+r"(x))
 
-#define X(name, value_type, entries)                                                          \
+#define X(name, value_type, entries, flows)                                                   \
 	struct {                                                                              \
 		__uint(type, BPF_MAP_TYPE_ARRAY);                                             \
 		__uint(map_flags, BPF_F_MMAPABLE);                                            \

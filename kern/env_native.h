@@ -12,13 +12,11 @@
 /* The engine that is running a packet; what the map addresses are to a BPF program. */
 static struct fp_native *fp_engine;
 
-#define X(name, type, entries)                                                                \
-	static inline type *fp_lookup_##name(__u32 index)                                     \
-	{                                                                                     \
-		__u32 count =                                                                 \
-			(entries) == FP_PER_PATH ? fp_engine->maps.path_capacity : (entries); \
-                                                                                              \
-		return index < count ? &fp_engine->maps.name[index] : NULL;                   \
+#define X(name, type, entries, flows)                                                              \
+	static inline type *fp_lookup_##name(__u32 index)                                          \
+	{                                                                                          \
+		return index < fp_entries(&fp_engine->maps, name) ? &fp_engine->maps.name[index] : \
+								    NULL;                          \
 	}
 FP_ARRAYS(X)
 #undef X
@@ -52,8 +50,10 @@ static inline __u32 fp_random(void)
 	return (z ^ z >> 31) >> 32;
 }
 
-/* Nobody can tail a native engine. */
+/* A native engine has one listener at most, which is called at once. */
 static inline bool fp_ring_write(__u32 slot, void *record, __u32 size, __u32 wake_bytes)
 {
-	return false;
+	if (fp_engine->listener)
+		fp_engine->listener(fp_engine->context, record, size);
+	return fp_engine->listener;
 }

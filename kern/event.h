@@ -19,7 +19,7 @@ FP_INLINE bool feed_wants(const struct fp_feed *feed, enum fp_record_kind kind, 
 
 FP_INLINE void feed_write(struct fp_feed *feed, struct fp_record *record, const __u32 size)
 {
-	bool urgent = record->kind != FP_RECORD_SAMPLE;
+	bool urgent = record->kind != FP_RECORD_SAMPLE && record->kind != FP_RECORD_HEADER;
 
 	for (__u32 slot = 0; slot < FP_FEED_SLOTS; slot++) {
 		struct fp_lease *lease = &feed->leases[slot];

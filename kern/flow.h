@@ -7,15 +7,14 @@
 #pragma once
 
 #include "kern/env.h"
-#include "kern/siphash.h"
+#include "kern/sequence.h"
+#include "kern/trail.h"
 
 #define FLOW_HALF_LIFE_NS (4 * FP_NS_PER_S)
 
-FP_INLINE __u64 flow_tag(const struct fp_config *config, const struct fp_sample *sample)
+FP_INLINE struct fp_flow_key flow_key(const struct fp_sample *sample)
 {
-	__u64 src = siphash(config->key[1], sample->qp, sample->src.words[0], sample->src.words[1]);
-
-	return siphash(config->key[1], src, sample->dst.words[0], sample->dst.words[1]) | 1;
+	return (struct fp_flow_key){ sample->src, sample->dst, sample->qp, sample->vantage };
 }
 
 /* Its bytes, fading while it is idle. */
@@ -54,54 +53,47 @@ FP_INLINE bool newcomer_wins(__u64 bytes, __u64 weight)
 	return ((__u64)fp_random() << 32 | fp_random()) % (bytes + weight + !bytes) < bytes;
 }
 
-FP_INLINE bool flow_enter(struct fp_flow *flow, __u64 tag, const struct fp_sample *sample,
-			  struct fp_counters *counters)
+/* Returns 1 if it was there, 2 if it has been entered, or 0 if it is too light. */
+FP_GLOBAL int flow_enter(struct fp_flow *flow, __u64 tag, const struct fp_sample *sample)
 {
-	__u64 now_ns = sample->record.time_ns;
-	__u64 old = READ_ONCE(flow->tag);
+	struct fp_cpu *cpu = fp_this_cpu();
+	__u64 old;
 
+	if (!flow || !sample || !cpu)
+		return 0;
+	old = READ_ONCE(flow->tag);
 	if (old == tag)
-		return true;
-	if (old &&
-	    !newcomer_wins((__u64)sample->frame_len * sample->rate, flow_weight(flow, now_ns)))
-		return false;
+		return 1;
+	if (old && !newcomer_wins((__u64)sample->frame_len * sample->rate,
+				  flow_weight(flow, sample->record.time_ns)))
+		return 0;
 	if (!fp_claim(&flow->tag, old, tag))
 		return READ_ONCE(flow->tag) == tag;
 
-	flow->key =
-		(struct fp_flow_key){ .src = sample->src, .dst = sample->dst, .qp = sample->qp };
-	flow->first_ns = now_ns;
 	/* An unused way is zero already, and another CPU may be adding to it by now. */
 	if (old) {
-		flow->samples = flow->packets = flow->bytes = 0;
-		flow->ecn_marks = flow->cnps = flow->naks = 0;
-		counters->flows_evicted++;
+		__builtin_memset(&flow->samples, 0,
+				 sizeof(*flow) - offsetof(struct fp_flow, samples));
+		cpu->counters.flows_evicted++;
 	}
-	return true;
+	flow->key = flow_key(sample);
+	flow->first_ns = sample->record.time_ns;
+	return 2;
 }
 
-FP_GLOBAL int flow_account(const struct fp_sample *sample, __u32 nak)
+FP_GLOBAL int flow_add(struct fp_flow *flow, const struct fp_sample *sample)
 {
-	const struct fp_config *config = fp_lookup(config, 0);
-	struct fp_cpu *cpu = fp_this_cpu();
-	struct fp_flow_set *set;
-	struct fp_flow *flow;
-	__u64 tag, rate;
+	__u64 rate, bit;
 
-	if (!sample || !config || !cpu)
+	if (!flow || !sample)
 		return 0;
-	tag = flow_tag(config, sample);
-	set = fp_lookup(flows, (tag >> 32) % FP_FLOW_SETS);
-	if (!set)
-		return 0;
-	flow = &set->ways[fp_bound(flow_find(set, tag, sample->record.time_ns), FP_FLOW_WAYS)];
-	if (!flow_enter(flow, tag, sample, &cpu->counters)) {
-		cpu->counters.flows_refused++;
-		return 0;
-	}
-
 	rate = sample->rate;
+	bit = fp_mix(0, sample->entropy) % FP_ENTROPY_BITS;
 	flow->last_ns = sample->record.time_ns;
+	flow->entropy = sample->entropy;
+	flow->port = sample->port;
+	flow->dscp = sample->dscp;
+	flow->entropies[fp_bound(bit / 64, FP_ENTROPY_BITS / 64)] |= 1ULL << bit % 64;
 	__sync_fetch_and_add(&flow->samples, 1);
 	__sync_fetch_and_add(&flow->packets, rate);
 	__sync_fetch_and_add(&flow->bytes, rate * sample->frame_len);
@@ -109,7 +101,48 @@ FP_GLOBAL int flow_account(const struct fp_sample *sample, __u32 nak)
 		__sync_fetch_and_add(&flow->ecn_marks, rate);
 	if (sample->opcode == FP_OP_CNP)
 		__sync_fetch_and_add(&flow->cnps, rate);
-	if (nak)
+	if (sample->syndrome)
 		__sync_fetch_and_add(&flow->naks, rate);
+	else if (sample->trimmed)
+		__sync_fetch_and_add(&flow->trimmed, rate);
+	if (sample->resent)
+		__sync_fetch_and_add(&flow->retransmitted, rate);
+	return 0;
+}
+
+FP_GLOBAL int flow_account(const struct fp_sample *sample)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	struct fp_cpu *cpu = fp_this_cpu();
+	__u32 index, way, entered, hop = 0;
+	struct fp_flow_key key;
+	struct fp_flow_set *set;
+	struct fp_flow *flow;
+	__u64 tag;
+
+	if (!sample || !config || !cpu)
+		return 0;
+	key = flow_key(sample);
+	tag = fp_flow_tag(config->key[1], &key);
+	index = (tag >> 32) & (fp_entries_flows(0, config->flow_capacity) - 1);
+	set = fp_lookup(flows, index);
+	if (!set)
+		return 0;
+	way = flow_find(set, tag, sample->record.time_ns);
+	flow = &set->ways[fp_bound(way, FP_FLOW_WAYS)];
+	entered = flow_enter(flow, tag, sample);
+	if (!entered) {
+		cpu->counters.flows_refused++;
+		return 0;
+	}
+	flow_add(flow, sample);
+	if (sample->vantage >= FP_SEEN_MIRRORED) {
+		if (entered == 2)
+			trail_clear(index, way);
+		hop = trail_add(index, way, sample);
+	}
+	/* At a second switch the same numbers would come again. */
+	if (sample->rate == 1 && !hop && sample->vantage != FP_SEEN_BY_SFLOW && !sample->trimmed)
+		sequence_follow(flow, sample->opcode, sample->psn);
 	return 0;
 }

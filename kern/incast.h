@@ -1,257 +1,251 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Incast detection. Time is cut into windows, and a destination's window is hot when it is over
- * the port's threshold and the sources other than the largest carry a tenth of the port. Two hot
- * windows in a row open an incast; one alone may be a sender handing over to the next. Further
- * hot windows extend the same record.
+ * Incast detection, for our own ports and the switches' alike. A port is hot while its window is
+ * over the threshold and the senders other than the largest carry a tenth of it:
  *
- * A window is judged when the first bytes of a later one arrive, so no timer is needed.
+ *	every port: its load  -->  a warm one: a watch on who sends  -->  a hot one: a record
+ *
+ * The window is judged whenever bytes arrive, so no timer is needed. Whether the senders share a
+ * destination, or merely collide, is for the record's reader to see.
  */
 #pragma once
-
-#include "kern/env.h"
+#include "kern/egress.h"
 #include "kern/event.h"
-#include "kern/flow.h"
-#include "kern/parse.h"
+#include "kern/watch.h"
 
-#define SOURCE_PROBES 16
+/* How long a port's largest sample sets its window, after the sampling rate has been raised. */
+#define SAMPLE_MEMORY_NS (30 * FP_NS_PER_S)
 
-struct incast_credit {
-	union fp_addr src;
-	union fp_addr dst;
-	__u64 now_ns;
-	__u32 bytes;
-	__u32 port;
-};
-
-FP_INLINE bool addr_same(const union fp_addr *a, const union fp_addr *b)
+FP_INLINE __u64 line_time_ns(__u64 bytes, __u64 speed_bps)
 {
-	return !((a->words[0] ^ b->words[0]) | (a->words[1] ^ b->words[1]));
+	__u64 mbps = speed_bps / 1000000;
+
+	return bytes * 8000 / (mbps + !mbps);
 }
 
-/* Whether a hot window that starts at `start_ns` belongs to the target's current record. */
-FP_INLINE bool incast_goes_on(const struct fp_incast *incast, __u64 start_ns)
+FP_INLINE struct fp_incast *incast_at(const struct fp_config *config, __u64 id)
 {
-	__u64 gap_ns = incast->id ? FP_INCAST_HOLD_NS(incast->window_ns) : 0;
-
-	return incast->windows && start_ns <= incast->end_ns + gap_ns;
+	return fp_lookup(incasts, id & (fp_entries_incasts(0, config->flow_capacity) - 1));
 }
 
-FP_GLOBAL __u32 largest_source_bytes(const struct fp_target *target)
+/* The port's record, if that may yet go on. */
+FP_INLINE struct fp_incast *incast_open_at(const struct fp_config *config,
+					   const struct fp_egress *egress, __u64 now_ns)
 {
-	__u64 largest = 0;
+	struct fp_incast *incast = egress->incast_id ? incast_at(config, egress->incast_id) : NULL;
 
-	for (__u32 i = 0; target && i < FP_INCAST_SOURCES; i++) {
-		__u64 excess = target->source_bytes[i] - largest;
+	if (!incast || incast->id != egress->incast_id ||
+	    now_ns > incast->end_ns + FP_INCAST_HOLD_NS(incast->window_ns))
+		return NULL;
+	return incast;
+}
 
-		/* A maximum without a branch, which the verifier would follow both ways each time.
-		 */
-		largest += excess & ((excess >> 63) - 1);
-		fp_opaque(largest);
+/* A window is hot only once it has filled, so the record takes in the buckets that filled it. */
+FP_GLOBAL int incast_catch_up(struct fp_incast *incast, const struct fp_egress *egress)
+{
+	__u64 from_ns = 0;
+
+	if (!incast || !egress)
+		return 0;
+	for (__u64 age = FP_WINDOW_BUCKETS; age--;) {
+		__u64 start_ns = (egress->epoch - age) * egress->bucket_ns;
+		__u64 busy_ns = egress->busy_ns[fp_bound(egress->epoch - age, FP_WINDOW_BUCKETS)];
+
+		if (!from_ns && start_ns >= incast->end_ns && 2 * busy_ns > egress->bucket_ns)
+			from_ns = start_ns;
+		fp_opaque(from_ns);
+		incast->busy_ns += from_ns ? busy_ns : 0;
 	}
-	return largest;
-}
-
-FP_INLINE bool window_is_hot(const struct fp_target *target, const struct fp_port *port)
-{
-	__u64 busy = port->busy_bytes, crowd = port->crowd_bytes;
-
-	/* Easier to stay in than to enter, or a load near the threshold would be many incasts. */
-	if (target->incast.id && incast_goes_on(&target->incast, target->window_start_ns)) {
-		busy -= busy / 8;
-		crowd /= 2;
-	}
-	return target->bytes > busy && target->bytes >= largest_source_bytes(target) + crowd;
-}
-
-/* Empties the window's counts; the record's are first scaled by `keep`, and gain `add` of them. */
-FP_GLOBAL int sources_fold(struct fp_target *target, __u64 keep, __u64 add)
-{
-	for (__u32 i = 0; target && i < FP_INCAST_SOURCES; i++) {
-		struct fp_incast_source *source = &target->incast.sources[i];
-
-		source->bytes = source->bytes * keep + target->source_bytes[i] * add;
-		target->source_bytes[i] = 0;
-	}
+	from_ns = from_ns ? from_ns : egress->last_ns;
+	incast->start_ns = incast->start_ns ? incast->start_ns : from_ns;
+	incast->hot_ns += egress->last_ns - from_ns;
+	incast->end_ns = egress->last_ns;
 	return 0;
 }
 
-FP_GLOBAL int incast_record(const struct fp_incast *incast, __u32 is_new)
-{
-	struct fp_incast *entry = incast ? fp_lookup(incasts, incast->id % FP_INCAST_LOG) : NULL;
-
-	/* An incast so long that the log has gone all the way round does not overwrite a newer. */
-	if (!entry || (!is_new && entry->id != incast->id))
-		return 0;
-	fp_publish(&entry->id, 0);
-	entry->start_ns = incast->start_ns;
-	entry->end_ns = incast->end_ns;
-	entry->bytes = incast->bytes;
-	entry->speed_bps = incast->speed_bps;
-	entry->windows = incast->windows;
-	entry->window_ns = incast->window_ns;
-	entry->quantum_bytes = incast->quantum_bytes;
-	entry->port = incast->port;
-	entry->dst = incast->dst;
-	for (__u32 i = 0; i < FP_INCAST_SOURCES; i++)
-		entry->sources[i] = incast->sources[i];
-	fp_publish(&entry->id, incast->id);
-	return 0;
-}
-
-FP_INLINE void incast_open(struct fp_incast *incast, __u64 now_ns)
-{
-	struct fp_feed *feed = fp_lookup(feed, 0);
-	struct fp_event event = {
-		.record = { .kind = FP_RECORD_INCAST, .port = incast->port, .time_ns = now_ns },
-	};
-
-	if (!feed)
-		return;
-	incast->id = __sync_fetch_and_add(&feed->incasts, 1) + 1;
-	incast_record(incast, true);
-	event.subject = incast->id;
-	event_raise(&event);
-}
-
-FP_GLOBAL int window_close(struct fp_target *target, const struct fp_port *port, __u64 now_ns)
-{
-	struct fp_incast *incast;
-	bool hot, goes_on;
-
-	if (!target || !port)
-		return 0;
-	incast = &target->incast;
-	hot = window_is_hot(target, port);
-	goes_on = incast_goes_on(incast, target->window_start_ns);
-	sources_fold(target, goes_on, hot);
-	if (!goes_on) {
-		incast->id = incast->bytes = incast->windows = 0;
-		incast->start_ns = target->window_start_ns;
-	}
-	if (!hot)
-		return 0;
-
-	incast->end_ns = target->window_start_ns + port->window_ns;
-	incast->bytes += target->bytes;
-	incast->windows++;
-	incast->speed_bps = port->speed_bps;
-	incast->window_ns = port->window_ns;
-	incast->quantum_bytes = port->quantum_bytes;
-	if (incast->id)
-		incast_record(incast, false);
-	else if (incast->windows > 1)
-		incast_open(incast, now_ns);
-	return 0;
-}
-
-/* Credits the source's entry, taking over the lightest near its hash if it has none. */
-FP_GLOBAL int source_account(struct fp_target *target, const struct incast_credit *credit)
-{
-	__u64 least = ~0ULL, lightest = 0;
-	__u32 home;
-
-	if (!target || !credit)
-		return 0;
-	home = hash_pair(credit->src.words[0], credit->src.words[1]);
-	for (__u32 step = 0; step < SOURCE_PROBES; step++) {
-		__u64 i = fp_bound(home + step, FP_INCAST_SOURCES);
-		__u64 weight = target->incast.sources[i].bytes + target->source_bytes[i];
-
-		if (addr_same(&target->incast.sources[i].addr, &credit->src)) {
-			target->source_bytes[i] += credit->bytes;
-			return 0;
-		}
-		if (weight < least) {
-			least = weight;
-			lightest = i;
-		}
-	}
-	lightest = fp_bound(lightest, FP_INCAST_SOURCES);
-	target->incast.sources[lightest] = (struct fp_incast_source){ .addr = credit->src };
-	target->source_bytes[lightest] = credit->bytes;
-	return 0;
-}
-
-FP_INLINE bool target_matches(const struct fp_target *target, const struct incast_credit *credit)
-{
-	return target->incast.port == credit->port && addr_same(&target->incast.dst, &credit->dst);
-}
-
-/* Its recent bytes. */
-FP_INLINE __u64 target_weight(const struct fp_target *target, __u64 now_ns)
-{
-	if (now_ns > target->window_start_ns + FP_INCAST_HOLD_NS(target->incast.window_ns))
-		return 0;
-	return target->bytes + target->last_bytes + target->incast.bytes;
-}
-
-/* Returns the way for the destination, or FP_TARGET_WAYS if all hold heavier ones. */
-FP_GLOBAL __u32 target_find(struct fp_target_set *set, const struct incast_credit *credit)
-{
-	struct fp_target *target;
-	__u64 least = ~0ULL;
-	__u32 lightest = 0;
-
-	if (!set || !credit)
-		return FP_TARGET_WAYS;
-	for (__u32 way = 0; way < FP_TARGET_WAYS; way++) {
-		__u64 weight = target_weight(&set->ways[way], credit->now_ns);
-
-		if (target_matches(&set->ways[way], credit))
-			return way;
-		if (weight < least) {
-			least = weight;
-			lightest = way;
-		}
-	}
-	if (!newcomer_wins(credit->bytes, least))
-		return FP_TARGET_WAYS;
-
-	target = &set->ways[fp_bound(lightest, FP_TARGET_WAYS)];
-	sources_fold(target, false, false);
-	target->window_start_ns = target->bytes = target->last_bytes = 0;
-	target->incast.id = target->incast.bytes = target->incast.windows = 0;
-	target->incast.dst = credit->dst;
-	target->incast.port = credit->port;
-	return lightest;
-}
-
-FP_INLINE void target_account(struct fp_target *target, const struct fp_port *port,
-			      const struct incast_credit *credit)
-{
-	__u64 window_ns = port->window_ns;
-
-	if (window_ns && credit->now_ns >= target->window_start_ns + window_ns) {
-		window_close(target, port, credit->now_ns);
-		target->window_start_ns = credit->now_ns - credit->now_ns % window_ns;
-		target->incast.window_ns = window_ns;
-		target->last_bytes = target->bytes;
-		target->bytes = 0;
-	}
-	target->bytes += credit->bytes;
-	source_account(target, credit);
-}
-
-/* Returns false, having done nothing, if another CPU is in the destination's set. */
-FP_GLOBAL int incast_account(const struct incast_credit *credit)
+FP_GLOBAL int incast_begin(struct fp_egress *egress, struct fp_incast *watch, __u32 port)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
-	struct fp_target_set *set;
-	__u32 hash, way;
+	struct fp_feed *feed = fp_lookup(feed, 0);
+	struct fp_event event = { .record = { FP_RECORD_INCAST, port } };
+	struct fp_incast *incast;
 
-	if (!credit || !config)
+	if (!egress || !watch || !config || !feed)
+		return 0;
+	event.record.time_ns = egress->last_ns;
+	event.subject = egress->incast_id = __sync_fetch_and_add(&feed->incasts, 1) + 1;
+	incast = incast_at(config, event.subject);
+	if (!incast)
+		return 0;
+	fp_publish(&incast->id, 0);
+	watch_copy(incast, watch);
+	watch->id = watch->busy_ns = 0;
+	incast->key = egress->key;
+	incast->start_ns = incast->end_ns = incast->hot_ns = incast->busy_ns = 0;
+	incast_catch_up(incast, egress);
+	fp_publish(&incast->id, event.subject);
+	egress->hot = true;
+	event_raise(&event);
+	return 0;
+}
+
+/* Whether the watch has seen enough, and the lesser senders really carry their tenth. */
+FP_INLINE bool watch_confirms(const struct fp_incast *watch, struct fp_egress *egress)
+{
+	if (4 * line_time_ns(watch->bytes, watch->speed_bps) < watch->window_ns ||
+	    egress->checked_epoch == egress->epoch)
+		return false;
+	egress->checked_epoch = egress->epoch;
+	return (watch->bytes - watch_largest(watch)) * watch->busy_ns >= 100 * watch->bytes;
+}
+
+/* For a port with no open record. */
+FP_GLOBAL int incast_suspect(struct fp_egress *egress, __u64 tag, __u32 hot)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	const struct fp_cpu *cpu = fp_this_cpu();
+	struct fp_incast *watch;
+	__u64 load;
+	long index;
+
+	if (!egress || !config || !cpu)
+		return 0;
+	egress->incast_id = 0;
+	load = 1 + 1000 * egress->busy_sum_ns / (egress_span_ns(egress) + 1);
+	index = watch_find(tag, hot || egress_is_warm(egress) ? load : 0, egress->last_ns);
+	watch = index < 0 ? NULL : watch_at(config, index);
+	if (!watch)
+		return 0;
+	watch->busy_ns = load;
+	watch->end_ns = egress->last_ns;
+	watch->window_ns = egress_window_ns(egress);
+	watch->speed_bps = cpu->credit.speed_bps;
+	watch->quantum_bytes = cpu->credit.quantum_bytes;
+	if (watch->end_ns > watch->start_ns + watch->window_ns) {
+		watch->start_ns = watch->end_ns;
+		watch_fade(watch, 1);
+	}
+	watch_add(watch, &cpu->sample, cpu->credit.bytes);
+	if (hot && watch_confirms(watch, egress))
+		incast_begin(egress, watch, cpu->sample.record.port);
+	return 0;
+}
+
+/* Fills in the credit's speed and window. Returns false if the samples are too few to judge by. */
+FP_GLOBAL int egress_sampled(struct fp_egress *egress, struct fp_credit *credit, __u64 now_ns)
+{
+	if (!egress || !credit)
+		return false;
+	if (credit->bytes > egress->sample_bytes ||
+	    now_ns > egress->sample_bytes_ns + SAMPLE_MEMORY_NS)
+		egress->sample_bytes = credit->bytes;
+	if (2 * credit->bytes > egress->sample_bytes)
+		egress->sample_bytes_ns = now_ns;
+	credit->quantum_bytes = egress->sample_bytes;
+	if (egress->speed_bps)
+		credit->speed_bps = egress->speed_bps;
+	if (credit->speed_bps)
+		credit->window_ns = fp_sampled_window_ns(egress->sample_bytes, credit->speed_bps);
+	return credit->window_ns && credit->window_ns <= FP_MAX_WINDOW_NS;
+}
+
+FP_GLOBAL int egress_judge(struct fp_egress *egress, __u64 tag)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	struct fp_cpu *cpu = fp_this_cpu();
+	__u64 now_ns, busy_ns, permille, most_lead_ns;
+	struct fp_incast *incast;
+	bool hot;
+
+	if (!egress || !config || !cpu)
+		return 0;
+	now_ns = cpu->sample.record.time_ns > egress->last_ns ? cpu->sample.record.time_ns :
+								egress->last_ns;
+	egress->last_ns = now_ns;
+	permille = config->incast_permille;
+	most_lead_ns = cpu->credit.window_ns / METERED_LEAD_SHARE;
+	if (!cpu->credit.window_ns) {
+		if (!egress_sampled(egress, &cpu->credit, now_ns))
+			return 0;
+		most_lead_ns = SAMPLED_LEAD_SAMPLES * cpu->credit.window_ns / FP_WINDOW_SAMPLES;
+		/* Half a standard error of benefit of the doubt. */
+		permille -= permille / 40;
+	}
+	busy_ns = line_time_ns(cpu->credit.bytes, cpu->credit.speed_bps);
+	egress_slide(egress, cpu->credit.window_ns, now_ns);
+	egress_add(egress, fp_pair_hash(&cpu->sample.src, &cpu->sample.dst), busy_ns, most_lead_ns);
+
+	incast = incast_open_at(config, egress, now_ns);
+	hot = egress_is_hot(egress, permille, incast);
+	if (!incast)
+		return incast_suspect(egress, tag, hot);
+	if (hot && egress->hot) {
+		incast->busy_ns += busy_ns;
+		incast->hot_ns += now_ns - incast->end_ns;
+		incast->end_ns = now_ns;
+	} else if (hot) {
+		incast_catch_up(incast, egress);
+	}
+	egress->hot = hot;
+	return hot ? watch_add(incast, &cpu->sample, cpu->credit.bytes) : 0;
+}
+
+/* A switch that samples both ways would have each packet counted twice. */
+FP_INLINE bool egress_takes(struct fp_egress *egress, const struct fp_point *point)
+{
+	egress->samples_own |= point->leaving;
+	return point->leaving || !egress->samples_own;
+}
+
+/* Takes the CPU's credit. Returns false, having done nothing, if another CPU is in the port's set.
+ */
+FP_GLOBAL int incast_account(void)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	struct fp_cpu *cpu = fp_this_cpu();
+	struct fp_egress_set *set;
+	struct fp_egress *egress;
+	__u64 tag, way;
+
+	if (!config || !cpu)
 		return true;
-	hash = hash_pair(credit->dst.words[0] + credit->port, credit->dst.words[1]);
-	set = fp_lookup(targets, hash % FP_TARGET_SETS);
+	tag = fp_egress_tag(config->key[1], &cpu->credit.key);
+	set = egress_set(config, tag);
 	if (!set)
 		return true;
 	if (!fp_claim(&set->locked, 0, 1))
 		return false;
-	way = target_find(set, credit);
-	if (way < FP_TARGET_WAYS)
-		target_account(&set->ways[fp_bound(way, FP_TARGET_WAYS)],
-			       &config->ports[fp_bound(credit->port, FP_MAX_PORTS)], credit);
+	way = egress_enter(set, &cpu->credit.key, tag, cpu->sample.record.time_ns);
+	egress = &set->ways[fp_bound(way, FP_EGRESS_WAYS)];
+	if (way >= FP_EGRESS_WAYS)
+		cpu->counters.ports_refused++;
+	else if (egress_takes(egress, &cpu->sample.point))
+		egress_judge(egress, tag);
 	fp_publish(&set->locked, 0);
 	return true;
+}
+
+/* Adds to the open record of the port that the CPU's credit names, if it has one. */
+FP_GLOBAL int incast_note(__u64 cnps, __u64 drops)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	const struct fp_cpu *cpu = fp_this_cpu();
+	const struct fp_egress_set *set;
+	struct fp_incast *incast;
+	__u64 tag, way;
+
+	if (!config || !cpu)
+		return 0;
+	tag = fp_egress_tag(config->key[1], &cpu->credit.key);
+	set = egress_set(config, tag);
+	way = egress_find(set, tag);
+	if (!set || way >= FP_EGRESS_WAYS)
+		return 0;
+	incast = incast_open_at(config, &set->ways[fp_bound(way, FP_EGRESS_WAYS)],
+				cpu->sample.record.time_ns);
+	if (incast) {
+		__sync_fetch_and_add(&incast->cnps, cnps);
+		__sync_fetch_and_add(&incast->drops, drops);
+	}
+	return 0;
 }

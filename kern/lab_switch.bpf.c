@@ -44,6 +44,18 @@ struct {
 	__type(value, struct fp_lab_sid);
 } fp_lab_sids SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct fp_lab_tap);
+} fp_lab_tap SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 20);
+} fp_lab_copies SEC(".maps");
+
 enum step {
 	STEP_DROP,
 	STEP_NEXT, /* the destination is now the next SID */
@@ -239,13 +251,45 @@ int fp_lab_ingress(struct __sk_buff *skb)
 	return ipv6 ? route_sids(skb, port->node, &ip) : TC_ACT_OK;
 }
 
-/* On ports that face a host, which has no program of the lab's to lose packets on arrival. */
+/* As `lab traffic` sends it: with no options and no extension header. */
+static bool is_roce(struct __sk_buff *skb)
+{
+	__u32 udp = IP_OFFSET + (skb->protocol == bpf_htons(FP_ETH_IPV6) ? sizeof(struct fp_ipv6) :
+									   sizeof(struct fp_ipv4));
+	__be16 port;
+
+	return !bpf_skb_load_bytes(skb, udp + offsetof(struct fp_udp, dst), &port, sizeof(port)) &&
+	       port == bpf_htons(FP_UDP_ROCE);
+}
+
+static void tap(struct __sk_buff *skb)
+{
+	const __u32 zero = 0;
+	const struct fp_lab_tap *wanted = bpf_map_lookup_elem(&fp_lab_tap, &zero);
+	struct fp_lab_copy copy = { skb->ingress_ifindex, skb->ifindex, skb->len };
+	__u64 len = skb->len < sizeof(copy.data) ? skb->len : sizeof(copy.data);
+
+	if (!wanted)
+		return;
+	copy.sampled = wanted->sample_rate && bpf_get_prandom_u32() % wanted->sample_rate == 0;
+	copy.mirrored = wanted->mirrored == skb->ifindex;
+	copy.captured = len;
+	len--;
+	barrier_var(len);
+	if ((copy.sampled || copy.mirrored) && is_roce(skb) &&
+	    !bpf_skb_load_bytes(skb, 0, copy.data, len % sizeof(copy.data) + 1))
+		bpf_ringbuf_output(&fp_lab_copies, &copy, sizeof(copy), BPF_RB_NO_WAKEUP);
+}
+
+/* A host has no program of the lab's to lose packets on arrival, so its leaf does that for it. */
 SEC("tc")
 int fp_lab_egress(struct __sk_buff *skb)
 {
-	const struct fp_lab_port *port = port_of(skb->ifindex ^ 1);
+	const struct fp_lab_port *own = port_of(skb->ifindex), *far = port_of(skb->ifindex ^ 1);
 
-	return !port || fault_strikes(skb, &port->fault) ? TC_ACT_SHOT : TC_ACT_OK;
+	tap(skb);
+	return !own || !far || (own->faces_host && fault_strikes(skb, &far->fault)) ? TC_ACT_SHOT :
+										      TC_ACT_OK;
 }
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

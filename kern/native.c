@@ -55,7 +55,7 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 
 #include "kern/receive.h"
 
-struct fp_native *fp_native_new(__u32 path_capacity)
+struct fp_native *fp_native_new(__u32 path_capacity, __u32 flow_capacity)
 {
 	struct fp_native *engine = calloc(1, sizeof(*engine));
 	bool complete = true;
@@ -63,9 +63,9 @@ struct fp_native *fp_native_new(__u32 path_capacity)
 	if (!engine)
 		return NULL;
 	engine->maps.path_capacity = path_capacity;
-#define X(name, type, entries)                                                              \
-	engine->maps.name =                                                                 \
-		calloc((entries) == FP_PER_PATH ? path_capacity : (entries), sizeof(type)); \
+	engine->maps.flow_capacity = flow_capacity;
+#define X(name, type, entries, flows)                                              \
+	engine->maps.name = calloc(fp_entries(&engine->maps, name), sizeof(type)); \
 	complete = complete && engine->maps.name;
 	FP_ARRAYS(X)
 #undef X
@@ -80,7 +80,7 @@ void fp_native_free(struct fp_native *engine)
 {
 	if (!engine)
 		return;
-#define X(name, type, entries) free(engine->maps.name);
+#define X(name, type, entries, flows) free(engine->maps.name);
 	FP_ARRAYS(X)
 #undef X
 	free(engine);

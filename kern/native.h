@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "maps/maps.h"
 
@@ -12,6 +13,8 @@ struct fp_native {
 	__u64 now_ns;
 	__u64 tai_ns;
 	__u64 random;
+	int (*listener)(void *context, const struct fp_record *record, size_t size);
+	void *context;
 };
 
 struct fp_native_frame {
@@ -23,7 +26,7 @@ struct fp_native_frame {
 };
 
 /* Returns NULL when out of memory. */
-struct fp_native *fp_native_new(__u32 path_capacity);
+struct fp_native *fp_native_new(__u32 path_capacity, __u32 flow_capacity);
 void fp_native_free(struct fp_native *engine);
 
 /* Runs one frame at engine->now_ns. */

@@ -34,7 +34,11 @@ struct packet {
 	__u8 in_transit; /* an SRH has segments left */
 	__u8 reflected;	 /* it comes from a reflector's port */
 	__u8 opcode;
-	__u8 syndrome; /* its kind only; 0 unless an acknowledgement */
+	__u8 syndrome; /* of a NAK, or an MRC NACK's reason; else 0 */
+	__u8 trimmed;  /* it is shorter than its UDP header says */
+	__u8 resent;   /* MRC says so */
+	__u8 dscp;     /* of the outer header, by which it is queued */
+	__u8 vantage;  /* enum fp_vantage; the caller's to set */
 };
 
 /* The `size` bytes at the cursor, or NULL. */
@@ -102,8 +106,8 @@ FP_INLINE enum fp_reason parse_eth(struct cursor *cur)
 		cur->next = FP_PROTO_IPV4;
 	else if (type == be16(FP_ETH_IPV6))
 		cur->next = FP_PROTO_IPV6;
-	else if (type == be16(FP_ETH_LLDP))
-		return FP_REASON_LLDP;
+	else if (type == be16(FP_ETH_LLDP) || type == be16(FP_ETH_PAUSE))
+		return type == be16(FP_ETH_LLDP) ? FP_REASON_LLDP : FP_REASON_PAUSE;
 	else
 		return is_vlan(type) ? FP_REASON_TOO_DEEP : FP_REASON_OTHER;
 	return PARSE_ON;
@@ -117,19 +121,23 @@ FP_INLINE enum fp_reason parse_ipv4(struct cursor *cur, struct packet *pkt, cons
 		return cursor_failure(cur, sizeof(*ip), FP_REASON_SHORT_IP);
 	if (unlikely(ip->version_ihl < 0x45 || ip->version_ihl > 0x4f))
 		return FP_REASON_BAD_IP;
-	if (ip->protocol != FP_PROTO_UDP)
+	if (ip->protocol != FP_PROTO_UDP && (!outer || ip->protocol != FP_PROTO_GRE))
 		return FP_REASON_OTHER;
-	if (unlikely(ip->fragment & be16(FP_IPV4_FRAGMENT_MASK)))
+	/* A mirrored jumbo frame is often fragmented, and has its headers in the first piece. */
+	if (unlikely(ip->fragment & be16(FP_IPV4_FRAGMENT_MASK)) &&
+	    (ip->protocol == FP_PROTO_UDP || ip->fragment & be16(FP_IPV4_OFFSET_MASK)))
 		return FP_REASON_FRAGMENT;
 
-	if (outer)
+	if (outer) {
 		pkt->claimed_len = cur->offset + be16(ip->length);
+		pkt->dscp = ip->tos >> 2;
+	}
 	pkt->ip_offset = cur->offset;
 	pkt->ipv6 = false;
 	pkt->marked |= ip->tos & ip->tos >> 1 & 1;
 	pkt->pair_hash = hash_pair(ip->src, ip->dst);
 	cur->offset += (ip->version_ihl & 0xf) * 4ULL;
-	cur->next = FP_PROTO_UDP;
+	cur->next = ip->protocol;
 	return PARSE_ON;
 }
 
@@ -166,8 +174,10 @@ FP_INLINE enum fp_reason parse_ipv6(struct cursor *cur, struct packet *pkt, cons
 	if (unlikely(first >> 28 != 6))
 		return FP_REASON_BAD_IP;
 
-	if (outer)
+	if (outer) {
 		pkt->claimed_len = cur->offset + sizeof(*ip) + be16(ip->payload_length);
+		pkt->dscp = first >> 22 & 63;
+	}
 	pkt->ip_offset = cur->offset;
 	pkt->ipv6 = true;
 	pkt->marked |= first >> 20 & first >> 21 & 1;
@@ -183,7 +193,8 @@ FP_INLINE enum fp_reason parse_ip(struct cursor *cur, struct packet *pkt, const 
 		return parse_ipv4(cur, pkt, outer);
 	if (cur->next == FP_PROTO_IPV6)
 		return parse_ipv6(cur, pkt, outer);
-	return FP_REASON_OTHER;
+	pkt->payload_offset = cur->offset;
+	return cur->next == FP_PROTO_GRE ? FP_REASON_MIRROR : FP_REASON_OTHER;
 }
 
 /* The UDP length bounds nothing here: a packet trimmed by a switch keeps its original one. */
@@ -201,13 +212,19 @@ FP_INLINE enum fp_reason parse_roce(struct cursor *cur, struct packet *pkt)
 	pkt->opcode = bth->opcode;
 	pkt->qp = be32(bth->qp) & FP_BTH_24_BITS;
 
+	pkt->resent =
+		(pkt->opcode >> 5 == FP_TRANSPORT_MRC) & be32(bth->psn) >> FP_BTH_RESENT_SHIFT;
+
 	if (likely(pkt->opcode != FP_OP_RC_ACK && pkt->opcode != FP_OP_XRC_ACK &&
-		   pkt->opcode != FP_OP_MRC_ACK))
+		   pkt->opcode != FP_OP_MRC_ACK && pkt->opcode != FP_OP_MRC_NACK))
 		return FP_REASON_ROCE;
 	aeth = cursor_peek(cur, sizeof(*aeth));
 	if (!aeth)
 		return cursor_failure(cur, sizeof(*aeth), FP_REASON_SHORT_AETH);
-	pkt->syndrome = aeth->syndrome & FP_AETH_KIND_MASK;
+	if (pkt->opcode == FP_OP_MRC_NACK)
+		pkt->syndrome = aeth->nack_reason ? aeth->nack_reason : 0xff;
+	else if (aeth->syndrome & FP_AETH_RNR_NAK)
+		pkt->syndrome = aeth->syndrome;
 	return FP_REASON_ROCE;
 }
 
@@ -220,15 +237,20 @@ FP_INLINE enum fp_reason parse_udp(struct cursor *cur, struct packet *pkt,
 		return cursor_failure(cur, sizeof(*udp), FP_REASON_SHORT_UDP);
 	cur->offset += sizeof(*udp);
 	pkt->payload_offset = cur->offset;
-	if (udp->dst == be16(FP_UDP_ROCE) || udp->dst == be16(FP_UDP_MRC))
+	if (udp->dst == be16(FP_UDP_ROCE) || udp->dst == be16(FP_UDP_MRC)) {
+		pkt->trimmed = cur->offset - sizeof(*udp) + be16(udp->length) > pkt->claimed_len;
 		return parse_roce(cur, pkt);
+	}
+	if (unlikely(udp->dst == config->sflow_port))
+		return FP_REASON_SFLOW;
 	if (unlikely(udp->dst == config->stamp_port))
 		return FP_REASON_REFLECTED;
 	pkt->reflected = udp->src == config->stamp_port;
 	return udp->dst == config->probe_port || pkt->reflected ? FP_REASON_PROBE : FP_REASON_OTHER;
 }
 
-/* FP_REASON_PROBE and FP_REASON_REFLECTED only say that the port is right. */
+/* FP_REASON_PROBE, _REFLECTED, _SFLOW and _MIRROR only say that the port or the protocol is right.
+ */
 FP_INLINE enum fp_reason parse(const void *start, const void *end, struct packet *pkt,
 			       const struct fp_config *config)
 {

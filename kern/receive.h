@@ -5,38 +5,31 @@
  */
 #pragma once
 
-#include "kern/env.h"
+#include "kern/generation.h"
+#include "kern/mirror.h"
 #include "kern/neighbour.h"
-#include "kern/parse.h"
+#include "kern/parse_frame.h"
+#include "kern/pause.h"
 #include "kern/probe_rx.h"
 #include "kern/reflect.h"
 #include "kern/roce.h"
+#include "kern/sflow.h"
 
-/* Reaches the AETH behind two VLAN tags and IPv6-in-IPv6, and is only two cache lines. */
-#define USUAL_HEADERS 128
-
-/* Parses a copy of the frame's first `len` bytes. */
-FP_GLOBAL int parse_copy(fp_ctx *ctx, struct packet *pkt, __u64 len)
+/* The parser has only gone by a port or a protocol. Returns what the packet turns out to be. */
+FP_INLINE enum fp_reason receive_rare(fp_ctx *ctx, const struct packet *pkt, enum fp_reason reason)
 {
-	const struct fp_config *config = fp_lookup(config, 0);
-	struct fp_cpu *cpu = fp_this_cpu();
-
-	fp_opaque(len);
-	if (!config || !cpu || !pkt || len < sizeof(struct fp_eth) || len > FP_MAX_PARSE ||
-	    !frame_copy(ctx, 0, cpu->scratch, len))
-		return FP_REASON_SHORT_ETH;
-	return parse(cpu->scratch, (void *)cpu->scratch + len, pkt, config);
-}
-
-/* At jumbo MTU some drivers, mlx5 among them, leave even the headers in a fragment. */
-FP_INLINE enum fp_reason parse_nonlinear(fp_ctx *ctx, struct packet *pkt)
-{
-	__u32 len = frame_len(ctx);
-	enum fp_reason reason;
-
-	reason = parse_copy(ctx, pkt, len < USUAL_HEADERS ? len : USUAL_HEADERS);
-	if (reason_is_truncation(reason) && len > USUAL_HEADERS)
-		reason = parse_copy(ctx, pkt, len < FP_MAX_PARSE ? len : FP_MAX_PARSE);
+	if (reason == FP_REASON_PROBE)
+		return probe_receive(ctx, pkt->payload_offset, pkt->reflected);
+	if (reason == FP_REASON_REFLECTED)
+		return reflect(ctx, pkt);
+	if (reason == FP_REASON_MIRROR)
+		return mirror_receive(ctx, pkt);
+	if (reason == FP_REASON_SFLOW)
+		return sflow_receive(ctx, pkt);
+	if (reason == FP_REASON_LLDP)
+		neighbour_note(ctx);
+	else if (reason == FP_REASON_PAUSE)
+		pause_note(ctx, pkt->outer_offset);
 	return reason;
 }
 
@@ -47,26 +40,16 @@ FP_INLINE enum fp_verdict receive(fp_ctx *ctx)
 	struct packet pkt = {};
 	enum fp_reason reason;
 
-	if (!config || !cpu)
+	if (!config || !cpu || !generation_is_current())
 		return FP_PASS;
 
-	reason = parse(frame_start(ctx), frame_linear_end(ctx), &pkt, config);
-	if (unlikely(reason_is_truncation(reason)) &&
-	    frame_len(ctx) > (__u32)(frame_linear_end(ctx) - frame_start(ctx))) {
-		cpu->counters.copied++;
-		reason = parse_nonlinear(ctx, &pkt);
-	}
-
+	reason = parse_frame(ctx, config, cpu, &pkt);
 	if (reason == FP_REASON_ROCE)
-		roce_receive(ctx, config, cpu, &pkt);
-	else if (reason == FP_REASON_PROBE)
-		reason = probe_receive(ctx, pkt.payload_offset, pkt.reflected);
-	else if (reason == FP_REASON_REFLECTED)
-		reason = reflect(ctx, &pkt);
-	else if (reason == FP_REASON_LLDP)
-		neighbour_note(ctx);
+		roce_receive(ctx, config, cpu, &pkt, frame_wire_len(ctx, pkt.claimed_len));
+	else if (reason != FP_REASON_OTHER)
+		reason = receive_rare(ctx, &pkt, reason);
 
-	cpu->counters.reasons[fp_bound(reason, 32)]++;
+	cpu->counters.reasons[fp_bound(reason, FP_MAX_REASONS)]++;
 	if (reason < FP_REASON_PROBE || reason > FP_REASON_REFLECTED)
 		return FP_PASS;
 	return reason == FP_REASON_REFLECTED ? FP_SEND_BACK : FP_CONSUME;

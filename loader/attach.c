@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "loader/collector_table.h"
 #include "loader/gateway.h"
 #include "loader/hook.h"
 #include "loader/nic_clock.h"
@@ -11,6 +12,7 @@
 #include "loader/pacer.h"
 #include "loader/path_table.h"
 #include "loader/pin_root.h"
+#include "loader/renew.h"
 #include "loader/route.h"
 
 /* What a failed attach has to take back. */
@@ -70,19 +72,23 @@ static int fail_elsewhere(const char *root, const char *cure)
 	return fail_system(-EXDEV, "%s was attached in another network namespace; %s", root, cure);
 }
 
-static int create(const char *root, const struct request *request, uint32_t made_folders,
-		  struct instance **created)
+/* The least room that the request wants. An instance that is there already may have more. */
+static struct instance *instance_for(const char *root, const struct request *request,
+				     uint32_t usual_paths)
 {
-	uint32_t capacity = request->settings.max_paths;
-	struct instance *instance;
-	int err;
+	uint32_t paths = request->settings.max_paths;
+	struct instance *instance = instance_new(
+		root,
+		paths ? paths : MIN(MAX(path_table_capacity(request), usual_paths), FP_MAX_PATHS));
 
-	if (!capacity)
-		capacity = MIN(MAX(path_table_capacity(request), FP_DEFAULT_PATHS), FP_MAX_PATHS);
-	instance = *created = instance_new(root, capacity);
-	err = configure_check(request, capacity);
-	if (!err)
-		err = instance_create_maps(instance);
+	instance->maps.flow_capacity = collector_table_capacity(&request->collection);
+	return instance;
+}
+
+static int create(struct instance *instance, uint32_t made_folders)
+{
+	int err = instance_create_maps(instance);
+
 	if (err)
 		return err;
 	instance->maps.manifest->made_folders = made_folders;
@@ -90,19 +96,14 @@ static int create(const char *root, const struct request *request, uint32_t made
 }
 
 /* Opens what is pinned. Gives -ENOENT if there is nothing, or only the remains of a command. */
-static int reopen(struct instance *instance, const struct request *request, uint32_t *made_folders)
+static int reopen(struct instance *instance, uint32_t *made_folders)
 {
 	int err = instance_open_manifest(instance);
 
+	if (!err && !instance->maps.manifest->magic)
+		err = instance_adopt_maps(instance->root);
 	if (err)
 		return err;
-	if (!instance->maps.manifest->magic) {
-		err = instance_adopt_maps(instance);
-		if (err)
-			return err;
-		instance->maps.manifest->complete = true;
-		return configure_check(request, instance->maps.path_capacity);
-	}
 	if (!instance_is_local(instance))
 		return fail_elsewhere(instance->root, "give this one a --pin-root of its own");
 	if (!instance->maps.manifest->complete) {
@@ -112,13 +113,10 @@ static int reopen(struct instance *instance, const struct request *request, uint
 			err = pin_root_clear(instance->root, 0);
 		return err ? err : -ENOENT;
 	}
-	if (instance_open_maps(instance))
-		return -EPROTO;
-	if (request->settings.max_paths > instance->maps.path_capacity)
-		return fail_input(
-			"this instance has room for %u paths; to raise that, run `fabprobe detach` first",
-			instance->maps.path_capacity);
-	return configure_check(request, instance->maps.path_capacity);
+	/* That refuses a layout which is newer. */
+	if (instance->maps.manifest->layout_version > FP_LAYOUT_VERSION)
+		return instance_open_maps(instance);
+	return instance_renew(instance);
 }
 
 static int add_hooks(struct instance *instance, struct request *request, struct undo *undo)
@@ -156,6 +154,18 @@ static int add_hooks(struct instance *instance, struct request *request, struct 
 		undo->hooks[undo->hook_count++] = hook;
 		err = hook_add(instance, &programs, link, &request->settings, hook);
 	}
+	return err;
+}
+
+static int add_extras(struct instance *instance, const struct request *request)
+{
+	CLEANUP(hook_programs_close) struct hook_programs programs = {};
+	int err = 0;
+
+	for (size_t i = 0; i < request->port_count && !err; i++)
+		err = hook_set_extras(
+			instance, &programs, hook_find(instance, request->ports[i].link.ifindex),
+			request->settings.samples_sent, request->ports[i].promiscuous);
 	return err;
 }
 
@@ -215,6 +225,10 @@ static void announce_losses(const struct instance *instance, const struct reques
 		notice("probing stops, and its history is dropped, because no topology or plan was given");
 	if (instance->maps.reflector->window_limit && !reflection_is_on(&request->reflection))
 		notice("the reflector stops, because --reflect was not given");
+	if (instance->maps.collector->sflow.count && !request->collection.sflow.count)
+		notice("sFlow is no longer decoded, because --sflow was not given");
+	if (instance->maps.collector->mirror.count && !request->collection.mirror.count)
+		notice("mirrors are no longer decoded, because --mirror was not given");
 	for (const struct fp_port *port = config->ports; port < config->ports + FP_MAX_PORTS;
 	     port++)
 		if (port->ifindex && !is_requested(request, port->ifindex))
@@ -232,6 +246,8 @@ static int apply(struct instance *instance, struct request *request)
 	};
 	int err = add_hooks(instance, request, &undo);
 
+	if (!err)
+		err = add_extras(instance, request);
 	if (!err && request->path_count) {
 		err = pacer_build(instance, request->settings.interval_ns, request->settings.cpu);
 		if (!err)
@@ -254,14 +270,15 @@ static int apply(struct instance *instance, struct request *request)
 
 static int attach_locked(const char *root, struct request *request, uint32_t made_folders)
 {
-	AUTO_INSTANCE struct instance *instance = instance_new(root, 0);
-	int err = reopen(instance, request, &made_folders);
+	AUTO_INSTANCE struct instance *instance = instance_for(root, request, 1);
+	int err = reopen(instance, &made_folders);
 
 	if (err != -ENOENT)
 		return err ? err : apply(instance, request);
 
 	instance_close(&instance);
-	err = create(root, request, made_folders, &instance);
+	instance = instance_for(root, request, FP_DEFAULT_PATHS);
+	err = create(instance, made_folders);
 	if (!err)
 		err = apply(instance, request);
 	if (err && (!instance->maps.manifest || !dismantle(instance)))
@@ -278,6 +295,10 @@ int attach(const char *root, struct request *request)
 
 	if (!err && reflection_is_on(&request->reflection))
 		err = addresses_list(0, &own, &request->reflection.own_count);
+	if (!err)
+		err = configure_check(request, request->settings.max_paths ?
+						       request->settings.max_paths :
+						       FP_MAX_PATHS);
 	if (err)
 		return err;
 	request->reflection.own = own;

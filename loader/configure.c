@@ -5,15 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "loader/collector_table.h"
 #include "loader/path_table.h"
 #include "loader/reflector_table.h"
-
-/* Short enough that two windows fit in 2 ms wherever an incast starts. */
-#define MIN_WINDOW_NS (500 * FP_NS_PER_US)
-#define QUANTA_PER_WINDOW 128
-/* A quantum below a packet would buy nothing, so slow ports get longer windows instead. */
-#define MIN_QUANTUM_BYTES 4096
-#define CROWD_SHARE 0.1
 
 struct settings settings_default(void)
 {
@@ -58,20 +52,6 @@ int configure_check(const struct request *request, uint32_t path_capacity)
 	return path_table_check(request, path_capacity);
 }
 
-static void set_incast_limits(struct fp_port *port, double threshold)
-{
-	double bytes_per_ns = (double)port->speed_bps / 8 / FP_NS_PER_S;
-	double window_bytes;
-
-	if (!port->speed_bps)
-		return;
-	port->window_ns = MAX(MIN_WINDOW_NS, QUANTA_PER_WINDOW * MIN_QUANTUM_BYTES / bytes_per_ns);
-	window_bytes = port->window_ns * bytes_per_ns;
-	port->quantum_bytes = window_bytes / QUANTA_PER_WINDOW;
-	port->busy_bytes = window_bytes * threshold;
-	port->crowd_bytes = window_bytes * CROWD_SHARE;
-}
-
 static int port_named(const struct fp_config *config, const char *name)
 {
 	for (int i = 0; i < FP_MAX_PORTS; i++)
@@ -103,12 +83,12 @@ static void place_ports(const struct fp_config *config, const struct request *re
 		}
 }
 
-static void write_port(struct fp_port *entry, const struct port_request *wanted, double threshold)
+static void write_port(struct fp_port *entry, const struct port_request *wanted)
 {
 	struct fp_port port = {
 		.ifindex = wanted->link.ifindex,
 		.has_gateway = wanted->has_gateway,
-		.speed_bps = wanted->speed_bps,
+		.metering = metering_of(wanted->speed_bps),
 		.clock = wanted->clock,
 		.carrier_changes = entry->ifindex == wanted->link.ifindex ?
 					   entry->carrier_changes :
@@ -117,6 +97,7 @@ static void write_port(struct fp_port *entry, const struct port_request *wanted,
 
 	COPY_TEXT(port.name, wanted->link.name);
 	COPY_TEXT(port.nic, wanted->nic);
+	COPY_TEXT(port.mirrors, wanted->mirrors ? wanted->mirrors : "");
 	memcpy(port.kin, wanted->kin, sizeof(port.kin));
 	memcpy(port.mac, wanted->link.mac, FP_MAC_LEN);
 	memcpy(port.gateway_mac, wanted->gateway_mac, FP_MAC_LEN);
@@ -125,8 +106,15 @@ static void write_port(struct fp_port *entry, const struct port_request *wanted,
 		port.has_gateway = true;
 		memcpy(port.gateway_mac, entry->gateway_mac, FP_MAC_LEN);
 	}
-	set_incast_limits(&port, threshold);
 	*entry = port;
+}
+
+void path_forget_flights(struct fp_path_state *state)
+{
+	state->silent = 0;
+	for (__u64 *flight = state->flights; flight < state->flights + FP_FLIGHTS; flight++)
+		if (*flight >> FP_FLIGHT_FATE_SHIFT == FP_FATE_PENDING)
+			*flight = (uint32_t)*flight;
 }
 
 /* What the port has been losing since it last heard a probe was our doing, not the fabric's. */
@@ -138,10 +126,7 @@ static void excuse_port(struct fp_maps *maps, int index)
 		if (!maps->paths[slot].id || maps->paths[slot].port != index)
 			continue;
 		__sync_fetch_and_add(&state->to_file.excused, TAKE(state->lost_run, 0));
-		state->silent = 0;
-		for (__u64 *flight = state->flights; flight < state->flights + FP_FLIGHTS; flight++)
-			if (*flight >> FP_FLIGHT_FATE_SHIFT == FP_FATE_PENDING)
-				*flight = (uint32_t)*flight;
+		path_forget_flights(state);
 	}
 }
 
@@ -152,7 +137,7 @@ static void write_ports(struct fp_maps *maps, const struct request *request, con
 	for (size_t i = 0; i < request->port_count; i++) {
 		struct fp_port *port = &maps->config->ports[index_of[i]], old = *port;
 
-		write_port(port, &request->ports[i], request->settings.incast_threshold);
+		write_port(port, &request->ports[i]);
 		if (request->ports[i].was_deaf || port->ifindex != old.ifindex ||
 		    memcmp(port->mac, old.mac, FP_MAC_LEN) != 0 ||
 		    memcmp(port->gateway_mac, old.gateway_mac, FP_MAC_LEN) != 0)
@@ -206,5 +191,7 @@ void configure(struct instance *instance, const struct request *request)
 	write_ports(&instance->maps, request, index_of);
 	path_table_write(instance, request, index_of);
 	reflector_table_write(instance->maps.reflector, &request->reflection);
+	collector_table_write(&instance->maps, &request->collection);
+	COPY_TEXT(instance->maps.nics->root, request->rdma_root ? request->rdma_root : "");
 	config->sample_rate = settings->sample_rate;
 }

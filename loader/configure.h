@@ -25,6 +25,8 @@ struct port_request {
 	bool several_peers;
 	uint32_t kin[FP_MAX_KIN];
 	enum fp_clock clock;
+	const char *mirrors; /* "node:port", for a SPAN port; or NULL */
+	bool promiscuous;
 	bool was_deaf; /* our program had been removed from it */
 };
 
@@ -54,7 +56,8 @@ struct settings {
 	double incast_threshold;
 	int cpu;		/* -1: any */
 	enum fp_hook_mode mode; /* FP_HOOK_NONE: the best there is */
-	bool nic_clock;		/* where it can be trusted */
+	bool samples_sent;
+	bool nic_clock; /* where it can be trusted */
 	uint16_t stamp_port;
 	uint64_t lifetime_ns; /* of the pacer; 0: no end */
 	uint32_t size_count;
@@ -79,6 +82,28 @@ static inline bool reflection_is_on(const struct reflection *reflection)
 /* `bits` counts from the top of the 128, also for IPv4. */
 struct fp_prefix prefix_of(const union fp_addr *addr, unsigned int bits);
 
+/* A port of a switch that has an agent address. */
+struct switch_port {
+	union fp_addr agent;
+	const char *node, *name;
+	uint64_t speed_bps;
+	uint32_t ifindex;
+	uint32_t session;
+	bool mirrored;
+	bool trunk; /* it leads to another switch */
+};
+
+struct collection {
+	struct fp_senders sflow, mirror;
+	uint16_t sflow_port; /* 0: the usual */
+	uint32_t mirror_offset;
+	bool has_mirror_offset;
+	uint64_t speed_bps; /* of ports that neither the topology nor their switch tells of */
+	uint32_t max_flows; /* 0: the default */
+	struct switch_port *ports;
+	size_t port_count;
+};
+
 struct request {
 	const char *node;
 	struct settings settings;
@@ -87,6 +112,8 @@ struct request {
 	struct path_request *paths;
 	size_t path_count;
 	struct reflection reflection;
+	struct collection collection;
+	const char *rdma_root; /* or NULL */
 	uint64_t tai_offset_ns;
 };
 
@@ -100,3 +127,6 @@ int configure_check(const struct request *request, uint32_t path_capacity);
  * in a tick. Cannot fail after configure_check().
  */
 void configure(struct instance *instance, const struct request *request);
+
+/* Its probes in flight will be neither returned nor lost. */
+void path_forget_flights(struct fp_path_state *state);

@@ -81,3 +81,25 @@ struct link_features link_features(const char *name)
 		COPY_TEXT(features.driver, driver.driver);
 	return features;
 }
+
+void link_statistics(const char *name,
+		     void (*each)(void *context, const char *name, uint64_t value), void *context)
+{
+	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
+	/* The kernel writes as many as there are by then, and queues can be added meanwhile. */
+	size_t room = link_ioctl(name, SIOCETHTOOL, &driver) ? 0 : 65536 + driver.n_stats;
+	AUTO_FREE struct ethtool_gstrings *names =
+		xcalloc(1, sizeof(*names) + room * ETH_GSTRING_LEN);
+	AUTO_FREE struct ethtool_stats *values =
+		xcalloc(1, sizeof(*values) + room * sizeof(values->data[0]));
+	char text[ETH_GSTRING_LEN + 1] = "";
+
+	*names = (struct ethtool_gstrings){ ETHTOOL_GSTRINGS, ETH_SS_STATS };
+	values->cmd = ETHTOOL_GSTATS;
+	if (!room || link_ioctl(name, SIOCETHTOOL, names) ||
+	    link_ioctl(name, SIOCETHTOOL, values) || names->len != values->n_stats)
+		return;
+	for (size_t i = 0; i < names->len; i++)
+		each(context, memcpy(text, names->data + i * ETH_GSTRING_LEN, ETH_GSTRING_LEN),
+		     values->data[i]);
+}

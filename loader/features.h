@@ -13,3 +13,7 @@ struct link_features {
 };
 
 struct link_features link_features(const char *name);
+
+/* Calls `each` for every statistic that `ethtool -S` shows. */
+void link_statistics(const char *name,
+		     void (*each)(void *context, const char *name, uint64_t value), void *context);

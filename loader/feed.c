@@ -18,10 +18,12 @@
 struct feed {
 	struct instance *instance;
 	struct ring_buffer *reader;
-	feed_handler handler;
+	record_handler handler;
 	void *context;
 	int ring_fd;
 	uint32_t kinds;
+	uint32_t generation;
+	bool was_complete;
 	uint32_t slot;
 	struct fp_lease *lease; /* NULL while we have none */
 	uint64_t expires_ns;
@@ -87,7 +89,7 @@ static int on_record(void *context, void *data, size_t size)
 	return err;
 }
 
-int feed_open(struct instance *instance, uint32_t kinds, feed_handler handler, void *context,
+int feed_open(struct instance *instance, uint32_t kinds, record_handler handler, void *context,
 	      struct feed **opened)
 {
 	CLEANUP(feed_close) struct feed *feed = xcalloc(1, sizeof(*feed));
@@ -99,6 +101,8 @@ int feed_open(struct instance *instance, uint32_t kinds, feed_handler handler, v
 		.handler = handler,
 		.context = context,
 		.kinds = kinds,
+		.was_complete = instance->maps.manifest->complete,
+		.generation = instance->maps.manifest->generation,
 		.ring_fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "fp_ring", 0, 0, RING_BYTES, NULL),
 	};
 	if (feed->ring_fd >= 0)
@@ -109,6 +113,20 @@ int feed_open(struct instance *instance, uint32_t kinds, feed_handler handler, v
 	if (!err)
 		*opened = TAKE(feed, NULL);
 	return err;
+}
+
+/* Our mappings may be of maps that nothing writes to any more. */
+static int check_instance(const struct feed *feed)
+{
+	const struct fp_manifest *manifest = feed->instance->maps.manifest;
+
+	if (manifest->generation != feed->generation)
+		return fail_system(-ESTALE, "the programs of %s have been replaced; run this again",
+				   feed->instance->root);
+	if (!manifest->complete && feed->was_complete)
+		return fail_system(-ENODEV, "%s has been detached, or is being upgraded",
+				   feed->instance->root);
+	return 0;
 }
 
 int feed_poll(struct feed *feed)
@@ -124,7 +142,7 @@ int feed_poll(struct feed *feed)
 		return result;
 	feed->handled = 0;
 	result = ring_buffer__consume(feed->reader);
-	return result >= 0 || result == ENOUGH_FOR_NOW ? 0 : result;
+	return result >= 0 || result == ENOUGH_FOR_NOW ? check_instance(feed) : result;
 }
 
 uint64_t feed_dropped(const struct feed *feed)
@@ -132,9 +150,14 @@ uint64_t feed_dropped(const struct feed *feed)
 	return feed->dropped_earlier + feed->dropped;
 }
 
-unsigned int feed_lapses(const struct feed *feed)
+void feed_tell_losses(const struct feed *feed)
 {
-	return feed->lapses;
+	if (feed_dropped(feed))
+		notice("%llu records were dropped because they came faster than they were read; raise --sample",
+		       (unsigned long long)feed_dropped(feed));
+	if (feed->lapses)
+		notice("records were missed while this command was stopped or blocked, %u time%s",
+		       feed->lapses, feed->lapses > 1 ? "s" : "");
 }
 
 void feed_close(struct feed **pointer)

@@ -6,16 +6,13 @@
 
 struct feed;
 
-/* `size` covers the whole record, whose kind says what it is. Non-zero stops feed_poll(). */
-typedef int (*feed_handler)(void *context, const struct fp_record *record, size_t size);
-
 /* `kinds` has a bit per enum fp_record_kind. */
-int feed_open(struct instance *instance, uint32_t kinds, feed_handler handler, void *context,
+int feed_open(struct instance *instance, uint32_t kinds, record_handler handler, void *context,
 	      struct feed **feed);
 /* Waits briefly, renews the lease and hands over what has arrived. Returns the handler's error. */
 int feed_poll(struct feed *feed);
 /* Records that did not fit in the ring. */
 uint64_t feed_dropped(const struct feed *feed);
-/* How often the reader stalled past its lease, missing an unknown number of records. */
-unsigned int feed_lapses(const struct feed *feed);
+/* Says so, and if the reader stalled past its lease, missing an unknown number. */
+void feed_tell_losses(const struct feed *feed);
 void feed_close(struct feed **feed);

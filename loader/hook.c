@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "loader/hook.h"
 
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
-#include <linux/if_link.h>
-#include <string.h>
 #include <xdp/libxdp.h>
 
 #include "loader/objects.h"
-#include "loader/pin_root.h"
 #include "loader/tc.h"
+#include "loader/xdp.h"
 
 const char *hook_mode_name(enum fp_hook_mode mode)
 {
@@ -33,139 +29,7 @@ void hook_programs_close(struct hook_programs *programs)
 	xdp_program__close(programs->xdp);
 	object_close(&programs->xdp_object);
 	object_close(&programs->tc_object);
-}
-
-/* libxdp pins under /sys/fs/bpf, where its other users look. Without that, lend it our folder. */
-static void libxdp_prepare(const struct instance *instance)
-{
-	library_listen();
-	if (instance && !is_bpffs("/sys/fs/bpf"))
-		setenv("LIBXDP_BPFFS", instance->root, false);
-}
-
-static void multiprog_close(struct xdp_multiprog **attached)
-{
-	xdp_multiprog__close(*attached);
-}
-
-/* What is on the XDP hook, or NULL. */
-static struct xdp_multiprog *multiprog_get(const struct instance *instance, uint32_t ifindex)
-{
-	struct xdp_multiprog *attached;
-
-	libxdp_prepare(instance);
-	attached = xdp_multiprog__get_from_ifindex((int)ifindex);
-	return libxdp_get_error(attached) ? NULL : attached;
-}
-
-static bool is_ours(const struct instance *instance, const struct xdp_program *program)
-{
-	uint32_t map_ids[64] = {};
-	struct bpf_prog_info info = { .nr_map_ids = ARRAY_SIZE(map_ids),
-				      .map_ids = (uintptr_t)map_ids };
-	uint32_t info_len = sizeof(info);
-
-	if (!instance || !program ||
-	    bpf_obj_get_info_by_fd(xdp_program__fd(program), &info, &info_len))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(map_ids); i++)
-		if (map_ids[i] == instance->maps.manifest->config_map_id)
-			return true;
-	return false;
-}
-
-static struct xdp_program *find_ours(const struct instance *instance,
-				     const struct xdp_multiprog *attached)
-{
-	struct xdp_program *program;
-
-	if (!attached)
-		return NULL;
-	if (xdp_multiprog__is_legacy(attached)) {
-		program = xdp_multiprog__main_prog(attached);
-		return is_ours(instance, program) ? program : NULL;
-	}
-	for (program = NULL; (program = xdp_multiprog__next_prog(program, attached));)
-		if (is_ours(instance, program))
-			break;
-	return program;
-}
-
-static int fail_occupied(const struct xdp_multiprog *attached, const struct link *link,
-			 enum fp_hook_mode mode)
-{
-	const struct xdp_program *other = xdp_multiprog__main_prog(attached);
-
-	if (!other)
-		other = xdp_multiprog__hw_prog(attached);
-	if (!xdp_multiprog__is_legacy(attached) && xdp_multiprog__next_prog(NULL, attached))
-		other = xdp_multiprog__next_prog(NULL, attached);
-	return fail_system(
-		-EBUSY,
-		"another XDP program is in the way on %s: %s (id %u), which cannot share the hook%s",
-		link->name, xdp_program__name(other), xdp_program__id(other),
-		mode ? "; remove it, or attach beside it with --mode tc" : "");
-}
-
-static int xdp_open(const struct instance *instance, struct hook_programs *programs)
-{
-	struct xdp_program *program;
-	int err;
-
-	if (programs->xdp)
-		return 0;
-	/* libxdp loads it, as a plain program or as an extension of its dispatcher. */
-	err = object_open(OBJECT_RX_XDP, instance, &programs->xdp_object);
-	if (err)
-		return err;
-	program = xdp_program__from_bpf_obj(programs->xdp_object, "xdp.frags");
-	err = (int)libxdp_get_error(program);
-	if (!err) {
-		programs->xdp = program;
-		err = xdp_program__set_xdp_frags_support(program, true);
-	}
-	return err ? fail_system(err, "libxdp cannot open our program: %s", strerror(-err)) : 0;
-}
-
-static int xdp_try(struct hook_programs *programs, enum fp_hook_mode mode, struct fp_hook *hook)
-{
-	library_listen();
-	hook->mode = mode;
-	return xdp_program__attach(programs->xdp, (int)hook->ifindex,
-				   mode == FP_HOOK_NATIVE ? XDP_MODE_NATIVE : XDP_MODE_SKB, 0);
-}
-
-static int xdp_add(const struct instance *instance, struct hook_programs *programs,
-		   const struct link *link, enum fp_hook_mode mode, struct fp_hook *hook)
-{
-	CLEANUP(multiprog_close)
-	struct xdp_multiprog *others = multiprog_get(instance, link->ifindex);
-	enum fp_hook_mode asked = mode;
-	int err;
-
-	if (others && xdp_multiprog__is_legacy(others))
-		return fail_occupied(others, link, asked);
-	if (others && !mode && xdp_multiprog__attach_mode(others) == XDP_MODE_SKB)
-		mode = FP_HOOK_GENERIC;
-	err = xdp_open(instance, programs);
-	if (err)
-		return err;
-
-	err = xdp_try(programs, mode ? mode : FP_HOOK_NATIVE, hook);
-	if (err == -EOPNOTSUPP && !mode) {
-		notice("%s has no native XDP (%s); using generic XDP, which costs more", link->name,
-		       library_why(err));
-		err = xdp_try(programs, FP_HOOK_GENERIC, hook);
-	}
-	if (err && others)
-		return fail_occupied(others, link, asked);
-	if (err)
-		return fail_system(
-			err, "cannot attach %s XDP to %s (MTU %u): %s%s",
-			hook_mode_name(hook->mode), link->name, link->mtu, library_why(err),
-			asked ? "; drivers refuse it with LRO on or at some MTUs, and --mode tc works on any interface" :
-				"");
-	return 0;
+	object_close(&programs->egress_object);
 }
 
 static int tc_add(const struct instance *instance, struct hook_programs *programs,
@@ -177,37 +41,9 @@ static int tc_add(const struct instance *instance, struct hook_programs *program
 	if (err)
 		return err;
 	hook->mode = FP_HOOK_TC;
-	hook->made_clsact |= !tc_has_clsact(hook->ifindex);
-	return tc_attach(hook->ifindex, TC_INGRESS, instance->maps.manifest->config_map_id,
+	hook->flags |= tc_has_clsact(hook->ifindex) ? 0 : FP_HOOK_MADE_CLSACT;
+	return tc_attach(hook->ifindex, TC_INGRESS, instance->maps.manifest->id,
 			 object_program_fd(programs->tc_object, NULL));
-}
-
-/* libxdp's dispatcher cannot host a program that is bound to its device, so this takes the hook
- * whole. */
-static bool bound_add(const struct instance *instance, struct fp_hook *hook)
-{
-	CLEANUP(object_close) struct bpf_object *object = NULL;
-
-	hook->mode = FP_HOOK_NATIVE;
-	hook->device_bound =
-		!object_start_bound(instance, hook->ifindex, &object) &&
-		!bpf_xdp_attach((int)hook->ifindex, object_program_fd(object, NULL),
-				XDP_FLAGS_DRV_MODE | XDP_FLAGS_UPDATE_IF_NOEXIST, NULL);
-	error_clear();
-	return hook->device_bound;
-}
-
-bool hook_adopt(const struct instance *instance, const struct link *link, struct fp_hook *hook)
-{
-	CLEANUP(multiprog_close)
-	struct xdp_multiprog *attached = multiprog_get(instance, link->ifindex);
-
-	if (!find_ours(instance, attached))
-		return false;
-	hook->mode = xdp_multiprog__attach_mode(attached) == XDP_MODE_SKB ? FP_HOOK_GENERIC :
-									    FP_HOOK_NATIVE;
-	hook->ifindex = link->ifindex;
-	return true;
 }
 
 int hook_add(const struct instance *instance, struct hook_programs *programs,
@@ -220,7 +56,7 @@ int hook_add(const struct instance *instance, struct hook_programs *programs,
 	hook->device_bound = false;
 	if (mode == FP_HOOK_TC)
 		return tc_add(instance, programs, hook);
-	if (settings->nic_clock && mode != FP_HOOK_GENERIC && bound_add(instance, hook))
+	if (settings->nic_clock && mode != FP_HOOK_GENERIC && xdp_add_bound(instance, hook))
 		return 0;
 	err = xdp_add(instance, programs, link, mode, hook);
 	if (!err || mode)
@@ -230,53 +66,56 @@ int hook_add(const struct instance *instance, struct hook_programs *programs,
 	return tc_add(instance, programs, hook);
 }
 
-static int xdp_remove(const struct instance *instance, uint32_t ifindex)
+static int egress_add(const struct instance *instance, struct hook_programs *programs,
+		      struct fp_hook *hook)
 {
-	CLEANUP(multiprog_close) struct xdp_multiprog *attached = multiprog_get(instance, ifindex);
-	struct xdp_program *ours = find_ours(instance, attached);
-	int err;
+	int err = programs->egress_object ?
+			  0 :
+			  object_start(OBJECT_TX_TC, instance, &programs->egress_object);
 
-	if (!ours)
-		return 0;
-	/* Either way the kernel is told which program we expect, and refuses if it has changed. */
-	if (xdp_multiprog__is_legacy(attached))
-		err = xdp_multiprog__detach(attached);
-	else
-		err = xdp_program__detach(ours, (int)ifindex, xdp_multiprog__attach_mode(attached),
-					  0);
 	if (err)
-		return fail_system(err, "cannot remove our XDP program from interface %u: %s",
-				   ifindex, library_why(err));
-	return 0;
+		return err;
+	hook->flags |= FP_HOOK_EGRESS | (tc_has_clsact(hook->ifindex) ? 0 : FP_HOOK_MADE_CLSACT);
+	return tc_attach(hook->ifindex, TC_EGRESS, instance->maps.manifest->id,
+			 object_program_fd(programs->egress_object, NULL));
+}
+
+int hook_set_extras(const struct instance *instance, struct hook_programs *programs,
+		    struct fp_hook *hook, bool egress, bool promiscuous)
+{
+	struct link link = {};
+	int err = egress ? egress_add(instance, programs, hook) : 0;
+
+	if (!egress && hook->flags & FP_HOOK_EGRESS)
+		err = tc_detach(hook->ifindex, TC_EGRESS, instance->maps.manifest->id);
+	if (!err && !promiscuous && hook->flags & FP_HOOK_MADE_PROMISCUOUS)
+		err = link_set_promiscuous(hook->ifindex, false);
+	if (err)
+		return err;
+	hook->flags &=
+		~((egress ? 0 : FP_HOOK_EGRESS) | (promiscuous ? 0 : FP_HOOK_MADE_PROMISCUOUS));
+	if (!promiscuous || link_by_index(hook->ifindex, &link) || link.promiscuous)
+		return 0;
+	hook->flags |= FP_HOOK_MADE_PROMISCUOUS;
+	return link_set_promiscuous(hook->ifindex, true);
 }
 
 int hook_remove(const struct instance *instance, struct fp_hook *hook)
 {
-	int err;
+	int err = hook_set_extras(instance, NULL, hook, false, false);
 
-	if (hook->mode == FP_HOOK_TC)
-		err = tc_detach(hook->ifindex, TC_INGRESS, instance->maps.manifest->config_map_id);
-	else
-		err = xdp_remove(instance, hook->ifindex);
 	if (err)
 		return err;
-	if (hook->made_clsact)
+	if (hook->mode == FP_HOOK_TC)
+		err = tc_detach(hook->ifindex, TC_INGRESS, instance->maps.manifest->id);
+	else
+		err = xdp_remove_but(instance, hook->ifindex, 0);
+	if (err)
+		return err;
+	if (hook->flags & FP_HOOK_MADE_CLSACT)
 		tc_drop_unused_clsact(hook->ifindex);
 	*hook = (struct fp_hook){};
 	return 0;
-}
-
-static enum hook_state xdp_state(const struct instance *instance, uint32_t ifindex)
-{
-	CLEANUP(multiprog_close) struct xdp_multiprog *attached = multiprog_get(instance, ifindex);
-	LIBBPF_OPTS(bpf_xdp_query_opts, query);
-
-	if (find_ours(instance, attached))
-		return xdp_multiprog__is_legacy(attached) ? HOOK_EXCLUSIVE : HOOK_SHARED;
-	/* Telling whose program it is takes CAP_SYS_ADMIN; seeing that there is none does not. */
-	if (!attached && !bpf_xdp_query((int)ifindex, 0, &query) && query.attach_mode)
-		return HOOK_UNKNOWN;
-	return HOOK_MISSING;
 }
 
 enum hook_state hook_state(const struct instance *instance, const struct fp_hook *hook)
@@ -287,31 +126,75 @@ enum hook_state hook_state(const struct instance *instance, const struct fp_hook
 		return HOOK_UNKNOWN;
 	if (hook->mode != FP_HOOK_TC)
 		return xdp_state(instance, hook->ifindex);
-	if (tc_is_attached(hook->ifindex, TC_INGRESS, instance->maps.manifest->config_map_id))
+	if (tc_is_attached(hook->ifindex, TC_INGRESS, instance->maps.manifest->id))
 		return HOOK_SHARED;
 	return HOOK_MISSING;
 }
 
-static void name_other(const struct instance *instance, const struct xdp_program *program,
-		       char **names)
+void hook_renewal_close(struct hook_renewal *renewal)
 {
-	AUTO_FREE char *before = program && !is_ours(instance, program) ? TAKE(*names, NULL) : NULL;
-
-	if (program && !is_ours(instance, program))
-		*names = xasprintf("%s%s%s (id %u)", before ? before : "", before ? ", " : "",
-				   xdp_program__name(program), xdp_program__id(program));
+	hook_programs_close(&renewal->programs);
+	object_close(&renewal->direct);
 }
 
-char *hook_others(const struct instance *instance, uint32_t ifindex)
-{
-	CLEANUP(multiprog_close) struct xdp_multiprog *attached = multiprog_get(instance, ifindex);
-	char *names = NULL;
+#define for_each_hook(hook, instance)                                                         \
+	for (struct fp_hook *hook = (instance)->maps.manifest->hooks;                         \
+	     hook <                                                                           \
+	     (instance)->maps.manifest->hooks + ARRAY_SIZE((instance)->maps.manifest->hooks); \
+	     hook++)                                                                          \
+		if (hook->ifindex)
 
-	if (attached && xdp_multiprog__is_legacy(attached))
-		name_other(instance, xdp_multiprog__main_prog(attached), &names);
-	else
-		for (struct xdp_program *program = NULL;
-		     attached && (program = xdp_multiprog__next_prog(program, attached));)
-			name_other(instance, program, &names);
-	return names;
+static bool is_dispatched(const struct instance *instance, const struct fp_hook *hook)
+{
+	return hook->mode != FP_HOOK_TC && hook_state(instance, hook) == HOOK_SHARED;
+}
+
+int hook_renewal_prepare(const struct instance *instance, struct hook_renewal *renewal)
+{
+	int err = 0;
+
+	renewal->programs.renewing = true;
+	for_each_hook(hook, instance)
+	{
+		struct bpf_object **object =
+			hook->mode == FP_HOOK_TC ? &renewal->programs.tc_object : &renewal->direct;
+
+		if (!err && !*object)
+			err = object_start(hook->mode == FP_HOOK_TC ? OBJECT_RX_TC : OBJECT_RX_XDP,
+					   instance, object);
+	}
+	return err;
+}
+
+static int renew_hook(const struct instance *instance, struct hook_renewal *renewal,
+		      struct fp_hook *hook)
+{
+	CLEANUP(object_close) struct bpf_object *bound = NULL;
+	struct link link;
+	int err;
+
+	if (hook_state(instance, hook) == HOOK_MISSING || link_by_index(hook->ifindex, &link))
+		return 0;
+	if (hook->mode == FP_HOOK_TC)
+		return tc_add(instance, &renewal->programs, hook);
+	if (is_dispatched(instance, hook))
+		return xdp_add(instance, &renewal->programs, &link, hook->mode, hook);
+	err = hook->device_bound ? object_start_bound(instance, hook->ifindex, &bound) : 0;
+	return err ? err :
+		     xdp_replace(instance, hook,
+				 object_program_fd(bound ? bound : renewal->direct, NULL));
+}
+
+int hook_renewal_finish(const struct instance *instance, struct hook_renewal *renewal)
+{
+	int err = 0;
+
+	for_each_hook(hook, instance) err = err ? err : renew_hook(instance, renewal, hook);
+	if (err)
+		return err;
+	instance->maps.manifest->generation++;
+	for_each_hook(hook, instance) if (!err && renewal->programs.xdp &&
+					  is_dispatched(instance, hook)) err =
+		xdp_remove_but(instance, hook->ifindex, xdp_program__id(renewal->programs.xdp));
+	return err;
 }

@@ -19,11 +19,11 @@
 static const struct map_kind {
 	const char *name;
 	size_t value_size; /* 0: not mapped into memory */
-	uint32_t entries;
+	uint32_t entries, flows;
 	size_t pointer; /* offset in struct fp_maps */
 } kinds[MAP_COUNT] = {
-#define X(name, type, entries) \
-	{ "fp_" #name, sizeof(type), entries, offsetof(struct fp_maps, name) },
+#define X(name, type, entries, flows) \
+	{ "fp_" #name, sizeof(type), entries, flows, offsetof(struct fp_maps, name) },
 	FP_ARRAYS(X)
 #undef X
 		{ "fp_cpu", 0, 1 },
@@ -45,9 +45,10 @@ static void **map_pointer(struct instance *instance, enum map_id id)
 	return (void **)((char *)&instance->maps + kinds[id].pointer);
 }
 
-static uint32_t map_entries(const struct instance *instance, enum map_id id)
+uint32_t instance_entries(const struct instance *instance, enum map_id id)
 {
-	return map_is_per_path(id) ? instance->maps.path_capacity : kinds[id].entries;
+	return fp_entries_of(kinds[id].entries, kinds[id].flows, instance->maps.path_capacity,
+			     instance->maps.flow_capacity);
 }
 
 struct instance *instance_new(const char *root, uint32_t path_capacity)
@@ -81,7 +82,7 @@ void instance_close(struct instance **pointer)
 	for (enum map_id id = 0; id < MAP_COUNT; id++) {
 		if (instance->fds[id] >= 0 && kinds[id].value_size && *map_pointer(instance, id))
 			munmap(*map_pointer(instance, id),
-			       kinds[id].value_size * map_entries(instance, id));
+			       kinds[id].value_size * instance_entries(instance, id));
 		close_fd(&instance->fds[id]);
 	}
 	close_fd(&instance->lock_fd);
@@ -102,7 +103,9 @@ static int adopt_map(struct instance *instance, enum map_id id, int fd)
 		return fail_errno("cannot inspect map %s", map_name(id));
 	if (map_is_per_path(id) && !instance->maps.path_capacity)
 		instance->maps.path_capacity = info.max_entries;
-	if (info.max_entries != map_entries(instance, id) ||
+	if (id == MAP_trails && !instance->maps.flow_capacity)
+		instance->maps.flow_capacity = flow_capacity_of(info.max_entries);
+	if (info.max_entries != instance_entries(instance, id) ||
 	    (id == MAP_cpu && info.value_size != sizeof(struct fp_cpu)) ||
 	    (kinds[id].value_size && info.value_size != kinds[id].value_size))
 		return fail_system(
@@ -162,8 +165,11 @@ int instance_open_maps(struct instance *instance)
 	if (manifest->layout_version != FP_LAYOUT_VERSION)
 		return fail_system(
 			-EPROTO,
-			"the maps in %s have layout %u, and this fabprobe reads layout %d; use the release that attached them, or `fabprobe detach`",
-			instance->root, manifest->layout_version, FP_LAYOUT_VERSION);
+			"the maps in %s have layout %u, and this fabprobe reads layout %d; %s",
+			instance->root, manifest->layout_version, FP_LAYOUT_VERSION,
+			manifest->layout_version < FP_LAYOUT_VERSION ?
+				"`fabprobe attach` migrates them" :
+				"use the release that attached them, or `fabprobe detach`");
 	if (!manifest->complete)
 		return fail_system(-EPROTO,
 				   "an `attach` or `detach` of %s was interrupted; run it again",
@@ -192,26 +198,27 @@ int instance_open(const char *root, struct instance **opened)
 
 static int claim_maps(struct instance *instance)
 {
-	struct bpf_map_info config = {};
-	uint32_t info_len = sizeof(config);
+	struct bpf_map_info info = {};
+	uint32_t info_len = sizeof(info);
 
-	if (bpf_obj_get_info_by_fd(instance->fds[MAP_config], &config, &info_len))
-		return fail_errno("cannot inspect map %s", map_name(MAP_config));
+	if (bpf_obj_get_info_by_fd(instance->fds[MAP_manifest], &info, &info_len))
+		return fail_errno("cannot inspect map %s", map_name(MAP_manifest));
 	if (getrandom(instance->maps.config->key, sizeof(instance->maps.config->key), 0) < 0)
 		return fail_errno("cannot draw the probe key");
 	*instance->maps.manifest = (struct fp_manifest){
 		.magic = FP_MANIFEST_MAGIC,
 		.layout_version = FP_LAYOUT_VERSION,
 		.netns_cookie = netns_cookie(),
-		.config_map_id = config.id,
+		.build_id = objects_build_id(),
+		.generation = 1,
+		.id = info.id,
 	};
 	return 0;
 }
 
-int instance_create_maps(struct instance *instance)
+static int create_missing(struct instance *instance)
 {
 	CLEANUP(object_close) struct bpf_object *object = NULL;
-
 	/* Every object declares every map, with the types that make `bpftool map dump` readable. */
 	int err = object_open(OBJECT_PACER, instance, &object);
 
@@ -220,17 +227,46 @@ int instance_create_maps(struct instance *instance)
 	bpf_program__set_autoload(bpf_object__next_program(object, NULL), false);
 	err = object_load(object);
 	for (enum map_id id = 0; id < MAP_COUNT && !err; id++)
-		err = adopt_map(instance, id,
+		if (instance->fds[id] < 0)
+			instance->fds[id] =
 				fcntl(bpf_object__find_map_fd_by_name(object, map_name(id)),
-				      F_DUPFD_CLOEXEC, 3));
+				      F_DUPFD_CLOEXEC, 3);
+	return err;
+}
+
+int instance_complete_maps(struct instance *instance)
+{
+	bool missing = false;
+	int err;
+
+	for (enum map_id id = 0; id < MAP_COUNT; id++)
+		missing |= instance->fds[id] < 0;
+	err = missing ? create_missing(instance) : 0;
+	for (enum map_id id = 0; id < MAP_COUNT && !err; id++)
+		if (id != MAP_manifest || !instance->maps.manifest)
+			err = adopt_map(instance, id, instance->fds[id]);
+	return err;
+}
+
+int instance_create_maps(struct instance *instance)
+{
+	int err = instance_complete_maps(instance);
+
 	return err ? err : claim_maps(instance);
 }
 
-int instance_adopt_maps(struct instance *instance)
+int instance_adopt_maps(const char *root)
 {
-	int err = open_other_pins(instance);
+	AUTO_INSTANCE struct instance *instance = instance_new(root, 0);
+	int err = instance_open_manifest(instance);
 
-	return err ? err : claim_maps(instance);
+	if (!err)
+		err = open_other_pins(instance);
+	if (!err)
+		err = claim_maps(instance);
+	if (!err)
+		instance->maps.manifest->complete = true;
+	return err;
 }
 
 int instance_pin(const struct instance *instance)
@@ -245,11 +281,11 @@ int instance_pin(const struct instance *instance)
 	return 0;
 }
 
-struct instance *instance_new_native(uint32_t path_capacity)
+struct instance *instance_new_native(uint32_t path_capacity, uint32_t flow_capacity)
 {
 	struct instance *instance = instance_new(NULL, path_capacity);
 
-	instance->native = fp_native_new(path_capacity);
+	instance->native = fp_native_new(path_capacity, flow_capacity);
 	if (!instance->native) {
 		notice("out of memory");
 		exit(EXIT_REFUSED);
@@ -283,7 +319,7 @@ bool instance_is_local(const struct instance *instance)
 
 const void *instance_map_values(const struct instance *instance, enum map_id id, size_t *count)
 {
-	*count = kinds[id].value_size ? map_entries(instance, id) : 0;
+	*count = kinds[id].value_size ? instance_entries(instance, id) : 0;
 	return *count ? *map_pointer((struct instance *)instance, id) : NULL;
 }
 
@@ -346,4 +382,13 @@ const char *instance_name(const struct instance *instance, uint32_t offset)
 	return offset < instance->maps.path_capacity * sizeof(struct fp_names) ?
 		       (char *)instance->maps.names + offset :
 		       NULL;
+}
+
+void instance_listen(struct instance *instance, uint32_t record_kinds, record_handler handler,
+		     void *context)
+{
+	instance->native->listener = handler;
+	instance->native->context = context;
+	instance->maps.feed->leases[0] =
+		(struct fp_lease){ .expires_ns = UINT64_MAX, .kinds = record_kinds };
 }

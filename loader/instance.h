@@ -9,7 +9,7 @@
 #include "maps/maps.h"
 
 enum map_id {
-#define X(name, type, entries) MAP_##name,
+#define X(name, type, entries, flows) MAP_##name,
 	FP_ARRAYS(X)
 #undef X
 	MAP_cpu,
@@ -28,6 +28,13 @@ struct instance {
 const char *map_name(enum map_id id);
 bool map_is_per_path(enum map_id id);
 
+uint32_t instance_entries(const struct instance *instance, enum map_id id);
+
+static inline uint32_t flow_capacity_of(uint32_t trail_entries)
+{
+	return trail_entries > 1 ? trail_entries * FP_FLOW_WAYS : 0;
+}
+
 /* Holds the instance's lock, shared, until it is closed or unlocked. */
 int instance_open(const char *root, struct instance **instance);
 /* Another command may have changed the instance meanwhile. */
@@ -44,15 +51,23 @@ int instance_open_maps(struct instance *instance);
 
 /* Creates the maps of a new instance. They go away with it unless pinned. */
 int instance_create_maps(struct instance *instance);
-/* Takes over the maps that bpftool has pinned, whose manifest is open and empty. */
-int instance_adopt_maps(struct instance *instance);
+/* Creates those that it has no descriptor of, and maps them all. */
+int instance_complete_maps(struct instance *instance);
+/* Takes over the maps that bpftool has pinned, whose manifest is empty. */
+int instance_adopt_maps(const char *root);
 int instance_pin(const struct instance *instance);
 
 /* An instance in this process's memory; it needs no privilege. */
-struct instance *instance_new_native(uint32_t path_capacity);
+struct instance *instance_new_native(uint32_t path_capacity, uint32_t flow_capacity);
 /* Runs a frame through a native instance. Time never goes back. Returns whether it was consumed. */
 bool instance_receive(struct instance *instance, const uint8_t *frame, uint32_t len,
 		      uint32_t ifindex, uint64_t time_ns);
+
+/* `size` covers the whole record, whose kind says what it is. */
+typedef int (*record_handler)(void *context, const struct fp_record *record, size_t size);
+/* Has a native instance hand over its records as they arise. There is a bit for each kind. */
+void instance_listen(struct instance *instance, uint32_t record_kinds, record_handler handler,
+		     void *context);
 
 /* The instance's own clock, and what to add to its readings for the wall clock. */
 uint64_t instance_now_ns(const struct instance *instance);

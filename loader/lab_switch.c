@@ -12,14 +12,18 @@ enum table {
 	PORTS,
 	NODES,
 	SIDS,
+	TAP,
+	COPIES,
 	TABLES
 };
 
-static const char *const table_names[TABLES] = { "fp_lab_ports", "fp_lab_nodes", "fp_lab_sids" };
+static const char *const table_names[TABLES] = { "fp_lab_ports", "fp_lab_nodes", "fp_lab_sids",
+						 "fp_lab_tap", "fp_lab_copies" };
 
 struct lab_switch {
 	struct bpf_object *object; /* only while the lab is being built */
 	int fds[TABLES];
+	struct ring_buffer *copies;
 };
 
 int lab_switch_open(const char *folder, struct lab_switch **opened)
@@ -62,6 +66,10 @@ void lab_switch_close(struct lab_switch **pointer)
 
 	if (!self)
 		return;
+	if (self->copies)
+		bpf_map_update_elem(self->fds[TAP], &(uint32_t){ 0 }, &(struct fp_lab_tap){},
+				    BPF_ANY);
+	ring_buffer__free(self->copies);
 	for (enum table table = 0; table < TABLES; table++)
 		close_fd(&self->fds[table]);
 	object_close(&self->object);
@@ -76,7 +84,7 @@ static int store(struct lab_switch *self, enum table table, const void *key, con
 }
 
 int lab_switch_add_port(struct lab_switch *self, uint32_t ifindex, const struct fp_lab_port *port,
-			bool faces_host)
+			bool on_egress)
 {
 	uint32_t index = ifindex - FP_LAB_FIRST_IFINDEX;
 	int err = store(self, PORTS, &index, port);
@@ -84,7 +92,7 @@ int lab_switch_add_port(struct lab_switch *self, uint32_t ifindex, const struct 
 	if (!err)
 		err = tc_attach(ifindex, TC_INGRESS, 1,
 				object_program_fd(self->object, "fp_lab_ingress"));
-	if (!err && faces_host)
+	if (!err && on_egress)
 		err = tc_attach(ifindex, TC_EGRESS, 1,
 				object_program_fd(self->object, "fp_lab_egress"));
 	return err;
@@ -114,4 +122,18 @@ int lab_switch_port_fault(struct lab_switch *self, uint32_t ifindex,
 int lab_switch_node_fault(struct lab_switch *self, uint32_t node, const struct fp_lab_fault *fault)
 {
 	return store(self, NODES, &node, &(struct fp_lab_node){ *fault });
+}
+
+int lab_switch_tap(struct lab_switch *self, const struct fp_lab_tap *tap,
+		   int (*each)(void *context, void *copy, size_t size), void *context)
+{
+	self->copies = ring_buffer__new(self->fds[COPIES], each, context, NULL);
+	return self->copies ? store(self, TAP, &(uint32_t){ 0 }, tap) :
+			      fail_errno("cannot read map %s", table_names[COPIES]);
+}
+
+void lab_switch_drain(struct lab_switch *self)
+{
+	if (self->copies)
+		ring_buffer__consume(self->copies);
 }

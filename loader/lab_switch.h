@@ -15,7 +15,7 @@ void lab_switch_close(struct lab_switch **lab_switch);
 
 /* Makes an interface of the present namespace a switch port. */
 int lab_switch_add_port(struct lab_switch *lab_switch, uint32_t ifindex,
-			const struct fp_lab_port *port, bool faces_host);
+			const struct fp_lab_port *port, bool on_egress);
 int lab_switch_add_sid(struct lab_switch *lab_switch, uint32_t node, const union fp_addr *prefix,
 		       uint32_t prefix_len, const struct fp_lab_sid *sid);
 
@@ -24,3 +24,9 @@ int lab_switch_port_fault(struct lab_switch *lab_switch, uint32_t ifindex,
 			  const struct fp_lab_fault *fault);
 int lab_switch_node_fault(struct lab_switch *lab_switch, uint32_t node,
 			  const struct fp_lab_fault *fault);
+
+/* Until it is closed, has the switches copy packets. lab_switch_drain() hands each struct
+ * fp_lab_copy to `each`. */
+int lab_switch_tap(struct lab_switch *lab_switch, const struct fp_lab_tap *tap,
+		   int (*each)(void *context, void *copy, size_t size), void *context);
+void lab_switch_drain(struct lab_switch *lab_switch);

@@ -53,6 +53,7 @@ static int on_link(const struct nlmsghdr *message, void *context)
 		.ethernet = info->ifi_type == ARPHRD_ETHER,
 		.up = info->ifi_flags & IFF_UP,
 		.carrier = info->ifi_flags & IFF_LOWER_UP,
+		.promiscuous = info->ifi_flags & IFF_PROMISC,
 	};
 	if (name)
 		COPY_TEXT(link->name, name);
@@ -209,6 +210,21 @@ int link_set_up(uint32_t ifindex)
 	return err ? fail_system(err, "cannot bring interface %u up: %s", ifindex,
 				 netlink_why(err)) :
 		     0;
+}
+
+int link_set_promiscuous(uint32_t ifindex, bool on)
+{
+	struct netlink_request request;
+	struct ifinfomsg *info = link_request(&request, RTM_SETLINK, ifindex, NULL);
+	int err;
+
+	info->ifi_change = IFF_PROMISC;
+	info->ifi_flags = on ? IFF_PROMISC : 0;
+	err = netlink_send(&request, NULL, NULL);
+	if (err && err != -ENODEV)
+		return fail_system(err, "cannot change whether interface %u is promiscuous: %s",
+				   ifindex, netlink_why(err));
+	return 0;
 }
 
 int link_set_alias(uint32_t ifindex, const char *alias)

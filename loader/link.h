@@ -15,6 +15,7 @@ struct link {
 	bool ethernet;
 	bool up; /* administratively */
 	bool carrier;
+	bool promiscuous; /* as somebody has asked, not for a capture */
 };
 
 /* Both return -ENODEV, and record no error, if there is no such interface. */
@@ -40,6 +41,8 @@ struct veth_end {
 
 int link_add_veth(const struct veth_end ends[2], uint32_t mtu);
 int link_set_up(uint32_t ifindex);
+/* An interface that is gone is no error. */
+int link_set_promiscuous(uint32_t ifindex, bool on);
 /* A veth takes what its peer sends by XDP_TX only with this on. */
 int link_enable_gro(const char *name);
 int link_set_alias(uint32_t ifindex, const char *alias);

@@ -14,6 +14,7 @@
 #include "skel/rx_tc.h"
 #include "skel/rx_xdp.h"
 #include "skel/rx_xdp_hw.h"
+#include "skel/tx_tc.h"
 
 /* BPF_F_XDP_DEV_BOUND_ONLY, which the headers of Linux 6.1 lack. */
 #define XDP_DEV_BOUND_ONLY (1U << 6)
@@ -25,6 +26,7 @@ static const struct {
 	[OBJECT_RX_XDP] = { "rx_xdp", rx_xdp_bpf__elf_bytes },
 	[OBJECT_RX_XDP_HW] = { "rx_xdp_hw", rx_xdp_hw_bpf__elf_bytes },
 	[OBJECT_RX_TC] = { "rx_tc", rx_tc_bpf__elf_bytes },
+	[OBJECT_TX_TC] = { "tx_tc", tx_tc_bpf__elf_bytes },
 	[OBJECT_PACER] = { "pacer", pacer_bpf__elf_bytes },
 	[OBJECT_LAB_SWITCH] = { "lab_switch", lab_switch_bpf__elf_bytes },
 };
@@ -81,8 +83,8 @@ static int share_maps(struct bpf_object *object, const struct instance *instance
 
 		if (instance->fds[id] >= 0)
 			err = bpf_map__reuse_fd(map, instance->fds[id]);
-		else if (map_is_per_path(id))
-			err = bpf_map__set_max_entries(map, instance->maps.path_capacity);
+		else
+			err = bpf_map__set_max_entries(map, instance_entries(instance, id));
 		if (err)
 			return fail_system(err, "cannot share map %s: %s", map_name(id),
 					   strerror(-err));
@@ -106,6 +108,36 @@ int object_open(enum object_kind kind, const struct instance *instance, struct b
 	if (!err)
 		*object = TAKE(opened, NULL);
 	return err;
+}
+
+int object_set_generation(struct bpf_object *object, uint32_t generation)
+{
+	struct bpf_map *map = bpf_object__find_map_by_name(object, ".rodata");
+	size_t size = 0;
+	const void *constants = map ? bpf_map__initial_value(map, &size) : NULL;
+	AUTO_FREE char *copy = xcalloc(1, size + sizeof(struct rx_xdp_bpf__rodata));
+
+	if (constants)
+		memcpy(copy, constants, size);
+	((struct rx_xdp_bpf__rodata *)copy)->fp_generation = generation;
+	if (!constants || bpf_map__set_initial_value(map, copy, size))
+		return fail_system(-EINVAL, "the BPF object %s has no place for its generation",
+				   bpf_object__name(object));
+	return 0;
+}
+
+uint64_t objects_build_id(void)
+{
+	uint64_t hash = 0, word;
+
+	for (enum object_kind kind = 0; kind < OBJECT_LAB_SWITCH; kind++) {
+		size_t size;
+		const char *bytes = embedded[kind].bytes(&size);
+
+		for (size_t at = 0; at + sizeof(word) <= size; at += sizeof(word))
+			hash = fp_mix(hash, *(uint64_t *)memcpy(&word, bytes + at, sizeof(word)));
+	}
+	return hash;
 }
 
 int object_load(struct bpf_object *object)

@@ -11,6 +11,7 @@ enum object_kind {
 	OBJECT_RX_XDP,
 	OBJECT_RX_XDP_HW,
 	OBJECT_RX_TC,
+	OBJECT_TX_TC,
 	OBJECT_PACER,
 	OBJECT_LAB_SWITCH,
 };
@@ -27,6 +28,11 @@ int object_start_bound(const struct instance *instance, uint32_t ifindex,
 /* Of the named program, or of the object's first for NULL. */
 int object_program_fd(const struct bpf_object *object, const char *name);
 void object_close(struct bpf_object **object);
+
+/* Of OBJECT_RX_XDP, before it is loaded; see kern/generation.h. */
+int object_set_generation(struct bpf_object *object, uint32_t generation);
+/* Differs between builds whose programs do. */
+uint64_t objects_build_id(void);
 
 /* Silences the libraries, unless $FABPROBE_DEBUG is set, and forgets what they last said. */
 void library_listen(void);

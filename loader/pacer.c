@@ -26,8 +26,8 @@ struct pair {
 
 static void name_pair(struct fp_manifest *manifest, struct pair *pair)
 {
-	snprintf(pair->paced.name, FP_IFNAME_LEN, "fabp%uq", manifest->config_map_id);
-	snprintf(pair->ticking.name, FP_IFNAME_LEN, "fabp%ut", manifest->config_map_id);
+	snprintf(pair->paced.name, FP_IFNAME_LEN, "fabp%uq", manifest->id);
+	snprintf(pair->ticking.name, FP_IFNAME_LEN, "fabp%ut", manifest->id);
 	COPY_TEXT(manifest->pacer_ifname, pair->paced.name);
 }
 

@@ -75,9 +75,8 @@ int path_table_check(const struct request *request, uint32_t path_capacity)
 		return fail_input("the plan needs room for %u paths; the limit is %d on one node",
 				  needed, FP_MAX_PATHS);
 	if (needed > path_capacity)
-		return fail_input(
-			"the plan needs room for %u paths, and this instance has %u; run `fabprobe detach`, then attach with --max-paths %u",
-			needed, path_capacity, needed);
+		return fail_input("the plan needs room for %u paths, and --max-paths is %u", needed,
+				  path_capacity);
 	for (size_t i = 0; i < request->path_count; i++)
 		if (lane_of(lanes, &request->paths[i]) < 0)
 			return fail_input("the plan has more than %d different periods",
@@ -257,7 +256,7 @@ int path_table_rename(struct instance *instance, struct path_request *by_slot)
 	if (path_table_capacity(&request) > instance->maps.path_capacity)
 		return fail_system(
 			-ENOSPC,
-			"the routes need more room than this instance has; run `fabprobe detach`, then attach with --max-paths %u",
+			"the routes need more room than this instance has; attach again with --max-paths %u",
 			path_table_capacity(&request));
 	for (uint32_t slot = 0; slot < instance->maps.path_capacity; slot++)
 		if (instance->maps.paths[slot].id)

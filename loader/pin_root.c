@@ -82,14 +82,20 @@ int pin_root_lock(const char *path, int lock, uint32_t *made)
 	}
 }
 
-/* The manifest goes last: until then, another `detach` can finish the job. */
-/* Besides the maps, the programs that bpftool pins by their names. */
-static bool is_our_pin(const char *name)
+/* What bpftool pins besides our maps. */
+static const char *const bpftool_pins[] = { "fabprobe_xdp", "fabprobe_pacer", "rx_xdp_rodata",
+					    "rx_xdp_b_rodata" };
+
+void pin_root_forget_programs(const char *path)
 {
-	return !strncmp(name, PIN_PREFIX, strlen(PIN_PREFIX)) || !strcmp(name, "fabprobe_xdp") ||
-	       !strcmp(name, "fabprobe_pacer");
+	for (size_t i = 0; i < ARRAY_SIZE(bpftool_pins); i++) {
+		AUTO_FREE char *pin = xasprintf("%s/%s", path, bpftool_pins[i]);
+
+		unlink(pin);
+	}
 }
 
+/* The manifest goes last: until then, another `detach` can finish the job. */
 static int unpin_all(const char *path)
 {
 	DIR *folder = opendir(path);
@@ -98,9 +104,10 @@ static int unpin_all(const char *path)
 
 	if (!folder)
 		return fail_errno("cannot read %s", path);
+	pin_root_forget_programs(path);
 	while ((entry = readdir(folder)))
-		if (is_our_pin(entry->d_name) && entry->d_type != DT_DIR &&
-		    strcmp(entry->d_name, MANIFEST_PIN) != 0 &&
+		if (!strncmp(entry->d_name, PIN_PREFIX, strlen(PIN_PREFIX)) &&
+		    entry->d_type != DT_DIR && strcmp(entry->d_name, MANIFEST_PIN) != 0 &&
 		    unlinkat(dirfd(folder), entry->d_name, 0))
 			err = fail_errno("cannot unpin %s/%s", path, entry->d_name);
 	if (!err)

@@ -16,5 +16,7 @@ bool is_bpffs(const char *path);
  */
 int pin_root_lock(const char *path, int lock, uint32_t *made);
 
+/* Unpins the programs that bpftool has left there. */
+void pin_root_forget_programs(const char *path);
 /* Unpins every map of ours, and removes the `made` innermost folders if that empties them. */
 int pin_root_clear(const char *path, uint32_t made);

@@ -2,7 +2,7 @@
 /* Settings: written by `attach`, only read by the programs. */
 #pragma once
 
-#include "maps/types.h"
+#include "maps/collector.h"
 
 #define FP_MAX_SIZES 16
 #define FP_MAX_LANES 8
@@ -24,11 +24,10 @@ struct fp_port {
 	__u32 has_gateway;
 	__u8 gateway_mac[FP_MAC_LEN];
 	__u8 mac[FP_MAC_LEN];
-	__u32 window_ns; /* incast is judged per window; 0 if the speed is unknown */
-	__u64 speed_bps;
-	__u32 quantum_bytes; /* bytes a CPU gathers before it touches shared state */
-	__u32 busy_bytes;    /* per window: the destination is over the threshold */
-	__u32 crowd_bytes;   /* per window: what the lesser sources must carry */
+	__u32 reserved;
+	struct fp_metering metering;
+	char mirrors[FP_AGENT_NAME_LEN]; /* "node:port", if it is a SPAN port that is known to show
+					    that */
 	enum fp_clock clock;
 	__u64 carrier_changes; /* the interface's count when it was first attached */
 	__u32 kin[FP_MAX_KIN]; /* the members of the bond that it is, or is in; 0 ends them */
@@ -48,6 +47,9 @@ struct fp_config {
 	__be16 probe_port;
 	__be16 stamp_port; /* of reflectors, ours and others' */
 
+	__be16 sflow_port;
+	__u16 reserved;
+	__u32 flow_capacity;
 	__u64 key[2]; /* of probe tags and table hashes; random per instance */
 	__u64 interval_ns;
 	__u64 wall_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC at attach; for STAMP only */
@@ -67,4 +69,4 @@ struct fp_config {
 	struct fp_port ports[FP_MAX_PORTS];
 	char node[FP_NAME_LEN];
 };
-FP_ASSERT_SIZE(struct fp_config, 9216);
+FP_ASSERT_SIZE(struct fp_config, 13320);

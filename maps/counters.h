@@ -2,6 +2,7 @@
 /* What each CPU keeps to itself: everything that a packet outside the sample touches. */
 #pragma once
 
+#include "maps/collector.h"
 #include "maps/feed.h"
 
 /* Every received packet is counted under exactly one of these. PROBE to STAMP_UNANSWERED are
@@ -23,6 +24,15 @@
 	X(STAMP_REFLECTION, "stamp_reflection", "a reflection, sent to the reflector")             \
 	X(PROBE_FOREIGN, "probe_foreign", "on the probe port, but without our tag")                \
 	X(LLDP, "lldp", "LLDP, noted and passed on")                                               \
+	X(PAUSE, "pause", "a pause frame")                                                         \
+	X(SFLOW, "sflow", "sFlow, decoded")                                                        \
+	X(SFLOW_REFUSED, "sflow_refused", "sFlow from a sender that is not allowed")               \
+	X(SFLOW_BAD, "sflow_bad", "on the sFlow port, but not version 5, or cut short")            \
+	X(MIRROR, "mirror", "a mirrored frame, decoded")                                           \
+	X(MIRROR_REFUSED, "mirror_refused", "a mirrored frame from a sender that is not allowed")  \
+	X(MIRROR_BAD, "mirror_bad", "ERSPAN of an unknown version or frame type, or cut short")    \
+	X(AGENTS_FULL, "agents_full",                                                              \
+	  "sFlow or a mirror from one sender more than there is room for")                         \
 	X(FRAGMENT, "fragment", "an IP fragment")                                                  \
 	X(TOO_DEEP, "too_deep", "more tags or extension headers than are followed")                \
 	X(BAD_IP, "bad_ip", "wrong IP version or header length")                                   \
@@ -47,20 +57,49 @@ enum fp_verdict {
 	FP_SEND_BACK,
 };
 
+#define FP_MAX_REASONS 64
+#define FP_PRIORITIES 8
+
+enum fp_sflow_kind {
+	FP_SFLOW_PACKETS,
+	FP_SFLOW_COUNTERS,
+	FP_SFLOW_DISCARDS,
+	FP_SFLOW_KINDS
+};
+
+struct fp_class_counters {
+	__u64 packets;
+	__u64 bytes;
+	__u64 ecn_marks;
+};
+
 /* Nothing but __u64, so that readers can sum the CPUs word by word. */
 struct fp_counters {
-	__u64 reasons[32];
-	__u64 roce_bytes;
-	__u64 ecn_marks;
+	__u64 reasons[FP_MAX_REASONS];
+	/* Of RoCE that came whole or mirrored. */
+	struct fp_class_counters classes[64]; /* by DSCP */
+	__u64 opcodes[256];
 	__u64 naks;
 	__u64 rnr_naks;
+	__u64 nak_codes[32];
+	__u64 nack_reasons[32]; /* MRC's; 0 is any other */
+	__u64 trimmed;
+	__u64 resent;
 	__u64 samples;
-	__u64 copied; /* packets whose headers were not in the linear area */
+	__u64 sent_packets;
+	__u64 sent_bytes;
+	__u64 pauses[FP_PRIORITIES];
+	__u64 pause_quanta[FP_PRIORITIES]; /* of 512 bit times */
+	__u64 sflow_samples[FP_SFLOW_KINDS];
+	__u64 sflow_roce_samples;
+	__u64 switch_drops;  /* that sFlow has told of */
+	__u64 speed_unknown; /* samples of ports that could not be judged for that */
+	__u64 copied;	     /* packets whose headers were not in the linear area */
 	__u64 flows_evicted;
 	__u64 flows_refused; /* samples of a flow too light to displace another */
-	__u64 opcodes[256];
+	__u64 ports_refused; /* likewise, in the table of ports */
 };
-_Static_assert(FP_REASON_COUNT <= 32, "fp_counters.reasons is full");
+_Static_assert(FP_REASON_COUNT <= FP_MAX_REASONS, "fp_counters.reasons is full");
 
 /* Bytes of whichever source-destination pairs hash here, not yet told to the incast detector. */
 struct fp_meter {
@@ -78,5 +117,7 @@ struct fp_cpu {
 	struct fp_meter meters[1 << FP_METER_BITS];
 	__u64 scratch[FP_MAX_PARSE / 8]; /* for copies of headers and of payload */
 	struct fp_sample sample;
+	struct fp_inner inner;
+	struct fp_credit credit;
 };
-FP_ASSERT_SIZE(struct fp_cpu, 11408);
+FP_ASSERT_SIZE(struct fp_cpu, 14048);

@@ -1,20 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* RoCE flows, estimated from samples. */
 #pragma once
-
 #include "maps/types.h"
 
-#define FP_FLOW_SETS 1024
 #define FP_FLOW_WAYS 8
+#define FP_LOCAL_FLOWS 8192
+#define FP_MAX_FLOWS (1U << 22)
+#define FP_TRAIL_HOPS 6
+#define FP_ENTROPY_BITS 256
+
+/* Where a packet was seen. */
+enum fp_vantage {
+	FP_SEEN_HERE,
+	FP_SEEN_LEAVING,
+	FP_SEEN_MIRRORED,
+	FP_SEEN_BY_SFLOW,
+};
 
 struct fp_flow_key {
 	union fp_addr src;
 	union fp_addr dst;
 	__u32 qp;
+	enum fp_vantage vantage;
+};
+
+static inline __u64 fp_flow_tag(__u64 secret, const struct fp_flow_key *key)
+{
+	__u64 src = fp_mix(fp_mix(secret, key->src.words[0]), key->src.words[1]);
+
+	return fp_mix(fp_mix(fp_mix(src, key->dst.words[0]), key->dst.words[1]),
+		      (__u64)key->vantage << 32 | key->qp) |
+	       1;
+}
+
+/* Which of the latest packet sequence numbers have been seen. */
+struct fp_sequence {
+	__u64 seen; /* bit n is `highest` less n; 0 before the first */
+	__u32 highest;
 	__u32 reserved;
 };
 
-/* Counts are already scaled by the rate each sample was taken at. */
+/* Counts are already scaled by each sample's rate, and summed over the switches that saw it. */
 struct fp_flow {
 	__u64 tag; /* keyed hash of the key; 0: way unused */
 	struct fp_flow_key key;
@@ -26,9 +52,36 @@ struct fp_flow {
 	__u64 ecn_marks;
 	__u64 cnps;
 	__u64 naks;
+	__u64 trimmed;
+	__u64 retransmitted;
+	__u64 reordered;
+	__u32 entropy; /* the latest: 16 bits of flow label above the UDP source port */
+	__u16 port;
+	__u8 dscp;
+	__u8 reserved;
+	__u64 entropies[FP_ENTROPY_BITS / 64]; /* a bit for the hash of each */
+	struct fp_sequence requests, responses;
 };
 
 struct fp_flow_set {
 	struct fp_flow ways[FP_FLOW_WAYS];
 };
-FP_ASSERT_SIZE(struct fp_flow_set, 896);
+FP_ASSERT_SIZE(struct fp_flow_set, 1664);
+
+/* One point where switches have seen a flow. */
+struct fp_hop {
+	__u64 packets; /* 0: entry unused */
+	__u64 bytes;
+	__u32 agent; /* its place among the agents */
+	__u32 input;
+	__u32 output;
+	__u8 ttl;
+	__u8 leaving; /* sampled on the way out */
+	__u16 reserved;
+};
+
+/* These lie parallel to the flows. */
+struct fp_trail_set {
+	struct fp_hop ways[FP_FLOW_WAYS][FP_TRAIL_HOPS];
+};
+FP_ASSERT_SIZE(struct fp_trail_set, 1536);

@@ -29,13 +29,29 @@ struct fp_lab_fault {
 struct fp_lab_port {
 	struct fp_lab_fault fault;
 	__u32 node;
+	__u32 faces_host;
 	__u8 peer_mac[FP_MAC_LEN];
 	__u8 mac[FP_MAC_LEN];
+	__u32 reserved;
 };
-FP_ASSERT_SIZE(struct fp_lab_port, 48);
+FP_ASSERT_SIZE(struct fp_lab_port, 56);
 
 struct fp_lab_node {
 	struct fp_lab_fault fault;
+};
+
+/* What of the RoCE that they forward the switches hand to `lab traffic`. */
+struct fp_lab_tap {
+	__u32 sample_rate; /* 0: none */
+	__u32 mirrored;	   /* an interface, or 0 */
+};
+
+struct fp_lab_copy {
+	__u32 input, output;
+	__u32 len;
+	__u16 captured;
+	__u8 sampled, mirrored;
+	__u8 data[128];
 };
 
 struct fp_lab_sid_key {

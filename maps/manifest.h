@@ -17,10 +17,14 @@ enum fp_hook_mode {
 	FP_HOOK_TC,
 };
 
+#define FP_HOOK_MADE_CLSACT 1
+#define FP_HOOK_EGRESS 2 /* the sampler of what is sent is there too */
+#define FP_HOOK_MADE_PROMISCUOUS 4
+
 struct fp_hook {
 	__u32 ifindex; /* 0: entry unused */
 	enum fp_hook_mode mode;
-	__u32 made_clsact;
+	__u32 flags;
 	__u32 device_bound; /* it is the program that can read the NIC's timestamps */
 };
 
@@ -29,10 +33,13 @@ struct fp_manifest {
 	__u32 layout_version;
 	__u32 complete; /* the first attach finished */
 	__u64 netns_cookie;
-	__u32 config_map_id; /* a program is ours if it uses this map */
-	__u32 made_folders;  /* the pin root, and how many of its parents */
+	__u64 build_id;	  /* of the programs that are attached */
+	__u32 generation; /* of those that work */
+	__u32 reserved;
+	__u32 id;	    /* this map's: a program is ours if it uses it */
+	__u32 made_folders; /* the pin root, and how many of its parents */
 	char pacer_ifname[FP_IFNAME_LEN];
 	/* Room for the old and the new set of ports while reconfiguring. */
 	struct fp_hook hooks[128];
 };
-FP_ASSERT_SIZE(struct fp_manifest, 2096);
+FP_ASSERT_SIZE(struct fp_manifest, 2112);

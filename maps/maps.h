@@ -4,7 +4,7 @@
  * are all generated from it.
  */
 #pragma once
-
+#include "maps/collector.h"
 #include "maps/config.h"
 #include "maps/counters.h"
 #include "maps/feed.h"
@@ -12,39 +12,67 @@
 #include "maps/incast.h"
 #include "maps/manifest.h"
 #include "maps/neighbour.h"
+#include "maps/nic.h"
 #include "maps/pacer.h"
 #include "maps/path.h"
 #include "maps/reflector.h"
 
 /* As many entries as the instance has room for paths. */
 #define FP_PER_PATH 0
+#define FP_FIXED 0
 
 /*
- * X(name, value type, entries): memory-mappable arrays, each pinned as fp_<name>.
+ * X(name, value type, entries, flows): memory-mappable arrays, each pinned as fp_<name>. Where
+ * switches' traffic is collected, an array grows to an entry for so many flows of the room.
  * Besides these there are fp_cpu (per CPU) and fp_rings (the readers' ring buffers).
  */
-#define FP_ARRAYS(X)                                        \
-	X(manifest, struct fp_manifest, 1)                  \
-	X(config, struct fp_config, 1)                      \
-	X(pacer, struct fp_pacer, 1)                        \
-	X(schedule, struct fp_schedule_entry, FP_PER_PATH)  \
-	X(paths, struct fp_path, FP_PER_PATH)               \
-	X(names, struct fp_names, FP_PER_PATH)              \
-	X(states, struct fp_path_state, FP_PER_PATH)        \
-	X(history, struct fp_history, FP_PER_PATH)          \
-	X(reflector, struct fp_reflector, 1)                \
-	X(sessions, struct fp_session_set, FP_SESSION_SETS) \
-	X(neighbours, struct fp_neighbour, FP_MAX_PORTS)    \
-	X(flows, struct fp_flow_set, FP_FLOW_SETS)          \
-	X(targets, struct fp_target_set, FP_TARGET_SETS)    \
-	X(incasts, struct fp_incast, FP_INCAST_LOG)         \
-	X(events, struct fp_event, FP_EVENT_LOG)            \
-	X(feed, struct fp_feed, 1)
+#define FP_ARRAYS(X)                                                              \
+	X(manifest, struct fp_manifest, 1, FP_FIXED)                              \
+	X(config, struct fp_config, 1, FP_FIXED)                                  \
+	X(pacer, struct fp_pacer, 1, FP_FIXED)                                    \
+	X(schedule, struct fp_schedule_entry, FP_PER_PATH, FP_FIXED)              \
+	X(paths, struct fp_path, FP_PER_PATH, FP_FIXED)                           \
+	X(names, struct fp_names, FP_PER_PATH, FP_FIXED)                          \
+	X(states, struct fp_path_state, FP_PER_PATH, FP_FIXED)                    \
+	X(history, struct fp_history, FP_PER_PATH, FP_FIXED)                      \
+	X(reflector, struct fp_reflector, 1, FP_FIXED)                            \
+	X(sessions, struct fp_session_set, FP_SESSION_SETS, FP_FIXED)             \
+	X(neighbours, struct fp_neighbour, FP_MAX_PORTS, FP_FIXED)                \
+	X(nics, struct fp_nics, 1, FP_FIXED)                                      \
+	X(collector, struct fp_collector, 1, FP_FIXED)                            \
+	X(trails, struct fp_trail_set, 1, FP_FLOW_WAYS)                           \
+	X(agents, struct fp_agent_set, 1, 256)                                    \
+	X(flows, struct fp_flow_set, FP_LOCAL_FLOWS / FP_FLOW_WAYS, FP_FLOW_WAYS) \
+	X(egresses, struct fp_egress_set, 128, 16)                                \
+	X(watches, struct fp_incast, 64, 512)                                     \
+	X(incasts, struct fp_incast, FP_INCAST_LOG, 1024)                         \
+	X(events, struct fp_event, FP_EVENT_LOG, FP_FIXED)                        \
+	X(feed, struct fp_feed, 1, FP_FIXED)
 
 /* The arrays as user space sees them. */
 struct fp_maps {
-#define X(name, type, entries) type *name;
+#define X(name, type, entries, flows) type *name;
 	FP_ARRAYS(X)
 #undef X
 	__u32 path_capacity;
+	__u32 flow_capacity; /* 0 unless it collects; else a power of two, at least FP_LOCAL_FLOWS
+			      */
 };
+
+static inline __u32 fp_entries_of(__u32 entries, __u32 flows, __u32 path_capacity,
+				  __u32 flow_capacity)
+{
+	if (entries == FP_PER_PATH)
+		return path_capacity;
+	return flows && flow_capacity / flows > entries ? flow_capacity / flows : entries;
+}
+
+#define X(name, type, entries, flows)                                                   \
+	static inline __u32 fp_entries_##name(__u32 path_capacity, __u32 flow_capacity) \
+	{                                                                               \
+		return fp_entries_of(entries, flows, path_capacity, flow_capacity);     \
+	}
+FP_ARRAYS(X)
+#undef X
+
+#define fp_entries(maps, name) fp_entries_##name((maps)->path_capacity, (maps)->flow_capacity)

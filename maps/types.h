@@ -29,3 +29,11 @@ union fp_addr {
 	__u8 bytes[16];
 	__u64 words[2];
 };
+
+/* Hashes one more word. Good for tables, not for tags that an attacker sees. */
+static inline __u64 fp_mix(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93ULL;
+	return hash ^ hash >> 32;
+}

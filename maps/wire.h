@@ -16,6 +16,7 @@
 #define FP_ETH_VLAN 0x8100
 #define FP_ETH_QINQ 0x88a8
 #define FP_ETH_QINQ_OLD 0x9100
+#define FP_ETH_PAUSE 0x8808
 #define FP_ETH_LLDP 0x88cc
 #define FP_LLDP_NEAREST_BRIDGE 0x0180c200000eULL
 
@@ -37,6 +38,7 @@ struct fp_vlan {
 #define FP_PROTO_IPV6 41
 #define FP_PROTO_ROUTING 43
 #define FP_PROTO_FRAGMENT 44
+#define FP_PROTO_GRE 47
 #define FP_PROTO_ICMPV6 58
 #define FP_PROTO_NONE 59
 #define FP_PROTO_DEST_OPTS 60
@@ -47,6 +49,7 @@ struct fp_vlan {
 
 #define FP_IPV4_DONT_FRAGMENT 0x4000
 #define FP_IPV4_FRAGMENT_MASK 0x3fff
+#define FP_IPV4_OFFSET_MASK 0x1fff
 
 struct fp_ipv4 {
 	__u8 version_ihl;
@@ -91,6 +94,20 @@ struct fp_udp {
 	__be16 checksum;
 } FP_WIRE;
 
+#define FP_GRE_CHECKSUM 0x8000
+#define FP_GRE_KEY 0x2000
+#define FP_GRE_SEQUENCE 0x1000
+
+#define FP_GRE_ETHERNET 0x6558
+#define FP_GRE_ERSPAN 0x88be /* type II if it has a sequence number, else type I */
+#define FP_GRE_ERSPAN_III 0x22eb
+#define FP_GRE_SPECTRUM 0x8949
+
+struct fp_gre {
+	__be16 flags;
+	__be16 protocol;
+} FP_WIRE;
+
 #define FP_UDP_ROCE 4791
 #define FP_UDP_MRC 4971
 
@@ -106,6 +123,9 @@ struct fp_bth {
 #define FP_BTH_24_BITS 0xffffff
 #define FP_BTH_ACK_REQUEST 0x80000000U
 
+#define FP_BTH_RESENT_SHIFT 29
+
+#define FP_TRANSPORT_MRC 6 /* an opcode's top three bits */
 #define FP_OP_WRITE_FIRST 0x06
 #define FP_OP_WRITE_MIDDLE 0x07
 #define FP_OP_WRITE_LAST 0x08
@@ -116,11 +136,15 @@ struct fp_bth {
 #define FP_OP_MRC_ACK 0xd1
 #define FP_OP_MRC_NACK 0xdd
 
+/* Or the start of an MRC NACK's header. */
 struct fp_aeth {
 	__u8 syndrome;
-	__u8 message[3];
+	__u8 reserved;
+	__u8 nack_reason;
+	__u8 message;
 } FP_WIRE;
 
 #define FP_AETH_KIND_MASK 0xe0
 #define FP_AETH_RNR_NAK 0x20
 #define FP_AETH_NAK 0x60
+#define FP_NACK_TRIMMED_LAST_HOP 2

@@ -9,7 +9,7 @@ PACKET_TABLES := $(filter $(BUILD)/selftests/kern/% %/objects_test,$(TEST_SOURCE
 # The tables that run no BPF have nothing to learn from another kernel.
 VM_TESTS ?= $(filter-out %/incast_test %/token_test %/path_health_test,$(PACKET_TABLES)) $(wildcard vmtests/scenarios/*.sh)
 VM_PACKAGES := qemu-system-x86 busybox-static cpio debian-archive-keyring ethtool file kmod python3 python3-argcomplete \
-	python3-pkg-resources python3-requests udev xz-utils zstd
+	python3-pkg-resources python3-requests ibverbs-providers perftest udev xz-utils zstd
 
 .PHONY: vmtest vm-deps
 

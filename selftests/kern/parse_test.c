@@ -17,6 +17,7 @@ static const struct row {
 	const char *source;
 	uint8_t opcode;
 	unsigned int marks, naks, rnr_naks;
+	uint8_t dscp, nak_code, resent, trimmed;
 } table[] = {
 #define ROCE4(opcode) FP_REASON_ROCE, "10.0.0.1", opcode
 #define ROCE6(opcode) FP_REASON_ROCE, "2001:db8::1", opcode
@@ -59,14 +60,17 @@ static const struct row {
 	{ "ECN mark, IPv4",
 	  { ETH("0800"), IPV4_WITH("45", "6b", "4000", "11", ""), ROCE_UDP, BTH("07"), PAYLOAD },
 	  ROCE4(0x07),
-	  .marks = 1 },
+	  .marks = 1,
+	  .dscp = 26 },
 	{ "ECT(1) is no mark",
 	  { ETH("0800"), IPV4_WITH("45", "fd", "4000", "11", ""), ROCE_UDP, BTH("07"), PAYLOAD },
-	  ROCE4(0x07) },
+	  ROCE4(0x07),
+	  .dscp = 63 },
 	{ "ECN mark, IPv6",
 	  { ETH("86dd"), IPV6_WITH("66b00000", "11", V6_PAIR), ROCE_UDP, BTH("07") },
 	  ROCE6(0x07),
-	  .marks = 1 },
+	  .marks = 1,
+	  .dscp = 26 },
 	{ "ECN mark, outer",
 	  { ETH("86dd"), IPV6_WITH("60300000", "29", OUTER_PAIR), IPV6("11"), ROCE_UDP, BTH("07") },
 	  ROCE6(0x07),
@@ -78,20 +82,52 @@ static const struct row {
 	{ "NAK",
 	  { ETH("0800"), IPV4("11"), ROCE_UDP, BTH("11"), AETH("62"), PAYLOAD },
 	  ROCE4(0x11),
-	  .naks = 1 },
+	  .naks = 1,
+	  .nak_code = 2 },
 	{ "RNR NAK",
 	  { ETH("0800"), IPV4("11"), ROCE_UDP, BTH("b1"), AETH("2c"), PAYLOAD },
 	  ROCE4(0xb1),
 	  .rnr_naks = 1 },
 	{ "MRC NACK",
-	  { ETH("86dd"), IPV6("11"), ROCE_UDP, BTH("dd"), PAYLOAD },
+	  { ETH("86dd"),
+	    IPV6("11"),
+	    ROCE_UDP,
+	    BTH("dd"),
+	    { "00000100", FP_REASON_SHORT_AETH, 4 },
+	    PAYLOAD },
 	  ROCE6(0xdd),
-	  .naks = 1 },
+	  .naks = 1,
+	  .nak_code = 1 },
+	{ "MRC, resent",
+	  { ETH("86dd"),
+	    IPV6("11"),
+	    ROCE_UDP,
+	    { "c700 ffff 00 000123 20 000456", FP_REASON_SHORT_BTH, 12 },
+	    PAYLOAD },
+	  ROCE6(0xc7),
+	  .resent = 1 },
+	{ "that bit outside MRC",
+	  { ETH("86dd"),
+	    IPV6("11"),
+	    ROCE_UDP,
+	    { "0700 ffff 00 000123 20 000456", FP_REASON_SHORT_BTH, 12 },
+	    PAYLOAD },
+	  ROCE6(0x07) },
+	{ "trimmed",
+	  { ETH("86dd"),
+	    IPV6("11"),
+	    { "c000 12b7 ff00 0000", FP_REASON_SHORT_UDP, 8 },
+	    BTH("c7"),
+	    PAYLOAD },
+	  ROCE6(0xc7),
+	  .trimmed = 1 },
 	{ "a payload that looks like a NAK",
 	  { ETH("0800"), IPV4("11"), ROCE_UDP, BTH("04"), { "60000000" } },
 	  ROCE4(0x04) },
 
 	{ "ARP", { ETH("0806"), PAYLOAD, PAYLOAD }, FP_REASON_OTHER },
+	{ "LLDP", { ETH("88cc"), PAYLOAD, PAYLOAD }, FP_REASON_LLDP },
+	{ "a global pause", { ETH("8808"), { "0001 ffff" }, PAYLOAD, PAYLOAD }, FP_REASON_PAUSE },
 	{ "RoCEv1", { ETH("8915"), PAYLOAD, PAYLOAD, PAYLOAD }, FP_REASON_OTHER },
 	{ "TCP to 4791", { ETH("0800"), IPV4("06"), { "c000 12b7" }, PAYLOAD }, FP_REASON_OTHER },
 	{ "ICMPv6", { ETH("86dd"), IPV6("3a"), PAYLOAD }, FP_REASON_OTHER },
@@ -150,8 +186,11 @@ static void check_counters(const struct row *row, size_t len, uint64_t bytes,
 	wanted.reasons[reason] = 1;
 	if (reason == FP_REASON_ROCE) {
 		wanted.opcodes[row->opcode] = wanted.samples = 1;
-		wanted.roce_bytes = bytes;
-		wanted.ecn_marks = row->marks;
+		wanted.classes[row->dscp] = (struct fp_class_counters){ 1, bytes, row->marks };
+		(row->opcode == 0xdd ? wanted.nack_reasons : wanted.nak_codes)[row->nak_code] =
+			row->naks;
+		wanted.resent = row->resent;
+		wanted.trimmed = row->trimmed;
 		wanted.naks = row->naks;
 		wanted.rnr_naks = row->rnr_naks;
 	}
@@ -220,7 +259,8 @@ static void flows_have_the_innermost_addresses(enum engine_kind kind)
 		size_t len = layers_build(row->layers, 0, frame);
 		const struct fp_flow *flow;
 
-		memset(engine.instance->maps.flows, 0, FP_FLOW_SETS * sizeof(struct fp_flow_set));
+		memset(engine.instance->maps.flows, 0,
+		       FP_LOCAL_FLOWS / FP_FLOW_WAYS * sizeof(struct fp_flow_set));
 		engine_run(&engine, frame, len);
 		engine_run(&engine, frame, len);
 		assert_ok(traffic_collect(engine.instance, &traffic));

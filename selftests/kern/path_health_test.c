@@ -28,7 +28,7 @@ static int start(void **state)
 				   .path_count = 1 };
 
 	request.ports[0].link = (struct link){ "eth1", 1 };
-	instance = instance_new_native(1);
+	instance = instance_new_native(1, 0);
 	fp_engine = instance->native;
 	fp_engine->now_ns = START_NS;
 	configure(instance, &request);

@@ -80,6 +80,50 @@ static void a_flood_of_small_flows_leaves_the_heavy_ones(void **state)
 	engine_stop(&engine);
 }
 
+static void send_psns(struct engine *engine, uint8_t opcode, const uint32_t *psns, size_t count)
+{
+	uint8_t frame[ENGINE_MAX_FRAME];
+	size_t len = layers_build(plain, 0, frame);
+
+	frame[QP_AT - 5] = opcode;
+	for (const uint32_t *psn = psns; psn < psns + count; psn++) {
+		memcpy(frame + QP_AT + 4, (uint8_t[]){ *psn >> 16, *psn >> 8, *psn }, 3);
+		engine_run(engine, frame, len);
+	}
+}
+
+/* One packet is overtaken across the wrap, and then the sender goes back by three. */
+static void sequence_numbers_tell_reordering_from_retransmission(enum engine_kind kind)
+{
+	static const uint32_t requests[] = { 0xfffffd, 0xfffffe, 0, 0xffffff, 1, 2, 3, 1, 2, 3, 4 },
+			      responses[] = { 2, 3, 4 };
+	CLEANUP(traffic_free) struct traffic traffic = {};
+	struct engine engine;
+
+	engine_start(&engine, kind, 1);
+	send_psns(&engine, 0x07, requests, ARRAY_SIZE(requests));
+	send_psns(&engine, 0x0e, responses, ARRAY_SIZE(responses));
+	send_psns(&engine, 0x11, responses, ARRAY_SIZE(responses));
+	assert_ok(traffic_collect(engine.instance, &traffic));
+	assert_int_equal(traffic.flows.items[0].reordered, 1);
+	assert_int_equal(traffic.flows.items[0].retransmitted, 3);
+	engine_stop(&engine);
+}
+
+static void pauses_are_counted_by_priority(enum engine_kind kind)
+{
+	uint8_t frame[60] = {};
+	struct engine engine;
+
+	engine_start(&engine, kind, 1);
+	from_hex("0180c2000001 020000000002 8808 0101 0028 0001 0001 0001 ffff 0001 0010", frame);
+	engine_run(&engine, frame, sizeof(frame));
+	assert_memory_equal(engine_count(&engine).pause_quanta,
+			    ((__u64[FP_PRIORITIES]){ [3] = 0xffff, [5] = 16 }),
+			    sizeof(__u64[FP_PRIORITIES]));
+	engine_stop(&engine);
+}
+
 struct received {
 	struct fp_sample last;
 	size_t count;
@@ -154,6 +198,8 @@ static void a_full_ring_counts_what_it_drops(void **state)
 
 RUN_TESTS(ENGINE_TESTS(periodic_traffic_is_sampled_fairly),
 	  ENGINE_TESTS(a_new_rate_holds_from_the_next_packet),
+	  ENGINE_TESTS(sequence_numbers_tell_reordering_from_retransmission),
+	  ENGINE_TESTS(pauses_are_counted_by_priority),
 	  TEST(a_flood_of_small_flows_leaves_the_heavy_ones),
 	  BPF_TEST(listeners_each_get_the_headers, ENGINE_XDP),
 	  BPF_TEST(listeners_each_get_the_headers, ENGINE_XDP_FRAGMENTED),

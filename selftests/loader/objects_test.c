@@ -31,8 +31,8 @@ static void check_object(enum object_kind kind)
 
 static void the_verifier_has_room_to_spare(void **state)
 {
-	static const enum object_kind kinds[] = { OBJECT_RX_XDP, OBJECT_RX_TC, OBJECT_PACER,
-						  OBJECT_LAB_SWITCH };
+	static const enum object_kind kinds[] = { OBJECT_RX_XDP, OBJECT_RX_TC, OBJECT_TX_TC,
+						  OBJECT_PACER, OBJECT_LAB_SWITCH };
 
 	require_root();
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)

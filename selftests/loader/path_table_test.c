@@ -39,7 +39,7 @@ static void plan(struct node *node, size_t first, size_t count)
 static void apply(struct node *node)
 {
 	if (!node->instance)
-		node->instance = instance_new_native(FP_DEFAULT_PATHS);
+		node->instance = instance_new_native(FP_DEFAULT_PATHS, 0);
 	fp_engine = node->instance->native;
 	assert_ok(configure_check(&node->request, FP_DEFAULT_PATHS));
 	configure(node->instance, &node->request);

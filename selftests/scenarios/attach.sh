@@ -48,7 +48,7 @@ test_each_mode_probes_and_detach_leaves_nothing() {
 		await 10 all_probed 200
 		node_says h1 status "[.ports[].mode] == [\"$mode\", \"$mode\"] and .packets.probe > 400"
 		node_says h1 report '.findings == [] and .summary.lost == 0'
-		map=$(on h1 fabprobe dump manifest --json | jq '.manifest[0].value.config_map_id')
+		map=$(on h1 fabprobe dump manifest --json | jq '.manifest[0].value.id')
 		run 0 on h1 fabprobe detach
 		same "$(system_state)" "$before"
 		await 10 is_gone "$map"

@@ -5,6 +5,7 @@
 #include <linux/pkt_cls.h>
 
 #include "kern/native.h"
+#include "loader/collector_table.h"
 #include "loader/objects.h"
 #include "selftests/support/test.h"
 
@@ -38,17 +39,23 @@ static int test_run(struct engine *engine, const uint8_t *frame, size_t len,
 	return bpf_prog_test_run_opts(object_program_fd(engine->object, NULL), run);
 }
 
-void engine_start(struct engine *engine, enum engine_kind kind, uint32_t sample_rate)
+static void start(struct engine *engine, enum engine_kind kind, uint32_t sample_rate,
+		  struct collection collection)
 {
-	struct request request = { .node = "h1", .settings = settings_default(), .port_count = 1 };
+	struct request request = { .node = "h1",
+				   .settings = settings_default(),
+				   .port_count = 1,
+				   .collection = collection };
 	struct bpf_test_run_opts run;
 
 	*engine = (struct engine){ kind };
 	if (kind == ENGINE_NATIVE) {
-		engine->instance = instance_new_native(PATH_CAPACITY);
+		engine->instance =
+			instance_new_native(PATH_CAPACITY, collector_table_capacity(&collection));
 	} else {
 		require_root();
 		engine->instance = instance_new("unpinned", PATH_CAPACITY);
+		engine->instance->maps.flow_capacity = collector_table_capacity(&collection);
 		assert_ok(instance_create_maps(engine->instance));
 		assert_ok(object_start(kind == ENGINE_TC ? OBJECT_RX_TC : OBJECT_RX_XDP,
 				       engine->instance, &engine->object));
@@ -65,6 +72,22 @@ void engine_start(struct engine *engine, enum engine_kind kind, uint32_t sample_
 	configure(engine->instance, &request);
 	engine->instance->maps.config->key[0] = random_below(UINT64_MAX);
 	engine_count(engine);
+}
+
+void engine_start(struct engine *engine, enum engine_kind kind, uint32_t sample_rate)
+{
+	start(engine, kind, sample_rate, (struct collection){});
+}
+
+void engine_start_collecting(struct engine *engine, enum engine_kind kind)
+{
+	struct fp_senders switches = {
+		1, { prefix_of(&(union fp_addr){ .bytes = { [10] = 0xff, 0xff, 172, 16 } }, 112) }
+	};
+
+	start(engine, kind, 1,
+	      (struct collection){ switches, switches, .speed_bps = 400000000000,
+				   .max_flows = 65536 });
 }
 
 void engine_stop(struct engine *engine)

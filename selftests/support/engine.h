@@ -32,6 +32,8 @@ enum engine_verdict {
 
 /* One port of 400G, no paths. Skips the test if this kind cannot run here. */
 void engine_start(struct engine *engine, enum engine_kind kind, uint32_t sample_rate);
+/* The same, sampling every packet, and taking sFlow and mirrors from 172.16.0.0/16. */
+void engine_start_collecting(struct engine *engine, enum engine_kind kind);
 void engine_stop(struct engine *engine);
 /* Fails the test if the frame comes out changed, unless it was reflected, or in another length. */
 enum engine_verdict engine_run(struct engine *engine, const uint8_t *frame, size_t len);

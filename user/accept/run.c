@@ -75,7 +75,7 @@ int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, ui
 	err = configure_check(&run->request, settings->max_paths);
 	if (err)
 		return err;
-	trial = instance_new_native(settings->max_paths);
+	trial = instance_new_native(settings->max_paths, 0);
 	configure(trial, &run->request);
 	run->probes = probes;
 	run->ticks = (probes + 1) * TURNS * stretch_of(trial->maps.config) +

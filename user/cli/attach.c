@@ -4,19 +4,24 @@
 #include <limits.h>
 #include <string.h>
 
+#include "user/cli/collecting.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/import/import.h"
+#include "user/incast/declare.h"
+#include "user/nic/counters.h"
 #include "user/output/status.h"
 #include "user/plan/own.h"
 #include "user/plan/planner.h"
+#include "user/snapshot/snapshot.h"
 
 #define ANY_CPU UINT64_MAX
 
 static struct {
-	const char *topology, *plan, *node, *sizes;
-	texts_t devices, prefixes, peers;
+	const char *topology, *plan, *node, *sizes, *rdma_root;
+	texts_t devices, prefixes, peers, sflow, mirror, spans;
 	uint64_t reflect_rate, stamp_port, clock;
-	bool stateless;
+	bool stateless, egress;
 	uint64_t interval_ns, timeout_ns, cpu, sample_rate, speed_bps, mode, budget, max_paths;
 	double threshold;
 } args = {
@@ -63,6 +68,7 @@ static int read_settings(struct settings *settings)
 	settings->cpu = args.cpu == ANY_CPU ? -1 : (int)args.cpu;
 	settings->mode = args.mode;
 	settings->nic_clock = args.clock;
+	settings->samples_sent = args.egress;
 	settings->stamp_port = args.stamp_port;
 	if (args.stamp_port == FP_UDP_ROCE || args.stamp_port == FP_UDP_MRC ||
 	    args.stamp_port == PROBE_UDP_PORT)
@@ -78,21 +84,70 @@ static int read_reflection(struct reflection *reflection)
 {
 	reflection->rate = args.reflect_rate;
 	reflection->stateless = args.stateless;
-	if (args.prefixes.count > FP_REFLECT_PREFIXES)
-		return fail_input("--reflect is given over %d times; use shorter prefixes",
-				  FP_REFLECT_PREFIXES);
-	vec_for_each(text, &args.prefixes) {
-		union fp_addr addr;
-		int len;
-		const char *expected = parse_address(*text, &addr, &len);
+	reflection->prefix_count = args.prefixes.count;
+	return prefixes_read("reflect", &args.prefixes, reflection->prefixes, FP_REFLECT_PREFIXES);
+}
 
-		if (expected)
-			return fail_input("--reflect is \"%s\"; write %s, such as 10.0.0.0/8",
-					  *text, expected);
-		reflection->prefixes[reflection->prefix_count++] =
-			prefix_of(&addr, len < 0 ? 128 : len + (strchr(*text, ':') ? 0 : 96));
-	}
+static int read_collection(const struct topology *topology, struct collection *collection)
+{
+	int err = prefixes_read("sflow", &args.sflow, collection->sflow.prefixes,
+				FP_COLLECTOR_PREFIXES);
+
+	collecting_read(collection);
+	collection->sflow.count = args.sflow.count;
+	collection->mirror.count = args.mirror.count;
+	collection->speed_bps = args.speed_bps;
+	if (topology && (args.sflow.count || args.mirror.count))
+		collection_declare(topology, collection);
+	return err ? err :
+		     prefixes_read("mirror", &args.mirror, collection->mirror.prefixes,
+				   FP_COLLECTOR_PREFIXES);
+}
+
+/* A collector need not be one of the fabric's hosts. It then takes only names and speeds from the
+ * topology. */
+static int read_plan(struct topology **topology, struct plan *plan)
+{
+	bool may_be_outside = args.topology && !args.plan && !args.node &&
+			      (args.sflow.count || args.mirror.count || args.spans.count);
+	int err = own_plan(args.topology, args.plan, args.node, topology, plan);
+	uint32_t host;
+
+	if (!err || !may_be_outside || !*topology || !planner_find_host(*topology, NULL, &host))
+		return err;
+	error_clear();
 	return 0;
+}
+
+static int add_span(struct request *request, const struct topology *topology, const char *span)
+{
+	AUTO_FREE char *name = xasprintf("%.*s", (int)strcspn(span, "="), span);
+	const char *mirrors = strchr(span, '=') ? strchr(span, '=') + 1 : NULL;
+	uint32_t port = mirrors && topology ? topology_find_port(topology, mirrors) : NONE;
+	int index;
+
+	if (mirrors && (!is_port_name(mirrors) || strlen(mirrors) >= FP_AGENT_NAME_LEN ||
+			(topology && port == NONE)))
+		return fail_input(
+			"--span is \"%s\"; write IF, or IF=NODE:PORT with a switch port%s", span,
+			topology ? " of the topology" : "");
+	index = request_add_port(request, name);
+	if (index < 0)
+		return index;
+	request->ports[index].promiscuous = true;
+	request->ports[index].mirrors = mirrors;
+	if (port != NONE && port_link(topology, port) && port_link(topology, port)->speed_bps)
+		request->ports[index].speed_bps = port_link(topology, port)->speed_bps;
+	return 0;
+}
+
+/* So that the first snapshot has something to compare the NICs' counters with. */
+static void take_first_reading(const struct instance *instance)
+{
+	CLEANUP(arena_free) struct arena arena = {};
+	AUTO_FREE nics_t nics = {};
+
+	nics_collect(instance, 0, &arena, &nics);
 }
 
 static int add_devices(struct request *request)
@@ -123,7 +178,7 @@ static void warn(const struct instance *instance)
 		       FP_MAX_TIMEOUT_TICKS);
 	for (const struct fp_port *port = config->ports; port < config->ports + FP_MAX_PORTS;
 	     port++) {
-		if (port->ifindex && !port->speed_bps)
+		if (port->ifindex && !port->metering.speed_bps)
 			notice("%s does not tell its speed, so incasts on it are not detected; give --speed",
 			       port->name);
 		if (port->ifindex && !port->has_gateway && port_path_count(instance, port))
@@ -144,6 +199,7 @@ static int start(const struct invocation *call, struct request *request)
 	if (err)
 		return err;
 	warn(instance);
+	take_first_reading(instance);
 	if (call->json)
 		err = status_write(instance);
 	else
@@ -155,30 +211,40 @@ static int run(const struct invocation *call)
 {
 	AUTO_TOPOLOGY struct topology *topology = NULL;
 	CLEANUP(plan_free) struct plan plan = {};
+	AUTO_FREE char *rdma_root = NULL;
 	char host_name[HOST_NAME_MAX + 1] = "";
 	struct request request = { .node = args.node ? args.node : host_name };
 	int err = read_settings(&request.settings);
 
 	gethostname(host_name, sizeof(host_name) - 1);
-	if (!args.topology && !args.plan && !args.devices.count && !args.peers.count)
+	if (!args.topology && !args.plan && !args.devices.count && !args.peers.count &&
+	    !args.spans.count)
 		return fail_input(
 			"`fabprobe attach` needs a topology (-t), a plan (--plan), a reflector to probe (--peer) or interfaces to sample (--dev)");
 	if (!request.node[0] || strchr(request.node, ':') || !is_printable(request.node))
 		return fail_input(
 			"\"%s\" cannot name a node; give --node a printable name without a colon",
 			request.node);
+	request.rdma_root = rdma_root = args.rdma_root ? realpath(args.rdma_root, NULL) : NULL;
+	if (args.rdma_root && !rdma_root)
+		return fail_input("cannot read %s: %m", args.rdma_root);
 	plan.node = request.node;
 	if (!err)
 		err = read_reflection(&request.reflection);
 	if (!err && (args.topology || args.plan))
-		err = own_plan(args.topology, args.plan, args.node, &topology, &plan);
+		err = read_plan(&topology, &plan);
+	if (!err)
+		err = read_collection(topology, &request.collection);
 	vec_for_each(peer, &args.peers)
 		err = err ? err : own_plan_add_peer(topology, *peer, &plan);
 	if (!err)
 		err = plan_request(&plan, &request);
+	vec_for_each(span, &args.spans)
+		err = err ? err : add_span(&request, topology, *span);
 	if (!err)
 		err = start(call, &request);
 	free(request.paths);
+	free(request.collection.ports);
 	return err;
 }
 
@@ -225,10 +291,20 @@ const struct command attach_command = {
 			{ "stateless", NULL, OPTION_FLAG, &args.stateless,
 			  "copy the sender's sequence numbers into replies" },
 			STAMP_PORT_OPTION(&args.stamp_port),
+			{ "sflow", "PREFIX", OPTION_TEXTS, &args.sflow,
+			  "decode sFlow from there; may be repeated" },
+			{ "mirror", "PREFIX", OPTION_TEXTS, &args.mirror,
+			  "decode ERSPAN and other GRE mirrors from there; may be repeated" },
+			{ "span", "IF[=NODE:PORT]", OPTION_TEXTS, &args.spans,
+			  "sample this interface promiscuously, as a mirror of that switch port; may be repeated" },
+			{ "egress", NULL, OPTION_FLAG, &args.egress,
+			  "sample what this host sends too, which only Soft-RoCE shows" },
+			RDMA_ROOT_OPTION(&args.rdma_root),
 			{},
 		},
+	.more_options = collecting_options,
 	.examples = EXAMPLES("fabprobe attach -t fabric.yaml --cpu 0",
-			     "fabprobe attach --dev eth1 --sample 256",
+			     "fabprobe attach --dev eth0 --sflow 172.16.0.0/16 -t fabric.yaml",
 			     "fabprobe attach --dev eth1 --reflect 10.0.0.0/8 --peer 10.0.9.1"),
 	.run = run,
 };

@@ -5,9 +5,10 @@
 #include "user/cli/command.h"
 
 extern const struct command accept_command, attach_command, demo_command, denylist_command,
-	detach_command, doctor_command, dump_command, flows_command, generate_command,
-	import_command, lab_command, metrics_command, ping_command, plan_command, replay_command,
-	report_command, snapshot_command, status_command, tail_command, trace_command;
+	detach_command, doctor_command, export_command, nics_command, dump_command, flows_command,
+	generate_command, import_command, lab_command, metrics_command, ping_command, plan_command,
+	replay_command, report_command, snapshot_command, status_command, tail_command,
+	trace_command;
 
 extern const struct command lab_fault_command, lab_heal_command, lab_traffic_command,
 	lab_up_command;

@@ -44,7 +44,9 @@ static int inject(struct lab *lab, const char *first, const char *second, double
 static int send_incast(struct lab *lab)
 {
 	static const char *const senders[] = { "h1", "h3", "h5" };
-	struct traffic_job job = { .duration_ns = INCAST_NS, .payload_len = ROCE_MAX_PAYLOAD };
+	struct traffic_job job = { .duration_ns = INCAST_NS,
+				   .payload_len = ROCE_MAX_PAYLOAD,
+				   .sflow_rate = LAB_SFLOW_RATE };
 	int err = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(senders) && !err; i++)
@@ -66,7 +68,7 @@ static int break_things(struct lab *lab)
 		err = wait_until(start_ns + INCAST_AT_NS);
 	if (err)
 		return err;
-	notice("h1, h3 and h5 all write to h8");
+	notice("h1, h3 and h5 all write to h8; the switches send sFlow to h2");
 	err = send_incast(lab);
 	if (err || stop_requested())
 		return err ? err : -EINTR;
@@ -117,7 +119,7 @@ static int run(const struct invocation *call)
 		return err;
 	notice("building 2 spines, 4 leaves and 8 hosts, each probing every millisecond");
 	err = lab_up(&lab, &(struct lab_options){ LAB_DEFAULT_SPEED_BPS, LAB_DEFAULT_MTU,
-						  settings_default() });
+						  settings_default(), .collector = "h2" });
 	if (!err)
 		err = break_things(&lab);
 	if (!err)

@@ -8,9 +8,9 @@ static uint64_t top = DEFAULT_FLOWS_SHOWN;
 
 static void print_text(const struct traffic *traffic)
 {
-	if (!traffic->counters.reasons[FP_REASON_ROCE]) {
+	if (!traffic_has_roce(traffic)) {
 		say("No flows: no RoCEv2 packet has reached the attached interfaces.");
-		say("An RDMA NIC keeps its own RoCE from the kernel; Soft-RoCE and mirror ports do not.");
+		say("An RDMA NIC keeps its own RoCE from the kernel; attach with --sflow or --mirror to hear from the switches.");
 		return;
 	}
 	flows_print(traffic, top);

@@ -8,13 +8,15 @@
 #include "user/util/stop.h"
 
 static struct {
-	const char *from, *to;
+	const char *from, *to, *mirrored;
 	bool ring, ipv6;
 	double load;
-	uint64_t rate_bps, duration_ns, qps, payload_len;
-} args = {
-	.load = 0.95, .duration_ns = 2 * FP_NS_PER_S, .qps = 1, .payload_len = ROCE_MAX_PAYLOAD
-};
+	uint64_t rate_bps, duration_ns, qps, payload_len, sflow_rate;
+} args = { .load = 0.95,
+	   .duration_ns = 2 * FP_NS_PER_S,
+	   .qps = 1,
+	   .payload_len = ROCE_MAX_PAYLOAD,
+	   .sflow_rate = LAB_SFLOW_RATE };
 
 static int list_senders(const struct topology *topology, struct names *senders)
 {
@@ -102,7 +104,9 @@ static int run(const struct invocation *call)
 {
 	struct traffic_job job = { .duration_ns = args.duration_ns,
 				   .payload_len = args.payload_len,
-				   .ipv6 = args.ipv6 };
+				   .ipv6 = args.ipv6,
+				   .sflow_rate = args.sflow_rate,
+				   .mirrored = args.mirrored };
 	AUTO_LAB struct lab lab = {};
 	int err;
 
@@ -147,6 +151,11 @@ const struct command lab_traffic_command = {
 			  "payload per packet (default 4096)", .min = 256,
 			  .max = ROCE_MAX_PAYLOAD },
 			{ "ipv6", NULL, OPTION_FLAG, &args.ipv6, "over IPv6, not IPv4", '6' },
+			{ "sflow", "N", OPTION_COUNT, &args.sflow_rate,
+			  "if the lab has a collector, switches sample 1 in N, or none for 0 (default 4)",
+			  .max = MAX_SAMPLE_RATE },
+			{ "mirror", "NODE:PORT", OPTION_TEXT, &args.mirrored,
+			  "send the collector what leaves by this switch port, as ERSPAN" },
 			{},
 		},
 	.more_options = lab_options,

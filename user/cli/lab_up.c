@@ -9,7 +9,7 @@
 #include <string.h>
 
 static struct {
-	const char *topology, *swap;
+	const char *topology, *swap, *collector;
 	uint64_t leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate, mode,
 		switches;
 	bool no_attach, no_lldp;
@@ -89,7 +89,8 @@ static int run(const struct invocation *call)
 						  args.no_attach,
 						  args.switches,
 						  args.no_lldp,
-						  { first, second } });
+						  { first, second },
+						  args.collector });
 	if (err)
 		stop_obey();
 	else
@@ -124,6 +125,8 @@ const struct command lab_up_command = {
 			  "our program, which `lab fault` needs, or the kernel's seg6local" },
 			{ "swap", "PORT,PORT", OPTION_TEXT, &args.swap,
 			  "plug these two ports' cables into each other's place" },
+			{ "collector", "HOST", OPTION_TEXT, &args.collector,
+			  "where the switches send sFlow and mirrors of `lab traffic`" },
 			{ "no-lldp", NULL, OPTION_FLAG, &args.no_lldp,
 			  "keep the switches from announcing themselves" },
 			{ "no-attach", NULL, OPTION_FLAG, &args.no_attach,

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/roce/replay.h"
 
+#include "user/cli/collecting.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
 #include "user/import/import.h"
+#include "user/output/record.h"
 #include "user/output/table.h"
-#include "user/roce/capture.h"
+#include "user/roce/privacy.h"
 
 static struct {
 	const char *topology;
 	uint64_t speed_bps, sample_rate, top;
 	double threshold;
+	bool samples, payload;
 } args = { .sample_rate = 1, .top = DEFAULT_FLOWS_SHOWN, .threshold = DEFAULT_INCAST_THRESHOLD };
 
 static void write_json(const struct replay *replay)
@@ -23,6 +26,8 @@ static void write_json(const struct replay *replay)
 	/* Findings are about probed links, and a capture shows none. */
 	json_texts(&json, "findings", NULL, 0);
 	incasts_write(&replay->incasts, &json);
+	sights_write(&replay->sights, &json);
+	agents_write(replay->engines[0].instance, &json);
 	flows_write(&replay->traffic, &json);
 	counters_write(&replay->traffic.counters, &json);
 	json_end(&json);
@@ -35,8 +40,8 @@ static void print_text(const struct replay *replay)
 	say("%s frame%s over %s.", format_count(replay->frames).text, plural(replay->frames),
 	    format_duration(replay->last_ns - replay->first_ns).text);
 	say_blank();
-	if (!counters->reasons[FP_REASON_ROCE]) {
-		say("No flows: no frame is RoCEv2, which is UDP to port 4791 or 4971.");
+	if (!traffic_has_roce(&replay->traffic)) {
+		say("No flows: no frame, sample or mirrored frame is RoCEv2, which is UDP to port 4791 or 4971.");
 	} else {
 		if (replay->incasts.count)
 			incasts_print(&replay->incasts);
@@ -45,6 +50,7 @@ static void print_text(const struct replay *replay)
 		else
 			say("No incast, at a port speed of %s (see --speed).",
 			    format_speed((double)replay->engines[0].speed_bps).text);
+		sights_print(&replay->sights);
 		say_blank();
 		flows_print(&replay->traffic, args.top);
 		say_blank();
@@ -54,19 +60,39 @@ static void print_text(const struct replay *replay)
 	reasons_print(counters);
 }
 
+static bool as_json;
+
+static int show_sample(void *instance, const struct fp_record *record, size_t size)
+{
+	struct fp_sample sample = *(const struct fp_sample *)record;
+
+	if (!args.payload)
+		sample_blank(&sample);
+	(as_json ? record_write : record_print)(instance, &sample.record);
+	return 0;
+}
+
 static int run(const struct invocation *call)
 {
 	AUTO_TOPOLOGY struct topology *topology = NULL;
 	CLEANUP(replay_free) struct replay replay = {};
 	int err = args.topology ? topology_load(args.topology, &topology) : 0;
+	struct replay_options options;
 
 	if (err)
 		return err;
-	replay_begin(&replay, &(struct replay_options){ topology, args.speed_bps, args.sample_rate,
-							args.threshold });
-	err = capture_read(call->operands[0], replay_frame, &replay);
+	options = (struct replay_options){ topology, args.speed_bps, args.sample_rate,
+					   args.threshold };
+	collecting_read(&options.collection);
+	replay_begin(&replay, &options);
+	as_json = call->json;
+	if (args.samples)
+		instance_listen(replay.engines[0].instance,
+				1 << FP_RECORD_SAMPLE | 1 << FP_RECORD_HEADER, show_sample,
+				replay.engines[0].instance);
+	err = replay_file(&replay, call->operands[0]);
 	/* What came before the damage is still shown. */
-	if (err && !replay.frames)
+	if (args.samples || (err && !replay.frames))
 		return err;
 	replay_end(&replay);
 	if (replay.steps_back)
@@ -95,8 +121,12 @@ const struct command replay_command = {
 			SAMPLE_OPTION(&args.sample_rate, "1"),
 			THRESHOLD_OPTION(&args.threshold),
 			TOP_OPTION(&args.top),
+			{ "samples", NULL, OPTION_FLAG, &args.samples,
+			  "list each sample instead, RoCE or not, as `tail` would" },
+			PAYLOAD_OPTION(&args.payload),
 			{},
 		},
+	.more_options = collecting_options,
 	.examples = EXAMPLES("fabprobe replay mirror.pcap --speed 100G",
 			     "tcpdump -i mlx5_0 -s 192 -c 1000000 -w - | fabprobe replay -"),
 	.run = run,

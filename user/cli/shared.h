@@ -45,6 +45,18 @@
 										      .max = 65535 \
 	}
 
+#define PAYLOAD_OPTION(value)                                                               \
+	{                                                                                   \
+		"payload", NULL, OPTION_FLAG, value,                                        \
+			"keep RDMA addresses, keys and payload, which are otherwise zeroed" \
+	}
+
+#define RDMA_ROOT_OPTION(value)                                                      \
+	{                                                                            \
+		"rdma-root", "DIR", OPTION_TEXT, value,                              \
+			"where the RDMA devices are (default /sys/class/infiniband)" \
+	}
+
 #define TOP_OPTION(value)                                                                   \
 	{                                                                                   \
 		"top", "N", OPTION_COUNT, value,                                            \

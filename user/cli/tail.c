@@ -4,18 +4,22 @@
 #include "loader/clock.h"
 #include "loader/feed.h"
 #include "user/cli/commands.h"
+#include "user/cli/shared.h"
 #include "user/output/pcapng.h"
 #include "user/output/record.h"
+#include "user/roce/privacy.h"
 #include "user/util/stop.h"
 #include "user/util/units.h"
 
 #define ALL_KINDS ((1U << FP_RECORD_KINDS) - 1)
 #define SAMPLES (1U << FP_RECORD_SAMPLE)
+#define FRAMES (SAMPLES | 1U << FP_RECORD_HEADER)
 #define ENOUGH (-ECANCELED)
 
 static struct {
 	const char *only, *file;
 	uint64_t count, duration_ns, recent;
+	bool payload;
 } args;
 
 struct tail {
@@ -33,7 +37,7 @@ static int read_kinds(const char *list, uint32_t *kinds)
 
 	*kinds = 0;
 	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
-		uint32_t named = !strcmp(word, "events")  ? ALL_KINDS & ~SAMPLES :
+		uint32_t named = !strcmp(word, "events")  ? ALL_KINDS & ~FRAMES :
 				 !strcmp(word, "samples") ? SAMPLES :
 							    0;
 
@@ -41,7 +45,7 @@ static int read_kinds(const char *list, uint32_t *kinds)
 			named |= !strcmp(word, record_kind_name(kind)) << kind;
 		if (!named)
 			return fail_input(
-				"--only has \"%s\"; choose from events, sample, path_down, path_lossy, path_recovered and incast",
+				"--only has \"%s\"; choose from events, sample, header, path_down, path_lossy, path_recovered and incast",
 				word);
 		*kinds |= named;
 	}
@@ -50,9 +54,16 @@ static int read_kinds(const char *list, uint32_t *kinds)
 
 static void show(struct tail *tail, const struct fp_record *record)
 {
-	if (record->kind == FP_RECORD_SAMPLE && args.file)
-		pcapng_add(&tail->capture, (const struct fp_sample *)record,
-			   record_port_name(tail->instance, record),
+	struct fp_sample sample;
+
+	if (record_has_frame(record)) {
+		sample = *(const struct fp_sample *)record;
+		record = &sample.record;
+		if (!args.payload)
+			sample_blank(&sample);
+	}
+	if (record_has_frame(record) && args.file)
+		pcapng_add(&tail->capture, &sample, record_port_name(tail->instance, record),
 			   record->time_ns + instance_wall_offset_ns(tail->instance));
 	else if (tail->json)
 		record_write(tail->instance, record);
@@ -64,7 +75,7 @@ static int on_record(void *context, const struct fp_record *record, size_t size)
 {
 	struct tail *tail = context;
 
-	if (record->kind != FP_RECORD_SAMPLE &&
+	if (!record_has_frame(record) &&
 	    ((const struct fp_event *)record)->id <= tail->last_recalled)
 		return 0;
 	show(tail, record);
@@ -109,15 +120,8 @@ static int follow(struct tail *tail, struct feed *feed)
 		last |= err == ENOUGH;
 		if (!err || err == ENOUGH)
 			err = flush(tail);
-		if (!err && !tail->instance->maps.manifest->complete)
-			err = fail_system(-ENODEV, "%s has been detached", tail->instance->root);
 	}
-	if (feed_dropped(feed))
-		notice("%s records were dropped because they came faster than they were read; raise --sample",
-		       format_count(feed_dropped(feed)).text);
-	if (feed_lapses(feed))
-		notice("records were missed while this command was stopped or blocked, %u time%s",
-		       feed_lapses(feed), plural(feed_lapses(feed)));
+	feed_tell_losses(feed);
 	return err;
 }
 
@@ -154,14 +158,15 @@ static int listen_to(struct tail *tail)
 static int run(const struct invocation *call)
 {
 	bool to_stdout = args.file && !strcmp(args.file, "-");
-	struct tail tail = { .kinds = to_stdout ? SAMPLES : ALL_KINDS, .json = call->json };
+	struct tail tail = { .kinds = to_stdout ? SAMPLES : ALL_KINDS & ~(1U << FP_RECORD_HEADER),
+			     .json = call->json };
 	int err = args.only ? read_kinds(args.only, &tail.kinds) : 0;
 
 	if (err)
 		return err;
-	if (args.file && !(tail.kinds & SAMPLES))
+	if (args.file && !(tail.kinds & FRAMES))
 		return fail_input("-w writes samples, which --only leaves out");
-	if (to_stdout && (tail.kinds != SAMPLES || isatty(STDOUT_FILENO)))
+	if (to_stdout && (tail.kinds & ~FRAMES || isatty(STDOUT_FILENO)))
 		return fail_input(
 			"-w - puts the capture on stdout, which must be a pipe or file and can carry no events");
 	err = instance_open(call->pin_root, &tail.instance);
@@ -178,9 +183,10 @@ const struct command tail_command = {
 	.options =
 		(const struct option[]){
 			{ "only", "KIND,...", OPTION_TEXT, &args.only,
-			  "events, or any of sample, path_down, path_lossy, path_recovered, incast" },
+			  "events, or any of sample, header, path_down, path_lossy, path_recovered, incast" },
 			{ "write", "FILE", OPTION_TEXT, &args.file,
 			  "write the samples there as pcapng", 'w' },
+			PAYLOAD_OPTION(&args.payload),
 			{ "recent", "N", OPTION_COUNT, &args.recent,
 			  "first show the last N events on record", 'n' },
 			{ "count", "N", OPTION_COUNT, &args.count, "stop after N new records",

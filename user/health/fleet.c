@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "user/health/wiring.h"
+#include "user/nic/roles.h"
 
 /* The names of the route before, which shares most of them, and of this one so far. */
 struct route_ids {
@@ -229,7 +230,12 @@ static uint32_t add_detail(struct fleet *fleet, const struct snapshot_path *path
 	detail.counts.sent = detail.counts.lost = 0;
 	if (path->rtt.samples >= MIN_RTT_SAMPLES)
 		detail.rtt_floor_ns = MIN(path->rtt.floor_ns, UINT32_MAX);
-	if (!detail.since_ms && !detail.rtt_floor_ns &&
+	detail.first_episode = fleet->episodes.count;
+	for (; detail.episode_count < path->episode_count &&
+	       fleet->episodes.count < FLEET_MAX_EPISODES;
+	     detail.episode_count++)
+		vec_push(&fleet->episodes, path->episodes[detail.episode_count]);
+	if (!detail.since_ms && !detail.rtt_floor_ns && !detail.episode_count &&
 	    !memcmp(&detail.counts, &none, sizeof(none)))
 		return 0;
 	vec_push(&fleet->details, detail);
@@ -320,6 +326,23 @@ static void add_ports(struct fleet *fleet, const struct snapshot *snapshot)
 	}
 }
 
+static void add_nics(struct fleet *fleet, const struct snapshot *snapshot)
+{
+	vec_for_each(nic, &snapshot->nics) {
+		struct nic *kept = nic_is_congested(nic) ?
+					   &vec_push(&fleet->congested_nics,
+						     { *nic, fleet->reporters.count - 1 })
+						    ->nic :
+					   NULL;
+
+		if (!kept)
+			continue;
+		kept->node = arena_strdup(&fleet->arena, snapshot->node);
+		kept->device = arena_strdup(&fleet->arena, nic->device);
+		kept->interface = arena_strdup(&fleet->arena, nic->interface);
+	}
+}
+
 /* Returns false if the node has been heard from more recently. */
 static bool add_reporter(struct fleet *fleet, const struct snapshot *snapshot)
 {
@@ -361,6 +384,8 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 		add_path(fleet, snapshot, path, &ids);
 	add_ports(fleet, snapshot);
 	wiring_add(fleet, snapshot);
+	add_nics(fleet, snapshot);
+	sights_add(&fleet->sights, &snapshot->sights);
 	vec_for_each(stall, &snapshot->stalls)
 		vec_push(&fleet->stalls,
 			 { { arena_strdup(arena, stall->port), arena_strdup(arena, stall->message),
@@ -387,6 +412,8 @@ void fleet_free(struct fleet *fleet)
 	vec_free(&fleet->stalls);
 	vec_free(&fleet->incasts);
 	vec_free(&fleet->wires);
+	vec_free(&fleet->episodes);
+	vec_free(&fleet->congested_nics);
 	vec_free(&fleet->crossings);
 	vec_free(&fleet->path_starts);
 	vec_free(&fleet->notes);

@@ -41,6 +41,8 @@ struct part {
 
 #define FLEET_MAX_PARTS (1U << 26)
 #define FLEET_MAX_PATHS 60000000
+/* Beyond these, loss is no longer told from congestion. */
+#define FLEET_MAX_EPISODES (1U << 22)
 
 /* A link's loss is that of the way out and back, so one crossing is half of it. */
 #define WEIGHT_WHOLE 2
@@ -83,6 +85,7 @@ struct path_detail {
 	struct probe_counts counts;
 	uint64_t since_ms;
 	uint32_t rtt_floor_ns; /* 0: too few samples */
+	uint32_t first_episode : 26, episode_count : 6;
 };
 
 struct fleet_port {
@@ -122,6 +125,11 @@ struct fleet_incast {
 	uint32_t reporter;
 };
 
+struct fleet_nic {
+	struct nic nic;
+	uint32_t reporter;
+};
+
 /* A host port whose neighbour is known. */
 struct fleet_wire {
 	const char *port, *declared;
@@ -147,6 +155,9 @@ struct fleet {
 	VEC(struct fleet_stall) stalls;
 	VEC(struct fleet_incast) incasts;
 	VEC(struct fleet_wire) wires;
+	VEC(struct episode) episodes;
+	VEC(struct fleet_nic) congested_nics;
+	struct sights sights;
 	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
 	crossings_t crossings;
 	VEC(uint32_t) path_starts;

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "user/health/congestion.h"
 #include "user/health/describe.h"
 #include "user/health/locate.h"
 #include "user/health/thin.h"
@@ -71,6 +72,7 @@ void report_free(struct report *report)
 	vec_free(&report->findings);
 	vec_free(&report->incasts);
 	vec_free(&report->unknown);
+	nic_roles_free(&report->nic_roles);
 	arena_free(&report->arena);
 }
 
@@ -208,6 +210,12 @@ static void add_own_trouble(struct maker *maker)
 					    .message = entry->stall.message,
 					    .next_step = entry->stall.cure,
 				    });
+}
+
+static void add_congestion(struct maker *maker)
+{
+	const struct fleet *fleet = maker->fleet;
+
 	vec_for_each(entry, &fleet->incasts)
 		if (is_used(fleet, entry->reporter)) {
 			struct incast *incast =
@@ -217,7 +225,13 @@ static void add_own_trouble(struct maker *maker)
 			if (maker->options->topology)
 				incast_name(incast, maker->options->topology);
 		}
+	incasts_merge(&maker->report->incasts, &maker->report->arena);
 	incasts_sort(&maker->report->incasts);
+	vec_for_each(entry, &fleet->congested_nics)
+		if (is_used(fleet, entry->reporter))
+			nic_roles_add(&maker->report->nic_roles, &entry->nic);
+	nic_roles_sort(&maker->report->nic_roles);
+	maker->report->sights = fleet->sights;
 }
 
 static void add_wiring(struct maker *maker, const struct fleet *whole)
@@ -345,10 +359,12 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	report->background = located.background;
 	add_causes(&maker, &located.causes);
 	add_own_trouble(&maker);
+	add_congestion(&maker);
 	add_wiring(&maker, fleet);
 	add_silent_nodes(&maker);
 	count_coverage(&maker, located.witnessed);
 	count_totals(fleet, report);
+	congestion_explain(fleet, report);
 	vec_sort(&report->findings, worst_first);
 	free(maker.faulty);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/health/fleet.h"
+#include "user/nic/roles.h"
 
 #define DEFAULT_MIN_LOSS 1e-4
 
@@ -61,7 +62,9 @@ struct report_options {
 /* Names belong to the fleet and the topology. */
 struct report {
 	VEC(struct finding) findings; /* worst first */
-	incasts_t incasts;
+	incasts_t incasts;	      /* and collisions, after them */
+	struct sights sights;
+	struct nic_roles nic_roles;
 	VEC(struct unknown_link) unknown;
 	size_t nodes, paths, healthy_links, faulty_links;
 	uint64_t sent, lost;

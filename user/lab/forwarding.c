@@ -150,15 +150,16 @@ static int program_port(const struct fabric *fabric, uint32_t node, uint32_t por
 	const struct topology *topology = fabric->topology;
 	const struct sid *adjacency = &port_detail(topology, port)->sid;
 	struct next_hop hop = lab_next_hop(topology, port);
-	struct fp_lab_port entry = { .node = node };
 	uint32_t peer = port_peer(topology, port);
+	struct fp_lab_port entry = { .node = node, .faces_host = port_is_host(topology, peer) };
 	int err;
 
 	lab_mac(topology, port, entry.mac);
 	lab_mac(topology, peer, entry.peer_mac);
-	err = fabric->linux_switches ? 0 :
-				       lab_switch_add_port(fabric->tables, hop.ifindex, &entry,
-							   port_is_host(topology, peer));
+	err = fabric->linux_switches ?
+		      0 :
+		      lab_switch_add_port(fabric->tables, hop.ifindex, &entry,
+					  entry.faces_host || port_detail(topology, port)->ifindex);
 	if (!err && adjacency->len)
 		err = add_sid(fabric, node, adjacency, FP_LAB_UA, &hop, 1);
 	else if (!err && port_is_host(topology, peer) && !fabric->for_generic_xdp)
@@ -213,7 +214,8 @@ static int set_up_switch(const struct fabric *fabric, uint32_t node)
 
 static int bring_up(const struct fabric *fabric, uint32_t node)
 {
-	int err = 0;
+	const union fp_addr *agent = &fabric->topology->nodes.items[node].agent;
+	int err = addr_is_zero(agent) ? 0 : address_add(1, agent, addr_bits(agent));
 
 	for_each_cabled_port(port, fabric->topology, node) {
 		union fp_addr own =

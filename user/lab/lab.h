@@ -36,6 +36,7 @@ struct lab_options {
 	bool linux_switches; /* seg6local, instead of our program */
 	bool no_lldp;
 	const char *swapped[2]; /* ports whose cables are plugged in each other's place; or NULLs */
+	const char *collector;	/* the host that gets the switches' sFlow and mirrors, or NULL */
 };
 
 /* NULL is $FABPROBE_LAB, or else "lab". */

@@ -9,6 +9,7 @@
 
 #include "loader/clock.h"
 #include "loader/netns.h"
+#include "user/lab/agents.h"
 #include "user/roce/frame.h"
 #include "user/util/stop.h"
 
@@ -30,6 +31,7 @@ struct run {
 	const struct topology *topology;
 	const struct traffic_job *job;
 	struct endpoint endpoints[FP_LAB_MAX_NODES];
+	struct lab_agents *agents;
 };
 
 static int find_host_port(const struct lab *lab, const char *name, uint32_t *port)
@@ -162,10 +164,27 @@ static int pace(const struct run *run, struct traffic_job *job)
 				return err;
 			idle = false;
 		}
+		if (run->agents)
+			lab_agents_serve(run->agents);
 		if (idle)
 			sleep_ns(PACE_NS);
 	}
 	return 0;
+}
+
+static int start_agents(struct lab *lab, struct run *run)
+{
+	const char *name = run->job->mirrored;
+	uint32_t mirrored = name ? topology_find_port(lab->topology, name) : NONE;
+
+	if (name && (mirrored == NONE || !port_detail(lab->topology, mirrored)->mirrored ||
+		     lab_collector(lab) == NONE))
+		return fail_input(
+			"--mirror is %s; write a switch's node:port, in a lab that was brought up with --collector",
+			name);
+	return lab_collector(lab) == NONE ?
+		       0 :
+		       lab_agents_start(lab, run->job->sflow_rate, mirrored, &run->agents);
 }
 
 int traffic_run(struct lab *lab, struct traffic_job *job)
@@ -181,7 +200,10 @@ int traffic_run(struct lab *lab, struct traffic_job *job)
 			err = open_endpoint(lab, &run, flow->to);
 	}
 	if (!err)
+		err = start_agents(lab, &run);
+	if (!err)
 		err = pace(&run, job);
+	lab_agents_stop(&run.agents);
 	for (size_t node = 0; node < ARRAY_SIZE(run.endpoints); node++) {
 		close_fd(&run.endpoints[node].sender);
 		close_fd(&run.endpoints[node].sink);

@@ -4,6 +4,9 @@
 
 #include "user/lab/lab.h"
 
+/* On a 100M port, incasts of half a second can then be seen. */
+#define LAB_SFLOW_RATE 4
+
 struct traffic_flow {
 	uint32_t from; /* host ports */
 	uint32_t to;
@@ -18,6 +21,9 @@ struct traffic_job {
 	uint64_t duration_ns;
 	uint32_t payload_len;
 	bool ipv6;
+	/* For a lab that has a collector. */
+	uint32_t sflow_rate;  /* 0: none */
+	const char *mirrored; /* a switch port, or NULL */
 };
 
 /* Adds `qps` flows that share `bps`. Each name is a host, meaning its first port, or "host:port".

@@ -8,6 +8,8 @@
 #include "loader/netns.h"
 #include "loader/path_table.h"
 #include "user/import/import.h"
+#include "user/incast/declare.h"
+#include "user/lab/agents.h"
 #include "user/lab/forwarding.h"
 #include "user/plan/planner.h"
 #include "user/util/file.h"
@@ -178,9 +180,17 @@ static int attach_host(struct lab *lab, const struct planner *planner, uint32_t 
 	planner_plan(planner, node, &plan);
 	err = plan_request(&plan, &request);
 	request.settings.max_paths = MAX(LAB_PATHS, path_table_capacity(&request));
+	if (node == lab_collector(lab)) {
+		request.collection.sflow = request.collection.mirror =
+			(struct fp_senders){ 1,
+					     { prefix_of(&(union fp_addr)LAB_AGENT_PREFIX, 112) } };
+		request.collection.max_flows = FP_LOCAL_FLOWS;
+		collection_declare(lab->topology, &request.collection);
+	}
 	if (!err && request.port_count)
 		err = attach(lab_pin_root(lab, node), &request);
 	free(request.paths);
+	free(request.collection.ports);
 	return err;
 }
 
@@ -196,6 +206,20 @@ static int attach_hosts(struct lab *lab, const struct settings *settings)
 	return err;
 }
 
+static int note_collector(struct lab *lab, const char *name)
+{
+	uint32_t node;
+	int err = lab_find_node(lab, name, &node);
+
+	if (!err &&
+	    (lab->topology->nodes.items[node].role != ROLE_HOST ||
+	     next_cabled(lab->topology, lab->topology->nodes.items[node].first_port) == NONE))
+		return fail_input("--collector is %s, which is not a cabled host", name);
+	if (!err && symlink(arena_printf(&lab->arena, "%u", node), lab_path(lab, "collector")))
+		return fail_errno("cannot write to %s", lab->folder);
+	return err;
+}
+
 static int build(struct lab *lab, const struct lab_options *options)
 {
 	int err;
@@ -203,7 +227,11 @@ static int build(struct lab *lab, const struct lab_options *options)
 	if (mkdir(lab_path(lab, "ns"), 0755) || mkdir(lab_path(lab, "bpf"), 0700) ||
 	    mount("fabprobe", lab_path(lab, "bpf"), "bpf", 0, "mode=700"))
 		return fail_errno("cannot mount a bpffs in %s", lab->folder);
+	if (options->collector)
+		lab_equip_switches(lab->topology);
 	err = save_topology(lab, options->speed_bps);
+	if (!err && options->collector)
+		err = note_collector(lab, options->collector);
 	for (uint32_t node = 0; !err && node < lab->topology->nodes.count; node++)
 		err = add_namespace(lab, node);
 	for (size_t link = 0; !err && link < lab->topology->links.count; link++) {

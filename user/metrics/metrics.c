@@ -97,14 +97,55 @@ static void add_traffic(const struct fp_counters *counters, struct exposition *o
 		if (counters->reasons[reason] || reason <= FP_REASON_PROBE)
 			metric_sample(out, counters->reasons[reason], "reason",
 				      reason_name(reason));
-	metric_single(out, "fabprobe_roce_bytes_total", counters->roce_bytes,
+	metric_single(out, "fabprobe_roce_bytes_total", roce_totals(counters).bytes,
 		      "Bytes of RoCEv2 frames received.");
-	metric_single(out, "fabprobe_roce_ecn_marks_total", counters->ecn_marks,
+	metric_single(out, "fabprobe_roce_ecn_marks_total", roce_totals(counters).ecn_marks,
 		      "RoCEv2 packets marked as congested.");
 	metric_single(out, "fabprobe_roce_cnps_total", counters->opcodes[FP_OP_CNP],
 		      "Congestion notification packets.");
 	metric_single(out, "fabprobe_roce_naks_total", counters->naks,
 		      "Negative acknowledgements.");
+	metric_single(out, "fabprobe_roce_trimmed_total", counters->trimmed,
+		      "Packets that a switch has trimmed.");
+	metric_single(out, "fabprobe_flows_evicted_total", counters->flows_evicted,
+		      "Light flows displaced from a full table.");
+	metric_family(out, "fabprobe_roce_class_bytes_total", "Bytes of RoCEv2 frames, by DSCP.");
+	for (size_t dscp = 0; dscp < ARRAY_SIZE(counters->classes); dscp++)
+		if (counters->classes[dscp].packets)
+			metric_sample(out, counters->classes[dscp].bytes, "dscp",
+				      format_count(dscp).text);
+}
+
+static void add_sights(const struct sights *sights, struct exposition *out)
+{
+	static const struct {
+		const char *name, *help;
+		size_t field;
+		double unit;
+	} metrics[] = {
+		{ "fabprobe_incast_shortest_seconds", "The shortest incast that would be seen.",
+		  offsetof(struct sight, shortest_ns), 1e-9 },
+		{ "fabprobe_sampling_senders", "Ports, mirror sessions or sFlow agents.",
+		  offsetof(struct sight, senders), 1 },
+		{ "fabprobe_sampling_lost",
+		  "Datagrams or mirrored packets missing from their sequences.",
+		  offsetof(struct sight, lost), 1 },
+		{ "fabprobe_sampling_restarts", "Times that a sender has started again.",
+		  offsetof(struct sight, restarts), 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+		metric_family(out, metrics[i].name, metrics[i].help);
+		for (enum incast_witness witness = 0; witness < WITNESSES; witness++)
+			if (sights->by[witness].senders)
+				metric_sample(
+					out,
+					metrics[i].unit *
+						(double)*(const uint64_t *)((const char *)&sights
+										    ->by[witness] +
+									    metrics[i].field),
+					"source", witness_name(witness));
+	}
 }
 
 void metrics_of_node(const struct instance *instance, const struct snapshot *snapshot,
@@ -124,6 +165,8 @@ void metrics_of_node(const struct instance *instance, const struct snapshot *sna
 	metric_single(out, "fabprobe_incasts_total", instance->maps.feed->incasts,
 		      "Incasts detected.");
 	add_traffic(counters, out);
+	add_sights(&snapshot->sights, out);
+	nics_expose(&snapshot->nics, out);
 	add_ports(instance, snapshot, out);
 	add_paths(snapshot, out);
 }

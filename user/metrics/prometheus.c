@@ -15,9 +15,9 @@
 /* About 50,000 series, far below the servers' default limits. */
 #define BATCH_PATHS 10000
 #define BATCH_NODES 500
-#define WANTED_METRICS                                                                          \
-	"fabprobe_path_.+|" METRIC_TIME "|" METRIC_ATTACHED "|" METRIC_STALL "|" METRIC_CARRIER \
-	"|" METRIC_NEIGHBOUR
+#define WANTED_METRICS                                                                       \
+	"fabprobe_path_.+|fabprobe_nic_.+|" METRIC_TIME "|" METRIC_ATTACHED "|" METRIC_STALL \
+	"|" METRIC_CARRIER "|" METRIC_NEIGHBOUR
 
 struct fetcher {
 	struct query_client *client;

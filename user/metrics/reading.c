@@ -27,11 +27,11 @@ static bool is_named(const struct doc *series, const char *name)
 
 static const char *source_of(const struct doc *series, struct arena *arena)
 {
-	static const char *const ours[] = { "__name__",	      "route",	     "slot",
-					    "dscp",	      "via",	     "turn",
-					    "clock",	      "port",	     "nic",
-					    "message",	      "cure",	     "neighbour",
-					    "neighbour_port", "description", "chassis" };
+	static const char *const ours[] = {
+		"__name__",	  "route",	 "slot",    "dscp",    "via",	   "turn",
+		"clock",	  "port",	 "nic",	    "message", "cure",	   "neighbour",
+		"neighbour_port", "description", "chassis", "device",  "interface"
+	};
 	const char *source = "";
 
 	doc_for_each(label, doc_find(series, "metric")) {
@@ -124,6 +124,31 @@ static void take_neighbour(struct snapshot *snapshot, const char *port, const st
 			neighbour_copy(&neighbour, &snapshot->arena);
 }
 
+static struct nic *nic_named(const struct snapshot *snapshot, const char *device)
+{
+	vec_for_each(nic, &snapshot->nics)
+		if (!strcmp(nic->device, device))
+			return nic;
+	return NULL;
+}
+
+static void take_of_nic(struct snapshot *snapshot, const struct doc *series)
+{
+	struct nic *nic = nic_named(snapshot, series_label(series, "device"));
+
+	if (!nic) {
+		nic = vec_push(
+			&snapshot->nics,
+			{ .device = arena_strdup(&snapshot->arena, series_label(series, "device")),
+			  .interface = arena_strdup(&snapshot->arena,
+						    series_label(series, "interface")) });
+		memset(nic->totals, 0xff, sizeof(nic->totals));
+	}
+	for (enum nic_counter counter = 0; counter < NIC_COUNTER_COUNT; counter++)
+		if (is_named(series, nic_metric_name(counter)))
+			nic->totals[counter] = (uint64_t)series_value(series);
+}
+
 void reading_take(struct reading *reading, const struct doc *series)
 {
 	CLEANUP(arena_free) struct arena scratch = {};
@@ -138,6 +163,11 @@ void reading_take(struct reading *reading, const struct doc *series)
 
 		if (path)
 			take_of_path(path, series);
+	} else if (series_label(series, "device") &&
+		   !strncmp(series_label(series, "__name__") ? series_label(series, "__name__") :
+							       "",
+			    "fabprobe_nic_", strlen("fabprobe_nic_"))) {
+		take_of_nic(snapshot, series);
 	} else if (is_named(series, METRIC_ATTACHED)) {
 		reading->attached_ms = milliseconds(series);
 	} else if (is_named(series, METRIC_CARRIER) && port) {
@@ -186,6 +216,17 @@ bool reading_subtract(struct reading *now, const struct reading *before)
 		path->counts = path->totals.counts;
 		counts_make_consistent(&path->counts);
 		counts_excuse(&path->counts, &path->totals.excused);
+	}
+	vec_for_each(nic, &now->snapshot.nics) {
+		const struct nic *earlier = nic_named(&before->snapshot, nic->device);
+
+		nic->recent_ms = earlier ? now->snapshot.time_ms - MIN(before->snapshot.time_ms,
+								       now->snapshot.time_ms) :
+					   0;
+		for (enum nic_counter counter = 0; earlier && counter < NIC_COUNTER_COUNT;
+		     counter++)
+			nic->recent[counter] =
+				counter_rise(earlier->totals[counter], nic->totals[counter]);
 	}
 	return continuous;
 }

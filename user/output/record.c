@@ -3,12 +3,14 @@
 
 #include "user/output/table.h"
 #include "user/roce/opcode.h"
+#include "user/roce/traffic.h"
 #include "user/snapshot/snapshot.h"
 
 const char *record_kind_name(enum fp_record_kind kind)
 {
-	static const char *const names[FP_RECORD_KINDS] = { "sample", "path_down", "path_lossy",
-							    "path_recovered", "incast" };
+	static const char *const names[FP_RECORD_KINDS] = { "sample",	  "path_down",
+							    "path_lossy", "path_recovered",
+							    "incast",	  "header" };
 
 	return kind < FP_RECORD_KINDS ? names[kind] : "unknown";
 }
@@ -32,16 +34,41 @@ static size_t route_of(const struct instance *instance, const struct fp_event *e
 	return len;
 }
 
+static void write_point(const struct fp_point *point, struct json *json)
+{
+	json_address(json, "agent", &point->address);
+	json_count(json, "input", point->input);
+	json_count(json, "output", point->output);
+	if (point->dropped)
+		json_count(json, "drop_reason", point->dropped - 1);
+	if (point->queue)
+		json_count(json, "queue", point->queue - 1);
+	json_count_if(json, "queue_bytes", point->queue_bytes);
+	json_count_if(json, "transit_delay_ns", point->delay_ns);
+}
+
 static void write_sample(const struct fp_sample *sample, struct json *json)
 {
-	json_address(json, "source", &sample->src);
-	json_address(json, "destination", &sample->dst);
-	json_count(json, "qp", sample->qp);
-	json_count(json, "psn", sample->psn);
-	json_text(json, "opcode", opcode_name(sample->opcode).text);
+	char hex[2 * FP_SAMPLE_BYTES + 1] = "";
+
+	if (sample->record.kind == FP_RECORD_SAMPLE) {
+		json_address(json, "source", &sample->src);
+		json_address(json, "destination", &sample->dst);
+		json_count(json, "qp", sample->qp);
+		json_count(json, "psn", sample->psn);
+		json_text(json, "opcode", opcode_name(sample->opcode).text);
+		json_count(json, "dscp", sample->dscp);
+		json_count(json, "entropy", sample->entropy);
+		json_bool(json, "ecn_marked", sample->marked);
+	}
 	json_count(json, "bytes", sample->frame_len);
-	json_bool(json, "ecn_marked", sample->marked);
 	json_count(json, "sample_rate", sample->rate);
+	json_text(json, "seen", vantage_name(sample->vantage));
+	if (sample->vantage >= FP_SEEN_MIRRORED)
+		write_point(&sample->point, json);
+	for (size_t i = 0; i < MIN(sample->captured, FP_SAMPLE_BYTES); i++)
+		snprintf(hex + 2 * i, 3, "%02x", sample->data[i]);
+	json_text(json, "header", hex);
 }
 
 void record_write(const struct instance *instance, const struct fp_record *record)
@@ -62,7 +89,7 @@ void record_write(const struct instance *instance, const struct fp_record *recor
 		json_text(&json, "node", instance->maps.config->node);
 		json_text(&json, "port", record_port_name(instance, record));
 	}
-	if (record->kind == FP_RECORD_SAMPLE) {
+	if (record_has_frame(record)) {
 		write_sample((const struct fp_sample *)record, &json);
 	} else if (record->kind != FP_RECORD_INCAST) {
 		json_texts(&json, "route", route, route_of(instance, event, route));
@@ -75,8 +102,19 @@ void record_write(const struct instance *instance, const struct fp_record *recor
 static const char *sample_text(const struct instance *instance, const struct fp_sample *sample,
 			       struct arena *arena)
 {
-	return arena_printf(arena, "%s  %s > %s  qp 0x%06x  psn %u  %s  %u bytes%s",
-			    record_port_name(instance, &sample->record),
+	const struct fp_point *point = &sample->point;
+	const char *where =
+		sample->vantage < FP_SEEN_MIRRORED ?
+			record_port_name(instance, &sample->record) :
+			arena_printf(arena, "%s %u>%u%s", format_address(&point->address).text,
+				     point->input, point->output,
+				     point->dropped ? arena_printf(arena, " dropped (%u)",
+								   point->dropped - 1) :
+						      "");
+
+	if (sample->record.kind == FP_RECORD_HEADER)
+		return arena_printf(arena, "%s  %u bytes", where, sample->frame_len);
+	return arena_printf(arena, "%s  %s > %s  qp 0x%06x  psn %u  %s  %u bytes%s", where,
 			    format_address(&sample->src).text, format_address(&sample->dst).text,
 			    sample->qp, sample->psn, opcode_name(sample->opcode).text,
 			    sample->frame_len, sample->marked ? "  ECN-marked" : "");
@@ -90,7 +128,10 @@ static const char *incast_text(const struct instance *instance, const struct fp_
 
 	if (!incast_fetch(instance, event->subject, arena, &incast))
 		return arena_printf(arena, "%s  (its record has been overwritten)", port);
-	return arena_printf(arena, "%s  to %s at %s from %s", port,
+	return arena_printf(arena, "%s  %s %s at %s from %s",
+			    incast.witness >= WITNESS_MIRROR ? incast_place_text(&incast, arena) :
+							       port,
+			    incast.collision ? "a collision of flows, the largest to" : "to",
 			    format_address(&incast.destination).text, format_speed(incast.bps).text,
 			    incast_sources_text(&incast, arena));
 }
@@ -122,7 +163,7 @@ void record_print(const struct instance *instance, const struct fp_record *recor
 	CLEANUP(arena_free) struct arena arena = {};
 	const char *text;
 
-	if (record->kind == FP_RECORD_SAMPLE)
+	if (record_has_frame(record))
 		text = sample_text(instance, (const struct fp_sample *)record, &arena);
 	else if (record->kind == FP_RECORD_INCAST)
 		text = incast_text(instance, (const struct fp_event *)record, &arena);

@@ -10,3 +10,9 @@ const char *record_port_name(const struct instance *instance, const struct fp_re
 /* `record` opens a struct fp_sample or a struct fp_event, by its kind. */
 void record_write(const struct instance *instance, const struct fp_record *record);
 void record_print(const struct instance *instance, const struct fp_record *record);
+
+/* Whether it is a struct fp_sample; if not, it is a struct fp_event. */
+static inline bool record_has_frame(const struct fp_record *record)
+{
+	return record->kind == FP_RECORD_SAMPLE || record->kind == FP_RECORD_HEADER;
+}

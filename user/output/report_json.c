@@ -86,6 +86,8 @@ void report_write(const struct report *report, FILE *out)
 	}
 	json_list_end(&json);
 	incasts_write(&report->incasts, &json);
+	sights_write(&report->sights, &json);
+	nic_roles_write(&report->nic_roles, &json);
 	write_summary(report, &json);
 	json_list(&json, "unknown");
 	vec_for_each(unknown, &report->unknown) {

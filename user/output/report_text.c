@@ -97,7 +97,10 @@ void report_print(const struct report *report)
 		say_blank();
 	} else {
 		say("No incast is on record.");
+		if (nic_roles_print(&report->nic_roles))
+			say_blank();
 	}
+	sights_print(&report->sights);
 	print_summary(report);
 }
 

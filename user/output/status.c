@@ -103,8 +103,8 @@ static void write_port(const struct instance *instance, size_t index, struct jso
 	json_text(json, "mode", mode_of(instance, port));
 	json_text(json, "hook", hook_text(instance, port));
 	json_text(json, "clock", port->clock ? "nic" : "software");
-	json_count(json, "speed_bps", port->speed_bps);
-	json_count(json, "incast_window_ns", port->window_ns);
+	json_count(json, "speed_bps", port->metering.speed_bps);
+	json_count(json, "incast_window_ns", port->metering.window_ns);
 	json_text(json, "gateway_mac",
 		  port->has_gateway ? format_mac(port->gateway_mac).text : NULL);
 	json_count(json, "paths", port_path_count(instance, port));
@@ -180,6 +180,10 @@ int status_write(const struct instance *instance)
 	json_list_end(&json);
 	snapshot_write_stalls(&own, &json);
 	counters_write(&counters, &json);
+	sights_collect(instance, &own.sights);
+	sights_write(&own.sights, &json);
+	agents_write(instance, &json);
+	json_count(&json, "max_flows", MAX(instance->maps.flow_capacity, FP_LOCAL_FLOWS));
 	json_count(&json, "nonlinear_packets", counters.copied);
 	json_count(&json, "events", instance->maps.feed->events);
 	json_count(&json, "incasts", instance->maps.feed->incasts);
@@ -287,8 +291,9 @@ static void print_ports(const struct instance *instance)
 		table_text(&table, port->name);
 		table_text(&table, mode_of(instance, port));
 		table_text(&table, hook_text(instance, port));
-		table_text(&table, port->speed_bps ? format_speed((double)port->speed_bps).text :
-						     "unknown");
+		table_text(&table, port->metering.speed_bps ?
+					   format_speed((double)port->metering.speed_bps).text :
+					   "unknown");
 		table_text(&table, port->has_gateway ? format_mac(port->gateway_mac).text : "-");
 		table_text(&table, format_count(port_path_count(instance, port)).text);
 		table_text(&table, format_count(state->results[FP_SEND_OK]).text);
@@ -313,6 +318,12 @@ int status_print(const struct instance *instance)
 	print_settings(instance);
 	say_blank();
 	print_ports(instance);
+	say_blank();
+	sights_collect(instance, &own.sights);
+	sights_print(&own.sights);
+	if ((instance->maps.collector->sflow.count || instance->maps.collector->mirror.count) &&
+	    !own.sights.by[WITNESS_SFLOW].senders && !own.sights.by[WITNESS_MIRROR].senders)
+		say("No allowed switch has sent sFlow or a mirror yet.");
 	say_blank();
 	reasons_print(&counters);
 	return own.stalls.count ? EXIT_FINDINGS : EXIT_CLEAN;

@@ -11,6 +11,8 @@
 #include "user/input/input.h"
 #include "user/util/units.h"
 
+/* An sFlow datagram is read to its end. */
+#define MAX_FRAME 16384
 #define BY_IP_VERSION (-1)
 
 /* A link type that is turned into Ethernet by replacing its header. */
@@ -31,7 +33,7 @@ static const struct framing {
 
 /* Returns the length of the Ethernet frame, of which only what can be parsed is kept. */
 static uint32_t reframe(const struct framing *framing, const uint8_t *data, uint32_t len,
-			uint8_t frame[FP_MAX_PARSE])
+			uint8_t frame[MAX_FRAME])
 {
 	struct fp_eth eth = {};
 
@@ -42,7 +44,7 @@ static uint32_t reframe(const struct framing *framing, const uint8_t *data, uint
 	else
 		memcpy((uint8_t *)&eth + offsetof(struct fp_eth, type), data + framing->type_offset,
 		       sizeof(eth.type));
-	len = MIN(len - framing->header_len, FP_MAX_PARSE - sizeof(eth));
+	len = MIN(len - framing->header_len, MAX_FRAME - sizeof(eth));
 	memcpy(mempcpy(frame, &eth, sizeof(eth)), data + framing->header_len, len);
 	return sizeof(eth) + len;
 }
@@ -50,7 +52,7 @@ static uint32_t reframe(const struct framing *framing, const uint8_t *data, uint
 static int read_frames(pcap_t *pcap, const char *name, frame_handler handler, void *context)
 {
 	const struct framing *framing = framings;
-	uint8_t frame[FP_MAX_PARSE];
+	uint8_t frame[MAX_FRAME];
 	struct pcap_pkthdr *header;
 	const uint8_t *data;
 	uint64_t count = 0;

@@ -1,10 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/roce/replay.h"
 
-#include "loader/configure.h"
+#include <arpa/inet.h>
+#include <sys/stat.h>
+
+#include "loader/collector_table.h"
+#include "loader/route.h"
+#include "user/incast/declare.h"
+#include "user/roce/capture.h"
 
 #define IFINDEX 1
 #define UNWATCHED_IFINDEX 2
+
+#define REPLAY_FLOWS 65536
+#define MAX_DATAGRAM 16000
+
+/* From any sender. */
+static void collect_all(const struct replay_options *options, struct collection *collection)
+{
+	*collection = options->collection;
+	collection->sflow.count = collection->mirror.count = 1;
+	collection->speed_bps = options->speed_bps ? options->speed_bps : REPLAY_DEFAULT_SPEED_BPS;
+	collection->max_flows = collection->max_flows ? collection->max_flows : REPLAY_FLOWS;
+	if (options->topology)
+		collection_declare(options->topology, collection);
+	for (size_t i = 0; options->speed_bps && i < collection->port_count; i++)
+		collection->ports[i].speed_bps = options->speed_bps;
+}
 
 static void add_engine(struct replay *replay, uint64_t speed_bps)
 {
@@ -16,13 +38,16 @@ static void add_engine(struct replay *replay, uint64_t speed_bps)
 			return;
 	if (replay->engine_count == REPLAY_MAX_SPEEDS)
 		return;
-	/* Flows are the first engine's to count. */
+	/* Flows, sFlow and mirrors are the first engine's. */
 	request.settings.sample_rate = replay->engine_count ? 0 : replay->options.sample_rate;
 	request.settings.incast_threshold = replay->options.incast_threshold;
 	request.ports[0] =
 		(struct port_request){ .link = { "capture", IFINDEX }, .speed_bps = speed_bps };
-	instance = instance_new_native(1);
+	if (!replay->engine_count)
+		collect_all(&replay->options, &request.collection);
+	instance = instance_new_native(1, collector_table_capacity(&request.collection));
 	configure(instance, &request);
+	free(request.collection.ports);
 	replay->engines[replay->engine_count++] = (struct replay_engine){ instance, speed_bps };
 }
 
@@ -68,7 +93,8 @@ static void harvest(struct replay *replay, struct replay_engine *engine, uint64_
 
 	while (engine->harvested + keep < engine->instance->maps.feed->incasts) {
 		if (!incast_fetch(engine->instance, ++engine->harvested, &replay->arena, &incast) ||
-		    judge_of(replay, &incast.destination) != engine)
+		    (addr_is_zero(&incast.agent) &&
+		     judge_of(replay, &incast.destination) != engine))
 			continue;
 		if (replay->options.topology)
 			incast_name(&incast, replay->options.topology);
@@ -85,21 +111,55 @@ void replay_frame(void *context, const uint8_t *frame, uint32_t len, uint64_t wa
 		replay->first_ns = wall_ns;
 	replay->last_ns = MAX(replay->last_ns, wall_ns);
 	/* The clock cannot go back, and bytes piled on one instant would look like an incast. */
-	if (wall_ns + replay->engines[0].instance->maps.config->ports[0].window_ns <
+	if (wall_ns + replay->engines[0].instance->maps.config->ports[0].metering.window_ns <
 	    replay->last_ns) {
 		replay->steps_back++;
 		ifindex = UNWATCHED_IFINDEX;
 	}
 	for (size_t i = 0; i < replay->engine_count; i++) {
 		instance_receive(replay->engines[i].instance, frame, len, ifindex, wall_ns);
-		harvest(replay, &replay->engines[i], FP_INCAST_LOG - 1);
+		harvest(replay, &replay->engines[i],
+			fp_entries(&replay->engines[i].instance->maps, incasts) - 1);
 	}
+}
+
+/* Returns whether the file is one, as sflowtool and others save them. */
+static bool replay_datagram(struct replay *replay, const char *path)
+{
+	struct {
+		struct fp_eth eth;
+		struct fp_ipv4 ip;
+		struct fp_udp udp;
+		uint8_t payload[MAX_DATAGRAM];
+	} FP_WIRE frame = { { .type = htons(FP_ETH_IPV4) },
+			    { 0x45, .protocol = FP_PROTO_UDP },
+			    { .dst = replay->engines[0].instance->maps.config->sflow_port } };
+	struct stat status;
+	FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+	size_t len = file ? fread(frame.payload, 1, sizeof(frame.payload), file) : 0;
+
+	if (file)
+		fclose(file);
+	if (len < 8 || memcmp(frame.payload, "\0\0\0\5\0\0\0", 7) != 0)
+		return false;
+	frame.ip.length = htons(sizeof(frame.ip) + sizeof(frame.udp) + len);
+	replay_frame(replay, (const uint8_t *)&frame, offsetof(typeof(frame), payload) + len,
+		     status.st_mtime * FP_NS_PER_S);
+	return true;
+}
+
+int replay_file(struct replay *replay, const char *path)
+{
+	return replay_datagram(replay, path) ? 0 : capture_read(path, replay_frame, replay);
 }
 
 void replay_end(struct replay *replay)
 {
 	for (size_t i = 0; i < replay->engine_count; i++)
 		harvest(replay, &replay->engines[i], 0);
+	incasts_count_recurrence(&replay->incasts);
+	incasts_merge(&replay->incasts, &replay->arena);
+	sights_collect(replay->engines[0].instance, &replay->sights);
 	incasts_sort(&replay->incasts);
 	traffic_collect(replay->engines[0].instance, &replay->traffic);
 }

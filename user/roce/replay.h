@@ -2,7 +2,8 @@
 /* Runs frames through the kernel's receive path, compiled natively, on their own timestamps. */
 #pragma once
 
-#include "user/incast/incast.h"
+#include "loader/configure.h"
+#include "user/incast/sight.h"
 #include "user/roce/traffic.h"
 
 #define REPLAY_MAX_SPEEDS 8
@@ -13,6 +14,7 @@ struct replay_options {
 	uint64_t speed_bps;		 /* 0: each destination's by the topology, or the default */
 	uint32_t sample_rate;
 	double incast_threshold;
+	struct collection collection; /* but for its senders, speed and ports */
 };
 
 /* Thresholds belong to a port, so there is an engine for each speed that a destination may have. */
@@ -30,12 +32,15 @@ struct replay {
 	uint64_t steps_back; /* frames dated well before an earlier one */
 	incasts_t incasts;
 	struct traffic traffic;
+	struct sights sights;
 	struct arena arena;
 };
 
 void replay_begin(struct replay *replay, const struct replay_options *options);
 /* A frame_handler. */
 void replay_frame(void *replay, const uint8_t *frame, uint32_t len, uint64_t wall_ns);
+/* A capture, or a file that is one bare sFlow datagram. */
+int replay_file(struct replay *replay, const char *path);
 /* Fills in the incasts and the traffic. */
 void replay_end(struct replay *replay);
 void replay_free(struct replay *replay);

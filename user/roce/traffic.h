@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* What an instance has received: its flows and its counters. */
 #pragma once
-
 #include "loader/instance.h"
 #include "user/output/json.h"
 #include "user/util/vec.h"
@@ -9,13 +8,20 @@
 #define DEFAULT_FLOWS_SHOWN 30
 
 struct traffic {
-	VEC(struct fp_flow) flows; /* most bytes first; times are on the wall clock */
+	/* Most bytes first, and each counted once however many saw it. Times are on the wall clock.
+	 */
+	VEC(struct fp_flow) flows;
 	struct fp_counters counters;
 	uint32_t sample_rate;
+	uint64_t speed_bps; /* of the fastest port */
 };
 
 int traffic_collect(const struct instance *instance, struct traffic *traffic);
 void traffic_free(struct traffic *traffic);
+/* Whether any RoCE has been seen, in any way. */
+bool traffic_has_roce(const struct traffic *traffic);
+/* Of what came whole or mirrored, over all classes. */
+struct fp_class_counters roce_totals(const struct fp_counters *counters);
 
 /* These write keys of an object that is open. */
 void flows_write(const struct traffic *traffic, struct json *json);
@@ -28,3 +34,4 @@ void roce_counters_print(const struct fp_counters *counters);
 /* Packets by reason. */
 void reasons_print(const struct fp_counters *counters);
 const char *reason_name(enum fp_reason reason);
+const char *vantage_name(enum fp_vantage vantage);

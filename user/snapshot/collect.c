@@ -6,6 +6,9 @@
 #include "user/snapshot/snapshot.h"
 #include "user/util/header.h"
 
+/* A megabyte of queue at 400G, and more than an idle path varies by. */
+#define QUEUEING_NS (20 * FP_NS_PER_US)
+
 /* A whole number of buckets, on the instance's clock. */
 struct span {
 	uint64_t from_ns;
@@ -94,14 +97,28 @@ static void add_rtt(struct path_rtt *rtt, const struct fp_bucket *bucket)
 		rtt->max_ns = MAX(rtt->max_ns, rtt_in_bin_ns(bucket->rtt_max_bin, 1));
 }
 
+/* Keeps those that stand out, now that the floor is known. */
+static void keep_episodes(struct episode *episodes, size_t count, struct arena *arena,
+			  struct snapshot_path *path)
+{
+	for (size_t i = 0; i < count && 2 * path->counts.lost < path->counts.sent; i++)
+		if (episodes[i].lost ||
+		    episodes[i].rtt_max_ns > 2 * path->rtt.floor_ns + QUEUEING_NS)
+			episodes[path->episode_count++] = episodes[i];
+	if (path->episode_count)
+		path->episodes = memcpy(arena_alloc(arena, path->episode_count * sizeof(*episodes)),
+					episodes, path->episode_count * sizeof(*episodes));
+}
+
 /* From the present backwards, since a loss is excused later than it was counted. */
 static void sum_buckets(const struct fp_history *history, const struct span *span, uint64_t owed,
-			struct snapshot_path *path)
+			struct arena *arena, struct snapshot_path *path)
 {
 	const struct fp_bucket *buckets =
 		span->width_ns == FP_FINE_NS ? history->fine : history->coarse;
 	uint32_t minima[FP_BUCKETS];
-	size_t timed = 0;
+	struct episode episodes[FP_BUCKETS];
+	size_t timed = 0, count = 0;
 
 	for (uint64_t epoch = span->now_ns / span->width_ns + 1;
 	     epoch-- > span->from_ns / span->width_ns;) {
@@ -116,6 +133,12 @@ static void sum_buckets(const struct fp_history *history, const struct span *spa
 			continue;
 		counts_add(&path->counts, &counts);
 		add_rtt(&path->rtt, &bucket);
+		if (count < FP_BUCKETS)
+			episodes[count++] = (struct episode){
+				to_wall(span, epoch * span->width_ns),
+				span->width_ns / FP_NS_PER_MS, counts.lost,
+				bucket.rtt_count ? rtt_in_bin_ns(bucket.rtt_max_bin, 1) : 0
+			};
 		if (counts.outages)
 			path->since_ms = to_wall(span, epoch * span->width_ns);
 		if (bucket.rtt_count && timed < FP_BUCKETS)
@@ -125,6 +148,7 @@ static void sum_buckets(const struct fp_history *history, const struct span *spa
 	counts_make_consistent(&path->counts);
 	qsort(minima, timed, sizeof(*minima), compare_u32);
 	path->rtt.floor_ns = timed ? minima[(timed - 1) / 2] : 0;
+	keep_episodes(episodes, count, arena, path);
 }
 
 static uint64_t rtt_quantile_ns(const struct fp_path_state *state, double quantile)
@@ -178,7 +202,8 @@ static void collect_path(const struct instance *instance, uint32_t slot, const s
 		arena_strdup(&snapshot->arena, format_address(&header.destination).text);
 	path->has_dscp = true;
 	path->dscp = header.dscp;
-	sum_buckets(&instance->maps.history[slot], span, state->to_file.excused, path);
+	sum_buckets(&instance->maps.history[slot], span, state->to_file.excused, &snapshot->arena,
+		    path);
 	path->rtt.p50_ns = rtt_quantile_ns(state, 0.5);
 	path->rtt.p99_ns = rtt_quantile_ns(state, 0.99);
 	take_state(state, span, path);
@@ -206,7 +231,11 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 			collect_path(instance, slot, &span, snapshot);
 	incasts_collect(instance, bounded ? span.from_ns : 0, span.to_ns, &snapshot->arena,
 			&snapshot->incasts);
+	sights_collect(instance, &snapshot->sights);
 	if (span.current)
 		snapshot_diagnose(instance, snapshot);
+	if (span.current && !instance->native)
+		nics_collect(instance, span.to_ns - span.from_ns, &snapshot->arena,
+			     &snapshot->nics);
 	return 0;
 }

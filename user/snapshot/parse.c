@@ -47,6 +47,29 @@ static int parse_rtt(const struct doc *doc, struct path_rtt *rtt)
 	return doc_read(doc, fields, DOC_LENIENT);
 }
 
+static int parse_episodes(const struct doc *list, struct arena *arena, struct snapshot_path *path)
+{
+	int err = 0;
+
+	path->episodes =
+		arena_alloc(arena, MIN(doc_count(list), FP_BUCKETS) * sizeof(*path->episodes));
+	for (const struct doc *entry = list->first; entry && path->episode_count < FP_BUCKETS;
+	     entry = entry->next) {
+		uint64_t values[4] = {};
+		size_t count = 0;
+
+		doc_for_each(value, entry)
+			if (!err && count < ARRAY_SIZE(values))
+				err = doc_read_value(
+					value,
+					&(struct field){ "episodes", FIELD_COUNT, &values[count++],
+							 .max = SNAPSHOT_MAX_TIME_MS });
+		path->episodes[path->episode_count++] =
+			(struct episode){ values[0], values[1], values[2], values[3] };
+	}
+	return err;
+}
+
 static enum path_state state_named(const char *name)
 {
 	for (enum path_state state = PATH_UP; name && state < PATH_STATES; state++)
@@ -59,7 +82,7 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 {
 	struct snapshot_path *path = vec_push(&snapshot->paths, {});
 	struct probe_counts *counts = &path->counts;
-	const struct doc *route = NULL, *rtt = NULL;
+	const struct doc *route = NULL, *rtt = NULL, *episodes = NULL;
 	uint64_t dscp = UINT64_MAX, turn = 0;
 	const char *state = NULL;
 	const struct field fields[] = {
@@ -80,6 +103,7 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 		{ "lost_back", FIELD_COUNT, &counts->lost_back },
 		{ "duplicated", FIELD_COUNT, &counts->duplicated, .max = SNAPSHOT_MAX_PROBES },
 		{ "reordered", FIELD_COUNT, &counts->reordered, .max = SNAPSHOT_MAX_PROBES },
+		{ "episodes", FIELD_LIST, &episodes },
 		{ "via", FIELD_TEXT, &path->via },
 		{ "turn", FIELD_COUNT, &turn, .max = SNAPSHOT_MAX_ROUTE },
 		{ "directed", FIELD_BOOL, &path->directed },
@@ -89,6 +113,8 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 
 	if (!err && rtt)
 		err = parse_rtt(rtt, &path->rtt);
+	if (!err && episodes)
+		err = parse_episodes(episodes, &snapshot->arena, path);
 	if (err)
 		return err;
 	if (counts->lost > counts->sent)
@@ -154,6 +180,11 @@ static int parse_incast(const struct doc *doc, struct snapshot *snapshot)
 	return incast_read(doc, &snapshot->arena, vec_push(&snapshot->incasts, {}));
 }
 
+static int parse_nic(const struct doc *doc, struct snapshot *snapshot)
+{
+	return nic_parse(doc, vec_push(&snapshot->nics, {}));
+}
+
 static int parse_each(const struct doc *list, int (*parse)(const struct doc *, struct snapshot *),
 		      struct snapshot *snapshot)
 {
@@ -189,7 +220,8 @@ static int check_format(const struct doc *doc)
 
 int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 {
-	const struct doc *paths = NULL, *ports = NULL, *stalls = NULL, *incasts = NULL;
+	const struct doc *paths = NULL, *ports = NULL, *stalls = NULL, *incasts = NULL,
+			 *collisions = NULL, *nics = NULL, *sampling = NULL;
 	const struct field fields[] = {
 		{ "node", FIELD_TEXT, &snapshot->node, .required = true },
 		{ "time_ms", FIELD_COUNT, &snapshot->time_ms, .required = true,
@@ -200,6 +232,9 @@ int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 		{ "ports", FIELD_LIST, &ports },
 		{ "stalls", FIELD_LIST, &stalls },
 		{ "incasts", FIELD_LIST, &incasts },
+		{ "collisions", FIELD_LIST, &collisions },
+		{ "nics", FIELD_LIST, &nics },
+		{ "sampling", FIELD_MAP, &sampling },
 	};
 	int err = check_format(doc);
 
@@ -212,5 +247,11 @@ int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 		err = parse_each(ports, parse_port, snapshot);
 	if (!err)
 		err = parse_each(stalls, parse_stall, snapshot);
+	if (!err)
+		err = parse_each(nics, parse_nic, snapshot);
+	if (!err)
+		err = sights_read(sampling, &snapshot->sights);
+	if (!err)
+		err = parse_each(collisions, parse_incast, snapshot);
 	return err ? err : parse_each(incasts, parse_incast, snapshot);
 }

@@ -7,7 +7,8 @@
 void snapshot_reset(struct snapshot *snapshot)
 {
 	snapshot->paths.count = snapshot->ports.count = 0;
-	snapshot->stalls.count = snapshot->incasts.count = 0;
+	snapshot->stalls.count = snapshot->incasts.count = snapshot->nics.count = 0;
+	snapshot->sights = (struct sights){};
 	arena_reset(&snapshot->arena);
 }
 
@@ -17,6 +18,7 @@ void snapshot_free(struct snapshot *snapshot)
 	vec_free(&snapshot->ports);
 	vec_free(&snapshot->stalls);
 	vec_free(&snapshot->incasts);
+	vec_free(&snapshot->nics);
 	arena_free(&snapshot->arena);
 }
 

@@ -2,7 +2,8 @@
 /* One node's results over a window: what nodes exchange, and all that the analysis looks at. */
 #pragma once
 
-#include "user/incast/incast.h"
+#include "user/incast/sight.h"
+#include "user/nic/counters.h"
 #include "user/wiring/lldp.h"
 
 #define SNAPSHOT_FORMAT "fabprobe-snapshot"
@@ -74,6 +75,13 @@ static inline const char *rtt_clock_name(const struct path_rtt *rtt)
 	return rtt->nic_clock ? "nic" : "software";
 }
 
+/* A time bucket in which a path lost probes, or they took much longer than usual. */
+struct episode {
+	uint64_t time_ms, len_ms;
+	uint64_t lost;
+	uint64_t rtt_max_ns;
+};
+
 struct snapshot_path {
 	const char **route; /* NULL where the way is unknown */
 	size_t route_len;
@@ -86,7 +94,9 @@ struct snapshot_path {
 	struct probe_counts counts;
 	struct path_rtt rtt;
 	enum path_state state;
-	uint64_t since_ms; /* when its trouble began; 0 if unknown */
+	uint64_t since_ms;	  /* when its trouble began; 0 if unknown */
+	struct episode *episodes; /* none if it is down */
+	size_t episode_count;
 	/* For metrics; a snapshot's JSON has neither. */
 	struct path_totals totals;
 	uint32_t slot;
@@ -114,6 +124,8 @@ struct snapshot {
 	VEC(struct snapshot_port) ports;
 	VEC(struct snapshot_stall) stalls;
 	incasts_t incasts;
+	struct sights sights;
+	nics_t nics;
 	struct arena arena;
 };
 

@@ -2,6 +2,21 @@
 /* A snapshot as one line of JSON. Optional fields are left out when zero, as most are. */
 #include "user/snapshot/snapshot.h"
 
+static void write_episodes(const struct snapshot_path *path, struct json *json)
+{
+	json_list(json, "episodes");
+	for (const struct episode *episode = path->episodes;
+	     episode < path->episodes + path->episode_count; episode++) {
+		json_list(json, NULL);
+		json_count(json, NULL, episode->time_ms);
+		json_count(json, NULL, episode->len_ms);
+		json_count(json, NULL, episode->lost);
+		json_count(json, NULL, episode->rtt_max_ns);
+		json_list_end(json);
+	}
+	json_list_end(json);
+}
+
 static void write_path(const struct snapshot_path *path, struct json *json)
 {
 	json_object(json, NULL);
@@ -21,6 +36,8 @@ static void write_path(const struct snapshot_path *path, struct json *json)
 	json_text_if(json, "state", path_state_name(path->state));
 	json_count_if(json, "since_ms", path->since_ms);
 	json_text_if(json, "destination", path->destination);
+	if (path->episode_count)
+		write_episodes(path, json);
 	if (path->rtt.samples) {
 		json_object(json, "rtt");
 		json_count(json, "samples", path->rtt.samples);
@@ -87,6 +104,8 @@ void snapshot_write_fields(const struct snapshot *snapshot, struct json *json)
 	write_ports(snapshot, json);
 	snapshot_write_stalls(snapshot, json);
 	incasts_write(&snapshot->incasts, json);
+	sights_write(&snapshot->sights, json);
+	nics_write(&snapshot->nics, json);
 }
 
 void snapshot_write(const struct snapshot *snapshot, FILE *out)

@@ -71,12 +71,13 @@ static int read_port(struct topology *topology, uint32_t node, const struct doc 
 {
 	const struct doc *sid = NULL, *addresses = NULL, *gateway = NULL;
 	const char *vrf = NULL;
-	uint64_t ifindex = 0;
+	uint64_t ifindex = 0, session = UINT64_MAX;
 	const struct field fields[] = {
 		{ "sid", FIELD_SCALAR, &sid },
 		{ "addresses", FIELD_ANY, &addresses },
 		{ "gateway_mac", FIELD_SCALAR, &gateway },
 		{ "ifindex", FIELD_COUNT, &ifindex, .max = UINT32_MAX },
+		{ "mirror_session", FIELD_COUNT, &session, .max = UINT32_MAX },
 		{ "vrf", FIELD_TEXT, &vrf },
 	};
 	struct port_detail *detail;
@@ -93,6 +94,8 @@ static int read_port(struct topology *topology, uint32_t node, const struct doc 
 				node_name(topology, node), doc->key, detail->line);
 	detail->line = doc->line;
 	detail->ifindex = ifindex;
+	detail->mirrored = session != UINT64_MAX;
+	detail->mirror_session = session;
 	detail->vrf = arena_strdup(&topology->arena, vrf);
 	detail->has_gateway = gateway;
 	err = gateway ? doc_expect(gateway, parse_mac(gateway->text, detail->gateway_mac)) : 0;

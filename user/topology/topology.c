@@ -28,6 +28,8 @@ void topology_free(struct topology **pointer)
 	names_free(&topology->node_names);
 	names_free(&topology->port_names);
 	names_free(&topology->addresses);
+	names_free(&topology->agents);
+	vec_free(&topology->agent_nodes);
 	vec_free(&topology->address_ports);
 	vec_free(&topology->nodes);
 	vec_free(&topology->ports);
@@ -119,8 +121,28 @@ static void index_addresses(struct topology *topology)
 	}
 }
 
+static void index_agents(struct topology *topology)
+{
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		const union fp_addr *agent = &topology->nodes.items[node].agent;
+
+		if ((agent->words[0] || agent->words[1]) &&
+		    names_add(&topology->agents, (const char *)agent, sizeof(*agent)) ==
+			    topology->agent_nodes.count)
+			vec_push(&topology->agent_nodes, node);
+	}
+}
+
+uint32_t topology_find_agent(const struct topology *topology, const union fp_addr *addr)
+{
+	uint32_t id = names_find(&topology->agents, (const char *)addr, sizeof(*addr));
+
+	return id == NONE ? NONE : topology->agent_nodes.items[id];
+}
+
 void topology_finish(struct topology *topology)
 {
+	index_agents(topology);
 	AUTO_FREE uint32_t *links_to = xcalloc(topology->nodes.count, sizeof(*links_to));
 
 	index_addresses(topology);

@@ -48,6 +48,8 @@ struct port_detail {
 	const union fp_addr *addresses;
 	uint32_t address_count;
 	uint32_t ifindex;
+	uint32_t mirror_session;
+	bool mirrored;
 	const char *vrf;
 	uint8_t gateway_mac[FP_MAC_LEN];
 	bool has_gateway;
@@ -90,6 +92,8 @@ struct topology {
 	VEC(struct port_detail) details;
 	struct names addresses;
 	VEC(uint32_t) address_ports;
+	struct names agents;
+	VEC(uint32_t) agent_nodes;
 	struct arena arena;
 };
 
@@ -128,6 +132,7 @@ void topology_finish(struct topology *topology);
 uint32_t topology_find_node(const struct topology *topology, const char *name);
 uint32_t topology_find_port(const struct topology *topology, const char *node_and_port);
 uint32_t topology_find_address(const struct topology *topology, const union fp_addr *addr);
+uint32_t topology_find_agent(const struct topology *topology, const union fp_addr *addr);
 /* The declared node whose name is likeliest to have been meant, or NULL. */
 const char *topology_suggest_node(const struct topology *topology, const char *typed);
 

@@ -111,6 +111,8 @@ static void put_port(struct writer *writer, const char *name, const struct port_
 		put_text(writer, "gateway_mac", format_mac(detail->gateway_mac).text);
 	if (detail->ifindex)
 		put_number(writer, "ifindex", detail->ifindex);
+	if (detail->mirrored)
+		put_number(writer, "mirror_session", detail->mirror_session);
 	put_text(writer, "vrf", detail->vrf);
 	put_close(writer, '}');
 }

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/cli/collecting.h"
+
+#include <string.h>
+
+#include "user/util/units.h"
+
+#define UNSET UINT64_MAX
+
+static struct {
+	uint64_t sflow_port, mirror_offset, max_flows;
+} args = { .mirror_offset = UNSET };
+
+const struct option collecting_options[] = {
+	{ "sflow-port", "N", OPTION_COUNT, &args.sflow_port,
+	  "the UDP port that sFlow comes to (default 6343)", .min = 1, .max = 65535 },
+	{ "mirror-offset", "BYTES", OPTION_COUNT, &args.mirror_offset,
+	  "from GRE to the mirrored frame (default: by GRE's protocol)", .max = 128 },
+	{ "max-flows", "N", OPTION_COUNT, &args.max_flows,
+	  "room for the switches' flows (default a million with --sflow, else 65,536)", .min = 1,
+	  .max = FP_MAX_FLOWS },
+	{},
+};
+
+void collecting_read(struct collection *collection)
+{
+	collection->sflow_port = args.sflow_port;
+	collection->mirror_offset = args.mirror_offset;
+	collection->has_mirror_offset = args.mirror_offset != UNSET;
+	collection->max_flows = args.max_flows;
+}
+
+int prefixes_read(const char *option, const texts_t *texts, struct fp_prefix *prefixes, size_t room)
+{
+	if (texts->count > room)
+		return fail_input("--%s is given over %zu times; use shorter prefixes", option,
+				  room);
+	vec_for_each(text, texts) {
+		union fp_addr addr;
+		int len;
+		const char *expected = parse_address(*text, &addr, &len);
+
+		if (expected)
+			return fail_input("--%s is \"%s\"; write %s, such as 10.0.0.0/8", option,
+					  *text, expected);
+		*prefixes++ = prefix_of(&addr, len < 0 ? 128 : len + (strchr(*text, ':') ? 0 : 96));
+	}
+	return 0;
+}

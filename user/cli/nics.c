@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/cli/commands.h"
+#include "user/cli/shared.h"
+#include "user/nic/counters.h"
+#include "user/output/table.h"
+
+static const char *root;
+
+static void print_text(const nics_t *nics)
+{
+	struct table table = TABLE("DEVICE", "INTERFACE", ">ECN MARKS", ">CNPS SENT",
+				   ">CNPS RECEIVED", ">SEQUENCE", ">TIME-OUTS", ">PAUSES");
+
+	vec_for_each(nic, nics) {
+		table_text(&table, nic->device);
+		table_text(&table, nic->interface ? nic->interface : "-");
+		for (enum nic_counter counter = 0; counter < NIC_COUNTER_COUNT; counter++)
+			table_text(&table, nic->totals[counter] == NIC_ABSENT ?
+						   "-" :
+						   format_count(nic->totals[counter]).text);
+	}
+	if (nics->count)
+		table_print(&table);
+	else
+		say("There is no RDMA device; `rdma link` lists them, and --rdma-root looks elsewhere.");
+}
+
+static int run(const struct invocation *call)
+{
+	CLEANUP(arena_free) struct arena arena = {};
+	AUTO_FREE nics_t nics = {};
+	struct json json;
+
+	if (root && access(root, R_OK))
+		return fail_input("cannot read %s: %m", root);
+	nics_read(root, &arena, &nics);
+	if (!call->json) {
+		print_text(&nics);
+		return 0;
+	}
+	json = json_begin(stdout);
+	if (!nics.count)
+		json_texts(&json, "nics", NULL, 0);
+	nics_write(&nics, &json);
+	json_end(&json);
+	return 0;
+}
+
+const struct command nics_command = {
+	.name = "nics",
+	.summary = "show the RDMA NICs' own counts of ECN marks, CNPs, sequence errors and pauses",
+	.options = (const struct option[]){ RDMA_ROOT_OPTION(&root), {} },
+	.examples = EXAMPLES("fabprobe nics"),
+	.run = run,
+};

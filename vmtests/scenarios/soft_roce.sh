@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Linux's own RoCE, driven by perftest. Soft-RoCE works only in the first network namespace, so both
+# ends of each veth are there, and rules send what is made here over the wire all the same.
+#
+#     a1 ==== b1     a2 ==== b2     a3 ==== b3
+#              \_____________|_____________/  bridged, to rx ==== victim
+export FABPROBE_ISOLATED=1
+# shellcheck source=vmtests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+# end NAME NUMBER: an RDMA device with the address 10.9.0.NUMBER, on the bridge.
+end() {
+	ip link add "$1" address "02:00:00:00:09:0$2" mtu 4200 up type veth peer name "$1-b" mtu 4200
+	ip link set "$1-b" master fabric up
+	ip address add "10.9.0.$2/24" dev "$1"
+	sysctl -qw "net.ipv4.conf.$1.accept_local=1" "net.ipv4.conf.$1.rp_filter=0"
+	ip route add 10.9.0.0/24 dev "$1" table "10$2"
+	ip rule add pref 10 iif lo from "10.9.0.$2" lookup "10$2"
+	for other in 1 2 3 9; do
+		ip neighbour replace "10.9.0.$other" lladdr "02:00:00:00:09:0$other" dev "$1"
+	done
+	rdma link add "rxe-$1" type rxe netdev "$1"
+}
+
+set_up() {
+	modprobe -a rdma_rxe bridge
+	ip rule add pref 100 lookup local
+	ip rule delete pref 0
+	ip link add fabric mtu 4200 up type bridge
+	end victim 9
+	for sender in 1 2 3; do
+		end "a$sender" $sender
+	done
+}
+
+clean_up() {
+	fabprobe detach
+}
+
+# write SENDER OPTION...: perftest's output is left in SENDER.server and SENDER.client.
+write() {
+	local common=(-x 1 -F -m 4096 -s 65536 -t 4 -p $((18000 + $1)) "${@:2}")
+	ib_write_bw -d rxe-victim "${common[@]}" >"$1.server" 2>&1 &
+	await 10 is_listening $((18000 + $1))
+	ib_write_bw -d "rxe-a$1" "${common[@]}" 127.0.0.1 >"$1.client" 2>&1 || fail "$(cat "$1".*)"
+	wait $!
+}
+
+is_listening() {
+	[[ $(ss -Hltn "sport = $1") ]]
+}
+
+test_perftests_queue_pair_and_bytes_and_an_incast_of_three() {
+	local qp senders=()
+	set_up
+	fabprobe attach --dev victim --dev a1 --sample 1 --speed 2M --egress
+	write 1 -n 100
+	qp=$(($(sed -n 's/.*local address.*QPN \(0x[0-9a-f]*\).*/\1/p' 1.server)))
+	run 0 fabprobe flows --json
+	holds ".flows[0] | .source == \"10.9.0.1\" and .qp == $qp and (.bytes / (100 * 65536) | . > 1 and . < 1.05)"
+	holds '.roce.sent_bytes / .flows[0].bytes | . > 0.99 and . < 1.01'
+	run 0 fabprobe report --json
+	holds '.incasts == []'
+	run 0 fabprobe nics --json
+	holds '.nics[] | select(.device == "rxe-victim/1") | .interface == "victim" and (.totals | has("sequence_errors"))'
+
+	for sender in 1 2 3; do
+		write $sender -D 12 &
+		senders+=($!)
+	done
+	wait "${senders[@]}"
+	run 0 fabprobe report --json
+	holds 'any(.incasts[]; .destination == "10.9.0.9" and ([.sources[].source] | sort) == ["10.9.0.1", "10.9.0.2", "10.9.0.3"])'
+}
+
+run_tests
