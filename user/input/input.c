@@ -163,6 +163,17 @@ ssize_t input_read(struct input *input, void *buffer, size_t size)
 	return (ssize_t)len;
 }
 
+int input_peek(struct input *input, void *buffer, size_t size)
+{
+	ssize_t len = read_raw(input, input->pending, MIN(size, sizeof(input->pending)));
+
+	if (len < 0)
+		return (int)len;
+	input->pending_len = len;
+	memcpy(buffer, input->pending, len);
+	return 0;
+}
+
 /* Makes room and reads on. Returns the number of bytes added. */
 static ssize_t read_more(struct input *input)
 {

@@ -20,6 +20,8 @@ const char *input_name(const struct input *input);
 
 /* Returns the number of bytes read, which is 0 only at the end. */
 ssize_t input_read(struct input *input, void *buffer, size_t size);
+/* Copies the first few bytes of a binary input, as many as it has, and leaves them unread. */
+int input_peek(struct input *input, void *buffer, size_t size);
 
 /*
  * Returns 1 and the next line without its ending, valid until the next call; 0 at the end. Do not

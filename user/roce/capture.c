@@ -8,7 +8,6 @@
 
 #include "maps/counters.h"
 #include "maps/wire.h"
-#include "user/input/input.h"
 #include "user/util/units.h"
 
 /* An sFlow datagram is read to its end. */
@@ -31,9 +30,9 @@ static const struct framing {
 	{ DLT_LOOP, 4, BY_IP_VERSION },
 };
 
-/* Returns the length of the Ethernet frame, of which only what can be parsed is kept. */
+/* Returns the length of the Ethernet frame, of which `keep` bytes at most are kept. */
 static uint32_t reframe(const struct framing *framing, const uint8_t *data, uint32_t len,
-			uint8_t frame[MAX_FRAME])
+			uint8_t *frame, uint32_t keep)
 {
 	struct fp_eth eth = {};
 
@@ -44,15 +43,15 @@ static uint32_t reframe(const struct framing *framing, const uint8_t *data, uint
 	else
 		memcpy((uint8_t *)&eth + offsetof(struct fp_eth, type), data + framing->type_offset,
 		       sizeof(eth.type));
-	len = MIN(len - framing->header_len, MAX_FRAME - sizeof(eth));
+	len = MIN(len - framing->header_len, keep - sizeof(eth));
 	memcpy(mempcpy(frame, &eth, sizeof(eth)), data + framing->header_len, len);
 	return sizeof(eth) + len;
 }
 
-static int read_frames(pcap_t *pcap, const char *name, frame_handler handler, void *context)
+static int read_frames(pcap_t *pcap, const char *name, const struct capture_reader *reader)
 {
 	const struct framing *framing = framings;
-	uint8_t frame[MAX_FRAME];
+	AUTO_FREE uint8_t *frame = xcalloc(reader->keep, 1);
 	struct pcap_pkthdr *header;
 	const uint8_t *data;
 	uint64_t count = 0;
@@ -63,18 +62,22 @@ static int read_frames(pcap_t *pcap, const char *name, frame_handler handler, vo
 		framing++;
 	if (framing == framings + ARRAY_SIZE(framings))
 		return fail_input(
-			"%s has link type %s, which carries no RoCEv2; give a capture of Ethernet, Linux cooked or raw IP frames",
-			name, pcap_datalink_val_to_description_or_dlt(pcap_datalink(pcap)));
+			"%s has link type %s, which carries no %s; give a capture of Ethernet, Linux cooked or raw IP frames",
+			name, pcap_datalink_val_to_description_or_dlt(pcap_datalink(pcap)),
+			reader->sought);
 
 	for (; (status = pcap_next_ex(pcap, &header, &data)) == 1; count++) {
 		uint64_t wall_ns =
 			(uint64_t)header->ts.tv_sec * FP_NS_PER_S + (uint64_t)header->ts.tv_usec;
 
 		if (framing->link_type == DLT_EN10MB)
-			handler(context, data, header->caplen, wall_ns);
+			reader->handler(reader->context, data, header->caplen, wall_ns);
 		else
-			handler(context, frame, reframe(framing, data, header->caplen, frame),
-				wall_ns);
+			reader->handler(reader->context, frame,
+					reframe(framing, data, header->caplen, frame, reader->keep),
+					wall_ns);
+		if (reader->err && *reader->err)
+			return *reader->err;
 	}
 	if (status == PCAP_ERROR_BREAK)
 		return 0;
@@ -82,25 +85,30 @@ static int read_frames(pcap_t *pcap, const char *name, frame_handler handler, vo
 			  pcap_geterr(pcap));
 }
 
-int capture_read(const char *path, frame_handler handler, void *context)
+int capture_read_from(struct input *input, const struct capture_reader *reader)
 {
-	AUTO_INPUT struct input *input = NULL;
+	FILE *stream = input_stream(input);
 	char why[PCAP_ERRBUF_SIZE];
-	FILE *stream;
 	pcap_t *pcap;
-	int err = input_open_binary(path, &input);
+	int err;
 
-	if (err)
-		return err;
-	stream = input_stream(input);
 	if (!stream)
-		return fail_errno("cannot read %s", path);
+		return fail_errno("cannot read %s", input_name(input));
 	pcap = pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, why);
 	if (!pcap) {
 		fclose(stream);
 		return fail_input("%s is not a pcap or pcapng capture: %s", input_name(input), why);
 	}
-	err = read_frames(pcap, input_name(input), handler, context);
+	err = read_frames(pcap, input_name(input), reader);
 	pcap_close(pcap);
 	return err;
+}
+
+int capture_read(const char *path, frame_handler handler, void *context)
+{
+	struct capture_reader reader = { handler, context, "RoCEv2", MAX_FRAME };
+	AUTO_INPUT struct input *input = NULL;
+	int err = input_open_binary(path, &input);
+
+	return err ? err : capture_read_from(input, &reader);
 }
