@@ -10,7 +10,7 @@
 #   make install    honours PREFIX and DESTDIR
 #
 # WERROR=1 makes warnings errors. CURL=no builds without libcurl, and so without --prometheus;
-# GRAPHVIZ=no without the reader of DOT.
+# GRAPHVIZ=no without the reader of DOT; ROUTES=no without `routes`.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -24,14 +24,19 @@ BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-
 	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev libcsv-dev libgraphviz-dev
 TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux \
 	bsdutils curl hostname libxml2-utils lldpd nfdump python3-scapy openssl time prometheus prometheus-node-exporter victoria-metrics
+TEST_PACKAGES += frr
+# The tests start these themselves, in namespaces; as services they would join the real network.
+SERVICE_PACKAGES := frr
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 
 CURL ?= yes
 GRAPHVIZ ?= yes
+ROUTES ?= yes
 LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib $(if $(filter no,$(CURL)),,libcurl) \
 	$(if $(filter no,$(GRAPHVIZ)),,libcgraph)
 LEFT_OUT := user/metrics/query_$(if $(filter no,$(CURL)),curl,none).c \
 	user/import/dot_$(if $(filter no,$(GRAPHVIZ)),cgraph,none).c
+LEFT_OUT += $(if $(filter no,$(ROUTES)),user/cli/routes.c user/routes/%,user/cli/routes_none.c)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 
@@ -94,8 +99,14 @@ define apt_install
 			echo $$package; done); \
 	if [ -n "$$missing" ]; then \
 		apt-get update && \
-		DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; \
-	fi
+		SYSTEMD_OFFLINE=1 DEBIAN_FRONTEND=noninteractive \
+			apt-get install -y --no-install-recommends $$missing || exit; \
+	fi; \
+	for service in $(SERVICE_PACKAGES); do \
+		if echo "$$missing" | grep -qx $$service && command -v systemctl >/dev/null; then \
+			systemctl disable $$service || exit; \
+		fi; \
+	done
 endef
 
 deps:

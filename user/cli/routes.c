@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/cli/commands.h"
+#include "user/cli/shared.h"
+#include "user/import/import.h"
+#include "user/routes/fill.h"
+#include "user/routes/source.h"
+#include "user/routes/story.h"
+
+#define DEFAULT_LISTEN_NS (60 * FP_NS_PER_S)
+
+static struct {
+	const char *listen, *topology;
+	uint64_t duration_ns;
+	texts_t reports, addresses;
+	bool fill, all;
+} args;
+
+static int check_usage(const struct invocation *call)
+{
+	if (!call->operand_count == !args.listen)
+		return fail_input("give either a capture or file of BMP, or --listen PORT");
+	if (args.duration_ns && !args.listen)
+		return fail_input("--duration goes with --listen");
+	if (args.fill && !args.topology)
+		return fail_input("--fill needs the topology to fill (-t)");
+	if (args.fill && (args.addresses.count || args.reports.count))
+		return fail_input(
+			"--fill prints only the topology; leave out --locate and --report");
+	return 0;
+}
+
+static int parse_asked(struct story *story)
+{
+	vec_for_each(text, &args.addresses) {
+		const char *expected = parse_address(*text, vec_push(&story->asked, {}), NULL);
+
+		if (expected)
+			return fail_input("--locate is \"%s\"; write %s", *text, expected);
+	}
+	return 0;
+}
+
+static int read_reports(struct context *context)
+{
+	int err = 0;
+
+	vec_for_each(path, &args.reports)
+		err = err ? err : context_read(context, *path);
+	return err;
+}
+
+static void print_filled(const struct story *story, struct topology *topology, bool json)
+{
+	struct filled filled = topology_fill(topology, story->placement);
+
+	topology_write(topology, json, stdout);
+	vec_for_each(note, &story->placement->rib->notes)
+		notice("%s", *note);
+	for (size_t i = 0; i < MIN(story->findings.count, 10); i++)
+		notice("%s", story->findings.items[i].finding.message);
+	if (story->findings.count > 10)
+		notice("and more findings; run without --fill to see them");
+	notice("addresses filled in: %s on hosts' ports, %s on leaves",
+	       format_count(filled.on_hosts).text, format_count(filled.on_leaves).text);
+	if (filled.no_leaf)
+		notice("left out %s behind next hops that name no node; give each leaf its loopback as `agent`",
+		       format_count(filled.no_leaf).text);
+}
+
+static int run(const struct invocation *call)
+{
+	AUTO_TOPOLOGY struct topology *topology = NULL;
+	AUTO_RIB struct rib rib = {};
+	CLEANUP(context_free) struct context context = {};
+	CLEANUP(placement_free) struct placement placement = {};
+	CLEANUP(story_free) struct story story = { &placement, &context };
+	int err = check_usage(call);
+
+	if (!err)
+		err = parse_asked(&story);
+	if (!err && args.topology)
+		err = topology_load(args.topology, &topology);
+	if (!err)
+		err = read_reports(&context);
+	if (err)
+		return err;
+	err = args.listen ? routes_listen(&rib, args.listen,
+					  args.duration_ns ? args.duration_ns : DEFAULT_LISTEN_NS) :
+			    routes_read_file(&rib, call->operands[0]);
+	/* What came before any damage is still shown, but no topology is made from it. */
+	if (err && (!rib.peers.count || args.fill))
+		return err;
+	rib_finish(&rib);
+	placement_make(&rib, topology, &placement);
+	story_make(&story);
+	if (story.unmatched)
+		notice("the last %s resets were not compared with the reports; give shorter ones",
+		       format_count(story.unmatched).text);
+	if (args.fill)
+		print_filled(&story, topology, call->json);
+	else if (call->json)
+		story_write(&story, stdout);
+	else
+		story_print(&story, args.all);
+	return err ? err : (int)story_status(&story);
+}
+
+const struct command routes_command = {
+	.name = "routes",
+	.summary = "show BGP sessions, resets and each GPU address's leaf, from BMP",
+	.operands = "[CAPTURE]",
+	.max_operands = 1,
+	.options =
+		(const struct option[]){
+			{ "listen", "[ADDRESS:]PORT", OPTION_TEXT, &args.listen,
+			  "take routers' connections there; the address is 127.0.0.1 unless given" },
+			{ "duration", "TIME", OPTION_DURATION, &args.duration_ns,
+			  "how long to listen (default 1m); Ctrl-C ends it early",
+			  .min = FP_NS_PER_MS, .max = 86400 * FP_NS_PER_S },
+			TOPOLOGY_OPTION(
+				&args.topology,
+				"the fabric: names leaves, and shows addresses that are elsewhere"),
+			{ "locate", "ADDRESS", OPTION_TEXTS, &args.addresses,
+			  "show the leaf that this is behind" },
+			{ "report", "FILE", OPTION_TEXTS, &args.reports,
+			  "from `report --json`: list its findings beside resets, and place its incasts" },
+			{ "fill", NULL, OPTION_FLAG, &args.fill,
+			  "print the topology instead, with the addresses that BGP places" },
+			{ "all", NULL, OPTION_FLAG, &args.all, "do not cut long tables short" },
+			{},
+		},
+	.examples = EXAMPLES("fabprobe routes bmp.pcap --report report.json",
+			     "fabprobe routes --listen 192.0.2.1:1790 --locate 10.1.0.7",
+			     "fabprobe routes bmp.pcap -t fabric.yaml --fill >filled.yaml"),
+	.run = run,
+};

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Finds the TCP connections of a capture that carry BMP, on any port, and puts them in order. */
+#pragma once
+
+#include "user/routes/bmp.h"
+
+#define TCP_MAX_FLOWS 1000000
+/* Of one connection, while a missing segment may yet be resent. */
+#define TCP_MAX_WAITING 4096
+
+struct reassembly {
+	struct rib *rib;
+	struct names keys;
+	VEC(struct tcp_flow) flows;
+	uint64_t frames, segments, snapped;
+	int err;
+};
+
+/* A frame_handler. */
+void reassembly_frame(void *reassembly, const uint8_t *frame, uint32_t len, uint64_t wall_ns);
+/* Reads what was still waiting, and frees the rest. */
+void reassembly_end(struct reassembly *reassembly);
