@@ -149,7 +149,7 @@ test_a_topology_is_filled_and_then_shows_what_moved() {
 	run 0 fabprobe routes input -t filled.json --fill --json
 	cmp out filled.json
 
-	routes 1 'both + leaf2.announce("10.1.9.9", "10.1.1.1")' -t filled.json
+	routes 1 'both + leaf2.announce("10.1.9.9", "10.1.1.1", "10.1.2.0")' -t filled.json
 	holds '[.findings[].message] == ["10.1.1.1 is routed to tor2, and the topology has it behind leaf1 (h1:eth1)",
 		"10.1.9.9 is routed to tor2, and the topology has it behind leaf1 (leaf1:bgp)"]'
 	run 1 fabprobe routes input -t filled.json --fill --json

@@ -8,7 +8,7 @@ struct entry {
 
 typedef VEC(struct entry) entries_t;
 
-static bool is_fill_port(const struct topology *topology, uint32_t port)
+bool is_fill_port(const struct topology *topology, uint32_t port)
 {
 	return !port_link(topology, port) && !strcmp(port_short_name(topology, port), FILL_PORT);
 }

@@ -7,6 +7,8 @@
 /* A leaf's uncabled port for the addresses behind it whose host cannot be told. */
 #define FILL_PORT "bgp"
 
+bool is_fill_port(const struct topology *topology, uint32_t port);
+
 struct filled {
 	size_t on_hosts, on_leaves;
 	size_t no_leaf; /* behind a next hop that is no node of the topology */

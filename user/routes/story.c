@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/routes/story.h"
 
+#include "user/routes/fill.h"
+
 /* For two clocks that differ, and a report taken just before or after. */
 #define SAME_TIME_MS 30000
 
@@ -195,14 +197,11 @@ static bool is_as_declared(const struct placement *placement, uint32_t prefix, u
 	const struct topology *topology = placement->topology;
 	uint32_t node = topology->ports.items[owner].node;
 
-	if (is_behind(placement, prefix, node) || port_leaf(topology, owner) == NONE)
-		return true;
-	/* Either end may announce the subnet of a link. */
-	if (port_link(topology, owner) &&
-	    is_behind(placement, prefix, port_peer_node(topology, owner)))
-		return true;
+	/* A switch's own addresses may be covered by anyone's aggregate. */
 	if (!port_is_host(topology, owner))
-		return false;
+		return !is_fill_port(topology, owner) || is_behind(placement, prefix, node);
+	if (is_behind(placement, prefix, node) || !port_link(topology, owner))
+		return true;
 	for_each_cabled_port(port, topology, node)
 		if (port_has_address(topology, port, address) &&
 		    is_behind(placement, prefix, port_peer_node(topology, port)))
