@@ -4,6 +4,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
 #include "user/import/import.h"
+#include "user/infiniband/collect.h"
 #include "user/util/file.h"
 
 static struct {
@@ -57,6 +58,7 @@ const struct command doctor_command = {
 			  "write metrics there instead, or to stdout for -" },
 			{},
 		},
+	.more_options = ib_options,
 	.examples = EXAMPLES("fabprobe doctor -t fabric.yaml", "fabprobe doctor --dev eth1 --json"),
 	.run = run,
 };

@@ -2,6 +2,7 @@
 #include "user/metrics/metrics.h"
 
 #include "user/cli/commands.h"
+#include "user/infiniband/collect.h"
 #include "user/util/file.h"
 
 static const char *output = "-";
@@ -13,20 +14,26 @@ static int run(const struct invocation *call)
 	AUTO_SNAPSHOT struct snapshot snapshot = {};
 	struct exposition exposition;
 	struct fp_counters counters;
-	int err = instance_open(call->pin_root, &instance);
+	int err = ib_only() ? 0 : instance_open(call->pin_root, &instance);
 
-	if (!err)
+	if (!err && instance)
 		err = snapshot_collect(instance, &(struct period){}, &snapshot);
-	if (!err)
+	if (!err && instance)
 		err = instance_counters(instance, &counters);
+	/* Neither a subnet manager nor a slow reader of our output must keep `attach` waiting. */
+	if (!err && instance)
+		instance_unlock(instance);
+	if (!err)
+		err = ib_collect(&snapshot, NULL);
 	if (!err)
 		err = new_file_open(&file, output);
 	if (err)
 		return err;
-	/* A slow reader of our output must not keep `attach` waiting. */
-	instance_unlock(instance);
 	exposition_begin(&exposition, file.stream, call->json);
-	metrics_of_node(instance, &snapshot, &counters, &exposition);
+	if (instance)
+		metrics_of_node(instance, &snapshot, &counters, &exposition);
+	else
+		ib_expose_alone(&snapshot, &exposition);
 	exposition_end(&exposition);
 	return new_file_commit(&file);
 }
@@ -41,6 +48,7 @@ const struct command metrics_command = {
 			  'o' },
 			{},
 		},
+	.more_options = ib_options,
 	.examples = EXAMPLES("fabprobe metrics -o /var/lib/prometheus/node-exporter/fabprobe.prom"),
 	.run = run,
 };

@@ -3,6 +3,7 @@
 
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/infiniband/collect.h"
 
 static struct period period;
 
@@ -10,12 +11,15 @@ static int run(const struct invocation *call)
 {
 	AUTO_INSTANCE struct instance *instance = NULL;
 	AUTO_SNAPSHOT struct snapshot snapshot = {};
-	int err = instance_open(call->pin_root, &instance);
+	int err = ib_only() ? 0 : instance_open(call->pin_root, &instance);
 
-	if (!err)
+	if (!err && instance)
 		err = snapshot_collect(instance, &period, &snapshot);
 	/* A slow reader of our output must not keep `attach` waiting. */
 	instance_close(&instance);
+	/* Subnet managers can be asked only about the present. */
+	if (!err && (!period.until_ms || ib_only()))
+		err = ib_collect(&snapshot, NULL);
 	if (!err)
 		snapshot_write(&snapshot, stdout);
 	return err;
@@ -25,6 +29,7 @@ const struct command snapshot_command = {
 	.name = "snapshot",
 	.summary = "print this node's results as one line of JSON, for a fleet's `report`",
 	.options = (const struct option[]){ PERIOD_OPTIONS(period), {} },
+	.more_options = ib_options,
 	.examples = EXAMPLES("pdsh -w gpu[001-512] fabprobe snapshot | fabprobe report -"),
 	.run = run,
 };

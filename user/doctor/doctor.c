@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "loader/objects.h"
+#include "user/infiniband/collect.h"
 #include "user/plan/planner.h"
 
 const char *checkup_port(struct checkup *checkup, const char *device)
@@ -66,7 +67,8 @@ int checkup_run(struct checkup *checkup, const char *node, const char *const *de
 
 	checkup->privileged = !privilege_check("attach");
 	error_clear();
-	open_instance(checkup);
+	if (!ib_only())
+		open_instance(checkup);
 	gethostname(host_name, sizeof(host_name) - 1);
 	if (!node)
 		node = checkup->instance ? checkup->snapshot.node : host_name;
@@ -83,19 +85,23 @@ int checkup_run(struct checkup *checkup, const char *node, const char *const *de
 		for_each_cabled_port(port, topology, checkup->host)
 			add_device(checkup, port_short_name(topology, port));
 
-	check_system(checkup);
-	check_ports(checkup);
-	check_rdma(checkup);
-	check_topology(checkup);
-	check_wiring(checkup);
+	if (!ib_only()) {
+		check_system(checkup);
+		check_ports(checkup);
+		check_rdma(checkup);
+		check_topology(checkup);
+		check_wiring(checkup);
+	}
+	err = check_infiniband(checkup);
 	vec_sort(&checkup->problems, worst_first);
-	return 0;
+	return err;
 }
 
 void checkup_free(struct checkup *checkup)
 {
 	instance_close(&checkup->instance);
 	snapshot_free(&checkup->snapshot);
+	ib_fabrics_free(&checkup->ib_fabrics);
 	vec_free(&checkup->devices);
 	vec_free(&checkup->problems);
 	vec_free(&checkup->unverified);

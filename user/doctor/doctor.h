@@ -26,6 +26,7 @@ struct checkup {
 	struct instance *instance; /* NULL unless attached */
 	struct snapshot snapshot;  /* of that; otherwise empty */
 	VEC(const char *) devices; /* the interfaces that are, or are to be, attached */
+	struct ib_fabrics ib_fabrics;
 	VEC(struct problem) problems;
 	VEC(struct unverified) unverified;
 	struct arena arena;
@@ -50,8 +51,9 @@ void check_ports(struct checkup *checkup);
 void check_rdma(struct checkup *checkup);
 void check_topology(struct checkup *checkup);
 void check_wiring(struct checkup *checkup);
+int check_infiniband(struct checkup *checkup);
 
-/* Runs them all. Only a node that the topology lacks is an error. `node` may be NULL. */
+/* Runs them all. It fails on bad options, or a node not in the topology. `node` may be NULL. */
 int checkup_run(struct checkup *checkup, const char *node, const char *const *devices,
 		size_t count);
 void checkup_free(struct checkup *checkup);

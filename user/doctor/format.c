@@ -23,6 +23,7 @@ void checkup_print(const struct checkup *checkup)
 		table_print(&table);
 		say_blank();
 	}
+	ib_fabrics_print(&checkup->ib_fabrics);
 	vec_for_each(doubt, &checkup->unverified)
 		say("Unverified: %s, because %s.", doubt->what, doubt->why);
 	if (checkup_status(checkup) == EXIT_CLEAN)
@@ -54,6 +55,8 @@ void checkup_write(const struct checkup *checkup, FILE *out)
 		json_object_end(&json);
 	}
 	json_list_end(&json);
+	ib_ports_write(&checkup->snapshot.ib_ports, &json);
+	ib_fabrics_write(&checkup->ib_fabrics, &json);
 	json_end(&json);
 }
 

@@ -386,6 +386,7 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 	wiring_add(fleet, snapshot);
 	add_nics(fleet, snapshot);
 	sights_add(&fleet->sights, &snapshot->sights);
+	ib_ports_copy(&snapshot->ib_ports, reporter, arena, &fleet->ib_ports);
 	vec_for_each(stall, &snapshot->stalls)
 		vec_push(&fleet->stalls,
 			 { { arena_strdup(arena, stall->port), arena_strdup(arena, stall->message),
@@ -414,6 +415,7 @@ void fleet_free(struct fleet *fleet)
 	vec_free(&fleet->wires);
 	vec_free(&fleet->episodes);
 	vec_free(&fleet->congested_nics);
+	vec_free(&fleet->ib_ports);
 	vec_free(&fleet->crossings);
 	vec_free(&fleet->path_starts);
 	vec_free(&fleet->notes);

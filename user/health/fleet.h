@@ -158,6 +158,7 @@ struct fleet {
 	VEC(struct episode) episodes;
 	VEC(struct fleet_nic) congested_nics;
 	struct sights sights;
+	ib_ports_t ib_ports;
 	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
 	crossings_t crossings;
 	VEC(uint32_t) path_starts;

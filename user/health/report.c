@@ -9,6 +9,7 @@
 #include "user/health/locate.h"
 #include "user/health/thin.h"
 #include "user/health/wiring.h"
+#include "user/infiniband/findings.h"
 
 #define WHERE_LINKS 8
 
@@ -73,6 +74,7 @@ void report_free(struct report *report)
 	vec_free(&report->incasts);
 	vec_free(&report->unknown);
 	nic_roles_free(&report->nic_roles);
+	ib_fabrics_free(&report->ib_fabrics);
 	arena_free(&report->arena);
 }
 
@@ -246,6 +248,16 @@ static void add_wiring(struct maker *maker, const struct fleet *whole)
 			maker->faulty[fleet_find_link(whole, wire->port, wire->declared)] = true;
 }
 
+static void add_infiniband(struct maker *maker)
+{
+	AUTO_FREE findings_t findings = {};
+
+	ib_fleet_findings(maker->fleet, &maker->report->ib_fabrics, &maker->report->arena,
+			  &findings);
+	vec_for_each(finding, &findings)
+		add_finding(maker, *finding);
+}
+
 static void check_heard(struct maker *maker, const char *name)
 {
 	const struct fleet *fleet = maker->fleet;
@@ -361,6 +373,7 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	add_own_trouble(&maker);
 	add_congestion(&maker);
 	add_wiring(&maker, fleet);
+	add_infiniband(&maker);
 	add_silent_nodes(&maker);
 	count_coverage(&maker, located.witnessed);
 	count_totals(fleet, report);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/health/fleet.h"
+#include "user/infiniband/fabric.h"
 #include "user/nic/roles.h"
 
 #define DEFAULT_MIN_LOSS 1e-4
@@ -65,6 +66,7 @@ struct report {
 	incasts_t incasts;	      /* and collisions, after them */
 	struct sights sights;
 	struct nic_roles nic_roles;
+	struct ib_fabrics ib_fabrics;
 	VEC(struct unknown_link) unknown;
 	size_t nodes, paths, healthy_links, faulty_links;
 	uint64_t sent, lost;

@@ -169,6 +169,7 @@ void metrics_of_node(const struct instance *instance, const struct snapshot *sna
 	nics_expose(&snapshot->nics, out);
 	add_ports(instance, snapshot, out);
 	add_paths(snapshot, out);
+	ib_ports_expose(&snapshot->ib_ports, out);
 }
 
 static void add_findings(const struct report *report, struct exposition *out, bool loss)

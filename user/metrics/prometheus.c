@@ -17,7 +17,7 @@
 #define BATCH_NODES 500
 #define WANTED_METRICS                                                                       \
 	"fabprobe_path_.+|fabprobe_nic_.+|" METRIC_TIME "|" METRIC_ATTACHED "|" METRIC_STALL \
-	"|" METRIC_CARRIER "|" METRIC_NEIGHBOUR
+	"|" METRIC_CARRIER "|" METRIC_NEIGHBOUR "|" IB_METRIC_PREFIX ".+"
 
 struct fetcher {
 	struct query_client *client;

@@ -39,7 +39,8 @@ static const char *source_of(const struct doc *series, struct arena *arena)
 
 		while (label->key && i < ARRAY_SIZE(ours) && strcmp(label->key, ours[i]) != 0)
 			i++;
-		if (i == ARRAY_SIZE(ours) && label->text)
+		if (i == ARRAY_SIZE(ours) && label->text &&
+		    strncmp(label->key, IB_LABEL_PREFIX, strlen(IB_LABEL_PREFIX)) != 0)
 			source = arena_printf(arena, "%s%s\n", source, label->text);
 	}
 	return source;
@@ -179,6 +180,9 @@ void reading_take(struct reading *reading, const struct doc *series)
 		vec_push(&snapshot->stalls, { arena_strdup(arena, port),
 					      arena_strdup(arena, series_label(series, "message")),
 					      arena_strdup(arena, series_label(series, "cure")) });
+	} else {
+		ib_ports_take(&snapshot->ib_ports, doc_find(series, "metric"), series_value(series),
+			      arena);
 	}
 }
 

@@ -88,6 +88,7 @@ void report_write(const struct report *report, FILE *out)
 	incasts_write(&report->incasts, &json);
 	sights_write(&report->sights, &json);
 	nic_roles_write(&report->nic_roles, &json);
+	ib_fabrics_write(&report->ib_fabrics, &json);
 	write_summary(report, &json);
 	json_list(&json, "unknown");
 	vec_for_each(unknown, &report->unknown) {

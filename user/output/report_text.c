@@ -90,8 +90,9 @@ static void print_summary(const struct report *report)
 void report_print(const struct report *report)
 {
 	print_findings(report);
-	if (report->findings.count || report->incasts.count)
+	if (report->findings.count || report->incasts.count || report->ib_fabrics.list.count)
 		say_blank();
+	ib_fabrics_print(&report->ib_fabrics);
 	if (report->incasts.count) {
 		incasts_print(&report->incasts);
 		say_blank();

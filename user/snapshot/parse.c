@@ -221,7 +221,7 @@ static int check_format(const struct doc *doc)
 int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 {
 	const struct doc *paths = NULL, *ports = NULL, *stalls = NULL, *incasts = NULL,
-			 *collisions = NULL, *nics = NULL, *sampling = NULL;
+			 *collisions = NULL, *nics = NULL, *sampling = NULL, *ib = NULL;
 	const struct field fields[] = {
 		{ "node", FIELD_TEXT, &snapshot->node, .required = true },
 		{ "time_ms", FIELD_COUNT, &snapshot->time_ms, .required = true,
@@ -235,6 +235,7 @@ int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 		{ "collisions", FIELD_LIST, &collisions },
 		{ "nics", FIELD_LIST, &nics },
 		{ "sampling", FIELD_MAP, &sampling },
+		{ "infiniband", FIELD_LIST, &ib },
 	};
 	int err = check_format(doc);
 
@@ -253,5 +254,7 @@ int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 		err = sights_read(sampling, &snapshot->sights);
 	if (!err)
 		err = parse_each(collisions, parse_incast, snapshot);
+	if (!err)
+		err = ib_ports_parse(ib, &snapshot->arena, &snapshot->ib_ports);
 	return err ? err : parse_each(incasts, parse_incast, snapshot);
 }

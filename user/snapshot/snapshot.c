@@ -9,6 +9,7 @@ void snapshot_reset(struct snapshot *snapshot)
 	snapshot->paths.count = snapshot->ports.count = 0;
 	snapshot->stalls.count = snapshot->incasts.count = snapshot->nics.count = 0;
 	snapshot->sights = (struct sights){};
+	snapshot->ib_ports.count = 0;
 	arena_reset(&snapshot->arena);
 }
 
@@ -19,6 +20,7 @@ void snapshot_free(struct snapshot *snapshot)
 	vec_free(&snapshot->stalls);
 	vec_free(&snapshot->incasts);
 	vec_free(&snapshot->nics);
+	vec_free(&snapshot->ib_ports);
 	arena_free(&snapshot->arena);
 }
 

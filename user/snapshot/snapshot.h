@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/incast/sight.h"
+#include "user/infiniband/port.h"
 #include "user/nic/counters.h"
 #include "user/wiring/lldp.h"
 
@@ -126,6 +127,7 @@ struct snapshot {
 	incasts_t incasts;
 	struct sights sights;
 	nics_t nics;
+	ib_ports_t ib_ports;
 	struct arena arena;
 };
 

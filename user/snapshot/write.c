@@ -106,6 +106,7 @@ void snapshot_write_fields(const struct snapshot *snapshot, struct json *json)
 	incasts_write(&snapshot->incasts, json);
 	sights_write(&snapshot->sights, json);
 	nics_write(&snapshot->nics, json);
+	ib_ports_write(&snapshot->ib_ports, json);
 }
 
 void snapshot_write(const struct snapshot *snapshot, FILE *out)
