@@ -134,9 +134,9 @@ fabric() {
 	done
 }
 
-# captured FILTER [OPTION]...: of the capture so far, whose last packet may be half written.
+# captured FILTER: of the capture so far, whose last packet may be half written.
 captured() {
-	fabprobe routes bmp.pcap --json "${@:2}" | jq 'del(.prefixes)' >out || true
+	fabprobe routes bmp.pcap --json | sed 's/,"prefixes":\[.*/}/' >out || true
 	holds "def held(\$router; \$peer): [.peers[] | select(.router == \$router and .name == \$peer) |
 		.tables.pre_policy.paths] | add; $1"
 }

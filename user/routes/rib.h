@@ -5,7 +5,7 @@
 #include "user/routes/bgp.h"
 #include "user/util/names.h"
 
-#define RIB_MAX_PATHS 20000000
+#define RIB_MAX_PATHS 8000000
 #define RIB_MAX_PEERS 500000
 #define RIB_MAX_RESETS 1000000
 #define RIB_MAX_NAME 255

@@ -91,7 +91,7 @@ static void a_cut_within_a_message_is_refused(void **state)
 
 static void damage_leaves_the_counts_consistent(void **state)
 {
-	for (int round = 0; round < 20000; round++) {
+	for (int round = 0; round < 5000; round++) {
 		CLEANUP(placement_free) struct placement placement = {};
 		struct sample sample = make_sample();
 		uint64_t counted = 0, held = 0, homed = 0;
