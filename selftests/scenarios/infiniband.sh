@@ -67,18 +67,22 @@ end_test() {
 	wait 2>/dev/null
 }
 
-# saquery_lists HOST STATES: the managers' states, as infiniband-diags sees them. 3 is the master.
-saquery_lists() {
-	same "$(at "$1" saquery -t 200 SMIR | sed -n 's/.*SMState\.*//p' | sort | xargs)" "$2"
-	at "$1" ibstat | grep -q "State: Active"
+# managers_are HOST STATES: as infiniband-diags sees them from there. 3 is the master, 2 a standby.
+# The master's own list is not asked for: it sometimes lacks a standby that has just started.
+managers_are() {
+	local lid
+	same "$(for lid in $(at "$1" saquery -t 200 -s | sed -n 's/.*EndPortLid\.*//p'); do
+		at "$1" sminfo -t 200 "$lid" | sed 's/.* state \(.\) .*/\1/' || echo silent
+	done | sort | xargs)" "$2"
+	at "$1" ibstat | grep "State: Active"
 }
 
 two_managers() {
 	simulate
 	manage sm1 10
-	await 30 saquery_lists h1 3
+	await 30 managers_are h1 3
 	manage sm2 5
-	await 30 saquery_lists h2 "2 3"
+	await 30 managers_are h2 "2 3"
 }
 
 # doctor_finds HOST KINDS [OPTION]...
@@ -107,7 +111,7 @@ test_stopping_the_master_leaves_one_fabric_with_a_failover_and_no_standby() {
 			[[\"${GUID[sm1]}\", 10, \"master\"], [\"${GUID[sm2]}\", 5, \"standby\"]])"
 
 	kill "${MANAGER[sm1]}"
-	await 30 saquery_lists h1 3
+	await 30 managers_are h1 3
 	doctor_finds h1 "ib_failover ib_no_standby" --ib-fabric "${GUID[sm1]}"
 	contains out "changed its master from ${GUID[sm1]} to ${GUID[sm2]}"
 	# h2 was not watching, so it knows of the new master alone.
@@ -125,8 +129,8 @@ test_a_fabric_cut_in_two_has_ports_that_disagree() {
 	two_managers
 	report_finds "" h1 h2
 	echo 'Unlink "east"[3]' >&9
-	await 30 saquery_lists h2 3
-	await 30 saquery_lists h1 3
+	await 30 managers_are h2 3
+	# Whether or not sm1 has noticed yet, h1 still has it for its master.
 	report_finds "ib_failover ib_master_disagreement ib_no_standby" h1 h2
 	holds '.ib_fabrics | length == 1'
 }
@@ -140,7 +144,7 @@ test_a_port_without_a_manager_is_in_init() {
 	holds '.findings[0] | .level == "fail" and (.message | test("stuck in INIT"))'
 
 	manage sm3 1
-	await 30 saquery_lists h3 3
+	await 30 managers_are h3 3
 	doctor_finds h3 "ib_no_standby ib_port_down ib_wrong_fabric" --ib-fabric "${GUID[sm1]},mlx5_8=storage"
 	echo damaged >older.json
 	doctor_finds h3 ib_no_standby --state older.json
@@ -191,7 +195,7 @@ test_a_fleet_is_compared_with_what_it_was_told_by_snapshots_and_by_metrics() {
 		-search.disableCache 2>server.log &
 	two_managers
 	manage sm3 1
-	await 30 saquery_lists h3 3
+	await 30 managers_are h3 3
 	report_finds "ib_no_standby ib_shared_prefix ib_wrong_fabric" h{1,2,3}=compute
 	holds '.findings[0] | .kind == "ib_wrong_fabric" and .node == "h3"'
 

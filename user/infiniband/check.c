@@ -45,7 +45,7 @@ int check_infiniband(struct checkup *checkup)
 			checkup_skip(checkup, port->why_not_asked, "the subnet managers of %s",
 				     port->name);
 		else if (port->answer == IB_ONE_MANAGER && port->master)
-			checkup_skip(checkup, "its master gave no list of managers",
+			checkup_skip(checkup, "only its master could be heard",
 				     "the standbys of %s", port->name);
 	}
 	ib_fabrics_make(&checkup->ib_fabrics);

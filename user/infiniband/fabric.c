@@ -91,8 +91,7 @@ static void describe(struct ib_fabrics *fabrics)
 		const struct ib_port *port = fabric->best->port;
 
 		fabric->subnet_prefix = port->subnet_prefix;
-		for (size_t i = 0; i < port->manager_count; i++)
-			fabric->standbys += port->managers[i].role == IB_ROLE_STANDBY;
+		fabric->standbys = ib_port_standbys(port);
 	}
 }
 

@@ -28,14 +28,9 @@ static void expose_managers(const ib_ports_t *ports, struct exposition *out, str
 				      "ib_manager", guid_label(port->managers[i].guid, arena),
 				      "ib_role", ib_role_names[port->managers[i].role]);
 	metric_family(out, METRIC_STANDBYS, "Standby subnet managers on the port's fabric.");
-	vec_for_each(port, ports) {
-		size_t standbys = 0;
-
-		for (size_t i = 0; i < port->manager_count; i++)
-			standbys += port->managers[i].role == IB_ROLE_STANDBY;
+	vec_for_each(port, ports)
 		if (port->answer == IB_ALL_MANAGERS)
-			metric_sample(out, standbys, "port", port->name);
-	}
+			metric_sample(out, ib_port_standbys(port), "port", port->name);
 }
 
 void ib_ports_expose(const ib_ports_t *ports, struct exposition *out)

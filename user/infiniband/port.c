@@ -45,6 +45,15 @@ uint64_t ib_port_fabric(const struct ib_port *port)
 	return lowest;
 }
 
+size_t ib_port_standbys(const struct ib_port *port)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < port->manager_count; i++)
+		count += port->managers[i].role == IB_ROLE_STANDBY;
+	return count;
+}
+
 struct ib_manager *ib_port_manager(const struct ib_port *port, uint64_t guid)
 {
 	for (size_t i = 0; i < port->manager_count; i++)

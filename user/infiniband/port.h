@@ -38,7 +38,7 @@ enum ib_role {
 enum ib_answer {
 	IB_NOT_ASKED,
 	IB_NO_ANSWER,
-	IB_ONE_MANAGER, /* the port's manager answered for itself, and gave no list of the others */
+	IB_ONE_MANAGER, /* the port's manager answered, but there may be others */
 	IB_ALL_MANAGERS,
 	IB_ANSWERS,
 };
@@ -82,6 +82,7 @@ uint64_t parse_guid(const char *text);
 
 /* The lowest GUID among its managers, past and present; 0 if it knows none. */
 uint64_t ib_port_fabric(const struct ib_port *port);
+size_t ib_port_standbys(const struct ib_port *port);
 /* NULL if the port does not know it. */
 struct ib_manager *ib_port_manager(const struct ib_port *port, uint64_t guid);
 /* Unless the port knows that one already, or is at the limit. */
