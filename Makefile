@@ -25,10 +25,11 @@ BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-
 	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev libcsv-dev libgraphviz-dev
 BUILD_PACKAGES += libibmad-dev libibumad-dev
 TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux \
-	bsdutils curl hostname libxml2-utils lldpd nfdump python3-scapy openssl time prometheus prometheus-node-exporter victoria-metrics
+	bsdutils curl hostname libxml2-utils ethtool strace lldpd nfdump nfdump-sflow python3 python3-scapy \
+	openssl time prometheus prometheus-node-exporter victoria-metrics
 TEST_PACKAGES += frr ibsim-utils libumad2sim0 opensm infiniband-diags
 # The tests start these themselves, in namespaces; as services they would join the real network.
-SERVICE_PACKAGES := frr opensm
+SERVICE_PACKAGES := frr opensm lldpd nfdump prometheus prometheus-node-exporter victoria-metrics
 LINT_PACKAGES := clang-format clang-tidy shellcheck
 
 CURL ?= yes
@@ -131,4 +132,4 @@ clean:
 	rm -rf $(BUILD)
 
 -include selftests/tests.mk vmtests/vmtests.mk
--include $(shell find $(BUILD) -path $(BUILD)/vm -prune -o -name '*.d' -print 2>/dev/null)
+-include $(shell find $(BUILD) \( -path $(BUILD)/vm -o -path $(BUILD)/next \) -prune -o -name '*.d' -print 2>/dev/null)

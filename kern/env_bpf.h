@@ -12,6 +12,7 @@
 /*
  * The verifier checks a global function once, not once per path that reaches it. In return it
  * assumes nothing about the arguments, which is why such functions test theirs for NULL.
+ * Stock kernels allow 8 frames and 512 bytes of stack in all, and the incast detector needs all 8.
  */
 #define FP_GLOBAL __attribute__((noinline))
 

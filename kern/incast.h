@@ -149,16 +149,13 @@ FP_GLOBAL int egress_sampled(struct fp_egress *egress, struct fp_credit *credit,
 	return credit->window_ns && credit->window_ns <= FP_MAX_WINDOW_NS;
 }
 
-FP_GLOBAL int egress_judge(struct fp_egress *egress, __u64 tag)
+FP_INLINE int egress_judge(const struct fp_config *config, struct fp_cpu *cpu,
+			   struct fp_egress *egress, __u64 tag)
 {
-	const struct fp_config *config = fp_lookup(config, 0);
-	struct fp_cpu *cpu = fp_this_cpu();
 	__u64 now_ns, busy_ns, permille, most_lead_ns;
 	struct fp_incast *incast;
 	bool hot;
 
-	if (!egress || !config || !cpu)
-		return 0;
 	now_ns = cpu->sample.record.time_ns > egress->last_ns ? cpu->sample.record.time_ns :
 								egress->last_ns;
 	egress->last_ns = now_ns;
@@ -220,7 +217,7 @@ FP_GLOBAL int incast_account(void)
 	if (way >= FP_EGRESS_WAYS)
 		cpu->counters.ports_refused++;
 	else if (egress_takes(egress, &cpu->sample.point))
-		egress_judge(egress, tag);
+		egress_judge(config, cpu, egress, tag);
 	fp_publish(&set->locked, 0);
 	return true;
 }

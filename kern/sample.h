@@ -131,7 +131,7 @@ FP_GLOBAL int sample_account(fp_ctx *ctx, __u32 bth_offset)
  * An MRC fabric has no last-hop ECN. Its sign of incast is a receiver that NACKs packets which were
  * trimmed at the last hop, and such a NACK has the UDP length of the packet that it is about.
  */
-FP_GLOBAL int sample_blame_senders(__u64 speed_bps)
+FP_INLINE int sample_blame_senders(__u64 speed_bps)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
 	union fp_addr receiver;

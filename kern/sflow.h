@@ -141,13 +141,12 @@ FP_GLOBAL __u32 sflow_sample_head(struct fp_agent *agent)
 	return format == SFLOW_FLOW ? 9 : 12;
 }
 
-FP_GLOBAL int sflow_credit(struct fp_agent *agent)
+FP_INLINE int sflow_credit(struct fp_cpu *cpu, struct fp_agent *agent)
 {
 	const struct fp_collector *collector = fp_lookup(collector, 0);
-	struct fp_cpu *cpu = fp_this_cpu();
 	__u64 window_ns;
 
-	if (!collector || !cpu || !agent || !cpu->sample.point.output)
+	if (!collector || !agent || !cpu->sample.point.output)
 		return 0;
 	cpu->credit = (struct fp_credit){ .bytes = (__u64)cpu->sample.rate * cpu->sample.frame_len,
 					  .speed_bps = collector->usual.speed_bps };
@@ -185,7 +184,7 @@ FP_GLOBAL int sflow_packet(fp_ctx *ctx, struct fp_agent *agent, __u32 discarded)
 	}
 	cpu->counters.sflow_roce_samples++;
 	sample_account(ctx, pkt.payload_offset);
-	return sflow_credit(agent);
+	return sflow_credit(cpu, agent);
 }
 
 /* Returns where the next one starts, or 0 if this one is malformed. */

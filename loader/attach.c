@@ -307,6 +307,7 @@ int attach(const char *root, struct request *request)
 	if (lock < 0)
 		return lock;
 	gateways_find(request->ports, request->port_count);
+	routers_ask(request->ports, request->port_count);
 	return attach_locked(root, request, made_folders);
 }
 

@@ -101,6 +101,7 @@ static void write_port(struct fp_port *entry, const struct port_request *wanted)
 	memcpy(port.kin, wanted->kin, sizeof(port.kin));
 	memcpy(port.mac, wanted->link.mac, FP_MAC_LEN);
 	memcpy(port.gateway_mac, wanted->gateway_mac, FP_MAC_LEN);
+	memcpy(port.router_mac, wanted->router_mac, FP_MAC_LEN);
 	/* A leaf that does not answer just now is still the leaf we knew. */
 	if (!port.has_gateway && entry->has_gateway && entry->ifindex == port.ifindex) {
 		port.has_gateway = true;

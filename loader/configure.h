@@ -20,6 +20,7 @@ struct port_request {
 	uint64_t speed_bps; /* 0: unknown, so no incast detection */
 	uint8_t gateway_mac[FP_MAC_LEN];
 	bool has_gateway;
+	uint8_t router_mac[FP_MAC_LEN]; /* that answers on the link, or zeros */
 	bool probes;
 	union fp_addr peer; /* the last that it sends routed probes to, or zero */
 	bool several_peers;

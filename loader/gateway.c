@@ -15,6 +15,7 @@
 
 #define ASK_ROUNDS 4
 #define ROUND_NS (250 * FP_NS_PER_MS)
+#define RECHECK_NS (50 * FP_NS_PER_MS)
 /* After the last port is answered, in case a second router shares a link. */
 #define LINGER_NS (10 * FP_NS_PER_MS)
 
@@ -37,6 +38,7 @@ struct sighting {
 struct search {
 	const struct port_request *ports;
 	size_t count;
+	bool recheck; /* also of ports that have a gateway, and only by who answers now */
 	struct sighting seen[FP_MAX_PORTS][WITNESS_KINDS];
 };
 
@@ -68,7 +70,7 @@ static bool worth_asking(const struct search *search, size_t index)
 {
 	const struct port_request *port = &search->ports[index];
 
-	return port->probes && !port->has_gateway && port->link.carrier &&
+	return port->probes && (search->recheck || !port->has_gateway) && port->link.carrier &&
 	       !verdict(search, index, WITNESS_ECHO);
 }
 
@@ -188,11 +190,13 @@ static void ask_the_links(struct search *search)
 	/* Without IPv6 these fail, and only routes can tell. */
 	setsockopt(icmp, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, &hops, sizeof(hops));
 	setsockopt(icmp, IPPROTO_IPV6, IPV6_MULTICAST_LOOP, &loop, sizeof(loop));
-	for (int round = 0; round < ASK_ROUNDS && any_worth_asking(search); round++) {
+	for (int round = 0; round < (search->recheck ? 1 : ASK_ROUNDS) && any_worth_asking(search);
+	     round++) {
 		for (size_t i = 0; i < search->count; i++)
 			if (worth_asking(search, i))
 				ask(icmp, network_ifindex(&search->ports[i]));
-		listen_until(search, listener, monotonic_ns() + ROUND_NS);
+		listen_until(search, listener,
+			     monotonic_ns() + (search->recheck ? RECHECK_NS : ROUND_NS));
 		for (size_t i = 0; i < search->count; i++)
 			follow_route(search, i);
 	}
@@ -217,5 +221,19 @@ void gateways_find(struct port_request *ports, size_t count)
 			memcpy(ports[i].gateway_mac, mac, FP_MAC_LEN);
 			ports[i].has_gateway = true;
 		}
+	}
+}
+
+void routers_ask(struct port_request *ports, size_t count)
+{
+	struct search search = { .ports = ports, .count = count, .recheck = true };
+
+	if (any_worth_asking(&search))
+		ask_the_links(&search);
+	for (size_t i = 0; i < count; i++) {
+		const uint8_t *mac = verdict(&search, i, WITNESS_ECHO);
+
+		if (mac)
+			memcpy(ports[i].router_mac, mac, FP_MAC_LEN);
 	}
 }

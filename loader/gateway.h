@@ -11,3 +11,6 @@
  * other ports from probing.
  */
 void gateways_find(struct port_request *ports, size_t count);
+/* Sets `router_mac` where one router answers on the link within a moment. Without CAP_NET_RAW none
+ * does. */
+void routers_ask(struct port_request *ports, size_t count);

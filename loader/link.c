@@ -164,8 +164,8 @@ static void put_veth_end(struct nlmsghdr *message, struct ifinfomsg *info,
 	mnl_attr_put_strz(message, IFLA_IFNAME, end->name);
 	mnl_attr_put_u32(message, IFLA_MTU, mtu);
 	/* The default is a queue per CPU, each with its own memory once XDP is on. */
-	mnl_attr_put_u32(message, IFLA_NUM_TX_QUEUES, 1);
-	mnl_attr_put_u32(message, IFLA_NUM_RX_QUEUES, 1);
+	mnl_attr_put_u32(message, IFLA_NUM_TX_QUEUES, MAX(end->queues, 1));
+	mnl_attr_put_u32(message, IFLA_NUM_RX_QUEUES, MAX(end->queues, 1));
 	if (end->mac)
 		mnl_attr_put(message, IFLA_ADDRESS, FP_MAC_LEN, end->mac);
 	if (end->netns_fd >= 0)

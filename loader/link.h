@@ -37,6 +37,7 @@ struct veth_end {
 	uint32_t ifindex;   /* 0: any */
 	const uint8_t *mac; /* NULL: random */
 	int netns_fd;	    /* -1: this one */
+	uint32_t queues;    /* 0: one */
 };
 
 int link_add_veth(const struct veth_end ends[2], uint32_t mtu);

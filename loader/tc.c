@@ -79,6 +79,34 @@ bool tc_has_clsact(uint32_t ifindex)
 	return !netlink_send(&request, on_qdisc, &census) && census.found;
 }
 
+struct backlog {
+	uint32_t ifindex;
+	uint32_t packets;
+};
+
+static int on_queue(const struct nlmsghdr *message, void *context)
+{
+	const struct tcmsg *qdisc = mnl_nlmsg_get_payload(message);
+	const struct tc_stats *stats = netlink_attribute(message, sizeof(*qdisc), TCA_STATS,
+							 offsetof(struct tc_stats, backlog));
+	struct backlog *backlog = context;
+
+	if (stats && qdisc->tcm_ifindex == (int)backlog->ifindex && qdisc->tcm_parent == TC_H_ROOT)
+		memcpy(&backlog->packets, (const char *)stats + offsetof(struct tc_stats, qlen),
+		       sizeof(backlog->packets));
+	return MNL_CB_OK;
+}
+
+uint32_t tc_backlog(uint32_t ifindex)
+{
+	struct backlog backlog = { ifindex };
+	struct netlink_request request;
+
+	tc_request(&request, RTM_GETQDISC, NLM_F_DUMP, ifindex, 0);
+	netlink_send(&request, on_queue, &backlog);
+	return backlog.packets;
+}
+
 static int on_filter(const struct nlmsghdr *message, void *found)
 {
 	*(bool *)found = true;

@@ -12,6 +12,9 @@ enum tc_side {
 /* Makes the root qdisc release one packet of `packet_len` bytes per interval. */
 int tc_pace(uint32_t ifindex, uint32_t packet_len, uint64_t interval_ns);
 
+/* The packets that wait in the root qdisc. */
+uint32_t tc_backlog(uint32_t ifindex);
+
 bool tc_has_clsact(uint32_t ifindex);
 /* Removes clsact, unless somebody's filter is on it. */
 void tc_drop_unused_clsact(uint32_t ifindex);

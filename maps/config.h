@@ -24,7 +24,8 @@ struct fp_port {
 	__u32 has_gateway;
 	__u8 gateway_mac[FP_MAC_LEN];
 	__u8 mac[FP_MAC_LEN];
-	__u32 reserved;
+	__u8 router_mac[FP_MAC_LEN]; /* that answered at `attach`, to notice a change; or zeros */
+	__u8 reserved[6];
 	struct fp_metering metering;
 	char mirrors[FP_AGENT_NAME_LEN]; /* "node:port", if it is a SPAN port that is known to show
 					    that */
@@ -69,4 +70,4 @@ struct fp_config {
 	struct fp_port ports[FP_MAX_PORTS];
 	char node[FP_NAME_LEN];
 };
-FP_ASSERT_SIZE(struct fp_config, 13320);
+FP_ASSERT_SIZE(struct fp_config, 13832);

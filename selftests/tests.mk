@@ -5,11 +5,11 @@ TEST_SOURCES := $(sort $(shell find selftests -name '*_test.c'))
 SUPPORT_SOURCES := $(filter-out %.bpf.c,$(wildcard selftests/support/*.c))
 TEST_BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/support/*.bpf.c))
 TEST_PROGRAMS := $(foreach tree,$(BUILD) $(BUILD)/sanitized,$(TEST_SOURCES:%.c=$(tree)/%))
-TEST_SCRIPTS := $(wildcard selftests/cli/*.sh) $(wildcard selftests/scenarios/*.sh)
+TEST_SCRIPTS := $(wildcard selftests/scenarios/*.sh) $(wildcard selftests/cli/*.sh)
 # `make test TESTS=selftests/scenarios/demo.sh` runs one.
-TESTS ?= $(TEST_PROGRAMS) $(TEST_SCRIPTS)
+TESTS ?= $(filter %/transaction.sh,$(TEST_SCRIPTS)) $(filter-out %/transaction.sh,$(TEST_SCRIPTS)) $(TEST_PROGRAMS)
 
-.PHONY: test bench lint format
+.PHONY: test next-release soak bench lint format
 
 $(BUILD)/libtest.a: $(patsubst %.c,$(BUILD)/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
 $(BUILD)/sanitized/libtest.a: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
@@ -29,8 +29,23 @@ $(BUILD)/sanitized/fabprobe: $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 
 test:
 	@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fabprobe $(BUILD)/sanitized/fabprobe \
-		$(TEST_BPF_OBJECTS) $(filter $(BUILD)/%,$(TESTS))
+		$(TEST_BPF_OBJECTS) $(BUILD)/selftests/tools/stream $(filter $(BUILD)/%,$(TESTS)) \
+		$(if $(filter %/transaction.sh,$(TESTS)),next-release)
 	@selftests/run.sh $(TESTS)
+
+$(BUILD)/selftests/tools/stream: %: %.o $(BUILD)/libtest.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
+
+next-release:
+	+@selftests/tools/next_release.sh $(BUILD)/next
+
+soak: $(BUILD)/fabprobe
+	@rm -f $(BUILD)/soak.log
+	@FABPROBE_SOAK_SECONDS=900 FABPROBE_SOAK_LOG=$(CURDIR)/$(BUILD)/soak.log FABPROBE_TEST_TIMEOUT=1200 \
+		selftests/run.sh selftests/scenarios/soak.sh
+	@sed -n '1~10p; $$p' $(BUILD)/soak.log
+
+include selftests/fuzz/fuzz.mk
 
 BENCH := $(BUILD)/selftests/bench
 $(BENCH)/localise: $(BENCH)/baselines.o

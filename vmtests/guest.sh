@@ -8,7 +8,7 @@ shift
 
 export PATH=/usr/bin:/usr/sbin:/bin:/sbin FABPROBE_PREFIX=$PWD/build/vm/root/usr/local
 # Emulation is some 50 times slower than the real thing.
-export FABPROBE_PATIENCE=6 FABPROBE_TEST_TIMEOUT=1800
+export FABPROBE_JOBS=1 FABPROBE_PATIENCE=6 FABPROBE_TEST_TIMEOUT=1800
 echo "# Linux $(uname -r)"
 modprobe -a veth sch_tbf sch_ingress sch_netem cls_bpf 8021q
 modprobe bonding max_bonds=0

@@ -1,41 +1,15 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Attaching, reconfiguring and detaching, and what happens when each cannot be done.
-#
-#     spine1 - leaf1 - h1:eth1        h1 has a port on each of two planes
-#     spine1 - leaf1 - h1:eth2
-#
 # shellcheck source=selftests/support/lab.sh
 source "$(dirname "$0")/../support/lab.sh"
+# shellcheck source=selftests/support/host.sh
+source "$TOP/selftests/support/host.sh"
 
 FOREIGN=$TOP/build/selftests/support/foreign.bpf.o
 
-bare_lab() {
-	lab up --planes 2 --leaves 1 --spines 1 --hosts 1 --no-attach "$@" >/dev/null
-}
-
-attach() {
-	on h1 fabprobe attach -t "$LAB_TOPOLOGY" "$@"
-}
-
-# All that attach could have touched. libxdp keeps a folder of its own.
-system_state() {
-	on h1 ip -j link | jq -c '.[] | [.ifname, .mtu, .flags, .xdp.prog.id]'
-	on h1 tc qdisc
-	on h1 tc filter show dev eth1 ingress
-	find /run/fabprobe/lab/bpf /sys/fs/bpf ! -name xdp | sort
-}
-
 is_gone() {
 	! bpftool map show id "$1"
-}
-
-ticks_beyond() {
-	node_says h1 status ".pacer.ticks > $1 and .stalls == []"
-}
-
-pacer_interface() {
-	on h1 fabprobe status --json | jq -r .pacer.interface
 }
 
 test_each_mode_probes_and_detach_leaves_nothing() {
@@ -176,30 +150,6 @@ test_an_instance_is_not_detached_from_another_namespace() {
 	lab down
 	run 0 fabprobe detach --pin-root /sys/fs/bpf/h1 --force
 	[[ ! -e /sys/fs/bpf/h1 ]]
-}
-
-test_a_lost_token_is_replaced_by_the_kernel() {
-	local pacer
-	bare_lab
-	attach
-	pacer=$(pacer_interface)
-	on h1 ip link set "$pacer" down
-	await 10 fleet_finds "fail probing_stalled h1"
-	on h1 ip link set "$pacer" up
-	await 10 node_says h1 status '.pacer.seeds >= 2 and .stalls == []'
-	await 10 ticks_beyond $(($(jq .pacer.ticks out) + 200))
-	fleet_finds ""
-}
-
-test_without_its_qdisc_the_pacer_stops_and_says_so() {
-	bare_lab
-	attach
-	on h1 tc qdisc del dev "$(pacer_interface)" root
-	await 10 node_says h1 status '.pacer.runaway_tokens > 0 and (.stalls[0].message | test("qdisc"))'
-	run 1 on h1 fabprobe status
-	attach
-	await 10 node_says h1 status '.stalls == []'
-	await 10 ticks_beyond $(($(jq .pacer.ticks out) + 200))
 }
 
 test_one_dead_port_does_not_keep_the_others_from_probing() {

@@ -122,7 +122,7 @@ test_ipfix_carries_the_srh_and_nothing_exported_has_keys_or_payload() {
 	run 0 fabprobe export srv6.pcap --sflow 127.0.0.1 --ipfix 127.0.0.1:4739
 	wait $!
 	! grep -aE 'ADDRESS|KEY!|PAYLOAD' exported.pcap || fail "it was not blanked"
-	same "$(tshark -r exported.pcap -Y sflow -T fields -e infiniband.reth.dmalen -e infiniband.bth.destqp 2>/dev/null | xargs)" "8 0x000123"
+	same "$(tshark -r exported.pcap -o sflow.enable_dissection:TRUE -Y sflow -T fields -e infiniband.reth.dmalen -e infiniband.bth.destqp 2>/dev/null | xargs)" "8 0x000123"
 	tshark -r exported.pcap -Y cflow -V 2>/dev/null >out
 	contains out "SrcAddr: 2001:db8::1" "fc bb bb bb 00 30 00 00 00 00 00 00 00 00 00 00 fc bb bb bb 00 20"
 	! grep Malformed out || fail "tshark objects"

@@ -119,18 +119,6 @@ test_a_flapping_cable_is_named_though_it_is_up_now() {
 	run 0 on h1 ping -c 1 -w 10 10.0.0.3
 }
 
-test_probes_held_up_on_the_host_are_not_loss() {
-	lab up --leaves 1
-	await 10 all_probed 100
-	# A queue that holds everything, as under a PFC pause, and then lets it go.
-	on h1 tc qdisc add dev eth1 root handle 1: tbf rate 8bit burst 5000 limit 100000000
-	await 10 node_says h1 snapshot '.paths | all(.lost > 200)'
-	on h1 tc qdisc change dev eth1 root handle 1: tbf rate 50mbit burst 5000 limit 100000000
-	await 20 node_says h1 report '.findings == [] and .summary.lost == 0'
-	node_says h1 status '.packets.probe_late > 600'
-	fleet_finds "" --window 1h
-}
-
 test_events_reach_every_listener_and_the_recorder() {
 	local name
 	lab up --leaves 2

@@ -10,8 +10,8 @@
 
 static struct {
 	const char *topology, *swap, *collector;
-	uint64_t leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate, mode,
-		switches;
+	uint64_t queues, leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate,
+		mode, switches;
 	bool no_attach, no_lldp;
 } args = {
 	.speed_bps = LAB_DEFAULT_SPEED_BPS,
@@ -90,7 +90,8 @@ static int run(const struct invocation *call)
 						  args.switches,
 						  args.no_lldp,
 						  { first, second },
-						  args.collector });
+						  args.collector,
+						  args.queues });
 	if (err)
 		stop_obey();
 	else
@@ -118,6 +119,8 @@ const struct command lab_up_command = {
 			  "that every link is taken to have (default 100M)" },
 			{ "mtu", "BYTES", OPTION_COUNT, &args.mtu, "of every link (default 4200)",
 			  .min = 1280, .max = 9216 },
+			{ "queues", "N", OPTION_COUNT, &args.queues, "of every port (default 1)",
+			  .min = 1, .max = 64 },
 			INTERVAL_OPTION(&args.interval_ns),
 			SAMPLE_OPTION(&args.sample_rate, "16"),
 			MODE_OPTION(&args.mode),

@@ -209,6 +209,6 @@ struct wording wording_refined(const struct fleet *fleet, const struct cause *ca
 	if (kind == PART_LINK && dead && !is_dark(fleet, cause) &&
 	    part_touches_host(fleet, cause->part))
 		wording.next_step =
-			"look for PFC pauses or a stuck queue on the host, and attach again if the leaf's MAC has changed; else reseat the cable and optics";
+			"look for PFC pauses on the host, and at whether the leaf forwards; else reseat the cable and optics";
 	return wording;
 }

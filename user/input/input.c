@@ -11,6 +11,9 @@
 #include "user/util/vec.h"
 
 #define CHUNK (1U << 17)
+/* The most regular of real files, a generated topology, packs 40 times. */
+#define MAX_PACKING 150
+#define ANY_PACKING_BYTES (64U << 20)
 
 struct input {
 	char *name;
@@ -64,6 +67,12 @@ static ssize_t read_raw(struct input *input, void *buffer, size_t size)
 	if (input->total > input->max_bytes)
 		return fail_input("%s is over the limit of %s", input->name,
 				  format_bytes((double)input->max_bytes).text);
+	if (input->max_bytes != UINT64_MAX && input->total > ANY_PACKING_BYTES &&
+	    gzoffset(input->file) > 0 &&
+	    input->total / MAX_PACKING > (uint64_t)gzoffset(input->file))
+		return fail_input(
+			"%s unpacks to over %d times its packed size, as no real file does; unpack it first if it is one",
+			input->name, MAX_PACKING);
 	return len;
 }
 

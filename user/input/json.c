@@ -4,7 +4,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
-#define MAX_VALUES 20000000
+#define MAX_VALUES 8000000
 
 struct json_parser {
 	yajl_handle yajl;

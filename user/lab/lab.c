@@ -156,6 +156,7 @@ int lab_down(struct lab *lab)
 
 	if (access(lab->folder, F_OK))
 		return 1;
+	unlink(lab_path(lab, "complete"));
 	for (uint32_t node = FP_LAB_MAX_NODES; node--;) {
 		if (access(lab_netns(lab, node), F_OK))
 			continue;

@@ -37,6 +37,7 @@ struct lab_options {
 	bool no_lldp;
 	const char *swapped[2]; /* ports whose cables are plugged in each other's place; or NULLs */
 	const char *collector;	/* the host that gets the switches' sFlow and mirrors, or NULL */
+	uint32_t queues;
 };
 
 /* NULL is $FABPROBE_LAB, or else "lab". */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Building a lab: namespaces, cables and hosts. */
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 
@@ -141,7 +143,8 @@ static struct topo_link as_plugged(const struct topology *topology, struct topo_
 	return link;
 }
 
-static int add_cable(struct lab *lab, const struct topo_link *link, uint32_t mtu)
+static int add_cable(struct lab *lab, const struct topo_link *link,
+		     const struct lab_options *options)
 {
 	const struct topology *topology = lab->topology;
 	/* From inside one end, so that no interface or index is ever in the machine's own
@@ -159,12 +162,13 @@ static int add_cable(struct lab *lab, const struct topo_link *link, uint32_t mtu
 		uint32_t ifindex = lab_ifindex(topology, link->ends[end]);
 
 		lab_mac(topology, link->ends[end], macs[end]);
-		ends[end] = (struct veth_end){ is_interface_name(name) ?
-						       name :
-						       arena_printf(&lab->arena, "port%u", ifindex),
-					       ifindex, macs[end], end ? far : -1 };
+		ends[end] =
+			(struct veth_end){ is_interface_name(name) ?
+						   name :
+						   arena_printf(&lab->arena, "port%u", ifindex),
+					   ifindex, macs[end], end ? far : -1, options->queues };
 	}
-	return link_add_veth(ends, mtu);
+	return link_add_veth(ends, options->mtu);
 }
 
 static int attach_host(struct lab *lab, const struct planner *planner, uint32_t node,
@@ -238,7 +242,7 @@ static int build(struct lab *lab, const struct lab_options *options)
 		struct topo_link plugged = as_plugged(
 			lab->topology, lab->topology->links.items[link], options->swapped);
 
-		err = add_cable(lab, &plugged, options->mtu);
+		err = add_cable(lab, &plugged, options);
 	}
 	if (!err)
 		err = lab_set_up_forwarding(lab, options);
@@ -250,9 +254,35 @@ static int build(struct lab *lab, const struct lab_options *options)
 					  err;
 }
 
+/* Returns a lock on it. What a `lab up` that was killed has left is cleared away. */
+static int claim_folder(struct lab *lab)
+{
+	for (;;) {
+		bool made = (mkdir(LAB_ROOT, 0755), !mkdir(lab->folder, 0755));
+		AUTO_CLOSE int fd = made || errno == EEXIST ?
+					    open(lab->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) :
+					    -1;
+		int err;
+
+		if (fd < 0)
+			return fail_errno("cannot create %s", lab->folder);
+		if (flock(fd, LOCK_EX | LOCK_NB) || !access(lab_path(lab, "complete"), F_OK))
+			return fail_system(
+				-EEXIST,
+				"a lab named %s is up already; run `fabprobe lab down`, or name another with --lab",
+				lab->name);
+		if (made)
+			return TAKE(fd, -1);
+		err = lab_down(lab);
+		if (err < 0)
+			return err;
+	}
+}
+
 int lab_up(struct lab *lab, const struct lab_options *options)
 {
 	CLEANUP(planner_free) struct planner *trial = NULL;
+	AUTO_CLOSE int lock = -1;
 	int err = check_buildable(lab->topology);
 
 	for (int i = 0; i < 2 && !err && options->swapped[0]; i++) {
@@ -268,16 +298,12 @@ int lab_up(struct lab *lab, const struct lab_options *options)
 		err = planner_new(lab->topology, &trial);
 	if (err)
 		return err;
-	mkdir(LAB_ROOT, 0755);
-	if (mkdir(lab->folder, 0755)) {
-		if (errno != EEXIST)
-			return fail_errno("cannot create %s", lab->folder);
-		return fail_system(
-			-EEXIST,
-			"a lab named %s is up already; run `fabprobe lab down`, or name another with --lab",
-			lab->name);
-	}
+	lock = claim_folder(lab);
+	if (lock < 0)
+		return lock;
 	err = build(lab, options);
+	if (!err && mknod(lab_path(lab, "complete"), S_IFREG | 0644, 0))
+		err = fail_errno("cannot write to %s", lab->folder);
 	if (err)
 		lab_down(lab);
 	return err;

@@ -17,6 +17,8 @@
 #define LINKTYPE_ETHERNET 1
 #define NANOSECONDS 9
 
+#define RESERVE_BYTES 16384
+
 struct block {
 	uint8_t bytes[FP_SAMPLE_BYTES + 128];
 	uint32_t len;
@@ -44,13 +46,25 @@ static void put_option(struct block *block, uint16_t code, const void *value, si
 	put(block, value, len);
 }
 
+/* Only a write that the file has room for, so that a full disk leaves a capture that can be read.
+ */
 static void write_block(struct pcapng *file, uint32_t type, const struct block *body)
 {
 	uint32_t head[] = { type, body->len + 3 * sizeof(uint32_t) };
 
+	while (!file->error && file->reserved < file->written + head[1]) {
+		if (fallocate(fileno(file->out), FALLOC_FL_KEEP_SIZE, (off_t)file->reserved,
+			      RESERVE_BYTES) &&
+		    (errno == ENOSPC || errno == EDQUOT))
+			file->error = errno;
+		file->reserved += RESERVE_BYTES;
+	}
+	if (file->error)
+		return;
 	fwrite(head, sizeof(head), 1, file->out);
 	fwrite(body->bytes, body->len, 1, file->out);
 	fwrite(&head[1], sizeof(head[1]), 1, file->out);
+	file->written += head[1];
 }
 
 static uint32_t describe_interface(struct pcapng *file, const char *name)
@@ -116,8 +130,12 @@ void pcapng_add(struct pcapng *file, const struct fp_sample *sample, const char 
 
 int pcapng_flush(struct pcapng *file)
 {
-	return fflush(file->out) || ferror(file->out) ? fail_errno("cannot write %s", file->path) :
-							0;
+	if (fflush(file->out) || ferror(file->out))
+		return fail_errno("cannot write %s", file->path);
+	return file->error ?
+		       fail_system(-file->error, "cannot write %s: %s; what it has so far is whole",
+				   file->path, strerror(file->error)) :
+		       0;
 }
 
 void pcapng_close(struct pcapng *file)

@@ -12,6 +12,8 @@ struct pcapng {
 	FILE *out;
 	const char *path;
 	uint32_t interfaces;
+	uint64_t written, reserved; /* bytes */
+	int error;
 	uint32_t interface_of[FP_MAX_PORTS + 1]; /* plus one; 0 until described */
 };
 

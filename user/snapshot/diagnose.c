@@ -2,7 +2,9 @@
 /* Trouble on the node itself, which must never be taken for trouble in the fabric. */
 #include <string.h>
 
+#include "loader/gateway.h"
 #include "loader/hook.h"
+#include "loader/tc.h"
 #include "user/snapshot/snapshot.h"
 
 #define STALL_NS FP_NS_PER_S
@@ -10,6 +12,9 @@
 #define RUNAWAY_NS (2500 * FP_NS_PER_MS)
 #define SEND_FAILING_NS (250 * FP_NS_PER_MS)
 
+#define STUCK_PACKETS 3
+
+#define STUCK_QUEUE_CURE "look for a PFC pause storm or a hung queue"
 #define REATTACH "run `fabprobe attach` again"
 
 static void add_stall(struct snapshot *snapshot, const char *port, const char *what,
@@ -53,8 +58,7 @@ static void diagnose_sending(const struct instance *instance, size_t index,
 					 "give the port a gateway_mac in the topology, or mend the link, and " REATTACH },
 		[FP_SEND_NO_DEVICE] = { "the interface is down or gone",
 					"bring it up, and " REATTACH },
-		[FP_SEND_QUEUE_FULL] = { "the transmit queue drops our probes",
-					 "look for a PFC pause storm or a hung queue" },
+		[FP_SEND_QUEUE_FULL] = { "the transmit queue drops our probes", STUCK_QUEUE_CURE },
 		[FP_SEND_TOO_BIG] = { "the MTU is too small for a probe", "raise the MTU" },
 		[FP_SEND_NO_MEMORY] = { "the kernel has no memory for probes", "free some memory" },
 	};
@@ -71,6 +75,46 @@ static void diagnose_sending(const struct instance *instance, size_t index,
 		port->no_carrier = true;
 	else if (failure)
 		add_stall(snapshot, port->name, failures[failure][0], failures[failure][1]);
+}
+
+/* Whether it has paths, and the latest probes of all are unanswered. */
+static bool is_silent(const struct fp_maps *maps, size_t index)
+{
+	bool any = false;
+
+	for (uint32_t slot = 0; slot < maps->path_capacity; slot++) {
+		if (!maps->paths[slot].id || maps->paths[slot].port != index)
+			continue;
+		if (maps->states[slot].health != FP_HEALTH_DOWN && maps->states[slot].silent < 2)
+			return false;
+		any = true;
+	}
+	return any;
+}
+
+/* From here these look just like a dead link. Returns whether it is one of them. */
+static bool diagnose_silence(const struct fp_port *stored, const struct link *link,
+			     const char *name, struct snapshot *snapshot)
+{
+	static const uint8_t none[FP_MAC_LEN];
+	struct port_request asked = { *link, .probes = true };
+
+	if (tc_backlog(link->ifindex) >= STUCK_PACKETS) {
+		add_stall(snapshot, name, "the transmit queue holds our probes", STUCK_QUEUE_CURE);
+		return true;
+	}
+	if (memcmp(stored->router_mac, none, FP_MAC_LEN) != 0)
+		routers_ask(&asked, 1);
+	if (!memcmp(asked.router_mac, none, FP_MAC_LEN) ||
+	    !memcmp(asked.router_mac, stored->router_mac, FP_MAC_LEN))
+		return false;
+	add_stall(snapshot, name,
+		  arena_printf(&snapshot->arena,
+			       "the leaf now answers from %s, and probes still go to %s",
+			       format_mac(asked.router_mac).text,
+			       format_mac(stored->gateway_mac).text),
+		  REATTACH);
+	return true;
 }
 
 /* Its peers take those drops for loss, until they are out of their window. */
@@ -103,7 +147,8 @@ static void find_neighbour(const struct instance *instance, size_t index, const 
 	}
 }
 
-/* While any qdisc is being added or removed, sending fails just as it does without carrier. */
+/* While a qdisc or the interface itself is set up or taken down, sending fails as it does without
+ * carrier. */
 static void forget_darkness(struct snapshot *snapshot, const char *port)
 {
 	vec_for_each(path, &snapshot->paths) {
@@ -147,9 +192,16 @@ static void diagnose_port(const struct instance *instance, size_t index, struct 
 		add_stall(snapshot, port->name,
 			  "the reflector has dropped requests for its rate limit",
 			  "raise --reflect-rate, or find who sends so many");
-	else
+	else if (link.ifindex && memcmp(link.mac, stored->mac, FP_MAC_LEN) != 0 &&
+		 is_silent(&instance->maps, index))
+		add_stall(snapshot, port->name, "the interface's MAC address has changed",
+			  REATTACH);
+	else if (!link.ifindex || !is_silent(&instance->maps, index) ||
+		 !diagnose_silence(stored, &link, port->name, snapshot))
 		diagnose_sending(instance, index, port, snapshot);
-	if (link.ifindex && link.carrier && link.carrier_changes == stored->carrier_changes)
+	if (link.ifindex && link.carrier &&
+	    link.carrier_changes - stored->carrier_changes <=
+		    2 * instance->maps.pacer->ports[index].times_down)
 		forget_darkness(snapshot, port->name);
 	if (link.carrier)
 		find_neighbour(instance, index, &link, port, &snapshot->arena);

@@ -44,6 +44,7 @@ static int parse_rtt(const struct doc *doc, struct path_rtt *rtt)
 		{ "p99_ns", FIELD_COUNT, &rtt->p99_ns },
 	};
 
+	rtt->nic_clock = doc_text(doc, "clock") && !strcmp(doc_text(doc, "clock"), "nic");
 	return doc_read(doc, fields, DOC_LENIENT);
 }
 

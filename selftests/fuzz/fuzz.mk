@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# libFuzzer with ASan and UBSan. `make fuzz` runs each for 5 minutes, and `make fuzz-short` is for CI.
+
+FUZZERS ?= $(basename $(notdir $(wildcard selftests/fuzz/*.c)))
+FUZZ := $(BUILD)/fuzz
+
+.PHONY: fuzz-deps fuzzers fuzz fuzz-short
+
+fuzz-deps:
+	$(call apt_install,libclang-rt-dev)
+
+$(FUZZ)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@$(CLANG) $(HOST_FLAGS) $(SANITIZE) -w -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+$(FUZZ)/loader/objects.o: $(SKELETONS)
+
+$(FUZZ)/lib.a: $(LIB_SOURCES:%.c=$(FUZZ)/%.o)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(FUZZERS:%=$(FUZZ)/selftests/fuzz/%): %: %.o $(FUZZ)/lib.a
+	@$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
+
+fuzzers:
+	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe $(FUZZERS:%=$(FUZZ)/selftests/fuzz/%)
+
+fuzz: fuzzers
+	@FABPROBE_SEED=$${FABPROBE_SEED:-$$(date +%s)} selftests/fuzz/run.sh -max_total_time=300 $(FUZZERS)
+
+fuzz-short: fuzzers
+	@selftests/fuzz/run.sh -runs=20000 $(FUZZERS)
