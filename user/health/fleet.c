@@ -228,8 +228,11 @@ static uint32_t add_detail(struct fleet *fleet, const struct snapshot_path *path
 	struct path_detail detail = { path->counts, path->since_ms };
 
 	detail.counts.sent = detail.counts.lost = 0;
-	if (path->rtt.samples >= MIN_RTT_SAMPLES)
+	if (path->rtt.samples >= MIN_RTT_SAMPLES) {
 		detail.rtt_floor_ns = MIN(path->rtt.floor_ns, UINT32_MAX);
+		detail.rtt_p50_ns = MIN(path->rtt.p50_ns, UINT32_MAX);
+		detail.rtt_p99_ns = MIN(path->rtt.p99_ns, UINT32_MAX);
+	}
 	detail.first_episode = fleet->episodes.count;
 	for (; detail.episode_count < path->episode_count &&
 	       fleet->episodes.count < FLEET_MAX_EPISODES;

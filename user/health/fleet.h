@@ -85,6 +85,7 @@ struct path_detail {
 	struct probe_counts counts;
 	uint64_t since_ms;
 	uint32_t rtt_floor_ns; /* 0: too few samples */
+	uint32_t rtt_p50_ns, rtt_p99_ns;
 	uint32_t first_episode : 26, episode_count : 6;
 };
 

@@ -118,4 +118,12 @@ int incast_read(const struct doc *doc, struct arena *arena, struct incast *incas
 const char *incast_place_text(const struct incast *incast, struct arena *arena);
 /* "3 sources: 10.0.0.3 (h3) 32 Mbit/s, ..." */
 const char *incast_sources_text(const struct incast *incast, struct arena *arena);
+/* "95% of 100 Mbit/s" */
+const char *incast_load_text(const struct incast *incast, struct arena *arena);
+/* " by leaf1:swp3 > spine1:swp1", or nothing if no switch saw the flow. */
+const char *incast_hops_text(const struct incast_flow *flow, struct arena *arena);
+#define INCAST_SYMPTOMS 6
+/* What came with it, such as marks and drops, a line each. Returns how many. */
+size_t incast_symptoms(const struct incast *incast, struct arena *arena,
+		       const char *lines[INCAST_SYMPTOMS]);
 void incasts_print(const incasts_t *incasts);

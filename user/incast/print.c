@@ -48,7 +48,7 @@ const char *incast_sources_text(const struct incast *incast, struct arena *arena
 	return incast->source_count > SOURCES_SHOWN ? arena_printf(arena, "%s, ...", text) : text;
 }
 
-static const char *load_text(const struct incast *incast, struct arena *arena)
+const char *incast_load_text(const struct incast *incast, struct arena *arena)
 {
 	const char *text = arena_strdup(
 		arena, format_speed(incast->speed_bps ? incast->speed_bps : incast->bps).text);
@@ -77,7 +77,7 @@ static struct short_text format_ms(double ms)
 		table_printf(table, __VA_ARGS__);    \
 	} while (0)
 
-static const char *hops_text(const struct incast_flow *flow, struct arena *arena)
+const char *incast_hops_text(const struct incast_flow *flow, struct arena *arena)
 {
 	const char *text = "";
 
@@ -103,39 +103,49 @@ static void add_routes(struct table *table, const struct incast *incast,
 		add_line(table, "  QP 0x%06llx%s%s%s", (unsigned long long)flow->qp,
 			 incast->collision ? " to " : "",
 			 incast->collision ? format_address(&flow->destination).text : "",
-			 flow->hop_count ? hops_text(flow, &table->arena) : "");
+			 flow->hop_count ? incast_hops_text(flow, &table->arena) : "");
 	}
 }
 
-static void add_symptoms(struct table *table, const struct incast *incast)
+size_t incast_symptoms(const struct incast *incast, struct arena *arena,
+		       const char *lines[INCAST_SYMPTOMS])
 {
+	size_t count = 0;
+
 	if (100 * incast->bystander_bps > incast->bps)
-		add_line(table, "bystanders, for other destinations: %s",
-			 format_speed(incast->bystander_bps).text);
+		lines[count++] = arena_printf(arena, "bystanders, for other destinations: %s",
+					      format_speed(incast->bystander_bps).text);
 	if (incast->marked || incast->cnps_per_second)
-		add_line(table, "%s ECN-marked, %s CNPs a second",
-			 format_percent(incast->marked).text,
-			 format_count((uint64_t)MIN(incast->cnps_per_second, 1e18)).text);
+		lines[count++] = arena_printf(
+			arena, "%s ECN-marked, %s CNPs a second",
+			format_percent(incast->marked).text,
+			format_count((uint64_t)MIN(incast->cnps_per_second, 1e18)).text);
 	if (incast->queue_bytes || incast->delay_ns)
-		add_line(table, "queue up to %s, transit up to %s",
-			 incast->queue_bytes ? format_bytes((double)incast->queue_bytes).text : "?",
-			 incast->delay_ns ? format_duration(incast->delay_ns).text : "?");
+		lines[count++] = arena_printf(
+			arena, "queue up to %s, transit up to %s",
+			incast->queue_bytes ? format_bytes((double)incast->queue_bytes).text : "?",
+			incast->delay_ns ? format_duration(incast->delay_ns).text : "?");
 	if (incast->drops || incast->discards)
-		add_line(table, "the switch dropped %s packets",
-			 format_count(MAX(incast->drops, incast->discards)).text);
+		lines[count++] =
+			arena_printf(arena, "the switch dropped %s packets",
+				     format_count(MAX(incast->drops, incast->discards)).text);
 	if (incast->probes_lost || incast->probe_rtt_ns)
-		add_line(table, "probes there: %s lost, RTT up to %s from a floor of %s",
-			 format_count(incast->probes_lost).text,
-			 incast->probe_rtt_ns ? format_duration(incast->probe_rtt_ns).text : "?",
-			 format_duration(incast->probe_floor_ns).text);
+		lines[count++] = arena_printf(
+			arena, "probes there: %s lost, RTT up to %s from a floor of %s",
+			format_count(incast->probes_lost).text,
+			incast->probe_rtt_ns ? format_duration(incast->probe_rtt_ns).text : "?",
+			format_duration(incast->probe_floor_ns).text);
 	if (incast->occurrences > 1)
-		add_line(table, "one of %s there, usually %s apart",
-			 format_count(incast->occurrences).text, format_ms(incast->period_ms).text);
+		lines[count++] = arena_printf(arena, "one of %s there, usually %s apart",
+					      format_count(incast->occurrences).text,
+					      format_ms(incast->period_ms).text);
+	return count;
 }
 
 static void add_rows(struct table *table, const struct incast *incast)
 {
 	const char *place = incast_place_text(incast, &table->arena);
+	const char *symptoms[INCAST_SYMPTOMS];
 
 	table_text(table, incast->collision && place ?
 				  place :
@@ -144,7 +154,7 @@ static void add_rows(struct table *table, const struct incast *incast)
 	table_text(table, format_time(incast->time_ms).text);
 	table_printf(table, "%s%s", format_ms(incast->duration_ms).text,
 		     incast->ongoing ? " so far" : "");
-	table_text(table, load_text(incast, &table->arena));
+	table_text(table, incast_load_text(incast, &table->arena));
 	if (!incast->source_count)
 		table_text(table, "");
 	for (size_t i = 0; i < MIN(incast->source_count, SOURCES_SHOWN); i++) {
@@ -162,7 +172,8 @@ static void add_rows(struct table *table, const struct incast *incast)
 	if (100 * incast->other_bps > incast->bps)
 		add_line(table, "and %s from others, too many to list",
 			 format_speed(incast->other_bps).text);
-	add_symptoms(table, incast);
+	for (size_t i = 0, count = incast_symptoms(incast, &table->arena, symptoms); i < count; i++)
+		add_line(table, "%s", symptoms[i]);
 }
 
 /* Returns how many there are. */

@@ -154,6 +154,16 @@ static const char *path_text(const struct instance *instance, const struct fp_ev
 			       name;
 }
 
+const char *record_text(const struct instance *instance, const struct fp_record *record,
+			struct arena *arena)
+{
+	if (record_has_frame(record))
+		return sample_text(instance, (const struct fp_sample *)record, arena);
+	if (record->kind == FP_RECORD_INCAST)
+		return incast_text(instance, (const struct fp_event *)record, arena);
+	return path_text(instance, (const struct fp_event *)record, arena);
+}
+
 void record_print(const struct instance *instance, const struct fp_record *record)
 {
 	static const enum colour colours[FP_RECORD_KINDS] = { COLOUR_NONE, COLOUR_RED,
@@ -161,15 +171,8 @@ void record_print(const struct instance *instance, const struct fp_record *recor
 							      COLOUR_YELLOW };
 	uint64_t wall_us = (record->time_ns + instance_wall_offset_ns(instance)) / FP_NS_PER_US;
 	CLEANUP(arena_free) struct arena arena = {};
-	const char *text;
 
-	if (record_has_frame(record))
-		text = sample_text(instance, (const struct fp_sample *)record, &arena);
-	else if (record->kind == FP_RECORD_INCAST)
-		text = incast_text(instance, (const struct fp_event *)record, &arena);
-	else
-		text = path_text(instance, (const struct fp_event *)record, &arena);
 	say_in(colours[record->kind % FP_RECORD_KINDS], "%s.%06u  %-14s  %s",
 	       format_time(wall_us / 1000).text, (unsigned int)(wall_us % 1000000),
-	       record_kind_name(record->kind), text);
+	       record_kind_name(record->kind), record_text(instance, record, &arena));
 }

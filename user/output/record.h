@@ -3,12 +3,16 @@
 #pragma once
 
 #include "loader/instance.h"
+#include "user/util/arena.h"
 
 const char *record_kind_name(enum fp_record_kind kind);
 const char *record_port_name(const struct instance *instance, const struct fp_record *record);
 
 /* `record` opens a struct fp_sample or a struct fp_event, by its kind. */
 void record_write(const struct instance *instance, const struct fp_record *record);
+/* What it says besides its time and its kind. */
+const char *record_text(const struct instance *instance, const struct fp_record *record,
+			struct arena *arena);
 void record_print(const struct instance *instance, const struct fp_record *record);
 
 /* Whether it is a struct fp_sample; if not, it is a struct fp_event. */

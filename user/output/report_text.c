@@ -6,6 +6,20 @@
 #define PATHS_SHOWN 16
 #define UNPROBED_SHOWN 5
 
+const char *finding_evidence_text(const struct finding *finding, struct arena *arena)
+{
+	return arena_printf(
+		arena, "%s of %s probes lost%s on %s path%s from %s node%s%s%s",
+		format_count(finding->counts.lost).text, format_count(finding->counts.sent).text,
+		finding->counts.corrupt ? arena_printf(arena, " and %s damaged",
+						       format_count(finding->counts.corrupt).text) :
+					  "",
+		format_count(finding->paths).text, plural(finding->paths),
+		format_count(finding->reporters).text, plural(finding->reporters),
+		finding->since_ms ? ", since " : "",
+		finding->since_ms ? format_time(finding->since_ms).text : "");
+}
+
 static void add_finding_rows(struct table *table, const struct finding *finding)
 {
 	static const enum colour colours[] = { COLOUR_RED, COLOUR_YELLOW, COLOUR_NONE };
@@ -17,17 +31,7 @@ static void add_finding_rows(struct table *table, const struct finding *finding)
 	if (finding->counts.sent) {
 		table_text(table, "");
 		table_text(table, "");
-		table_printf(table, "%s of %s probes lost%s on %s path%s from %s node%s%s%s",
-			     format_count(finding->counts.lost).text,
-			     format_count(finding->counts.sent).text,
-			     finding->counts.corrupt ?
-				     arena_printf(&table->arena, " and %s damaged",
-						  format_count(finding->counts.corrupt).text) :
-				     "",
-			     format_count(finding->paths).text, plural(finding->paths),
-			     format_count(finding->reporters).text, plural(finding->reporters),
-			     finding->since_ms ? ", since " : "",
-			     finding->since_ms ? format_time(finding->since_ms).text : "");
+		table_text(table, finding_evidence_text(finding, &table->arena));
 	}
 	if (finding->next_step) {
 		table_text(table, "");
