@@ -122,7 +122,7 @@ lint-deps:
 	$(call apt_install,$(LINT_PACKAGES))
 
 demo: $(BUILD)/fabprobe
-	@$(BUILD)/fabprobe demo
+	@$(BUILD)/fabprobe demo --html $(BUILD)/demo.html
 
 install: $(BUILD)/fabprobe
 	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/fabprobe

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <sched.h>
+#include <string.h>
 #include <sys/mount.h>
 
 #include "loader/clock.h"
 #include "user/cli/commands.h"
+#include "user/html/html.h"
 #include "user/lab/fault.h"
 #include "user/lab/traffic.h"
 #include "user/output/report.h"
@@ -16,6 +18,9 @@
 #define WATCH_NS (8 * FP_NS_PER_S)
 #define INCAST_AT_NS (1500 * FP_NS_PER_MS)
 #define INCAST_NS (1500 * FP_NS_PER_MS)
+#define DEFAULT_PAGE "fabprobe-demo.html"
+
+static const char *html;
 
 /* The lab is held by mounts that only this process can see, so even kill -9 leaves nothing. */
 static int hide_from_system(void)
@@ -82,6 +87,25 @@ static int take_snapshot(void *fleet, const struct snapshot *snapshot)
 	return fleet_add(fleet, snapshot);
 }
 
+static int save_page(const struct report *report, const struct fleet *fleet,
+		     const struct topology *topology)
+{
+	const char *path = html ? html : DEFAULT_PAGE;
+	int err = html_save(report, fleet, topology, path);
+	AUTO_FREE char *whole = realpath(path, NULL);
+
+	fflush(stdout);
+	if (!err) {
+		notice("the same report, with drawings, is in %s", whole ? whole : path);
+	} else if (!html) {
+		/* Nobody asked for the page, so a read-only folder does not spoil the demo. */
+		notice("%s; name another place with --html", error_message());
+		error_clear();
+		return 0;
+	}
+	return err;
+}
+
 static int tell(struct lab *lab, bool json)
 {
 	AUTO_FLEET struct fleet fleet = {};
@@ -101,15 +125,18 @@ static int tell(struct lab *lab, bool json)
 		say_blank();
 		report_print(&report);
 	}
-	return 0;
+	return save_page(&report, &fleet, lab->topology);
 }
 
 static int run(const struct invocation *call)
 {
 	struct shape shape = { .groups = 1, .leaves = 4, .spines = 2, .hosts_per_leaf = 2 };
 	AUTO_LAB struct lab lab = {};
-	int err = lab_init(&lab, "demo");
+	int err;
 
+	if (html && !strcmp(html, "-"))
+		return fail_input("the demo prints its report on stdout; give --html a file");
+	err = lab_init(&lab, "demo");
 	stop_catch();
 	if (!err)
 		err = hide_from_system();
@@ -134,6 +161,12 @@ static int run(const struct invocation *call)
 const struct command demo_command = {
 	.name = "demo",
 	.summary = "build a small fabric, break it in three ways, show the report and clean up",
+	.options =
+		(const struct option[]){
+			{ "html", "FILE", OPTION_TEXT, &html,
+			  "where to write the report as a web page (default " DEFAULT_PAGE ")" },
+			{},
+		},
 	.examples = EXAMPLES("sudo fabprobe demo"),
 	.run = run,
 };

@@ -6,12 +6,13 @@
 #include "user/act/exec.h"
 #include "user/cli/analysis.h"
 #include "user/cli/commands.h"
+#include "user/html/html.h"
 #include "user/metrics/metrics.h"
 #include "user/output/table.h"
 #include "user/util/file.h"
 
 static struct {
-	const char *metrics;
+	const char *metrics, *html;
 	struct exec_options exec;
 } args = { .exec = { .limit = 3, .timeout_ns = 60 * FP_NS_PER_S } };
 
@@ -29,20 +30,35 @@ static int write_metrics(const struct report *report, bool json)
 	return new_file_commit(&file);
 }
 
-static int show(const struct analysis *analysis, bool json)
+static bool is_stdout(const char *path)
 {
-	if (args.metrics && !strcmp(args.metrics, "-"))
-		return write_metrics(&analysis->report, json);
+	return path && !strcmp(path, "-");
+}
+
+static void print(const struct analysis *analysis, bool json)
+{
 	if (json) {
 		report_write(&analysis->report, stdout);
-	} else {
-		report_print(&analysis->report);
-		if (analysis->own.paths.count) {
-			say_blank();
-			paths_print(&analysis->own);
-		}
+		return;
 	}
-	return args.metrics ? write_metrics(&analysis->report, false) : 0;
+	report_print(&analysis->report);
+	if (analysis->own.paths.count) {
+		say_blank();
+		paths_print(&analysis->own);
+	}
+}
+
+static int show(const struct analysis *analysis, bool json)
+{
+	int err = 0;
+
+	if (!is_stdout(args.metrics) && !is_stdout(args.html))
+		print(analysis, json);
+	if (args.metrics)
+		err = write_metrics(&analysis->report, json && is_stdout(args.metrics));
+	if (!err && args.html)
+		err = html_save(&analysis->report, &analysis->fleet, analysis->topology, args.html);
+	return err;
 }
 
 static int run(const struct invocation *call)
@@ -52,6 +68,9 @@ static int run(const struct invocation *call)
 
 	if (args.exec.dry_run && !args.exec.command)
 		return fail_input("--dry-run goes with --exec");
+	if (is_stdout(args.html) && (call->json || is_stdout(args.metrics)))
+		return fail_input("--html - and %s both want stdout; give --html a file",
+				  call->json ? "--json" : "--metrics -");
 	err = analysis_run(call, &analysis);
 	if (!err)
 		err = show(&analysis, call->json);
@@ -70,6 +89,8 @@ const struct command report_command = {
 	.options = analysis_options,
 	.more_options =
 		(const struct option[]){
+			{ "html", "FILE", OPTION_TEXT, &args.html,
+			  "write the report there as one web page too; for -, print only that" },
 			{ "metrics", "FILE", OPTION_TEXT, &args.metrics,
 			  "write the findings there as metrics too; for -, print only those" },
 			{ "exec", "COMMAND", OPTION_TEXT, &args.exec.command,
@@ -87,7 +108,7 @@ const struct command report_command = {
 			{},
 		},
 	.examples = EXAMPLES(
-		"fabprobe report", "fabprobe report snapshots/ -t fabric.yaml",
+		"fabprobe report", "fabprobe report snapshots/ -t fabric.yaml --html report.html",
 		"srun fabprobe snapshot | fabprobe report -",
 		"fabprobe report --prometheus http://prometheus:9090 --exec ./drain.sh --dry-run"),
 	.run = run,
