@@ -83,6 +83,15 @@ FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct out
 	return 0;
 }
 
+FP_GLOBAL int histogram_add(struct fp_path_state *state, __u32 bin)
+{
+	if (!state || ++state->rtt_bins[fp_bound(bin, FP_RTT_BINS)] != ~0U)
+		return 0;
+	for (__u32 i = 0; i < FP_RTT_BINS; i++)
+		state->rtt_bins[i] /= 2;
+	return 0;
+}
+
 FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *state,
 			   const struct outcome *outcome, __u64 now_ns)
 {
@@ -103,7 +112,7 @@ FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *sta
 	state->outage_lost += outcome->outage_lost;
 	state->outages += outcome->outage_began;
 	if (flight_has_rtt(outcome->flight))
-		state->rtt_bins[fp_bound(rtt_bin(flight_rtt_ns(outcome->flight)), FP_RTT_BINS)]++;
+		histogram_add(state, rtt_bin(flight_rtt_ns(outcome->flight)));
 	bucket_add(&history->fine[fp_bound(second % FP_BUCKETS, FP_BUCKETS)], second, outcome);
 	bucket_add(&history->coarse[fp_bound(minute % FP_BUCKETS, FP_BUCKETS)], minute, outcome);
 }

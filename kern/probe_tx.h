@@ -126,9 +126,6 @@ FP_GLOBAL int probe_send(struct __sk_buff *skb, __u32 slot, __u32 timed)
 	if (result == FP_SEND_OK) {
 		port->sent_ns = pacer->tick_ns;
 	} else {
-		port->times_down +=
-			result == FP_SEND_NO_DEVICE &&
-			(port->last_failure != result || port->sent_ns > port->failed_ns);
 		port->failed_ns = pacer->tick_ns;
 		port->last_failure = result;
 	}

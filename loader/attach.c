@@ -85,18 +85,15 @@ static struct instance *instance_for(const char *root, const struct request *req
 	return instance;
 }
 
-static int create(struct instance *instance, uint32_t made_folders)
+static int create(struct instance *instance)
 {
 	int err = instance_create_maps(instance);
 
-	if (err)
-		return err;
-	instance->maps.manifest->made_folders = made_folders;
-	return instance_pin(instance);
+	return err ? err : instance_pin(instance);
 }
 
 /* Opens what is pinned. Gives -ENOENT if there is nothing, or only the remains of a command. */
-static int reopen(struct instance *instance, uint32_t *made_folders)
+static int reopen(struct instance *instance)
 {
 	int err = instance_open_manifest(instance);
 
@@ -107,10 +104,9 @@ static int reopen(struct instance *instance, uint32_t *made_folders)
 	if (!instance_is_local(instance))
 		return fail_elsewhere(instance->root, "give this one a --pin-root of its own");
 	if (!instance->maps.manifest->complete) {
-		*made_folders = instance->maps.manifest->made_folders;
 		err = dismantle(instance);
 		if (!err)
-			err = pin_root_clear(instance->root, 0);
+			err = pin_root_clear(instance->root);
 		return err ? err : -ENOENT;
 	}
 	/* That refuses a layout which is newer. */
@@ -268,21 +264,21 @@ static int apply(struct instance *instance, struct request *request)
 	return remove_unused(instance, request);
 }
 
-static int attach_locked(const char *root, struct request *request, uint32_t made_folders)
+static int attach_locked(const char *root, struct request *request)
 {
 	AUTO_INSTANCE struct instance *instance = instance_for(root, request, 1);
-	int err = reopen(instance, &made_folders);
+	int err = reopen(instance);
 
 	if (err != -ENOENT)
 		return err ? err : apply(instance, request);
 
 	instance_close(&instance);
 	instance = instance_for(root, request, FP_DEFAULT_PATHS);
-	err = create(instance, made_folders);
+	err = create(instance);
 	if (!err)
 		err = apply(instance, request);
-	if (err && (!instance->maps.manifest || !dismantle(instance)))
-		pin_root_clear(root, made_folders);
+	if (err && (!instance->maps.manifest || !dismantle(instance)) && !pin_root_clear(root))
+		pin_root_remove(root);
 	return err;
 }
 
@@ -290,7 +286,6 @@ int attach(const char *root, struct request *request)
 {
 	AUTO_CLOSE int lock = -1;
 	AUTO_FREE union fp_addr *own = NULL;
-	uint32_t made_folders = 0;
 	int err = privilege_check("attach");
 
 	if (!err && reflection_is_on(&request->reflection))
@@ -303,12 +298,12 @@ int attach(const char *root, struct request *request)
 		return err;
 	request->reflection.own = own;
 	request->tai_offset_ns = tai_offset_ns();
-	lock = pin_root_lock(root, LOCK_EX, &made_folders);
+	lock = pin_root_lock(root, LOCK_EX, true);
 	if (lock < 0)
 		return lock;
 	gateways_find(request->ports, request->port_count);
 	routers_ask(request->ports, request->port_count);
-	return attach_locked(root, request, made_folders);
+	return attach_locked(root, request);
 }
 
 int detach(const char *root, bool force)
@@ -318,9 +313,11 @@ int detach(const char *root, bool force)
 
 	if (err)
 		return err;
-	err = instance->lock_fd = pin_root_lock(root, LOCK_EX, NULL);
+	err = instance->lock_fd = pin_root_lock(root, LOCK_EX, false);
 	if (err >= 0)
 		err = instance_open_manifest(instance);
+	if (err == -ENOENT)
+		pin_root_remove(root);
 	if (err)
 		return err == -ENOENT ? 1 : err;
 
@@ -332,5 +329,7 @@ int detach(const char *root, bool force)
 	if (err)
 		return err;
 	instance->maps.manifest->complete = false;
-	return pin_root_clear(root, instance->maps.manifest->made_folders);
+	err = pin_root_clear(root);
+	pin_root_remove(root);
+	return err;
 }

@@ -180,7 +180,7 @@ int instance_open_maps(struct instance *instance)
 int instance_open(const char *root, struct instance **opened)
 {
 	AUTO_INSTANCE struct instance *instance = instance_new(root, 0);
-	int err = instance->lock_fd = pin_root_lock(root, LOCK_SH, NULL);
+	int err = instance->lock_fd = pin_root_lock(root, LOCK_SH, false);
 
 	if (err >= 0)
 		err = instance_open_manifest(instance);

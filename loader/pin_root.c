@@ -13,6 +13,8 @@
 #define DEFAULT_PIN_ROOT "/sys/fs/bpf/fabprobe"
 #define PIN_PREFIX "fp_"
 #define MANIFEST_PIN "fp_manifest"
+/* The sticky bit marks the folders that we made, in the same step that makes them. */
+#define OUR_MODE (S_ISVTX | 0700)
 
 const char *pin_root_choose(const char *option)
 {
@@ -30,7 +32,7 @@ bool is_bpffs(const char *path)
 	return !statfs(path, &filesystem) && (uint32_t)filesystem.f_type == BPF_FS_MAGIC;
 }
 
-static int make_folders(const char *path, const char *root, uint32_t *made)
+static int make_folders(const char *path, const char *root)
 {
 	AUTO_FREE char *copy = xstrdup(path);
 	int err;
@@ -43,12 +45,10 @@ static int make_folders(const char *path, const char *root, uint32_t *made)
 			"%s is not on a bpffs; run `mount -t bpf bpf /sys/fs/bpf`, or give a folder on one with --pin-root",
 			root);
 	}
-	err = make_folders(dirname(copy), root, made);
+	err = make_folders(dirname(copy), root);
 	if (err)
 		return err;
-	if (!mkdir(path, 0700))
-		(*made)++;
-	else if (errno != EEXIST)
+	if (mkdir(path, OUR_MODE) && errno != EEXIST)
 		return fail_errno("cannot create %s (a bpffs allows no dots in names)", path);
 	return 0;
 }
@@ -61,15 +61,15 @@ static bool still_there(int fd, const char *path)
 	return !fstat(fd, &held) && !stat(path, &named) && held.st_ino == named.st_ino;
 }
 
-int pin_root_lock(const char *path, int lock, uint32_t *made)
+int pin_root_lock(const char *path, int lock, bool create)
 {
 	for (;;) {
-		int err = made ? make_folders(path, path, made) : 0;
+		int err = create ? make_folders(path, path) : 0;
 		AUTO_CLOSE int fd = err ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 		if (err)
 			return err;
-		if (fd < 0 && errno == ENOENT && made)
+		if (fd < 0 && errno == ENOENT && create)
 			continue;
 		if (fd < 0 && errno == ENOENT)
 			return -ENOENT;
@@ -96,12 +96,15 @@ void pin_root_forget_programs(const char *path)
 }
 
 /* The manifest goes last: until then, another `detach` can finish the job. */
-static int unpin_all(const char *path)
+int pin_root_clear(const char *path)
 {
-	DIR *folder = opendir(path);
 	const struct dirent *entry;
+	DIR *folder;
 	int err = 0;
 
+	if (!is_bpffs(path))
+		return 0;
+	folder = opendir(path);
 	if (!folder)
 		return fail_errno("cannot read %s", path);
 	pin_root_forget_programs(path);
@@ -118,12 +121,14 @@ static int unpin_all(const char *path)
 	return err;
 }
 
-int pin_root_clear(const char *path, uint32_t made)
+void pin_root_remove(const char *path)
 {
 	AUTO_FREE char *copy = xstrdup(path);
-	int err = is_bpffs(path) ? unpin_all(path) : 0;
+	struct stat status;
 
-	for (char *folder = copy; made && !rmdir(folder); made--)
-		folder = dirname(folder);
-	return err;
+	for (char *folder = copy; strcmp(folder, "/") != 0 && strcmp(folder, ".") != 0;
+	     folder = dirname(folder))
+		if (!stat(folder, &status) &&
+		    ((status.st_mode & ALLPERMS) != OUR_MODE || !is_bpffs(folder) || rmdir(folder)))
+			return;
 }

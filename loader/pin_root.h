@@ -10,13 +10,14 @@ const char *pin_root_choose(const char *option);
 bool is_bpffs(const char *path);
 
 /*
- * Opens and locks the folder (LOCK_SH or LOCK_EX) and returns its descriptor. With `made` it is
- * created if need be, and that counts the folders made. Without, a folder that is not there gives
- * -ENOENT and records no error.
+ * Opens and locks the folder (LOCK_SH or LOCK_EX) and returns its descriptor. Without `create`, a
+ * folder that is not there gives -ENOENT and records no error.
  */
-int pin_root_lock(const char *path, int lock, uint32_t *made);
+int pin_root_lock(const char *path, int lock, bool create);
 
 /* Unpins the programs that bpftool has left there. */
 void pin_root_forget_programs(const char *path);
-/* Unpins every map of ours, and removes the `made` innermost folders if that empties them. */
-int pin_root_clear(const char *path, uint32_t made);
+/* Unpins every map of ours. */
+int pin_root_clear(const char *path);
+/* Removes the folder and its parents, as far as they are empty and we made them. */
+void pin_root_remove(const char *path);

@@ -140,6 +140,35 @@ int addresses_list(uint32_t ifindex, union fp_addr **addresses, size_t *count)
 		     0;
 }
 
+struct raising {
+	uint32_t ifindex;
+	uint32_t centiseconds;
+	bool found;
+};
+
+static int on_link_local(const struct nlmsghdr *message, void *context)
+{
+	const struct ifaddrmsg *header = mnl_nlmsg_get_payload(message);
+	const uint8_t *maker = netlink_attribute(message, sizeof(*header), IFA_PROTO, 1);
+	const struct ifa_cacheinfo *times =
+		netlink_attribute(message, sizeof(*header), IFA_CACHEINFO, sizeof(*times));
+	struct raising *raising = context;
+
+	raising->found |= header->ifa_index == raising->ifindex && maker && times &&
+			  *maker == IFAPROT_KERNEL_LL &&
+			  times->cstamp - raising->centiseconds + 200 <= 400;
+	return MNL_CB_OK;
+}
+
+bool link_was_raised_at(uint32_t ifindex, uint64_t time_ns)
+{
+	struct raising raising = { ifindex, time_ns / (10 * FP_NS_PER_MS) };
+	struct netlink_request request;
+
+	netlink_begin(&request, RTM_GETADDR, NLM_F_DUMP, sizeof(struct ifaddrmsg));
+	return !netlink_send(&request, on_link_local, &raising) && raising.found;
+}
+
 static int on_route(const struct nlmsghdr *message, void *context)
 {
 	const struct rtmsg *header = mnl_nlmsg_get_payload(message);

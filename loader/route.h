@@ -35,6 +35,12 @@ struct next_hop {
 #define ROUTE_MAX_NEXT_HOPS 64
 
 int address_add(uint32_t ifindex, const union fp_addr *addr, uint8_t prefix_len);
+/*
+ * Whether the interface was brought up, by an administrator, within 2 s of that moment on the
+ * monotonic clock. The kernel then makes its link-local address anew, as it does not for carrier.
+ */
+bool link_was_raised_at(uint32_t ifindex, uint64_t time_ns);
+
 /* The unicast addresses of an interface, or for 0 of all, but for host scope. The caller frees
  * them. */
 int addresses_list(uint32_t ifindex, union fp_addr **addresses, size_t *count);

@@ -35,11 +35,9 @@ struct fp_manifest {
 	__u64 netns_cookie;
 	__u64 build_id;	  /* of the programs that are attached */
 	__u32 generation; /* of those that work */
-	__u32 reserved;
-	__u32 id;	    /* this map's: a program is ours if it uses it */
-	__u32 made_folders; /* the pin root, and how many of its parents */
+	__u32 id;	  /* this map's: a program is ours if it uses it */
 	char pacer_ifname[FP_IFNAME_LEN];
 	/* Room for the old and the new set of ports while reconfiguring. */
 	struct fp_hook hooks[128];
 };
-FP_ASSERT_SIZE(struct fp_manifest, 2112);
+FP_ASSERT_SIZE(struct fp_manifest, 2104);

@@ -39,9 +39,8 @@ enum fp_send_result {
 struct fp_port_state {
 	__u32 heard_tick; /* when the probe that last came back was sent */
 	enum fp_send_result last_failure;
-	__u64 sent_ns;	  /* the last probe that left */
-	__u64 failed_ns;  /* the last one that did not */
-	__u64 times_down; /* how often the interface was taken down on this side */
+	__u64 sent_ns;	 /* the last probe that left */
+	__u64 failed_ns; /* the last one that did not */
 	__u64 results[FP_SEND_RESULTS];
 };
 
@@ -64,4 +63,4 @@ struct fp_pacer {
 	__u8 frame[2 + sizeof(struct fp_eth) + FP_MAX_HEADER + FP_PROBE_LEAST_LEN +
 		   sizeof(struct fp_return_tlv)];
 };
-FP_ASSERT_SIZE(struct fp_pacer, 5992);
+FP_ASSERT_SIZE(struct fp_pacer, 5480);

@@ -134,10 +134,10 @@ struct fp_path_state {
 	__u64 reordered;
 	__u64 excused;
 	struct fp_loss_spell spell;
-	__u64 rtt_bins[FP_RTT_BINS];
+	__u32 rtt_bins[FP_RTT_BINS]; /* all are halved when one is full */
 	__u64 flights[FP_FLIGHTS];
 };
-FP_ASSERT_SIZE(struct fp_path_state, 1864);
+FP_ASSERT_SIZE(struct fp_path_state, 1544);
 
 /* Packed, as these are most of an instance's memory. A minute has at most 600,000 probes. */
 struct fp_bucket {

@@ -4,6 +4,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit 1
 exec >"$1" 2>&1
+export FABPROBE_RESULTS=${1%/*}
 shift
 
 export PATH=/usr/bin:/usr/sbin:/bin:/sbin FABPROBE_PREFIX=$PWD/build/vm/root/usr/local

@@ -19,3 +19,9 @@ kernel_is_at_least() {
 up() {
 	lab up -t - --switches linux --interval $INTERVAL "$@" >/dev/null
 }
+
+# freeze_machine SECONDS: has run.sh stop the emulator for so long.
+freeze_machine() {
+	echo "$1" >"$FABPROBE_RESULTS/freeze"
+	await 20 test ! -e "$FABPROBE_RESULTS/freeze"
+}

@@ -7,6 +7,26 @@ vm=$PWD/build/vm
 # Where the guest sees its folder, the one place that it may write to.
 results=/tmp/fabprobe-results
 
+descendants() {
+	local child
+	for child in $(pgrep -P "$1"); do
+		echo "$child"
+		descendants "$child"
+	done
+}
+
+# serve_freezes PID FOLDER: while that process lives, stops its emulator whenever the guest asks.
+serve_freezes() {
+	local emulator
+	while kill -0 "$1" 2>/dev/null; do
+		if [[ -s $2/freeze ]]; then
+			emulator=$(ps -o pid=,comm= -p "$(descendants "$1" | xargs)" | awk '$2 ~ /^qemu/ { print $1 }')
+			kill -STOP "$emulator" && sleep "$(<"$2/freeze")" && kill -CONT "$emulator" && rm "$2/freeze"
+		fi
+		sleep 1
+	done
+}
+
 # boot KERNEL FOLDER TEST...
 boot() {
 	local image=$1 acceleration=(--disable-kvm)
@@ -16,17 +36,18 @@ boot() {
 	# virtme-ng wants a terminal.
 	PYTHONPATH=$vm/virtme-ng/usr/lib/python3/dist-packages PATH=$vm/virtme-ng/usr/bin:/usr/bin:/usr/sbin:$PATH SHELL=/bin/bash \
 		timeout --kill-after=10 "${VM_TIMEOUT:-2400}" script -qec "$(printf '%q ' vng --run "$image" "${acceleration[@]}" --force-9p \
-			--cpus "$cpus" --memory 2G --user root --rwdir "$results=$2" --exec "bash $results/command")" /dev/null </dev/null >"$2/console" 2>&1
+			--cpus $((cpus + 1)) --append "maxcpus=$cpus" --memory 2G --user root --rwdir "$results=$2" --exec "bash $results/command")" /dev/null </dev/null >"$2/console" 2>&1
 }
 
 export FABPROBE_SEED=${FABPROBE_SEED:-$((RANDOM * 32768 + RANDOM))}
 read -ra kernels <<<"$KERNELS"
-# An emulated CPU without a real one of its own slows the whole machine down.
+# An emulated CPU without a real one of its own slows the whole machine down, so the spare stays offline.
 cpus=${VM_CPUS:-$(($(nproc) > ${#kernels[@]} ? $(nproc) / ${#kernels[@]} : 1))}
 for index in "${!kernels[@]}"; do
 	rm -rf "$vm/run$index"
 	mkdir -p "$vm/run$index"
 	boot "${kernels[index]}" "$vm/run$index" "$@" &
+	serve_freezes $! "$vm/run$index" &
 done
 wait
 

@@ -137,6 +137,24 @@ test_slight_loss_or_another_plane_explains_no_dead_way() {
 	finds "fail switch_not_forwarding spine1, fail path_down b1" apart
 }
 
+test_a_path_that_died_between_two_nodes_snapshots_is_no_alarm_yet() {
+	local one='.route[0] == "h1:eth1" and over("spine1:")'
+	snapshots ".state = \"up\" | if $one then .state = \"down\" | .lost = 4 else . end" | finds "info path_down spine1" -
+	contains out "take the snapshots again"
+	snapshots ".state = \"up\" | if $one then .state = \"down\" | .lost = .sent else . end" | finds "warn path_down spine1" -
+}
+
+# The self-probes lose a tenth. One peer's probes cross the link one way first, and another's the other.
+test_one_way_loss_has_its_direction_where_there_is_no_background_loss() {
+	fabprobe generate --leaves 3 | sed '1a probes: {peers: true}' >fabric.yaml
+	# shellcheck disable=SC2016 # For jq.
+	FABRIC=fabric.yaml snapshots '(.route | index(["spine2:swp3", "leaf3:swp2"])) as $at |
+		if $at then .lost = .sent / 10 else . end |
+		if (.route | length) == 16 then .turn = 8 | .directed = true | .lost_back = (if $at > 8 then .lost else 0 end) else . end' |
+		finds "fail link_lossy leaf3:swp2 spine2:swp3" -
+	holds '.findings[0].from == "spine2:swp3"'
+}
+
 # shellcheck disable=SC2016 # For jq.
 # heard EDIT: snapshots whose ports have the neighbours of their routes, and then the jq edit.
 heard() {

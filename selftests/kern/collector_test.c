@@ -242,6 +242,28 @@ static void each_kind_of_mirror_at_every_length(enum engine_kind kind)
 	engine_stop(&engine);
 }
 
+/* The engine has room for 2,048. */
+static void more_agents_than_fit_are_counted_and_displace_none(enum engine_kind kind)
+{
+	struct bytes none = {}, frame;
+	struct fp_counters counted;
+	struct sights sights;
+
+	engine_start_collecting(&engine, kind);
+	for (uint32_t agent = 1; agent <= 2500; agent++) {
+		sflow_frame(&frame, agent, 1, 1, 0, &none);
+		engine_run(&engine, frame.data, frame.len);
+	}
+	counted = engine_count(&engine);
+	sights_collect(engine.instance, &sights);
+	assert_between(sights.by[WITNESS_SFLOW].senders, 1800, 2048);
+	assert_int_equal(counted.reasons[FP_REASON_AGENTS_FULL],
+			 2500 - sights.by[WITNESS_SFLOW].senders);
+	sflow_frame(&frame, 1, 2, 2, 0, &none);
+	assert_int_equal(pass(&frame, frame.len).reasons[FP_REASON_SFLOW], 1);
+	engine_stop(&engine);
+}
+
 static void senders_outside_the_prefixes_change_nothing(enum engine_kind kind)
 {
 	struct bytes sflow = datagram_of(sflow_table, 1 << 16),
@@ -294,5 +316,6 @@ RUN_TESTS(ENGINE_TESTS(each_kind_of_sample), ENGINE_TESTS(every_truncation_of_a_
 	  ENGINE_TESTS(a_jumbo_datagram_is_read_to_its_end),
 	  ENGINE_TESTS(gaps_copies_and_restarts_are_noticed),
 	  ENGINE_TESTS(each_kind_of_mirror_at_every_length),
+	  ENGINE_TESTS(more_agents_than_fit_are_counted_and_displace_none),
 	  ENGINE_TESTS(senders_outside_the_prefixes_change_nothing),
 	  ENGINE_TESTS(builds_agree_on_damaged_telemetry))

@@ -119,7 +119,7 @@ static void a_plan_that_does_not_fit_is_refused(void **state)
 	CLEANUP(node_free) struct node node = {};
 
 	plan(&node, 0, 4097);
-	assert_refused(configure_check(&node.request, FP_DEFAULT_PATHS), "--max-paths 4097");
+	assert_refused(configure_check(&node.request, FP_DEFAULT_PATHS), "room for 4097 paths");
 }
 
 RUN_TESTS(TEST(within_the_budget_every_path_keeps_its_period),

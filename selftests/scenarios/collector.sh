@@ -113,7 +113,7 @@ test_ipfix_carries_the_srh_and_nothing_exported_has_keys_or_payload() {
 		from scapy.all import IPv6, IPv6ExtHdrSegmentRouting, UDP, Ether, wrpcap
 		write_only = bytes.fromhex("0a00ffff 00000123 00000001") + b"ADDRESS!" + b"KEY!" + bytes([0, 0, 0, 8]) + b"PAYLOAD!" + bytes(4)
 		wrpcap("srv6.pcap", Ether(src="02:00:00:00:00:01", dst="02:00:00:00:00:02") / IPv6(dst="fcbb:bbbb:20::") / IPv6ExtHdrSegmentRouting(addresses=["fcbb:bbbb:30::", "fcbb:bbbb:20::"], tag=77) /
-		       IPv6(src="2001:db8::1", dst="2001:db8::2") / UDP(dport=4791) / write_only)
+		       IPv6(src="2001:db8::1", dst="2001:db8::2") / UDP(sport=49152, dport=4791) / write_only)
 	EOF
 	collect nfcapd 4739
 	collect sfcapd 6343
@@ -122,7 +122,7 @@ test_ipfix_carries_the_srh_and_nothing_exported_has_keys_or_payload() {
 	run 0 fabprobe export srv6.pcap --sflow 127.0.0.1 --ipfix 127.0.0.1:4739
 	wait $!
 	! grep -aE 'ADDRESS|KEY!|PAYLOAD' exported.pcap || fail "it was not blanked"
-	same "$(tshark -r exported.pcap -o sflow.enable_dissection:TRUE -Y sflow -T fields -e infiniband.reth.dmalen -e infiniband.bth.destqp 2>/dev/null | xargs)" "8 0x000123"
+	same "$(tshark -r exported.pcap -Y sflow -T fields -e infiniband.reth.dmalen -e infiniband.bth.destqp 2>/dev/null | xargs)" "8 0x000123"
 	tshark -r exported.pcap -Y cflow -V 2>/dev/null >out
 	contains out "SrcAddr: 2001:db8::1" "fc bb bb bb 00 30 00 00 00 00 00 00 00 00 00 00 fc bb bb bb 00 20"
 	! grep Malformed out || fail "tshark objects"

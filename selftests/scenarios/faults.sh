@@ -8,6 +8,8 @@ source "$TOP/selftests/support/host.sh"
 
 probing() {
 	bare_lab "$@"
+	# As on a usual host, the kernel makes the link-local addresses.
+	on h1 sysctl -qw net.ipv6.conf.{default,eth1,eth2}.addr_gen_mode=0
 	attach >/dev/null
 	await 10 all_probed 50
 }
@@ -63,6 +65,14 @@ test_the_leafs_mac_changes() {
 	stalls "now answers from 02:00:00:00:99:99" "attach"
 	attach
 	is_well
+}
+
+test_lost_carrier_is_not_taken_for_our_own_doing() {
+	probing
+	on p1-leaf1 ip link set swp2 down
+	await 20 ticks_beyond 2500
+	lab heal
+	await 10 fleet_finds "warn link_down h1:eth1 p1-leaf1:swp2" --window 1h
 }
 
 test_a_dead_leaf_is_no_excuse() {

@@ -6,7 +6,7 @@ source "$(dirname "$0")/../support/lab.sh"
 
 # Every finding in ./out touches the faulty part.
 blames_only() {
-	holds "all(.findings[]; [.node // empty, (.link // [])[], (.links // .candidates // [])[][]] | any(. == \"$1\" or startswith(\"$1:\")))"
+	holds "all(.findings[] | select(.level != \"info\"); [.node // empty, (.link // [])[], (.links // .candidates // [])[][]] | any(. == \"$1\" or startswith(\"$1:\")))"
 }
 
 # watch_until EXPECTED PART: a report is wrong if it blames another part at any time on the way.

@@ -73,7 +73,7 @@ test_each_command_works_with_the_capabilities_that_the_manual_gives_it() {
 	refuses 3 CAP_NET_RAW with "" fabprobe ping -t "$LAB_TOPOLOGY" p1-leaf1 --json
 
 	root=$(on h1 printenv FABPROBE_PIN_ROOT)
-	same "$(stat -c %a "$root" "$root"/* | sort -u | xargs)" "600 700"
+	same "$(stat -c %a "$root" "$root"/* | sort -u | xargs)" "1700 600"
 	cp "$TOP/build/fabprobe" /run/fabprobe.copy
 	cp "$LAB_TOPOLOGY" /run
 	lab snapshot >/run/snapshots

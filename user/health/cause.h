@@ -62,6 +62,7 @@ struct cause {
 	uint8_t from_end; /* of the link, plus one */
 	bool transit;
 	bool strand;
+	bool unsettled; /* its paths were changing while the snapshots were being taken */
 };
 
 typedef VEC(struct cause) causes_t;

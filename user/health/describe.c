@@ -137,7 +137,7 @@ static void describe_paths(const struct cause *cause, struct finding *finding, s
 {
 	bool never = cause->symptom == SYMPTOM_NEVER;
 
-	finding->level = LEVEL_WARN;
+	finding->level = cause->unsettled ? LEVEL_INFO : LEVEL_WARN;
 	finding->kind = never ? "never_answered" : "path_down";
 	finding->message = arena_printf(
 		arena,
@@ -145,7 +145,9 @@ static void describe_paths(const struct cause *cause, struct finding *finding, s
 		finding->node, never ? "do not return" : "have stopped returning",
 		cause->evidence.paths, plural(cause->evidence.paths));
 	finding->next_step =
-		"check the plan's SIDs, and that the switch may send a packet back out of the port it came in on";
+		cause->unsettled ?
+			"take the snapshots again; something changed while these were taken" :
+			"check the plan's SIDs, and that the switch may send a packet back out of the port it came in on";
 }
 
 static double harm_of(const struct cause *cause)

@@ -10,6 +10,7 @@
 #define ALIVE_LOSS 0.95
 #define MIN_OUTAGE_PROBES 8
 #define MIN_DARK_PROBES 3
+#define GATHERING_MS 5000
 #define MIN_ODD_PROBES 4
 #define MIN_DUPLICATION 0.001
 /* A change of route overtakes a probe or two, and that is no fault. */
@@ -151,6 +152,24 @@ static uint32_t turning_node(const struct fleet *fleet, uint32_t path)
 	return node;
 }
 
+/*
+ * Nodes take their snapshots one after another. If a link died or came back meanwhile, some say
+ * that it is down and others that it is up.
+ */
+static bool is_unsettled(const struct stages *stages, uint32_t id)
+{
+	const struct fleet *fleet = stages->fleet;
+	const struct fleet_path *path = &fleet->paths.items[id];
+	double window_ms = (double)fleet->reporters.items[path->reporter].window_ms;
+
+	vec_for_each(cause, &stages->found->causes)
+		if (cause->symptom == SYMPTOM_OUTAGE && path_crosses(fleet, id, cause->part))
+			return true;
+	return path->state == PATH_DOWN &&
+	       (double)path->lost * window_ms <
+		       (double)path->sent * MIN(GATHERING_MS, window_ms / 2);
+}
+
 /* Dead paths whose every part carries other probes: one cause for each switch where they turn. */
 static void blame_paths(struct stages *stages, const struct trial *trials)
 {
@@ -164,10 +183,11 @@ static void blame_paths(struct stages *stages, const struct trial *trials)
 		if (trials[*id].pass < 0.5)
 			continue;
 		if (!cause_of[node]) {
-			vec_push(causes,
-				 { SYMPTOM_NEVER, CAUSE_PATHS, .part = NONE, .node = node });
+			vec_push(causes, { SYMPTOM_NEVER, CAUSE_PATHS, .part = NONE, .node = node,
+					   .unsettled = true });
 			cause_of[node] = causes->count;
 		}
+		causes->items[cause_of[node] - 1].unsettled &= is_unsettled(stages, *id);
 		if (fleet->paths.items[*id].state == PATH_DOWN)
 			causes->items[cause_of[node] - 1].symptom = SYMPTOM_DOWN;
 		evidence_add_path(&causes->items[cause_of[node] - 1].evidence, fleet, *id);

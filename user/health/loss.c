@@ -182,19 +182,25 @@ static void search(struct model *model)
 	model_tidy(model);
 }
 
-/* A direction or a class is named only where the whole part would explain clearly less. */
+/*
+ * A direction or a class is named only where the whole part would explain clearly less. Their
+ * gains over the margin will not do for that: the margin weighs twice as much on one direction.
+ */
 static void prefer_whole_parts(struct model *model)
 {
 	for (size_t i = 0, count = model->blamed.count; i < count; i++) {
 		uint32_t facet = model->blamed.items[i], base = part_base(model->fleet, facet);
 		struct fit own, whole;
+		double own_gain;
 
 		if (base == facet || model->rates[base])
 			continue;
 		own = model_fit(model, facet);
+		own_gain = profile_gain(&model->profile, own.rate, 0);
 		model_set_rate(model, facet, 0);
 		whole = model_fit(model, base);
-		if (whole.gain > MAX(own.gain - DIRECTION_DROP, model->price))
+		if (whole.gain > model->price &&
+		    profile_gain(&model->profile, whole.rate, 0) > own_gain - DIRECTION_DROP)
 			model_set_rate(model, base, whole.rate);
 		else
 			model_set_rate(model, facet, own.rate);

@@ -15,6 +15,8 @@
 #define MAX_PACKING 150
 #define ANY_PACKING_BYTES (64U << 20)
 
+#define fail_limit(...) (error_record(EXIT_BAD_INPUT, __VA_ARGS__), -EFBIG)
+
 struct input {
 	char *name;
 	gzFile file;
@@ -65,12 +67,12 @@ static ssize_t read_raw(struct input *input, void *buffer, size_t size)
 				  status == Z_BUF_ERROR ? "cut short" : "damaged");
 	input->total += len;
 	if (input->total > input->max_bytes)
-		return fail_input("%s is over the limit of %s", input->name,
+		return fail_limit("%s is over the limit of %s", input->name,
 				  format_bytes((double)input->max_bytes).text);
 	if (input->max_bytes != UINT64_MAX && input->total > ANY_PACKING_BYTES &&
 	    gzoffset(input->file) > 0 &&
 	    input->total / MAX_PACKING > (uint64_t)gzoffset(input->file))
-		return fail_input(
+		return fail_limit(
 			"%s unpacks to over %d times its packed size, as no real file does; unpack it first if it is one",
 			input->name, MAX_PACKING);
 	return len;
@@ -216,7 +218,7 @@ int input_line(struct input *input, size_t max_len, char **line, size_t *len)
 		if (end)
 			break;
 		if (held > max_len)
-			return fail_input("%s has a line over the limit of %s", input->name,
+			return fail_limit("%s has a line over the limit of %s", input->name,
 					  format_bytes((double)max_len).text);
 		seen = held;
 		added = read_more(input);

@@ -4,6 +4,7 @@
 
 #include "loader/gateway.h"
 #include "loader/hook.h"
+#include "loader/route.h"
 #include "loader/tc.h"
 #include "user/snapshot/snapshot.h"
 
@@ -200,8 +201,8 @@ static void diagnose_port(const struct instance *instance, size_t index, struct 
 		 !diagnose_silence(stored, &link, port->name, snapshot))
 		diagnose_sending(instance, index, port, snapshot);
 	if (link.ifindex && link.carrier &&
-	    link.carrier_changes - stored->carrier_changes <=
-		    2 * instance->maps.pacer->ports[index].times_down)
+	    (link.carrier_changes == stored->carrier_changes ||
+	     link_was_raised_at(link.ifindex, instance->maps.pacer->ports[index].failed_ns)))
 		forget_darkness(snapshot, port->name);
 	if (link.carrier)
 		find_neighbour(instance, index, &link, port, &snapshot->arena);

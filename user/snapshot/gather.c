@@ -152,6 +152,8 @@ static int gather_file(struct gatherer *self, struct input *input)
 		}
 		err = take_line(self, line, len);
 	}
+	if (more == -EFBIG)
+		return more;
 	/* What came before the damage still counts. */
 	if (more < 0)
 		skip(self);

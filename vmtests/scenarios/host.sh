@@ -120,6 +120,17 @@ test_two_programs_share_a_nic_through_libxdp() {
 	all_return 80
 }
 
+test_programs_are_replaced_under_libxdp_with_no_loss() {
+	one_cable
+	attach eth1
+	all_return 20
+	attach eth1 --max-paths 32
+	says status '.ports[0].hook == "shared" and .max_paths == 32'
+	all_return 80
+	holds '.paths[0].duplicated == null'
+	same "$(grep -c fp_manifest <(bpftool map show))" 1
+}
+
 test_without_nic_timestamps_it_falls_back_and_says_so() {
 	one_cable
 	attach eth1 --clock nic
@@ -137,6 +148,26 @@ test_a_step_of_the_wall_clock_changes_no_rtt_or_loss() {
 	date -s "-1 hour"
 	all_return 140
 	holds '.paths[0].rtt | .samples > 50 and .max_ns < 500000000'
+}
+
+test_a_node_that_stalls_for_seconds_blames_no_link() {
+	one_cable
+	attach eth1
+	all_return 20
+	freeze_machine 4
+	all_return 100
+	says report '.findings == [] and .summary.healthy_links == 1' --window 1h
+}
+
+test_the_pacers_cpu_goes_offline() {
+	local spare=$(($(nproc --all) - 1))
+	one_cable
+	echo 1 >/sys/devices/system/cpu/cpu$spare/online
+	attach eth1 --cpu $spare
+	await 10 says status ".pacer.cpu == $spare"
+	echo 0 >/sys/devices/system/cpu/cpu$spare/online
+	await 10 says status ".pacer.cpu != $spare and .stalls == []"
+	all_return $(($(jq .pacer.ticks out) + 60))
 }
 
 run_tests
