@@ -184,9 +184,7 @@ static void draw_planes(struct page *page)
 	const struct fabric *fabric = &page->fabric;
 	size_t shown = MIN(fabric->planes.count, PLANES_SHOWN);
 
-	emit(page,
-	     "<p class=dim>Too large to draw whole: these are its planes, and what lies around each finding.</p>"
-	     "<div class=planes>\n");
+	emit(page, "<div class=planes>\n");
 	for (const struct plane *plane = fabric->planes.items;
 	     plane && plane < fabric->planes.items + shown; plane++) {
 		emit(page, "<div class=\"card %s\"><b>%.40s</b> ",
@@ -228,9 +226,13 @@ void drawing_section(struct page *page)
 	AUTO_SCENE struct scene scene = {};
 
 	if (!add_whole(&page->fabric, &scene)) {
+		emit(page,
+		     "<p class=dim>Too large to draw whole. Here is what lies around each finding, and its planes.</p>");
+		if (page->report->findings.count) {
+			draw_close_ups(page);
+			write_legend(page, false);
+		}
 		draw_planes(page);
-		draw_close_ups(page);
-		write_legend(page, false);
 		return;
 	}
 	if (!scene.edges.count) {

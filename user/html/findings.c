@@ -7,16 +7,17 @@
 #define FINDINGS_SHOWN 300
 #define PATHS_SHOWN 5
 
+const char *finding_anchor(struct page *page, uint32_t id)
+{
+	return id < page->findings_shown ? arena_printf(&page->arena, "f%u", id + 1) : "findings";
+}
+
 void emit_badge(struct page *page, uint32_t id)
 {
 	enum level level = page_finding(page, id)->level;
 
-	emit(page, "<a class=\"badge %s\" href=\"#", level_name(level));
-	if (id < page->findings_shown)
-		emit(page, "f%u", id + 1);
-	else
-		emit(page, "findings");
-	emit(page, "\">%s %u</a>", level_sign(level), id + 1);
+	emit(page, "<a class=\"badge %s\" href=\"#%s\">%s %u</a>", level_name(level),
+	     finding_anchor(page, id), level_sign(level), id + 1);
 }
 
 static void write_path(struct page *page, uint32_t id)

@@ -154,18 +154,36 @@ static void write_rtt(struct page *page, const struct grid *grid, const struct c
 	emit(page, ">%s", grid->detailed ? format_duration(cell->rtt_ns).text : "");
 }
 
-/* In a table of blocks, only every few have a name. */
+static uint32_t worst_at(const struct fabric *fabric, uint32_t node)
+{
+	uint32_t worst = fabric_node_finding(fabric, fabric_node_name(fabric, node));
+
+	for_each_link_of(link, fabric->fleet, node)
+		worst = MIN(worst, fabric->part_findings[*link]);
+	return worst;
+}
+
+/* A block goes by its switch with the worst finding. Of the others, every second has a name. */
 static void write_heading(struct page *page, const struct grid *grid, const struct axis *axis,
 			  size_t position)
 {
-	const char *name =
-		fabric_node_name(&page->fabric, axis->nodes->items[position * axis->step]);
-	uint32_t finding = grid->detailed ? fabric_node_finding(&page->fabric, name) : NONE;
+	size_t first = position * axis->step, end = MIN(first + axis->step, axis->nodes->count);
+	const char *name = fabric_node_name(&page->fabric, axis->nodes->items[first]);
+	uint32_t worst = NONE, own;
 
-	emit(page, "<th><span>");
-	if (finding != NONE)
-		emit(page, "%s ", level_sign(page_finding(page, finding)->level));
-	emit(page, "%.24s</span>", grid->detailed || position % 2 == 0 ? name : "");
+	for (size_t i = first; i < end; i++) {
+		uint32_t finding = worst_at(&page->fabric, axis->nodes->items[i]);
+
+		if (finding < worst)
+			name = fabric_node_name(&page->fabric, axis->nodes->items[i]);
+		worst = MIN(worst, finding);
+	}
+	own = fabric_node_finding(&page->fabric, name);
+	emit(page, "<th><span%s>", worst != NONE ? " class=named" : "");
+	if (own != NONE)
+		emit(page, "%s ", level_sign(page_finding(page, own)->level));
+	emit(page, "%.24s</span>",
+	     grid->detailed || worst != NONE || position % 2 == 0 ? name : "");
 }
 
 static void write_table(struct page *page, const struct grid *grid, bool rtt)
@@ -220,15 +238,6 @@ static bool write_grid(struct page *page, const ids_t *leaves, const ids_t *spin
 	emit(page, "</div>");
 	free(grid.cells);
 	return grid.detailed;
-}
-
-static uint32_t worst_at(const struct fabric *fabric, uint32_t node)
-{
-	uint32_t worst = fabric_node_finding(fabric, fabric_node_name(fabric, node));
-
-	for_each_link_of(link, fabric->fleet, node)
-		worst = MIN(worst, fabric->part_findings[*link]);
-	return worst;
 }
 
 /* Those with the worst findings, and then their neighbours for comparison, in the same order. */

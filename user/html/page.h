@@ -42,6 +42,8 @@ static inline const struct finding *page_finding(const struct page *page, uint32
 	return &page->report->findings.items[id];
 }
 
+/* Of a finding, or of their list if it is not in it. */
+const char *finding_anchor(struct page *page, uint32_t finding);
 /* A finding's sign and number, as a link to it. */
 void emit_badge(struct page *page, uint32_t finding);
 /* Says how many things were left out, if any were. */

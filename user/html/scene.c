@@ -186,11 +186,11 @@ static void draw_tag(struct page *page, struct point at, uint32_t finding, const
 					label ? " · " : "", label ? label : "");
 	double width = text_width(text);
 
+	emit(page, "<a href=\"#%s\"", finding_anchor(page, finding));
 	emit(page,
-	     "<a href=\"#f%u\" class=\"tag %s\"><rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"18\" rx=\"9\"/>"
+	     " class=\"tag %s\"><rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"18\" rx=\"9\"/>"
 	     "<text x=\"%f\" y=\"%f\">%s</text></a>\n",
-	     finding + 1, level_name(level), at.x - width / 2, at.y - 9, width, at.x, at.y + 4,
-	     text);
+	     level_name(level), at.x - width / 2, at.y - 9, width, at.x, at.y + 4, text);
 }
 
 static void draw_label(const struct scene *scene, struct page *page, const struct scene_edge *edge)

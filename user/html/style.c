@@ -5,7 +5,7 @@
 const char page_style[] =
 	":root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--ink:#1b2028;--dim:#59626f;"
 	"--rule:#dde1e7;--link:#a4adba;--fail:#c0182b;--warn:#9a5b00;--info:#59626f;--flow:#1763c6;"
-	"--s0:#eef1f4;--l1:#fdf0d5;--l2:#fbd9a0;--l3:#f5a962;--l4:#c2481c;--l5:#7d0f1e;"
+	"--s0:#eef1f4;--l1:#fae7c2;--l2:#f8cf8c;--l3:#f5a962;--l4:#c2481c;--l5:#7d0f1e;"
 	"--r1:#dbe8fa;--r2:#b5d0f4;--r3:#84b0ea;--r4:#2a69c0;--r5:#143a75}\n"
 	"@media screen and (prefers-color-scheme:dark){:root{--page:#111419;--card:#1a1f27;"
 	"--ink:#e6e9ee;--dim:#9ba5b3;--rule:#2e3642;--link:#596575;--fail:#ff7b86;--warn:#f0b445;"
@@ -62,6 +62,7 @@ const char page_style[] =
 	".heat caption{text-align:left;font-weight:600}\n"
 	".heat th{font-weight:400;color:var(--dim);padding:0 3px}.heat tbody th{text-align:right}\n"
 	".heat tbody td{text-align:center;padding:3px 5px;min-width:52px;border-radius:3px}\n"
+	".named{color:var(--ink);font-weight:700}\n"
 	".maps>:has(.few){flex:1 1 auto}.few{width:100%}.few tbody th{width:1%}\n"
 	".many thead th,.blocks thead th{vertical-align:bottom}\n"
 	".many thead span,.blocks thead span{writing-mode:vertical-rl;rotate:180deg;display:inline-block}\n"

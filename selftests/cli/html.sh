@@ -1,0 +1,128 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# `report --html`, as Chromium shows it.
+# shellcheck source=selftests/support/snapshots.sh
+source "$(dirname "$0")/../support/snapshots.sh"
+
+# browse [OPTION]...: leaves what the browser made of ./page.html in ./out, and checks what is true
+# of every page: it is inert, whole, and legible.
+browse() {
+	local browser=${CHROMIUM:-chromium} options=("$@")
+	command -v "$browser" >/dev/null || [[ -n ${CI:-} ]] || skip "needs chromium"
+	((EUID)) || options+=(--no-sandbox)
+	cp "$TOP/selftests/support/page_probe.html" .
+	HOME=$PWD "$browser" --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+		--disable-component-update --disable-sync --user-data-dir="$PWD/profile" --allow-file-access-from-files \
+		"${options[@]}" --dump-dom "file://$PWD/page_probe.html" >dom 2>browser.err
+	printf '%b' "$(sed -n 's/.*<pre id="result">\(.*\)<.pre>.*/\1/p' dom | sed 's/%/\\x/g')" >out
+	holds '.sections[0] == "findings" and .strayLinks == [] and .overlapping == 0 and (.tooWide | not) and .contrast >= 4.5'
+	holds '.elements - ("html head meta title style body header nav section footer article figure figcaption details summary div
+		h1 h2 h3 p a b i br span small code dl dt dd table caption thead tbody tr th td svg g path rect text" | [scan("\\w+")]) == []'
+	holds '.attributes | all(test("^on|src") | not)'
+	! grep -E 'url\(|@import|[ "MQVH(-](nan|inf)\b' page.html || fail "it fetches something, or a number is none"
+}
+
+# h1 and h3 write to h4. The switches saw only which way h1's flow went.
+INCAST='{"event": "incast_congestion", "time": 1797999995000, "duration_ms": 2000, "node": "leaf2", "port": "swp4",
+	"seen_by": "sflow", "agent": "172.16.0.2", "destination": "10.0.0.4", "bps": 9e10,
+	"sources": [{"source": "10.0.0.1", "node": "h1", "bps": 6e10}, {"source": "10.0.0.3", "node": "h3", "bps": 3e10}],
+	"paths": [{"keys": {"ipsource": "10.0.0.1", "ipdestination": "10.0.0.4"}, "bps": 6e10, "path": [{"node": "leaf1", "port": "swp3"},
+		{"node": "spine1", "port": "swp1", "remotenode": "leaf1"}, {"node": "leaf2", "port": "swp1", "remotenode": "spine1"}]}]}'
+
+# small_fleet: spine2 is dead, the link from leaf2 to spine1 loses 2%, and there is that incast.
+small_fleet() {
+	FABRIC=fabric.yaml
+	fabprobe generate --leaves 2 --spines 3 --hosts 2 >$FABRIC
+	snapshots 'if over("spine2:") then .lost = .sent elif over("leaf2:swp1") then .lost = .sent / 50 else . end |
+		.rtt = {samples: 100, floor_ns: (2000 * (.route | length)), p50_ns: 20000, p99_ns: 90000}' |
+		jq -c --argjson incast "$INCAST" 'if .node == "h2" then .incasts = [$incast] else . end'
+}
+
+test_a_small_fabric_is_drawn_whole_in_light_and_dark() {
+	small_fleet >fleet.json
+	run 1 fabprobe report fleet.json -t $FABRIC --html page.html
+	contains out "spine2 forwards nothing"
+	browse
+	holds '.findings | length == 2 and .[0] == "spine2 forwards nothing"'
+	holds '(.nodes | length) == 9 and (.faulty | sort) == ["leaf2:swp1 - spine1:swp2", "spine2"]'
+	holds '.marked == ["leaf1:swp2 - spine2:swp1: ✖ 100%", "leaf2:swp1 - spine1:swp2: ▲ 2.0%", "leaf2:swp2 - spine2:swp2: ✖ 100%"]'
+	holds '.flows == ["h1 to leaf1: 60 Gbit/s", "leaf1 to spine1: 60 Gbit/s", "spine1 to leaf2: 60 Gbit/s", "leaf2 to h4: 90 Gbit/s"]'
+	holds '.funnel == .flows and .unseen == ["h3 to leaf2: 30 Gbit/s"]'
+	holds '(.bars | length) == 3 and (.spreads[0] | startswith("4 paths of 2 hops"))'
+	holds '.ground > 0.8 and (.shades | length == 6 and . == (unique | reverse))'
+	browse --blink-settings=preferredColorScheme=0
+	holds '.ground < 0.05 and (.shades | length == 6 and . == unique)'
+}
+
+test_names_stay_text() {
+	local evil='"'\''><img src=x onerror=alert(1)></title></svg><script>alert(2)</script>&amp;%s%n'
+	small_fleet | jq -c --arg evil "$evil" 'walk(if type == "string" then gsub("(?<name>(leaf|spine|swp|h)[0-9])"; .name + $evil) else . end)' >fleet.json
+	printf '<iframe src=x>\033[31m\377\n' >>fleet.json
+	run 1 fabprobe report fleet.json --html -
+	mv out page.html
+	iconv -f UTF-8 page.html >/dev/null
+	contains page.html '&lt;iframe src=x&gt;\x1b[31m\xff'
+	browse
+	same "$(jq -r '.findings[0]' out)" "spine2$evil forwards nothing"
+	holds '(.nodes | length) == 9 and (.funnel | length) == 4 and (.marked | length) == 3'
+}
+
+# clos PLANES LEAVES SPINES LOST: a host on each leaf probes every spine. LOST is jq, of $p, $l and $s.
+clos() {
+	jq -nc "range(1; $2 + 1) as \$l | {format: \"fabprobe-snapshot\", version: 1, node: \"h\(\$l)\", time_ms: 1798000000000,
+		window_ms: 10000, paths: [range(1; $1 + 1) as \$p | range(0; $3 + 1) as \$s | \"p\(\$p)-leaf\(\$l)\" as \$leaf |
+			[\"h\(\$l):e\(\$p)\", \$leaf + \":down\"] + if \$s > 0 then [\$leaf + \":u\(\$s)\", \"p\(\$p)-spine\(\$s):d\(\$l)\"] else [] end |
+			{route: (. + reverse), sent: 10000, lost: ($4)}]}"
+}
+
+# shellcheck disable=SC2016 # These are jq's variables.
+test_a_large_fabric_is_summarised_and_detailed_only_around_findings() {
+	local size
+	clos 3 64 64 'if [$p, $l, $s] == [2, 41, 23] then 100 else 0 end' >fleet.json
+	run 1 fabprobe report fleet.json --html page.html
+	browse
+	holds '.planes == ["Plane p2: 4,160 links, 1 finding", "Plane p1: 4,160 links, no findings", "Plane p3: 4,160 links, no findings"]'
+	holds '.faulty == ["p2-leaf41:u23 - p2-spine23:d41"] and .marked == [.faulty[0] + ": ▲ 1.0%"] and (.nodes | length) < 20'
+	size=$(stat -c %s page.html)
+
+	clos 3 96 96 'if [$p, $l, $s] == [2, 41, 23] then 100 else 0 end' >fleet.json
+	run 1 fabprobe report fleet.json --html page.html
+	(($(stat -c %s page.html) < size * 11 / 10)) || fail "the page grows with the fabric"
+}
+
+# shellcheck disable=SC2016 # These are jq's variables.
+test_a_thousand_findings_with_long_names_stay_under_5_mb() {
+	clos 40 24 16 'if $s > 0 and ($l + $s) % 12 == 0 then 10000 else 0 end' |
+		sed -E "s/(leaf|spine)[0-9]+/&$(printf "'%.0s" {1..100})/g" >fleet.json
+	run 1 fabprobe report fleet.json --html page.html --json
+	holds '.findings | length > 1000'
+	(($(stat -c %s page.html) < 5000000)) || fail "$(stat -c %s page.html) bytes"
+	contains page.html "more findings; --json lists them all" "more planes" "</html>"
+}
+
+test_every_shape_of_fabric_and_none_at_all_make_a_page() {
+	local shape
+	FABRIC=fabric.yaml
+	for shape in "--shape torus --sides 3x3" "--parallel 2" "--sids none" "--planes 2" "--leaves 1 --spines 1 --hosts 1"; do
+		# shellcheck disable=SC2086 # Its words.
+		fabprobe generate $shape >$FABRIC
+		snapshots 'if over("h1:") then .lost = .sent else . end' | grep -v '"node":"h2"' >fleet.json
+		run 1 fabprobe report fleet.json -t $FABRIC --html -
+		contains out '<title>h1</title>' "</html>"
+	done
+	echo '{"format": "fabprobe-snapshot", "version": 1, "node": "h1", "time_ms": 1, "window_ms": 1, "paths": []}' >fleet.json
+	run 0 fabprobe report fleet.json --html -
+	contains out "No path is probed" "</html>"
+}
+
+test_the_page_has_stdout_to_itself_or_a_file() {
+	snapshots >fleet.json
+	run 0 fabprobe report fleet.json --html -
+	same "$(head -n 1 out) $(tail -c 8 out)" "<!DOCTYPE html> </html>"
+	refuses 2 "both want stdout" fabprobe report fleet.json --html - --json
+	refuses 2 "both want stdout" fabprobe report fleet.json --html - --metrics -
+	run 3 fabprobe report fleet.json --html missing/page.html
+	contains err "cannot write missing/page.html"
+}
+
+run_tests
