@@ -11,7 +11,8 @@
 #
 # WERROR=1 makes warnings errors. CURL=no builds without libcurl, and so without --prometheus;
 # GRAPHVIZ=no without the reader of DOT; ROUTES=no without `routes`; IB=no without libibmad and
-# libibumad, and so without asking InfiniBand's subnet managers.
+# libibumad, and so without asking InfiniBand's subnet managers; CURSES=no without ncurses, and so
+# with only the JSON of `top`.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -23,11 +24,11 @@ export PATH := $(PATH):/usr/sbin:/sbin
 
 BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-dev libelf-dev \
 	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev libcsv-dev libgraphviz-dev
-BUILD_PACKAGES += libibmad-dev libibumad-dev
+BUILD_PACKAGES += libibmad-dev libibumad-dev libncurses-dev
 TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux \
 	bsdutils curl hostname libxml2-utils ethtool strace lldpd nfdump nfdump-sflow python3 python3-scapy \
 	openssl time prometheus prometheus-node-exporter victoria-metrics
-TEST_PACKAGES += frr ibsim-utils libumad2sim0 opensm infiniband-diags
+TEST_PACKAGES += frr ibsim-utils libumad2sim0 opensm infiniband-diags tmux chromium
 # The tests start these themselves, in namespaces; as services they would join the real network.
 SERVICE_PACKAGES := frr opensm lldpd nfdump prometheus prometheus-node-exporter victoria-metrics
 LINT_PACKAGES := clang-format clang-tidy shellcheck
@@ -36,6 +37,7 @@ CURL ?= yes
 GRAPHVIZ ?= yes
 ROUTES ?= yes
 IB ?= yes
+CURSES ?= yes
 LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib $(if $(filter no,$(CURL)),,libcurl) \
 	$(if $(filter no,$(GRAPHVIZ)),,libcgraph)
 LEFT_OUT := user/metrics/query_$(if $(filter no,$(CURL)),curl,none).c \
@@ -43,6 +45,8 @@ LEFT_OUT := user/metrics/query_$(if $(filter no,$(CURL)),curl,none).c \
 LEFT_OUT += $(if $(filter no,$(ROUTES)),user/cli/routes.c user/routes/%,user/cli/routes_none.c)
 LEFT_OUT += user/infiniband/query_$(if $(filter no,$(IB)),mad,none).c
 LIBRARIES += $(if $(filter no,$(IB)),,libibmad libibumad)
+LEFT_OUT += user/top/terminal_$(if $(filter no,$(CURSES)),curses,none).c
+LIBRARIES += $(if $(filter no,$(CURSES)),,ncursesw)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 

@@ -5,12 +5,11 @@
 #include "user/cli/commands.h"
 
 static const struct command *const commands[] = {
-	&demo_command,	 &lab_command,	    &import_command,  &generate_command,
-	&plan_command,	 &attach_command,   &detach_command,  &status_command,
-	&report_command, &snapshot_command, &metrics_command, &denylist_command,
-	&ping_command,	 &trace_command,    &accept_command,  &flows_command,
-	&tail_command,	 &replay_command,   &dump_command,    &doctor_command,
-	&nics_command,	 &export_command,   &routes_command,  NULL,
+	&demo_command,	  &lab_command,	     &import_command, &generate_command, &plan_command,
+	&attach_command,  &detach_command,   &status_command, &report_command,	 &snapshot_command,
+	&metrics_command, &denylist_command, &ping_command,   &trace_command,	 &accept_command,
+	&flows_command,	  &tail_command,     &replay_command, &dump_command,	 &doctor_command,
+	&nics_command,	  &export_command,   &routes_command, &top_command,	 NULL,
 };
 
 static const struct command fabprobe = {

@@ -10,7 +10,7 @@ extern const struct command accept_command, attach_command, demo_command, denyli
 	replay_command, report_command, snapshot_command, status_command, tail_command,
 	trace_command;
 
-extern const struct command routes_command;
+extern const struct command routes_command, top_command;
 
 extern const struct command lab_fault_command, lab_heal_command, lab_traffic_command,
 	lab_up_command;
