@@ -7,8 +7,10 @@
 #   make vmtest     boot stock kernels and test there; `make vm-deps` installs what that needs
 #   make bench      the figures of docs/performance.md
 #   make lint       clang-format, clang-tidy and shellcheck; `make format` rewrites
-#   make install    honours PREFIX and DESTDIR
+#   make install    honours PREFIX and DESTDIR, as does `make uninstall`
+#   make deb        a Debian package in build/; `make package-deps package-test` tests it
 #
+# LEAN=1 leaves out every optional library.
 # WERROR=1 makes warnings errors. CURL=no builds without libcurl, and so without --prometheus;
 # GRAPHVIZ=no without the reader of DOT; ROUTES=no without `routes`; IB=no without libibmad and
 # libibumad, and so without asking InfiniBand's subnet managers; CURSES=no without ncurses, and so
@@ -29,9 +31,15 @@ TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay
 	bsdutils curl hostname libxml2-utils ethtool strace lldpd nfdump nfdump-sflow python3 python3-scapy \
 	openssl time prometheus prometheus-node-exporter victoria-metrics
 TEST_PACKAGES += frr ibsim-utils libumad2sim0 opensm infiniband-diags tmux chromium
+TEST_PACKAGES += man-db pdsh zsh
 # The tests start these themselves, in namespaces; as services they would join the real network.
 SERVICE_PACKAGES := frr opensm lldpd nfdump prometheus prometheus-node-exporter victoria-metrics
 LINT_PACKAGES := clang-format clang-tidy shellcheck
+
+OPTIONAL := CURL GRAPHVIZ IB CURSES
+ifneq ($(filter-out 0 no,$(LEAN)),)
+$(foreach switch,$(OPTIONAL),$(eval $(switch) ?= no))
+endif
 
 CURL ?= yes
 GRAPHVIZ ?= yes
@@ -50,10 +58,15 @@ LIBRARIES += $(if $(filter no,$(CURSES)),,ncursesw)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 
+# For `--version`. A tree that is unpacked inside another's repository has no commit.
+COMMIT := $(if $(wildcard .git),$(shell git describe --always --dirty --exclude '*' 2>/dev/null))
+WITHOUT := $(strip $(foreach switch,$(OPTIONAL) ROUTES,$(if $(filter no,$($(switch))),$(switch)=no)))
+BUILD_NAME := -DFABPROBE_COMMIT='"$(COMMIT)"' -DFABPROBE_SWITCHES='"$(WITHOUT)"'
+
 CFLAGS ?= -O2 -g
 # Recursively expanded, so that `make deps demo` asks pkg-config only once it is installed.
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -DFABPROBE_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
-	$(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing
+	$(BUILD_NAME) $(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing -I. \
@@ -67,11 +80,11 @@ LIB_SOURCES := kern/native.c $(filter-out $(LEFT_OUT),$(wildcard loader/*.c user
 SOURCES := $(LIB_SOURCES) user/main.c
 
 # Goals run in the order given when one of them installs the tools for the others.
-ifneq ($(filter deps lint-deps vm-deps,$(MAKECMDGOALS)),)
+ifneq ($(filter deps %-deps,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-.PHONY: all deps lint-deps demo install clean
+.PHONY: all deps lint-deps demo clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -98,6 +111,13 @@ $(BUILD)/sanitized/%.o: %.c Makefile
 	@$(CC) $(HOST_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
 
 $(BUILD)/loader/objects.o $(BUILD)/sanitized/loader/objects.o: $(SKELETONS)
+
+# Rewritten only when it changes, so that another commit or other switches link the command anew.
+$(BUILD)/name: FORCE
+	@mkdir -p $(@D)
+	@echo $(BUILD_NAME) | cmp -s - $@ || echo $(BUILD_NAME) > $@
+
+$(BUILD)/user/main.o $(BUILD)/sanitized/user/main.o: $(BUILD)/name
 
 $(BUILD)/fabprobe: $(SOURCES:%.c=$(BUILD)/%.o)
 	@echo "  LINK  $@"
@@ -128,12 +148,9 @@ lint-deps:
 demo: $(BUILD)/fabprobe
 	@$(BUILD)/fabprobe demo --html $(BUILD)/demo.html
 
-install: $(BUILD)/fabprobe
-	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/fabprobe
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/fabprobe $(BPF_OBJECTS)
-
 clean:
 	rm -rf $(BUILD)
 
+include user/package/package.mk
 -include selftests/tests.mk vmtests/vmtests.mk
 -include $(shell find $(BUILD) \( -path $(BUILD)/vm -o -path $(BUILD)/next \) -prune -o -name '*.d' -print 2>/dev/null)

@@ -8,6 +8,7 @@
 #include "loader/attach.h"
 #include "loader/clock.h"
 #include "loader/path_table.h"
+#include "user/output/progress.h"
 #include "user/probe/learn.h"
 #include "user/util/stop.h"
 
@@ -102,7 +103,7 @@ static int claim_run(void)
 
 static void show_progress(const struct run *run, uint64_t ticks, uint64_t *shown)
 {
-	uint64_t steps = isatty(STDERR_FILENO) ? 100 : STEPS_WITHOUT_TERMINAL,
+	uint64_t steps = progress_is_visible() ? 100 : STEPS_WITHOUT_TERMINAL,
 		 step = MIN(ticks * steps / run->ticks, steps);
 	struct short_text left = format_duration((run->ticks - MIN(ticks, run->ticks)) *
 						 run->request.settings.interval_ns);
@@ -110,8 +111,7 @@ static void show_progress(const struct run *run, uint64_t ticks, uint64_t *shown
 	if (step == TAKE(*shown, step))
 		return;
 	if (steps == 100)
-		fprintf(stderr, step < steps ? "\r%3d%%, %s to go\033[K" : "\r\033[K", (int)step,
-			left.text);
+		progress_show("%d%%, %s to go", (int)step, left.text);
 	else if (step < steps)
 		notice("%d%%, %s to go", (int)(100 * step / steps), left.text);
 }
@@ -121,6 +121,7 @@ static int wait_for_proof(const struct instance *instance, const struct run *run
 	const __u64 *tick = &instance->maps.pacer->tick;
 	uint64_t first = __atomic_load_n(tick, __ATOMIC_RELAXED), shown = 0, done = 0;
 
+	progress_begin();
 	/* If the pacer stalls, the results will be too few, and say so. */
 	while (done < run->ticks &&
 	       monotonic_ns() + SPARE_NS / 2 < instance->maps.config->stop_ns &&
@@ -129,6 +130,7 @@ static int wait_for_proof(const struct instance *instance, const struct run *run
 		done = __atomic_load_n(tick, __ATOMIC_RELAXED) - first;
 		show_progress(run, done, &shown);
 	}
+	progress_end();
 	return stop_requested() ? fail_system(-EINTR, "interrupted") : 0;
 }
 

@@ -6,6 +6,7 @@
 #include "user/cli/shared.h"
 #include "user/import/import.h"
 #include "user/metrics/prometheus.h"
+#include "user/output/progress.h"
 #include "user/snapshot/gather.h"
 #include "user/util/hostlist.h"
 
@@ -133,7 +134,7 @@ bool analysis_has_topology(void)
 	return args.topology;
 }
 
-int analysis_run(const struct invocation *call, struct analysis *analysis)
+static int analyse(const struct invocation *call, struct analysis *analysis)
 {
 	int err = args.nodes ? hostlist_expand(args.nodes, &analysis->nodes) : 0;
 
@@ -147,6 +148,9 @@ int analysis_run(const struct invocation *call, struct analysis *analysis)
 		err = call->operand_count ? read_files(call, analysis) : read_own(call, analysis);
 	if (err)
 		return err;
+	progress_show("locating faults from %s snapshot%s",
+		      format_count(analysis->fleet.reporters.count).text,
+		      plural(analysis->fleet.reporters.count));
 	fleet_finish(&analysis->fleet);
 	report_make(&analysis->fleet,
 		    &(struct report_options){
@@ -158,6 +162,16 @@ int analysis_run(const struct invocation *call, struct analysis *analysis)
 		    },
 		    &analysis->report);
 	return 0;
+}
+
+int analysis_run(const struct invocation *call, struct analysis *analysis)
+{
+	int err;
+
+	progress_begin();
+	err = analyse(call, analysis);
+	progress_end();
+	return err;
 }
 
 void analysis_free(struct analysis *analysis)

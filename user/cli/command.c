@@ -1,36 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/command.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "loader/clock.h"
 #include "loader/pin_root.h"
+#include "user/cli/help.h"
 #include "user/util/moment.h"
 #include "user/util/names.h"
-#include "user/util/units.h"
 
 static struct {
 	const char *pin_root;
 	bool json, help, version;
 } common;
 
-const struct option common_options[] = {
+static const struct option common_options[] = {
 	{ "json", NULL, OPTION_FLAG, &common.json, "print JSON" },
 	{ "pin-root", "DIR", OPTION_TEXT, &common.pin_root,
 	  "the instance's folder on a bpffs (default $FABPROBE_PIN_ROOT, or /sys/fs/bpf/fabprobe)" },
 	{ "help", NULL, OPTION_FLAG, &common.help, "show this help", 'h' },
 	{ "version", NULL, OPTION_FLAG, &common.version,
-	  "show the release and its format versions" },
+	  "show the release, the build and the format versions" },
 	{},
 };
 
 struct parser {
-	const struct command *command;
+	const struct command *root, *command;
 	char path[64];
 	char **next;
 	VEC(char *) operands;
 };
+
+const struct option *command_option(const struct command *command, size_t index)
+{
+	const struct option *tables[] = { command->options, command->more_options, common_options };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		for (const struct option *option = tables[i]; option && option->name; option++)
+			if (!index--)
+				return option;
+	return NULL;
+}
+
+/* Names must be exact: an abbreviation that works today would break when an option is added. */
+const struct option *command_find_option(const struct command *command, const char *word)
+{
+	const struct option *option;
+
+	for_each_option(option, command) {
+		size_t len = strlen(option->name);
+
+		if (word[1] != '-' ?
+			    word[1] && word[1] == option->letter :
+			    strcspn(word + 2, "=") == len && !strncmp(word + 2, option->name, len))
+			return option;
+	}
+	return NULL;
+}
+
+const char *option_attached_value(const char *word)
+{
+	if (word[1] != '-')
+		return word[2] ? word + 2 : NULL;
+	return strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
+}
+
+const struct command *command_find(const struct command *parent, const char *name)
+{
+	for (const struct command *const *each = parent->subcommands; each && *each; each++)
+		if (!strcmp(name, (*each)->name))
+			return *each;
+	return NULL;
+}
+
+struct short_text option_bound(const struct option *option, uint64_t bound)
+{
+	struct short_text percent;
+
+	if (option->type != OPTION_FRACTION)
+		return option->type == OPTION_COUNT ? format_count(bound) : format_duration(bound);
+	snprintf(percent.text, sizeof(percent.text), "%u%%", (unsigned int)bound);
+	return percent;
+}
 
 static const char *parse_choice(const char *text, const char *choices, uint64_t *position)
 {
@@ -70,45 +123,51 @@ static const char *parse_value(const struct option *option, const char *text)
 	return text[0] ? NULL : option->argument;
 }
 
+static bool is_in_range(const struct option *option)
+{
+	double percent;
+
+	if (option->type != OPTION_FRACTION)
+		return *(uint64_t *)option->value >= option->min &&
+		       *(uint64_t *)option->value <= option->max;
+	percent = 100 * *(double *)option->value;
+	return percent >= (double)option->min && percent <= (double)option->max;
+}
+
 static int set_option(const struct option *option, const char *text)
 {
-	struct short_text (*format)(uint64_t) =
-		option->type == OPTION_COUNT ? format_count : format_duration;
 	const char *expected = parse_value(option, text);
 
 	if (expected)
 		return fail_input("--%s is \"%s\"; write %s", option->name, text, expected);
-	if (option->max && option->type == OPTION_FRACTION) {
-		double percent = 100 * *(double *)option->value;
-
-		if (percent >= (double)option->min && percent <= (double)option->max)
-			return 0;
-		return fail_input("--%s is %s; it must be from %s%% to %s%%", option->name, text,
-				  format_count(option->min).text, format_count(option->max).text);
-	}
-	if (option->max &&
-	    (*(uint64_t *)option->value < option->min || *(uint64_t *)option->value > option->max))
+	if (option->max && !is_in_range(option))
 		return fail_input("--%s is %s; it must be from %s to %s", option->name, text,
-				  format(option->min).text, format(option->max).text);
+				  option_bound(option, option->min).text,
+				  option_bound(option, option->max).text);
 	return 0;
 }
 
-/* Names must be exact: an abbreviation that works today would break when an option is added. */
-static int find_option(const struct parser *parser, const char *word, const struct option **found)
+/* A word that was cut short is a worse guess than any typo. */
+static void offer(struct suggestion *suggestion, const char *word)
 {
-	const struct option *tables[] = { parser->command->options, parser->command->more_options,
-					  common_options };
-	bool is_long = word[1] == '-';
-	AUTO_FREE char *name = xstrdup(word + 1 + is_long);
+	size_t len = strlen(suggestion->typed);
+
+	suggestion_offer(suggestion, word);
+	if (!suggestion->best && len >= 3 && !strncasecmp(suggestion->typed, word, len)) {
+		suggestion->best = word;
+		suggestion->distance = INT_MAX;
+	}
+}
+
+static int refuse_option(const struct parser *parser, const char *word)
+{
+	AUTO_FREE char *name = xstrdup(word + strspn(word, "-"));
 	struct suggestion suggestion = { .typed = name };
+	const struct option *option;
 
 	name[strcspn(name, "=")] = '\0';
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		for (*found = tables[i]; *found && (*found)->name; (*found)++) {
-			if (is_long ? !strcmp(name, (*found)->name) : word[1] == (*found)->letter)
-				return 0;
-			suggestion_offer(&suggestion, (*found)->name);
-		}
+	for_each_option(option, parser->command)
+		offer(&suggestion, option->name);
 	if (suggestion.best)
 		return fail_input("`%s` has no option %s; did you mean --%s?", parser->path, word,
 				  suggestion.best);
@@ -118,43 +177,58 @@ static int find_option(const struct parser *parser, const char *word, const stru
 
 static int take_option(struct parser *parser, const char *word)
 {
-	const char *attached = word[1] == '-' ? strchr(word, '=') : word[2] ? word + 1 : NULL;
-	const struct option *option;
-	int err = find_option(parser, word, &option);
+	const struct option *option = command_find_option(parser->command, word);
+	const char *attached = option_attached_value(word);
 
-	if (err)
-		return err;
+	/* "-topology" is a slip, not -t with the file "opology". */
+	if (!option || (word[1] != '-' && !strcmp(word + 1, option->name)))
+		return refuse_option(parser, word);
 	if (option->type == OPTION_FLAG) {
 		*(bool *)option->value = true;
 		return attached ? fail_input("--%s takes no value", option->name) : 0;
 	}
 	if (!attached && !*parser->next)
 		return fail_input("--%s needs a value: %s", option->name, option->argument);
-	return set_option(option, attached ? attached + 1 : *parser->next++);
+	return set_option(option, attached ? attached : *parser->next++);
+}
+
+static int refuse_command(const struct parser *parser, const char *word)
+{
+	struct suggestion suggestion = { .typed = word };
+	const struct command *below = NULL;
+	AUTO_FREE char *meant = NULL;
+
+	for_each_subcommand(each, parser->command) {
+		offer(&suggestion, (*each)->name);
+		below = command_find(*each, word) ? *each : below;
+	}
+	if (below)
+		meant = xasprintf("%s %s", below->name, word);
+	else if (command_find(parser->root, word))
+		meant = xasprintf("%s %s", parser->root->name, word);
+	else if (!strcmp(word, "version"))
+		meant = xstrdup("--version");
+	if (meant || suggestion.best)
+		return fail_input("`%s` has no command \"%s\"; did you mean `%s`?", parser->path,
+				  word, meant ? meant : suggestion.best);
+	return fail_input("`%s` has no command \"%s\"; see `%s --help`", parser->path, word,
+			  parser->path);
 }
 
 static int enter_subcommand(struct parser *parser, const char *word)
 {
-	struct suggestion suggestion = { .typed = word };
+	const struct command *found = command_find(parser->command, word);
 	size_t len = strlen(parser->path);
 
 	if (!strcmp(word, "help")) {
 		common.help = true;
 		return 0;
 	}
-	for (const struct command *const *each = parser->command->subcommands; *each; each++) {
-		if (!strcmp(word, (*each)->name)) {
-			parser->command = *each;
-			snprintf(parser->path + len, sizeof(parser->path) - len, " %s", word);
-			return 0;
-		}
-		suggestion_offer(&suggestion, (*each)->name);
-	}
-	if (suggestion.best)
-		return fail_input("`%s` has no command \"%s\"; did you mean `%s`?", parser->path,
-				  word, suggestion.best);
-	return fail_input("`%s` has no command \"%s\"; see `%s --help`", parser->path, word,
-			  parser->path);
+	if (!found)
+		return refuse_command(parser, word);
+	parser->command = found;
+	snprintf(parser->path + len, sizeof(parser->path) - len, " %s", word);
+	return 0;
 }
 
 static int parse(struct parser *parser)
@@ -184,11 +258,11 @@ static int dispatch(struct parser *parser)
 	size_t count = parser->operands.count;
 
 	if (common.version) {
-		command_version();
+		parser->root->version(common.json);
 		return EXIT_CLEAN;
 	}
 	if (common.help || !command->run) {
-		command_help(command, parser->path);
+		help_print(command, parser->path);
 		return common.help ? EXIT_CLEAN : EXIT_BAD_INPUT;
 	}
 	if (count < command->min_operands)
@@ -199,12 +273,13 @@ static int dispatch(struct parser *parser)
 				  parser->operands.items[command->max_operands], parser->path);
 	vec_push(&parser->operands, NULL);
 	return command->run(&(struct invocation){ parser->operands.items, count,
-						  pin_root_choose(common.pin_root), common.json });
+						  pin_root_choose(common.pin_root), common.json,
+						  parser->root });
 }
 
 int command_run(const struct command *root, int argc, char **argv)
 {
-	struct parser parser = { .command = root, .next = argv + (argc > 0) };
+	struct parser parser = { .root = root, .command = root, .next = argv + (argc > 0) };
 	int result;
 
 	COPY_TEXT(parser.path, root->name);

@@ -12,5 +12,7 @@ extern const struct command accept_command, attach_command, demo_command, denyli
 
 extern const struct command routes_command, top_command;
 
+extern const struct command complete_command, manual_command;
+
 extern const struct command lab_fault_command, lab_heal_command, lab_traffic_command,
 	lab_up_command;

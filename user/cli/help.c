@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/cli/command.h"
-#include "user/output/table.h"
-#include "user/plan/plan.h"
-#include "user/snapshot/snapshot.h"
+#include "user/cli/help.h"
 
-static void add_options(struct table *table, const struct option *option)
+#include "user/output/table.h"
+
+char *help_arguments(const struct command *command)
 {
-	for (; option && option->name; option++) {
+	return xasprintf("%s[OPTION]...%s%s", command->subcommands ? "COMMAND " : "",
+			 command->operands ? " " : "", command->operands ? command->operands : "");
+}
+
+static void add_options(struct table *table, const struct command *command)
+{
+	const struct option *option;
+
+	for_each_option(option, command) {
 		char letter[] = { '-', option->letter, ',', '\0' };
 
 		table_printf(table, "  %-3s --%s %s", option->letter ? letter : "", option->name,
@@ -15,24 +22,21 @@ static void add_options(struct table *table, const struct option *option)
 	}
 }
 
-void command_help(const struct command *command, const char *path)
+void help_print(const struct command *command, const char *path)
 {
+	AUTO_FREE char *arguments = help_arguments(command);
 	struct table table = TABLE("", "");
 
 	say("%s: %s", path, command->summary);
 	say_blank();
-	say("Usage: %s %s%s%s", path, command->subcommands ? "COMMAND [OPTION]..." : "[OPTION]...",
-	    command->operands ? " " : "", command->operands ? command->operands : "");
+	say("Usage: %s %s", path, arguments);
 	say_blank();
-	for (const struct command *const *each = command->subcommands; each && *each; each++) {
+	for_each_subcommand(each, command) {
 		table_printf(&table, "  %s", (*each)->name);
 		table_text(&table, (*each)->summary);
 	}
-	if (!command->subcommands) {
-		add_options(&table, command->options);
-		add_options(&table, command->more_options);
-		add_options(&table, common_options);
-	}
+	if (!command->subcommands)
+		add_options(&table, command);
 	table_print(&table);
 
 	if (command->examples)
@@ -43,10 +47,4 @@ void command_help(const struct command *command, const char *path)
 		say_blank();
 		say("`%s COMMAND --help` tells more.", path);
 	}
-}
-
-void command_version(void)
-{
-	say("fabprobe %s (topology %d, plan %d, snapshot %d, map layout %d)", FABPROBE_VERSION,
-	    TOPOLOGY_VERSION, PLAN_VERSION, SNAPSHOT_VERSION, FP_LAYOUT_VERSION);
 }

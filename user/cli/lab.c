@@ -133,6 +133,9 @@ static const struct command topology_command = {
 const struct command lab_command = {
 	.name = "lab",
 	.summary = "a fabric in network namespaces, to break and to watch",
+	.examples = EXAMPLES("fabprobe lab up --leaves 4 --spines 2",
+			     "fabprobe lab fault leaf2 spine1 --loss 1%",
+			     "fabprobe lab snapshot | fabprobe report -", "fabprobe lab down"),
 	.subcommands =
 		(const struct command *const[]){
 			&lab_up_command,

@@ -5,6 +5,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
 #include "user/import/import.h"
+#include "user/output/progress.h"
 #include "user/output/table.h"
 #include "user/plan/planner.h"
 #include "user/snapshot/snapshot.h"
@@ -50,6 +51,9 @@ static bool plan_next(struct job *job, uint32_t *node)
 	while (++*node < job->topology->nodes.count)
 		if (job->topology->nodes.items[*node].role == ROLE_HOST &&
 		    (job->only == NONE || job->only == *node)) {
+			if (progress_is_due())
+				progress_show("planning: %s hosts done",
+					      format_count(job->hosts).text);
 			planner_plan(job->planner, *node, &job->plan);
 			count_plan(job);
 			return true;
@@ -240,7 +244,9 @@ static int run(const struct invocation *call)
 		return err;
 	job.topology = topology;
 	job.crossed = xcalloc(topology->links.count, sizeof(bool));
+	progress_begin();
 	err = run_job(&job, call->json);
+	progress_end();
 	planner_free(&job.planner);
 	plan_free(&job.plan);
 	free(job.crossed);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "user/output/progress.h"
 #include "user/util/units.h"
 #include "user/util/vec.h"
 
@@ -21,6 +22,7 @@ struct input {
 	char *name;
 	gzFile file;
 	uint64_t total, max_bytes;
+	uint64_t file_bytes; /* 0 for a pipe */
 	bool utf16;
 	iconv_t converter;
 	/* Read from the file but not yet passed on. */
@@ -51,7 +53,21 @@ int input_open_binary(const char *path, struct input **opened)
 	input->name = xstrdup(is_stdin ? "stdin" : path);
 	input->file = file;
 	input->max_bytes = UINT64_MAX;
+	input->file_bytes = S_ISREG(status.st_mode) ? status.st_size : 0;
+	progress_begin();
 	return 0;
+}
+
+static void show_progress(const struct input *input)
+{
+	if (!progress_is_due())
+		return;
+	if (input->file_bytes)
+		progress_show("reading %s: %.0f%%", input->name,
+			      100.0 * (double)gzoffset(input->file) / (double)input->file_bytes);
+	else
+		progress_show("reading %s: %s", input->name,
+			      format_bytes((double)input->total).text);
 }
 
 static ssize_t read_raw(struct input *input, void *buffer, size_t size)
@@ -66,6 +82,7 @@ static ssize_t read_raw(struct input *input, void *buffer, size_t size)
 		return fail_input("%s: the gzip data is %s", input->name,
 				  status == Z_BUF_ERROR ? "cut short" : "damaged");
 	input->total += len;
+	show_progress(input);
 	if (input->total > input->max_bytes)
 		return fail_limit("%s is over the limit of %s", input->name,
 				  format_bytes((double)input->max_bytes).text);
@@ -130,6 +147,7 @@ void input_close(struct input **pointer)
 
 	if (!input)
 		return;
+	progress_end();
 	if (input->utf16)
 		iconv_close(input->converter);
 	gzclose(input->file);

@@ -13,6 +13,7 @@
 #include "user/incast/declare.h"
 #include "user/lab/agents.h"
 #include "user/lab/forwarding.h"
+#include "user/output/progress.h"
 #include "user/plan/planner.h"
 #include "user/util/file.h"
 #include "user/util/stop.h"
@@ -205,8 +206,11 @@ static int attach_hosts(struct lab *lab, const struct settings *settings)
 
 	for (uint32_t node = 0; node < lab->topology->nodes.count && !err && !stop_requested();
 	     node++)
-		if (lab->topology->nodes.items[node].role == ROLE_HOST)
+		if (lab->topology->nodes.items[node].role == ROLE_HOST) {
+			progress_show("attaching on node %u of %zu", node + 1,
+				      lab->topology->nodes.count);
 			err = attach_host(lab, planner, node, settings);
+		}
 	return err;
 }
 
@@ -242,6 +246,7 @@ static int build(struct lab *lab, const struct lab_options *options)
 		struct topo_link plugged = as_plugged(
 			lab->topology, lab->topology->links.items[link], options->swapped);
 
+		progress_show("laying cable %zu of %zu", link + 1, lab->topology->links.count);
 		err = add_cable(lab, &plugged, options);
 	}
 	if (!err)
@@ -301,7 +306,9 @@ int lab_up(struct lab *lab, const struct lab_options *options)
 	lock = claim_folder(lab);
 	if (lock < 0)
 		return lock;
+	progress_begin();
 	err = build(lab, options);
+	progress_end();
 	if (!err && mknod(lab_path(lab, "complete"), S_IFREG | 0644, 0))
 		err = fail_errno("cannot write to %s", lab->folder);
 	if (err)

@@ -11,6 +11,7 @@
 #include "loader/clock.h"
 #include "user/metrics/names.h"
 #include "user/metrics/reading.h"
+#include "user/output/progress.h"
 
 /* About 50,000 series, far below the servers' default limits. */
 #define BATCH_PATHS 10000
@@ -122,8 +123,11 @@ static int fetch_all(struct fetcher *self)
 
 	for (size_t first = 0; first < self->probers.texts.count;) {
 		size_t count = MIN(batch, self->probers.texts.count - first);
-		int err = fetch_batch(self, first, count);
+		int err;
 
+		progress_show("asking Prometheus: %s of %s nodes", format_count(first).text,
+			      format_count(self->probers.texts.count).text);
+		err = fetch_batch(self, first, count);
 		if (err && (err != -E2BIG || count == 1))
 			return err;
 		error_clear();
