@@ -35,7 +35,7 @@ test_uninstall_takes_back_what_install_made_but_changed_settings() {
 	(umask 077 && make_with install "${where[@]}")
 	cd "a root"
 	usr/local/bin/fabprobe --version
-	ls usr/local/{lib/fabprobe/rx_xdp.bpf.o,share/{man/man8/fabprobe-lab-up.8,doc/fabprobe/docs/deploying.md}} \
+	ls usr/local/{lib/fabprobe/rx_xdp.bpf.o,share/{man/man8/fabprobe-lab-up.8,doc/fabprobe/deploying.md}} \
 		usr/local/share/{bash-completion/completions/fabprobe,zsh/site-functions/_fabprobe}
 	contains usr/local/lib/systemd/system/fabprobe.service =/usr/local/bin/fabprobe =/etc/default/fabprobe
 	same "$(find . ! -perm -o=r)" ""

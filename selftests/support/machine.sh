@@ -27,7 +27,7 @@ machine_init() {
 	mount -t sysfs machine sys
 	mount -t bpf machine sys/fs/bpf
 	mount -t cgroup2 machine sys/fs/cgroup
-	mount --bind ../../../shared root
+	mount --bind ../../shared root
 
 	for folder in sysinit basic timers network-online multi-user; do
 		printf '[Unit]\nDescription=%s\n' $folder >lib/systemd/system/$folder.target

@@ -23,9 +23,10 @@ install: $(PROGRAM) $(BPF_OBJECTS)
 	install -D -m 644 -t "$(DESTDIR)$(ZSHDIR)" $(PACKAGE)/completion/_fabprobe
 	umask 022 && mkdir -p "$(DESTDIR)$(DATADIR)/man/man8" "$(DESTDIR)$(SYSCONFDIR)/fabprobe" && \
 		$(PROGRAM) manual "$(DESTDIR)$(DATADIR)/man/man8"
-	@for file in README.md $$(find docs -type f); do \
-		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file "$(DESTDIR)$(DATADIR)/doc/fabprobe/$$file" || exit; \
+	@for file in $$(find docs -type f); do \
+		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file "$(DESTDIR)$(DATADIR)/doc/fabprobe/$${file#docs/}" || exit; \
 	done
+	@sed 's|](docs/|](|g' README.md | install -m 644 /dev/stdin "$(DESTDIR)$(DATADIR)/doc/fabprobe/README.md"
 	@for unit in $(UNITS); do \
 		$(FILL_IN) $(PACKAGE)/systemd/$$unit | install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/$$unit" || exit; \
 	done
