@@ -15,7 +15,7 @@ machine_init() {
 	for folder in dev run tmp root ".$TOP" etc/systemd/system {etc,lib}/systemd/system-generators lib/systemd/system; do
 		[[ ! -d $folder ]] || mount -t tmpfs -o mode=755 machine "$folder"
 	done
-	rm -f usr/sbin/policy-rc.d
+	rm -f usr/sbin/policy-rc.d etc/hostname
 	for device in null zero random urandom; do
 		touch dev/$device
 		mount --bind /dev/$device dev/$device
