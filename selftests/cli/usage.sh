@@ -73,9 +73,9 @@ test_slips_get_a_suggestion() {
 
 test_the_version_names_the_formats_that_are_written() {
 	fabprobe generate --json >topology
-	fabprobe plan -t topology --node h1 --json >plan
+	fabprobe plan -t topology --node h1 --json >h1.json
 	run 0 fabprobe --version --json
-	holds ".topology_version == $(jq .version topology) and .plan_version == $(jq .version plan)"
+	holds ".topology_version == $(jq .version topology) and .plan_version == $(jq .version h1.json)"
 	holds '.compiler | test("(gcc|Clang) [0-9]+")'
 	mv out version
 	run 0 fabprobe --version

@@ -48,6 +48,8 @@ static void count_plan(struct job *job)
 /* Plans the next host after `*node`; false at the end. Start with NONE. */
 static bool plan_next(struct job *job, uint32_t *node)
 {
+	if (*node == NONE)
+		progress_begin();
 	while (++*node < job->topology->nodes.count)
 		if (job->topology->nodes.items[*node].role == ROLE_HOST &&
 		    (job->only == NONE || job->only == *node)) {
@@ -58,6 +60,7 @@ static bool plan_next(struct job *job, uint32_t *node)
 			count_plan(job);
 			return true;
 		}
+	progress_end();
 	return false;
 }
 
@@ -244,9 +247,7 @@ static int run(const struct invocation *call)
 		return err;
 	job.topology = topology;
 	job.crossed = xcalloc(topology->links.count, sizeof(bool));
-	progress_begin();
 	err = run_job(&job, call->json);
-	progress_end();
 	planner_free(&job.planner);
 	plan_free(&job.plan);
 	free(job.crossed);
