@@ -33,7 +33,7 @@ test_a_lean_clang_build_of_a_clone_runs_the_demo() {
 	ldd "$TOP/build/fabprobe" | grep -E "$OPTIONAL_LIBRARIES"
 	! ldd lean | grep -E "$OPTIONAL_LIBRARIES" || fail "the lean build needs those"
 	run 0 ./lean --version
-	contains out "from $(git -C clone rev-parse --short HEAD) by" Clang "CURL=no GRAPHVIZ=no IB=no"
+	contains out "from $(git -C clone rev-parse --short HEAD) by" Clang "CURL=no GRAPHVIZ=no IB=no CURSES=no"
 	refuses 3 CURL=no ./lean report --prometheus http://127.0.0.1:9
 
 	# The rest also compiles with clang, and each change of switches links anew.

@@ -37,14 +37,23 @@ cluster_up() {
 	await 20 all_probed 200
 }
 
+# `top` gets a terminal, and the key that ends it.
+type_in() {
+	if [[ $1 == *"fabprobe top"* ]]; then
+		on gpu001 env -u FABPROBE_LAB TERM=xterm SHELL=/bin/bash script -qec "$1" /dev/null <<<q
+	else
+		on gpu001 env -u FABPROBE_LAB bash -o pipefail -c "$1" </dev/null
+	fi
+}
+
 # follow PAGE: leaves all that its commands printed in ./transcript.
 follow() {
 	local line status
 	while read -r -u 3 line; do
 		status=0
-		on gpu001 env -u FABPROBE_LAB bash -o pipefail -c "$line" >out 2>err </dev/null || status=$?
+		type_in "$line" >out 2>err || status=$?
 		# Only these have findings to exit with.
-		[[ $status == 0 || ($status == 1 && $line =~ fabprobe\ (report|doctor|status) && -s out) ]] ||
+		[[ $status == 0 || ($status == 1 && $line =~ fabprobe\ (report|doctor|status|top) && -s out) ]] ||
 			fail "$1: $line: exit status $status: $(cat out err)"
 		cat out >>transcript
 	done 3< <(commands_in "$1" | sed "$AS_THE_UNIT_WOULD" | grep -vE "$SYSTEM_COMMANDS")
