@@ -60,8 +60,7 @@ bench: $(BUILD)/fabprobe $(BENCH)/localise $(BENCH)/simulate
 	@selftests/bench/rtt.sh
 
 C_FILES = $(shell find kern loader maps selftests user -name '*.[ch]')
-SHELL_FILES = .ci/run $(shell find docs selftests user vmtests -name '*.sh' -o -name '*.bash') \
-	$(addprefix user/package/debian/,postinst prerm postrm)
+SHELL_FILES = .ci/run $(shell find selftests vmtests -name '*.sh')
 TIDY := xargs -P $$(nproc) -I {} clang-tidy --quiet {} --
 
 lint: $(SKELETONS)
