@@ -15,7 +15,7 @@ browse() {
 		--disable-component-update --disable-sync --user-data-dir="$PWD/profile" --allow-file-access-from-files \
 		"${options[@]}" --dump-dom "file://$PWD/page_probe.html" >dom 2>browser.err
 	printf '%b' "$(sed -n 's/.*<pre id="result">\(.*\)<.pre>.*/\1/p' dom | sed 's/%/\\x/g')" >out
-	holds '.sections[0] == "findings" and .strayLinks == [] and .overlapping == 0 and (.tooWide | not) and .contrast >= 4.5'
+	holds '.sections[0] == "findings" and .strayLinks == [] and .overlapping + .spilling == 0 and (.tooWide | not) and .contrast >= 4.5'
 	holds '.elements - ("html head meta title style body header nav section footer article figure figcaption details summary div
 		h1 h2 h3 p a b i br span small code dl dt dd table caption thead tbody tr th td svg g path rect text" | [scan("\\w+")]) == []'
 	holds '.attributes | all(test("^on|src") | not)'
@@ -103,16 +103,27 @@ test_a_thousand_findings_with_long_names_stay_under_5_mb() {
 test_every_shape_of_fabric_and_none_at_all_make_a_page() {
 	local shape
 	FABRIC=fabric.yaml
-	for shape in "--shape torus --sides 3x3" "--parallel 2" "--sids none" "--planes 2" "--leaves 1 --spines 1 --hosts 1"; do
+	for shape in "--parallel 2" "--sids none" "--planes 2" "--leaves 1 --spines 1 --hosts 1" "--shape torus --sides 3x3"; do
 		# shellcheck disable=SC2086 # Its words.
 		fabprobe generate $shape >$FABRIC
 		snapshots 'if over("h1:") then .lost = .sent else . end' | grep -v '"node":"h2"' >fleet.json
 		run 1 fabprobe report fleet.json -t $FABRIC --html -
 		contains out '<title>h1</title>' "</html>"
 	done
+	mv out page.html
+	browse
 	echo '{"format": "fabprobe-snapshot", "version": 1, "node": "h1", "time_ms": 1, "window_ms": 1, "paths": []}' >fleet.json
 	run 0 fabprobe report fleet.json --html -
 	contains out "No path is probed" "</html>"
+}
+
+test_a_group_of_parallel_links_is_marked_and_its_switches_are_not() {
+	snapshots | jq -c '.paths |= map(if .route | length == 8 then
+		.via = (.route[3] | split(":")[0]) | .route = .route[:2] + [null] + .route[6:] |
+		if .via == "spine1" and (.route[1] | startswith("leaf1:")) then .lost = .sent / 50 else . end else . end)' >fleet.json
+	run 1 fabprobe report fleet.json --html -
+	contains out '<title>leaf1 - spine1</title>' 'title="leaf1 - spine1">▲ 2.0%'
+	same "$(grep -c 'class="link fault warn" d=' out) $(grep -c 'class="node warn"' out)" "1 0"
 }
 
 test_the_page_has_stdout_to_itself_or_a_file() {

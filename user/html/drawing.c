@@ -43,7 +43,7 @@ static struct scene_edge *add_edge(const struct fabric *fabric, struct scene *sc
 
 static const char *fault_label(const struct finding *finding, struct arena *arena)
 {
-	if (finding->ambiguous)
+	if (finding->ambiguous && !finding->beyond)
 		return "maybe";
 	if (finding->extra_rtt_ns)
 		return arena_printf(arena, "+%s",
@@ -65,7 +65,7 @@ static void add_part(const struct fabric *fabric, struct scene *scene, uint32_t 
 		return;
 	name = part_name(fabric->fleet, part);
 	edge = add_edge(fabric, scene, &name);
-	if (!edge || kind == PART_GAP)
+	if (!edge)
 		return;
 	reading = fabric_read_link(fabric, part);
 	if (reading.own) {
@@ -73,7 +73,7 @@ static void add_part(const struct fabric *fabric, struct scene *scene, uint32_t 
 		edge->finding = reading.finding;
 		edge->label = fault_label(&fabric->report->findings.items[reading.finding],
 					  &scene->arena);
-	} else if (reading.known && reading.loss < 1) {
+	} else if (kind == PART_LINK && reading.known && reading.loss < 1) {
 		edge->kind = EDGE_LINK;
 	}
 }

@@ -16,17 +16,29 @@ uint32_t fabric_node_finding(const struct fabric *fabric, const char *name)
 	return id == NONE ? NONE : fabric->named_findings.items[id];
 }
 
-static void add_link(const struct fleet *fleet, const struct link_name *name, ids_t *parts)
+/* The ends are ports; or nodes, for an unknown way or a group of parallel links. */
+static void add_link(const struct fabric *fabric, const struct link_name *name, ids_t *parts)
 {
-	uint32_t link = name->ends[0] ? fleet_find_link(fleet, name->ends[0], name->ends[1]) : NONE;
+	const struct fleet *fleet = fabric->fleet;
+	uint32_t link, node, far;
 
+	if (!name->ends[0] || !name->ends[1])
+		return;
+	link = fleet_find_link(fleet, name->ends[0], name->ends[1]);
+	node = names_find(&fleet->node_names, name->ends[0], strlen(name->ends[0]));
+	far = fabric_find_node(fabric, name->ends[1]);
 	if (link != NONE)
 		vec_push(parts, link);
+	if (link != NONE || node == NONE)
+		return;
+	for_each_join(join, fabric, node) if (fleet->parts.items[*join].kind == PART_GAP &&
+					      far_node(fleet, *join, node) == far)
+		vec_push(parts, *join);
 }
 
 static bool names_links(const struct finding *finding)
 {
-	return finding->link.ends[0] || finding->link_count;
+	return finding->link.ends[0] || finding->link_count || finding->beyond;
 }
 
 void fabric_parts_of(const struct fabric *fabric, const struct finding *finding, ids_t *parts)
@@ -34,10 +46,11 @@ void fabric_parts_of(const struct fabric *fabric, const struct finding *finding,
 	const struct fleet *fleet = fabric->fleet;
 	uint32_t node = finding->node ? fabric_find_node(fabric, finding->node) : NONE;
 
-	add_link(fleet, &finding->link, parts);
+	add_link(fabric, &finding->link, parts);
+	add_link(fabric, &(struct link_name){ { finding->node, finding->beyond } }, parts);
 	for (size_t i = 0; i < finding->link_count; i++)
-		add_link(fleet, &finding->links[i], parts);
-	if (parts->count || node == NONE)
+		add_link(fabric, &finding->links[i], parts);
+	if (names_links(finding) || node == NONE)
 		return;
 	if (fleet->nodes.items[node].part != NONE)
 		vec_push(parts, fleet->nodes.items[node].part);
@@ -67,7 +80,7 @@ static void place_finding(struct fabric *fabric, uint32_t id, uint32_t *last)
 	const struct fleet *fleet = fabric->fleet;
 	AUTO_FREE ids_t parts = {};
 
-	if (finding->node && (!names_links(finding) || finding->beyond) &&
+	if (finding->node && !names_links(finding) &&
 	    names_add(&fabric->named, finding->node, strlen(finding->node)) ==
 		    fabric->named_findings.count)
 		vec_push(&fabric->named_findings, id);
@@ -88,6 +101,7 @@ void fabric_make(struct fabric *fabric)
 	const struct fleet *fleet = fabric->fleet;
 	AUTO_FREE uint32_t *last = NULL;
 
+	fabric_find_joins(fabric);
 	fabric_find_tiers(fabric);
 	fabric_find_planes(fabric);
 	fabric->spoilt = xcalloc(fleet->paths.count, sizeof(bool));
@@ -108,6 +122,8 @@ void fabric_free(struct fabric *fabric)
 	vec_free(&fabric->planes);
 	vec_free(&fabric->named_findings);
 	names_free(&fabric->named);
+	free(fabric->joins);
+	free(fabric->join_starts);
 	free(fabric->tiers);
 	free(fabric->plane_of);
 	free(fabric->part_findings);

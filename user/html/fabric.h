@@ -27,8 +27,10 @@ struct fabric {
 	const struct report *report;
 	const struct fleet *fleet;
 	const struct topology *topology; /* or NULL */
-	uint8_t *tiers;			 /* by node */
-	uint32_t *plane_of;		 /* by node, or NONE */
+	/* Like the fleet's `node_links`, but with the unknown ways too. */
+	uint32_t *joins, *join_starts;
+	uint8_t *tiers;	    /* by node */
+	uint32_t *plane_of; /* by node, or NONE */
 	VEC(struct plane) planes;
 	uint32_t *part_findings;
 	bool *spoilt; /* by path: it crosses something that is known to lose */
@@ -38,7 +40,7 @@ struct fabric {
 	struct arena arena;
 };
 
-/* What the probes say of one link. */
+/* What the probes say of one link, or one unknown way. */
 struct reading {
 	uint32_t finding; /* of the link, or else of a switch at its end */
 	bool own;	  /* the finding names the link itself */
@@ -47,6 +49,10 @@ struct reading {
 	uint64_t sent, lost;
 	uint32_t rtt_ns; /* the least floor of its paths, or 0 */
 };
+
+#define for_each_join(join, fabric, node)                                          \
+	for (const uint32_t *join = (fabric)->joins + (fabric)->join_starts[node]; \
+	     join < (fabric)->joins + (fabric)->join_starts[(node) + 1]; join++)
 
 void fabric_make(struct fabric *fabric);
 void fabric_free(struct fabric *fabric);
@@ -64,6 +70,7 @@ size_t fabric_worst_paths(const struct fabric *fabric, const struct finding *fin
 			  uint32_t *paths, size_t most);
 
 /* The steps of fabric_make() that find the shape. */
+void fabric_find_joins(struct fabric *fabric);
 void fabric_find_tiers(struct fabric *fabric);
 void fabric_find_planes(struct fabric *fabric);
 

@@ -10,7 +10,7 @@
 #define NODE_GAP 10
 #define ROW_HEIGHT 92
 #define MARGIN 34
-#define ARC 44
+#define ARC 56
 #define FLOW_OFFSET 5
 #define LABEL_CHARACTERS 24
 
@@ -103,6 +103,16 @@ static double text_width(const char *text)
 	return CHARACTER * (double)MIN(length, LABEL_CHARACTERS + 1) + 14;
 }
 
+/* The room that curves within a row take beyond it. */
+static double arc_room(const struct scene *scene, int row)
+{
+	vec_for_each(edge, &scene->edges)
+		if (scene->nodes.items[edge->from].row == row &&
+		    scene->nodes.items[edge->to].row == row)
+			return ARC;
+	return 0;
+}
+
 /* Returns the size of it all. */
 static struct point lay_out(struct scene *scene, double least_width)
 {
@@ -111,6 +121,7 @@ static struct point lay_out(struct scene *scene, double least_width)
 
 	for (int row = SCENE_ROWS; row--;) {
 		size.y += scene_row_count(scene, row) ? ROW_HEIGHT : 0;
+		size.y += row ? arc_room(scene, row) : 0;
 		tops[row] = size.y;
 	}
 	for (uint32_t id = 0; id < scene->nodes.count; id++) {
@@ -123,7 +134,7 @@ static struct point lay_out(struct scene *scene, double least_width)
 	}
 	for (int row = 1; row <= SCENE_ROWS; row++)
 		place_row(scene, row % SCENE_ROWS, size.x);
-	size.y += MARGIN + NODE_HEIGHT / 2.0;
+	size.y += MARGIN + NODE_HEIGHT / 2.0 + arc_room(scene, 0);
 	return size;
 }
 
@@ -135,10 +146,12 @@ static void trace(const struct scene *scene, const struct scene_edge *edge, stru
 	double toward = COMPARE(to->y, from->y) * NODE_HEIGHT / 2.0;
 	/* Beside its link, so that a fault there still shows. */
 	double aside = edge->bps ? FLOW_OFFSET * COMPARE(toward, 0) : 0;
-	double bow = from->row ? -ARC : ARC;
+	double outward = from->row ? -1 : 1;
+	double bow = outward * fmin(ARC / 2.0 + fabs(to->x - from->x) / 5, 2 * ARC);
+	double rim = outward * NODE_HEIGHT / 2;
 
-	curve[0] = (struct point){ from->x + aside, from->y + (toward ? toward : bow / 4) };
-	curve[2] = (struct point){ to->x + aside, to->y - (toward ? toward : -bow / 4) };
+	curve[0] = (struct point){ from->x + aside, from->y + (toward ? toward : rim) };
+	curve[2] = (struct point){ to->x + aside, to->y - (toward ? toward : -rim) };
 	curve[1] = (struct point){ (curve[0].x + curve[2].x) / 2,
 				   (curve[0].y + curve[2].y) / 2 + (toward ? 0 : bow) };
 }

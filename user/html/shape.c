@@ -6,6 +6,31 @@
 
 #define NO_TIER UINT8_MAX
 
+static int joined_ends(const struct fleet *fleet, uint32_t part)
+{
+	enum part_kind kind = fleet->parts.items[part].kind;
+
+	if (kind != PART_LINK && kind != PART_GAP)
+		return 0;
+	return part_node(fleet, part, 0) == part_node(fleet, part, 1) ? 0 : 2;
+}
+
+void fabric_find_joins(struct fabric *fabric)
+{
+	const struct fleet *fleet = fabric->fleet;
+	uint32_t *starts = fabric->join_starts = xcalloc(fleet->nodes.count + 1, sizeof(*starts));
+
+	for (uint32_t part = 0; part < fleet->parts.count; part++)
+		for (int end = joined_ends(fleet, part); end--;)
+			starts[part_node(fleet, part, end)]++;
+	for (size_t node = 0; node < fleet->nodes.count; node++)
+		starts[node + 1] += starts[node];
+	fabric->joins = xcalloc(starts[fleet->nodes.count], sizeof(*fabric->joins));
+	for (uint32_t part = fleet->parts.count; part--;)
+		for (int end = joined_ends(fleet, part); end--;)
+			fabric->joins[--starts[part_node(fleet, part, end)]] = part;
+}
+
 static uint8_t declared_tier(const struct fabric *fabric, const char *name)
 {
 	const struct topology *topology = fabric->topology;
@@ -33,18 +58,18 @@ void fabric_find_tiers(struct fabric *fabric)
 
 	for (uint32_t node = 0; node < fleet->nodes.count; node++) {
 		tiers[node] = declared_tier(fabric, fabric_node_name(fabric, node));
-		if (tiers[node] == NO_TIER && fleet->nodes.items[node].part == NONE)
+		/* A reflector that no route marks as one looks like a switch, but for reporting. */
+		if (tiers[node] == NO_TIER && (fleet->nodes.items[node].part == NONE ||
+					       fleet->nodes.items[node].reporter != NONE))
 			tiers[node] = TIER_HOST;
-		else if (tiers[node] == NO_TIER && fleet->nodes.items[node].has_hosts)
-			tiers[node] = TIER_LEAF;
 	}
-	for (int tier = TIER_LEAF; tier < TIER_TOP; tier++)
+	for (int tier = TIER_HOST; tier < TIER_TOP; tier++)
 		for (uint32_t node = 0; node < fleet->nodes.count; node++) {
 			if (tiers[node] != tier)
 				continue;
-			for_each_link_of(link, fleet, node)
-				if (tiers[far_node(fleet, *link, node)] == NO_TIER)
-					tiers[far_node(fleet, *link, node)] = tier + 1;
+			for_each_join(link, fabric,
+				      node) if (tiers[far_node(fleet, *link, node)] == NO_TIER)
+				tiers[far_node(fleet, *link, node)] = tier + 1;
 		}
 	for (uint32_t node = 0; node < fleet->nodes.count; node++)
 		tiers[node] = MIN(tiers[node], TIER_TOP);
@@ -76,10 +101,12 @@ static void flood(struct fabric *fabric, uint32_t first, struct plane *plane)
 		ids_t *members = is_leaf ? &plane->leaves : &plane->spines;
 
 		vec_push(members, node);
-		for_each_link_of(link, fleet, node) {
+		for_each_join(link, fabric, node)
+		{
 			uint32_t far = far_node(fleet, *link, node);
 
-			plane->links += is_leaf && (fabric->tiers[far] != TIER_LEAF || node <= far);
+			plane->links += is_leaf && fleet->parts.items[*link].kind == PART_LINK &&
+					(fabric->tiers[far] != TIER_LEAF || node <= far);
 			if (fabric->plane_of[far] != NONE || fabric->tiers[far] == TIER_HOST ||
 			    (!is_leaf && fabric->tiers[far] != TIER_LEAF))
 				continue;
