@@ -123,18 +123,16 @@ static void add_flow(struct scene *scene, const struct way *way, int step, bool 
 static void add_flows(const struct incast *incast, const ways_t *ways, struct scene *scene,
 		      bool labelled)
 {
-	uint32_t target = scene_find(
-		scene, incast->collision ?
-			       name_or_address(incast->node, &incast->agent, &scene->arena) :
-			       host_name(incast, &incast->destination, &scene->arena));
-
 	vec_for_each(way, ways)
 		for (int step = 1; step < way->len; step++)
 			add_flow(scene, way, step, labelled);
-	if (target != NONE) {
-		scene->nodes.items[target].is_target = true;
-		scene->nodes.items[target].note = incast->collision ? "collision" : "incast";
-	}
+	if (incast->collision)
+		scene_mark_target(scene,
+				  name_or_address(incast->node, &incast->agent, &scene->arena),
+				  "collision");
+	else
+		scene_mark_target(scene, host_name(incast, &incast->destination, &scene->arena),
+				  "incast");
 }
 
 void incast_overlay(const struct incast *incast, struct scene *scene)

@@ -38,6 +38,16 @@ uint32_t scene_add(struct scene *scene, const char *name, struct scene_node node
 	return id;
 }
 
+void scene_mark_target(struct scene *scene, const char *name, const char *note)
+{
+	uint32_t id = scene_find(scene, name);
+
+	if (id == NONE)
+		return;
+	scene->nodes.items[id].is_target = true;
+	scene->nodes.items[id].note = note;
+}
+
 size_t scene_row_count(const struct scene *scene, int row)
 {
 	size_t count = 0;

@@ -44,6 +44,8 @@ struct scene {
 /* NONE if it is not there. */
 uint32_t scene_find(const struct scene *scene, const char *name);
 uint32_t scene_add(struct scene *scene, const char *name, struct scene_node node);
+/* If it is there. */
+void scene_mark_target(struct scene *scene, const char *name, const char *note);
 size_t scene_row_count(const struct scene *scene, int row);
 
 /* It is at least `width` wide, and `about` describes it to those who cannot see it. */
