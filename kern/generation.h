@@ -13,7 +13,10 @@ const volatile __u32 fp_generation = 0;
 
 FP_INLINE bool generation_is_current(void)
 {
-	const struct fp_manifest *manifest = fp_lookup(manifest, 0);
+	const struct fp_manifest *manifest;
 
-	return !fp_generation || (manifest && manifest->generation == fp_generation);
+	if (!fp_generation)
+		return true;
+	manifest = fp_lookup(manifest, 0);
+	return manifest && manifest->generation == fp_generation;
 }

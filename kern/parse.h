@@ -67,11 +67,22 @@ FP_INLINE bool reason_is_truncation(enum fp_reason reason)
 	return reason >= FP_REASON_SHORT_ETH && reason <= FP_REASON_SHORT_AETH;
 }
 
-FP_INLINE __u32 hash_pair(__u64 src, __u64 dst)
+/* Addresses differ mostly in their last bytes, which a product spreads best as its lowest. */
+FP_INLINE __u32 ipv4_pair_hash(const struct fp_ipv4 *ip)
 {
-	__u64 mixed = src * 0x9e3779b97f4a7c15ULL + dst;
+	return be32(ip->src) * 0x9e3779b9U + be32(ip->dst) * 0x6659fd93U;
+}
 
-	return ((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL) >> 32;
+FP_INLINE __u32 ipv6_pair_hash(const struct fp_ipv6 *ip)
+{
+	return (be64(ip->src[0] + 2 * ip->src[1]) * 0x9e3779b97f4a7c15ULL +
+		be64(ip->dst[0] + 2 * ip->dst[1]) * 0xd6e8feb86659fd93ULL) >>
+	       32;
+}
+
+FP_INLINE bool udp_is_roce(const struct fp_udp *udp)
+{
+	return udp->dst == be16(FP_UDP_ROCE) || udp->dst == be16(FP_UDP_MRC);
 }
 
 FP_INLINE bool is_vlan(__be16 type)
@@ -135,7 +146,7 @@ FP_INLINE enum fp_reason parse_ipv4(struct cursor *cur, struct packet *pkt, cons
 	pkt->ip_offset = cur->offset;
 	pkt->ipv6 = false;
 	pkt->marked |= ip->tos & ip->tos >> 1 & 1;
-	pkt->pair_hash = hash_pair(ip->src, ip->dst);
+	pkt->pair_hash = ipv4_pair_hash(ip);
 	cur->offset += (ip->version_ihl & 0xf) * 4ULL;
 	cur->next = ip->protocol;
 	return PARSE_ON;
@@ -181,7 +192,7 @@ FP_INLINE enum fp_reason parse_ipv6(struct cursor *cur, struct packet *pkt, cons
 	pkt->ip_offset = cur->offset;
 	pkt->ipv6 = true;
 	pkt->marked |= first >> 20 & first >> 21 & 1;
-	pkt->pair_hash = hash_pair(ip->src[0] + 3 * ip->src[1], ip->dst[0] + 3 * ip->dst[1]);
+	pkt->pair_hash = ipv6_pair_hash(ip);
 	cur->offset += sizeof(*ip);
 	cur->next = ip->next;
 	return likely(cur->next == FP_PROTO_UDP) ? PARSE_ON : parse_extensions(cur, pkt);
@@ -237,7 +248,7 @@ FP_INLINE enum fp_reason parse_udp(struct cursor *cur, struct packet *pkt,
 		return cursor_failure(cur, sizeof(*udp), FP_REASON_SHORT_UDP);
 	cur->offset += sizeof(*udp);
 	pkt->payload_offset = cur->offset;
-	if (udp->dst == be16(FP_UDP_ROCE) || udp->dst == be16(FP_UDP_MRC)) {
+	if (udp_is_roce(udp)) {
 		pkt->trimmed = cur->offset - sizeof(*udp) + be16(udp->length) > pkt->claimed_len;
 		return parse_roce(cur, pkt);
 	}

@@ -39,7 +39,7 @@ FP_INLINE void sample_count_down(fp_ctx *ctx, const struct fp_config *config, st
 		cpu->sample_rate = rate;
 		cpu->sample_skip = sample_draw_skip(rate);
 	}
-	if (rate && unlikely(!--cpu->sample_skip))
+	if (unlikely(!--cpu->sample_skip) && rate)
 		sample_take(ctx, pkt, bytes);
 }
 
@@ -117,16 +117,28 @@ FP_GLOBAL int roce_note_trouble(fp_ctx *ctx, const struct packet *pkt)
 	return 0;
 }
 
+FP_INLINE struct fp_meter *meter_of(struct fp_cpu *cpu, __u32 pair_hash)
+{
+	return &cpu->meters[pair_hash >> (32 - FP_METER_BITS)];
+}
+
+FP_INLINE void roce_count(struct fp_cpu *cpu, __u8 opcode, __u32 dscp, __u32 bytes, bool marked)
+{
+	struct fp_class_counters *class = &cpu->counters.classes[fp_bound(dscp, 64)];
+
+	cpu->counters.opcodes[opcode]++;
+	class->packets++;
+	class->bytes += bytes;
+	if (unlikely(marked))
+		class->ecn_marks++;
+}
+
 FP_INLINE void roce_receive(fp_ctx *ctx, const struct fp_config *config, struct fp_cpu *cpu,
 			    const struct packet *pkt, __u32 bytes)
 {
-	struct fp_meter *meter = &cpu->meters[pkt->pair_hash >> (32 - FP_METER_BITS)];
-	struct fp_class_counters *class = &cpu->counters.classes[fp_bound(pkt->dscp, 64)];
+	struct fp_meter *meter = meter_of(cpu, pkt->pair_hash);
 
-	cpu->counters.opcodes[pkt->opcode]++;
-	class->packets++;
-	class->bytes += bytes;
-	class->ecn_marks += pkt->marked;
+	roce_count(cpu, pkt->opcode, pkt->dscp, bytes, pkt->marked);
 	if (unlikely(pkt->syndrome | pkt->trimmed | pkt->resent))
 		roce_note_trouble(ctx, pkt);
 

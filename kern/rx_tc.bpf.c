@@ -8,11 +8,12 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 }
 
 #include "kern/receive.h"
+#include "kern/routine.h"
 
 SEC("tc")
 int fabprobe_tc(struct __sk_buff *ctx)
 {
-	enum fp_verdict verdict = receive(ctx);
+	enum fp_verdict verdict = likely(receive_routine(ctx)) ? FP_PASS : receive(ctx);
 
 	if (verdict == FP_SEND_BACK)
 		return bpf_redirect(ctx->ifindex, 0);

@@ -13,9 +13,10 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 }
 
 #include "kern/receive.h"
+#include "kern/routine.h"
 
 SEC("xdp.frags")
 int fabprobe_xdp(struct xdp_md *ctx)
 {
-	return xdp_action(receive(ctx));
+	return likely(receive_routine(ctx)) ? XDP_PASS : xdp_action(receive(ctx));
 }

@@ -34,6 +34,7 @@ struct fp_vlan {
 #define FP_PROTO_HOP_BY_HOP 0
 #define FP_PROTO_ICMP 1
 #define FP_PROTO_IPV4 4
+#define FP_PROTO_TCP 6
 #define FP_PROTO_UDP 17
 #define FP_PROTO_IPV6 41
 #define FP_PROTO_ROUTING 43

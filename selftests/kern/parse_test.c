@@ -280,26 +280,33 @@ static void flows_have_the_innermost_addresses(enum engine_kind kind)
 }
 
 /* Damaged frames have no expected reason, but every build must give the same one. */
+/* Sampling nothing, the BPF builds take their short cut, which the native build does not have. */
 static void builds_agree_on_damaged_frames(enum engine_kind kind)
 {
 	uint8_t frame[ENGINE_MAX_FRAME];
 	struct engine engine, native;
 
-	engine_start(&engine, kind, 1);
+	engine_start(&engine, kind, 0);
 	engine_start(&native, ENGINE_NATIVE, 0);
-	for (int round = 0; round < 5000; round++) {
+	for (int round = 0; round < 10000; round++) {
 		size_t len = layers_build(table[random_below(ARRAY_SIZE(table))].layers, 0, frame);
 		struct fp_counters ours, theirs;
 
 		for (size_t flips = 1 + random_below(4); flips--;)
 			frame[12 + random_below(len - 12)] ^= 1 << random_below(8);
+		len -= random_chance(0.1) ? random_below(len - 14) : 0;
 		if (engine_run(&engine, frame, len) == ENGINE_UNTESTABLE)
 			continue;
 		assert_int_equal(engine_run(&native, frame, len), ENGINE_PASSED);
 		ours = engine_count(&engine);
 		theirs = engine_count(&native);
-		assert_memory_equal(ours.reasons, theirs.reasons, sizeof(ours.reasons));
-		assert_memory_equal(ours.opcodes, theirs.opcodes, sizeof(ours.opcodes));
+		/* Natively, a frame that is cut short is one from a capture, and has its claimed
+		 * size. */
+		for (int dscp = 0; dscp < 64; dscp++)
+			theirs.classes[dscp].bytes = MIN(theirs.classes[dscp].bytes, len);
+		ours.copied = theirs.copied;
+		ours.ports_refused = theirs.ports_refused;
+		assert_memory_equal(&ours, &theirs, sizeof(ours));
 	}
 	engine_stop(&engine);
 	engine_stop(&native);
