@@ -9,7 +9,7 @@ TEST_SCRIPTS := $(wildcard selftests/scenarios/*.sh) $(wildcard selftests/cli/*.
 # `make test TESTS=selftests/scenarios/demo.sh` runs one.
 TESTS ?= $(filter %/transaction.sh,$(TEST_SCRIPTS)) $(filter-out %/transaction.sh,$(TEST_SCRIPTS)) $(TEST_PROGRAMS)
 
-.PHONY: test next-release soak bench lint format
+.PHONY: test next-release soak lint format
 
 $(BUILD)/libtest.a: $(patsubst %.c,$(BUILD)/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
 $(BUILD)/sanitized/libtest.a: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
@@ -46,18 +46,7 @@ soak: $(BUILD)/fabprobe
 	@sed -n '1~10p; $$p' $(BUILD)/soak.log
 
 include selftests/fuzz/fuzz.mk
-
-BENCH := $(BUILD)/selftests/bench
-$(BENCH)/localise: $(BENCH)/baselines.o
-$(BENCH)/localise $(BENCH)/simulate: %: %.o $(BUILD)/libtest.a
-	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(BUILD)/libtest.a $(LDLIBS) -o $@
-
-bench: $(BUILD)/fabprobe $(BENCH)/localise $(BENCH)/simulate
-	@$(BENCH)/localise full
-	@$(BENCH)/localise netbouncer
-	@$(BENCH)/localise flock
-	@selftests/bench/fleet.sh
-	@selftests/bench/rtt.sh
+include selftests/bench/bench.mk
 
 C_FILES = $(shell find kern loader maps selftests user -name '*.[ch]')
 SHELL_FILES = .ci/run $(shell find selftests vmtests -name '*.sh')
