@@ -68,7 +68,7 @@ deb: $(HARDENED)/fabprobe
 	@SOURCE_DATE_EPOCH=$(EPOCH) $(PACKAGE)/debian/build.sh $(BUILD) $(DEB_VERSION)
 
 package-deps:
-	$(call apt_install,$(BUILD_PACKAGES) dpkg-dev git lintian systemd)
+	$(call apt_install,$(BUILD_PACKAGES) dpkg-dev git iproute2 jq lintian procps systemd)
 
 package-test:
 	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe deb next-release
