@@ -74,3 +74,6 @@ package-test:
 	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe deb next-release
 	@FABPROBE_DEB=$(abspath $(BUILD))/fabprobe_$(DEB_VERSION)_$$(dpkg --print-architecture).deb \
 		selftests/run.sh $(wildcard selftests/package/*.sh)
+
+lint: SHELL_FILES += $(addprefix $(PACKAGE)/,completion/fabprobe.bash debian/build.sh debian/postinst debian/prerm \
+	debian/postrm) $(wildcard docs/examples/*.sh)
