@@ -76,7 +76,7 @@ test_a_broken_link_is_found_sorted_filtered_and_opened() {
 	is_coloured
 
 	press Enter
-	shows "^State +down" "^! p2-leaf1:swp3 > p2-spine3:swp1 +link_down" "^  h1:eth2 > p2-leaf1:" "path_down" "!path_lossy"
+	shows "^State +down" "^! p2-leaf1:swp3 > p2-spine3:swp1 +link_down" "^  h1:eth2 > p2-leaf1:" "path_down" "!p1-spine1"
 	press Right
 	shows "^State +lossy" "h1:eth1 > p1-leaf1 > p1-spine1" "^RTT +floor [0-9]"
 	press Escape
