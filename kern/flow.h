@@ -110,6 +110,11 @@ FP_GLOBAL int flow_add(struct fp_flow *flow, const struct fp_sample *sample)
 	return 0;
 }
 
+FP_INLINE __u32 flow_set_of(const struct fp_config *config, __u64 tag)
+{
+	return (tag >> 32) & (fp_entries_flows(0, config->flow_capacity) - 1);
+}
+
 FP_GLOBAL int flow_account(const struct fp_sample *sample)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
@@ -124,7 +129,7 @@ FP_GLOBAL int flow_account(const struct fp_sample *sample)
 		return 0;
 	key = flow_key(sample);
 	tag = fp_flow_tag(config->key[1], &key);
-	index = (tag >> 32) & (fp_entries_flows(0, config->flow_capacity) - 1);
+	index = flow_set_of(config, tag);
 	set = fp_lookup(flows, index);
 	if (!set)
 		return 0;

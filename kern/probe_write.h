@@ -68,12 +68,9 @@ FP_INLINE void set_ip_lengths(__u8 *packet, const struct fp_path *path, __u32 ip
 FP_INLINE __be16 probe_checksum(const struct fp_path *path, const struct fp_probe *probe,
 				const struct fp_stamp_tlv *padding, __be16 udp_len)
 {
-	const __u32 *words = (const __u32 *)probe;
-	__u64 sum = path->checksum + 2ULL * udp_len + *(const __u32 *)padding;
-
-	for (__u32 i = 0; i < FP_PROBE_LEN / sizeof(*words); i++)
-		sum += words[i];
-	return checksum_finish(sum);
+	return checksum_finish(path->checksum + 2ULL * udp_len +
+			       words_sum(padding, sizeof(*padding)) +
+			       words_sum(probe, FP_PROBE_LEN));
 }
 
 /* All but the padding's value. Returns 0 on success. */

@@ -19,8 +19,9 @@
 struct reply {
 	union fp_addr pair[2];			     /* the request's source and destination */
 	union fp_addr segments[MAX_RETURN_SEGMENTS]; /* the return path, first hop first */
+	struct fp_udp
+		udp; /* this and the next are as on the wire: the request's, then the reply's */
 	struct fp_stamp stamp;
-	struct fp_udp udp; /* the request's */
 	__u32 flow_label;
 	__u16 outer_offset;
 	__u16 payload_offset; /* in the request */
@@ -96,7 +97,7 @@ FP_INLINE bool reply_put_ipv6(fp_ctx *ctx, const struct reply *reply, __u32 offs
 
 FP_INLINE bool reply_put_ipv4(fp_ctx *ctx, const struct reply *reply, __u32 offset, __u32 end)
 {
-	struct fp_ipv4 ip = {
+	_Alignas(__u32) struct fp_ipv4 ip = {
 		0x45,
 		reply->dscp << 2,
 		be16(end - offset),
@@ -109,7 +110,7 @@ FP_INLINE bool reply_put_ipv4(fp_ctx *ctx, const struct reply *reply, __u32 offs
 		be32(be64(reply->pair[0].words[1])),
 	};
 
-	ip.checksum = checksum_finish(fp_sum(&ip, sizeof(ip)));
+	ip.checksum = checksum_finish(words_sum(&ip, sizeof(ip)));
 	return frame_store(ctx, offset, &ip, sizeof(ip));
 }
 
@@ -157,11 +158,16 @@ FP_GLOBAL int reply_put_ip(fp_ctx *ctx, const struct reply *reply, __u32 udp_off
 FP_INLINE bool reply_put_eth(fp_ctx *ctx, const struct reply *reply)
 {
 	__be16 type = reply->ipv6 ? be16(FP_ETH_IPV6) : be16(FP_ETH_IPV4);
-	__u8 macs[2][FP_MAC_LEN];
+	struct fp_eth request, eth;
 
-	return frame_copy(ctx, 0, macs, sizeof(macs)) && frame_store(ctx, 0, macs[1], FP_MAC_LEN) &&
-	       frame_store(ctx, FP_MAC_LEN, macs[0], FP_MAC_LEN) &&
-	       frame_store(ctx, reply->outer_offset - sizeof(type), &type, sizeof(type));
+	if (!frame_copy(ctx, 0, &request, sizeof(request)))
+		return false;
+	__builtin_memcpy(eth.dst, request.src, FP_MAC_LEN);
+	__builtin_memcpy(eth.src, request.dst, FP_MAC_LEN);
+	eth.type = request.type;
+	return frame_store(ctx, 0, &eth, sizeof(eth)) &&
+	       (!reply->encapsulated ||
+		frame_store(ctx, reply->outer_offset - sizeof(type), &type, sizeof(type)));
 }
 
 /* `received_ns` is on the monotonic clock, and `wall_ns` the same moment as the reply will give it.
@@ -169,7 +175,6 @@ FP_INLINE bool reply_put_eth(fp_ctx *ctx, const struct reply *reply)
 FP_GLOBAL int reply_write(fp_ctx *ctx, struct reply *reply, __u64 received_ns, __u64 wall_ns)
 {
 	__u64 offset, stamp_len;
-	struct fp_udp udp;
 	long sum;
 
 	if (!reply)
@@ -177,23 +182,27 @@ FP_GLOBAL int reply_write(fp_ctx *ctx, struct reply *reply, __u64 received_ns, _
 	offset = reply->outer_offset + reply_header_len(reply, reply->segment_count);
 	stamp_len = reply->payload_len < sizeof(reply->stamp) ? reply->payload_len :
 								sizeof(reply->stamp);
-	sum = reply_move(ctx, reply->payload_offset + stamp_len, offset + stamp_len,
-			 reply->payload_len - stamp_len);
+	sum = reply->payload_len == stamp_len ?
+		      0 :
+		      reply_move(ctx, reply->payload_offset + stamp_len, offset + stamp_len,
+				 reply->payload_len - stamp_len);
 	fp_opaque(stamp_len);
 	if (sum < 0 || stamp_len < FP_TWAMP_REPLY_LEN || stamp_len > sizeof(reply->stamp) ||
 	    !reply_put_eth(ctx, reply) ||
-	    !reply_put_ip(ctx, reply, offset - sizeof(udp), offset + reply->payload_len))
+	    !reply_put_ip(ctx, reply, offset - sizeof(reply->udp), offset + reply->payload_len))
 		return false;
 
 	/* Last, so that it is as late as can be; and by the monotonic clock, which takes no step.
 	 */
 	reply->stamp.sent =
 		stamp_time(wall_ns + fp_now_ns() - received_ns, stamp_is_ptp(&reply->stamp));
-	udp = (struct fp_udp){ reply->udp.dst, reply->udp.src, reply->udp.length };
+	reply->udp = (struct fp_udp){ reply->udp.dst, reply->udp.src, reply->udp.length };
 	/* The 0xffff in a mapped IPv4 address adds nothing, so one pseudo-header serves both. */
-	udp.checksum = checksum_finish(sum + fp_sum(reply->pair, sizeof(reply->pair)) +
-				       be16(FP_PROTO_UDP) + udp.length + fp_sum(&udp, sizeof(udp)) +
-				       fp_sum(&reply->stamp, sizeof(reply->stamp)));
-	return frame_store(ctx, offset - sizeof(udp), &udp, sizeof(udp)) &&
-	       frame_store(ctx, offset, &reply->stamp, stamp_len);
+	reply->udp.checksum = checksum_finish(sum + words_sum(reply->pair, sizeof(reply->pair)) +
+					      be16(FP_PROTO_UDP) + reply->udp.length +
+					      words_sum((void *)reply + offsetof(struct reply, udp),
+							sizeof(reply->udp) + sizeof(reply->stamp)));
+	return frame_store(ctx, offset - sizeof(reply->udp),
+			   (void *)reply + offsetof(struct reply, udp),
+			   sizeof(reply->udp) + stamp_len);
 }

@@ -46,29 +46,31 @@ FP_INLINE bool bth_is_untroubled(const struct fp_bth *bth)
 	return likely((bth->opcode & 0x1f) != OPERATION_ACK) || !(aeth->syndrome & FP_AETH_RNR_NAK);
 }
 
-/* `len` is the frame's, by its outer IP header. */
-FP_INLINE bool routine_roce(const struct routine *self, const __u32 udp_offset, __u32 len,
-			    __u32 dscp, __u32 pair_hash, bool marked)
+/*
+ * Whether the RoCE packet at `udp_offset` is whole, untroubled and not to be sampled. `len` is the
+ * frame's, by its outer IP header. That comes first: it may call a helper, and so spill registers.
+ */
+FP_INLINE bool roce_is_routine(const struct routine *self, const __u32 udp_offset, __u32 len)
 {
 	const struct fp_udp *udp = self->start + udp_offset;
 	const struct fp_bth *bth = (const void *)(udp + 1);
 	const __u32 headers = udp_offset + sizeof(*udp) + sizeof(*bth) + sizeof(struct fp_aeth);
-	struct fp_meter *meter = meter_of(self->cpu, pair_hash);
-	struct fp_cpu *cpu = self->cpu;
-	__u32 opcode;
 
-	if (unlikely(self->start + headers > self->end || len < headers ||
-		     udp_offset + be16(udp->length) != len || !bth_is_untroubled(bth) ||
-		     meter->bytes + len >= meter->limit || cpu->sample_skip == 1 ||
-		     cpu->sample_rate != self->config->sample_rate))
-		return false;
-	opcode = bth->opcode;
-	if (unlikely(frame_wire_len(self->ctx, len) != len))
+	return likely(self->start + headers <= self->end && frame_wire_len(self->ctx, len) == len &&
+		      len >= headers && udp_offset + be16(udp->length) == len &&
+		      bth_is_untroubled(bth) && self->cpu->sample_skip != 1 &&
+		      self->cpu->sample_rate == self->config->sample_rate);
+}
+
+FP_INLINE bool routine_meter(struct fp_cpu *cpu, __u32 pair_hash, __u32 len)
+{
+	struct fp_meter *meter = meter_of(cpu, pair_hash);
+
+	if (unlikely(meter->bytes + len >= meter->limit))
 		return false;
 	meter->bytes += len;
 	cpu->sample_skip--;
 	cpu->counters.reasons[FP_REASON_ROCE]++;
-	roce_count(cpu, opcode, dscp, len, marked);
 	return true;
 }
 
@@ -76,6 +78,7 @@ FP_INLINE bool routine_ipv4(const struct routine *self)
 {
 	const struct fp_ipv4 *ip = self->start + sizeof(struct fp_eth);
 	const struct fp_udp *udp = (const void *)(ip + 1);
+	__u32 len;
 
 	if (unlikely(ip->version_ihl != 0x45))
 		return false;
@@ -85,9 +88,12 @@ FP_INLINE bool routine_ipv4(const struct routine *self)
 		return false;
 	if (!udp_is_roce(udp))
 		return routine_udp(self, udp);
-	return routine_roce(self, sizeof(struct fp_eth) + sizeof(*ip),
-			    sizeof(struct fp_eth) + be16(ip->length), ip->tos >> 2,
-			    ipv4_pair_hash(ip), (ip->tos & 3) == 3);
+	len = sizeof(struct fp_eth) + be16(ip->length);
+	if (!roce_is_routine(self, sizeof(struct fp_eth) + sizeof(*ip), len) ||
+	    !routine_meter(self->cpu, ipv4_pair_hash(ip), len))
+		return false;
+	roce_count(self->cpu, *(const __u8 *)(udp + 1), ip->tos >> 2, len, (ip->tos & 3) == 3);
+	return true;
 }
 
 FP_INLINE bool ipv6_is_marked(const struct fp_ipv6 *ip)
@@ -101,6 +107,7 @@ FP_INLINE bool routine_ipv6(const struct routine *self, const __u32 offset)
 	const struct fp_ipv6 *outer = self->start + sizeof(struct fp_eth),
 			     *ip = self->start + offset;
 	const struct fp_udp *udp = (const void *)(ip + 1);
+	__u32 len;
 
 	if (unlikely((const void *)(udp + 1) > self->end || *(const __u8 *)ip >> 4 != 6))
 		return false;
@@ -108,10 +115,13 @@ FP_INLINE bool routine_ipv6(const struct routine *self, const __u32 offset)
 		return ip->next == FP_PROTO_TCP && routine_other(self);
 	if (!udp_is_roce(udp))
 		return routine_udp(self, udp);
-	return routine_roce(self, offset + sizeof(*ip),
-			    sizeof(struct fp_eth) + sizeof(*ip) + be16(outer->payload_length),
-			    be32(outer->version_class_label) >> 22, ipv6_pair_hash(ip),
-			    ipv6_is_marked(outer) || ipv6_is_marked(ip));
+	len = sizeof(struct fp_eth) + sizeof(*ip) + be16(outer->payload_length);
+	if (!roce_is_routine(self, offset + sizeof(*ip), len) ||
+	    !routine_meter(self->cpu, ipv6_pair_hash(ip), len))
+		return false;
+	roce_count(self->cpu, *(const __u8 *)(udp + 1), be32(outer->version_class_label) >> 22, len,
+		   ipv6_is_marked(outer) || ipv6_is_marked(ip));
+	return true;
 }
 
 FP_INLINE bool receive_routine(fp_ctx *ctx)

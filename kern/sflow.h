@@ -163,13 +163,40 @@ FP_INLINE int sflow_credit(struct fp_cpu *cpu, struct fp_agent *agent)
 	return 0;
 }
 
+/*
+ * The sample's flow, trail and port each lie on a page that is seldom in the TLB. BPF has no
+ * prefetch, but loads that nothing waits for do as well: the three misses then overlap.
+ */
+FP_INLINE void sflow_prefetch(const struct fp_config *config, const struct fp_sample *sample)
+{
+	struct fp_egress_key port = { sample->point.address, sample->point.output,
+				      FP_EGRESS_SFLOW };
+	struct fp_flow_key key = flow_key(sample);
+	__u32 index = flow_set_of(config, fp_flow_tag(config->key[1], &key));
+	const struct fp_egress_set *egresses =
+		egress_set(config, fp_egress_tag(config->key[1], &port));
+	const struct fp_trail_set *trails = fp_lookup(trails, index);
+	const struct fp_flow_set *flows = fp_lookup(flows, index);
+
+	if (!egresses || !trails || !flows)
+		return;
+	READ_ONCE(flows->ways[0].tag);
+	READ_ONCE(trails->ways[0][0].packets);
+	READ_ONCE(egresses->locked);
+	READ_ONCE(flows->ways[0].samples);
+	READ_ONCE(flows->ways[0].entropies[0]);
+	READ_ONCE(egresses->ways[0].last_ns);
+	READ_ONCE(egresses->ways[0].sample_bytes);
+}
+
 /* A sampled or a discarded packet, whose records have been read. */
 FP_GLOBAL int sflow_packet(fp_ctx *ctx, struct fp_agent *agent, __u32 discarded)
 {
 	struct packet pkt = { .vantage = FP_SEEN_BY_SFLOW };
+	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_cpu *cpu = fp_this_cpu();
 
-	if (!cpu || cpu->sample.rate - 1 >= SFLOW_MAX_RATE)
+	if (!config || !cpu || cpu->sample.rate - 1 >= SFLOW_MAX_RATE)
 		return 0;
 	cpu->sample.vantage = FP_SEEN_BY_SFLOW;
 	if (cpu->sample.point.dropped) {
@@ -182,6 +209,7 @@ FP_GLOBAL int sflow_packet(fp_ctx *ctx, struct fp_agent *agent, __u32 discarded)
 		inner_publish_other(ctx, cpu, FP_SEEN_BY_SFLOW);
 		return 0;
 	}
+	sflow_prefetch(config, &cpu->sample);
 	cpu->counters.sflow_roce_samples++;
 	sample_account(ctx, pkt.payload_offset);
 	return sflow_credit(cpu, agent);

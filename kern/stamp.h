@@ -42,6 +42,16 @@ FP_INLINE bool stamp_is_blank(const struct fp_stamp *stamp)
 		 stamp->zeros[1] | stamp->zeros[2]);
 }
 
+/* For so few words that a call of fp_sum() would cost more. They are aligned. */
+FP_INLINE __u64 words_sum(const void *data, const __u32 len)
+{
+	__u64 sum = 0;
+
+	for (__u32 i = 0; i < len / sizeof(__u32); i++)
+		sum += ((const __u32 *)data)[i];
+	return sum;
+}
+
 /* The Internet checksum of a sum of words as stored. Never 0, which in UDP means none. */
 FP_INLINE __be16 checksum_finish(__u64 sum)
 {

@@ -123,7 +123,7 @@ static size_t list_tenants(const struct instance *instance, struct tenant *tenan
 
 	for (uint32_t slot = 0; slot < instance->maps.path_capacity; slot++) {
 		const struct fp_path *path = &instance->maps.paths[slot];
-		const char *route[FP_MAX_ROUTE];
+		const char *route[FP_MAX_ROUTE] = {};
 
 		if (!path->id)
 			continue;

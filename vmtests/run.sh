@@ -40,7 +40,7 @@ boot() {
 }
 
 export FABPROBE_SEED=${FABPROBE_SEED:-$((RANDOM * 32768 + RANDOM))}
-read -ra kernels <<<"$KERNELS"
+read -ra kernels <<<"${KERNELS:?}"
 # An emulated CPU without a real one of its own slows the whole machine down, so the spare stays offline.
 cpus=${VM_CPUS:-$(($(nproc) > ${#kernels[@]} ? $(nproc) / ${#kernels[@]} : 1))}
 for index in "${!kernels[@]}"; do

@@ -20,18 +20,6 @@ percentile() {
 	sort -g | awk -v n="$1" '{ value[NR] = $1 } END { print value[int((NR - 1) * n / 100 + 1.5)] }'
 }
 
-# cpu_ns COMMAND...: what the machine spends while it runs, less what it spends at rest.
-cpu_ns() {
-	local measured lost took
-	measured=$(meter "$@")
-	read -r lost took <<<"${measured##*$'\n'}"
-	calc "$lost - $took * $AT_REST"
-}
-
-measure_rest() {
-	AT_REST=$(for _ in 1 2 3 4 5; do meter sleep 0.3 | awk '{ print $1 / $2 }'; done | percentile 50)
-}
-
 # compare WHAT UNIT OURS PEER: the two are commands that print a number, and are run in turn.
 compare() {
 	local round ours peer
@@ -59,7 +47,6 @@ run_benches() {
 		(
 			cd "$folder"
 			trap 'end_test; rm -rf "$folder"' EXIT
-			measure_rest
 			"$name"
 		)
 	done

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* load INTERFACE KIND BURSTS BATCHES PAUSE_US: sends bursts of so many batches of 64 frames. */
+/*
+ * load KIND BURSTS BATCHES PAUSE_US FLOOR INTERFACE: sends bursts, of so many batches of 64 frames,
+ * out of two veths in turn, and prints how many more nanoseconds of CPU the second took in all. A
+ * veth's peer receives in the sender's time. Taking turns cancels the machine's changes of speed.
+ */
 #include <linux/if_packet.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -42,20 +46,37 @@ static void send_batch(int fd, uint32_t nth, bool sflow)
 	}
 }
 
-int main(int argc, char **argv)
+static int open_on(const char *interface)
 {
-	struct sockaddr_ll where = { AF_PACKET, 0, argc == 6 ? (int)if_nametoindex(argv[1]) : 0 };
+	struct sockaddr_ll where = { AF_PACKET, 0, (int)if_nametoindex(interface) };
 	int fd = socket(AF_PACKET, SOCK_RAW, 0), on = 1;
-	uint32_t sent = 0;
 
 	require(where.sll_ifindex && !bind(fd, (void *)&where, sizeof(where)) &&
 			!setsockopt(fd, SOL_PACKET, PACKET_QDISC_BYPASS, &on, sizeof(on)),
-		"five arguments, and a packet socket");
-	make_frames(argv[2]);
-	for (long bursts = strtol(argv[3], NULL, 10); bursts--;) {
-		for (long batches = strtol(argv[4], NULL, 10); batches--;)
-			send_batch(fd, sent++, !strcmp(argv[2], "sflow"));
-		sleep_ns(strtoul(argv[5], NULL, 10) * FP_NS_PER_US);
+		interface);
+	return fd;
+}
+
+int main(int argc, char **argv)
+{
+	long long spent_ns[2] = {};
+	long batches;
+	int fds[2];
+
+	require(argc == 7, "six arguments");
+	make_frames(argv[1]);
+	batches = strtol(argv[3], NULL, 10);
+	for (int side = 0; side < 2; side++)
+		fds[side] = open_on(argv[5 + side]);
+	for (long turn = 0; turn < 2 * strtol(argv[2], NULL, 10); turn++) {
+		uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+		for (long batch = 0; batch < batches; batch++)
+			send_batch(fds[turn % 2], turn / 2 * batches + batch,
+				   !strcmp(argv[1], "sflow"));
+		spent_ns[turn % 2] += (long long)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+		sleep_ns(strtoul(argv[4], NULL, 10) * FP_NS_PER_US);
 	}
+	printf("%lld\n", spent_ns[1] - spent_ns[0]);
 	return 0;
 }

@@ -30,6 +30,18 @@ sixty_four_paths() {
 	detach
 }
 
+# cpu_ns COMMAND...: what the machine spends while it runs, less what it spends at rest.
+cpu_ns() {
+	local measured lost took
+	measured=$(meter "$@")
+	read -r lost took <<<"${measured##*$'\n'}"
+	calc "$lost - $took * $AT_REST"
+}
+
+measure_rest() {
+	AT_REST=$(for _ in 1 2 3 4 5; do meter sleep 0.2 | awk '{ print $1 / $2 }'; done | percentile 50)
+}
+
 probes_heard() {
 	on h1 fabprobe status --json | jq .packets.probe
 }
@@ -37,6 +49,7 @@ probes_heard() {
 # These three print the share of one core that 64,000 probes a second take, in percent.
 kernel_share() {
 	local ns before start
+	measure_rest
 	attach --size min --cpu 1
 	before=$(probes_heard) start=$EPOCHREALTIME
 	ns=$(cpu_ns sleep 2)
@@ -45,11 +58,13 @@ kernel_share() {
 }
 
 socket_share() {
+	measure_rest
 	calc "$(cpu_ns fabprobe lab exec h1 taskset -c 1 socket_prober eth1 probes.pcap 2) / 2e7"
 }
 
 # fping will not send so fast, so its figure is scaled up from the 32,000 echoes that it sends.
 fping_share() {
+	measure_rest
 	calc "$(cpu_ns fabprobe lab exec h1 taskset -c 1 sh -c 'fping -q -b 120 -i 0.001 -p 1 -c 500 -f targets 2>/dev/null') / 32000 * 64000 / 1e7"
 }
 
@@ -94,20 +109,20 @@ bench_steadiness() {
 bench_alarm() {
 	lab up --leaves 1 --spines 2 --hosts 1 >/dev/null
 	mkfifo events
-	fabprobe lab exec h1 fabprobe tail --only events --json >events 2>/dev/null &
-	alarm leaf1 spine2 15 <events >delays
+	fabprobe lab exec h1 fabprobe tail --only events --json >events 2>log &
+	alarm leaf1 spine2 11 <events >delays
 	printf '%-52s %9.1f intervals (%.1f to %.1f)\n' "Link dead to event in tail" \
 		"$(percentile 50 <delays)e-3" "$(percentile 0 <delays)e-3" "$(percentile 100 <delays)e-3"
 }
 
 # Milliseconds of CPU, with the default window filled.
 snapshot_ms() {
-	local TIMEFORMAT='%3U %3S' netns
+	local TIMEFORMAT='%3U %3S' root
 	plan_of "$1"
 	attach
 	sleep 2
-	netns=$(on h1 printenv FABPROBE_PIN_ROOT)
-	{ time for _ in $(seq 10); do fabprobe snapshot --pin-root "$netns" >snapshot.json; done; } 2>&1 |
+	root=$(on h1 printenv FABPROBE_PIN_ROOT)
+	{ time for _ in $(seq 10); do fabprobe snapshot --pin-root "$root" >snapshot.json; done; } 2>&1 |
 		awk '{ print ($1 + $2) * 100 }'
 	holds ".paths | length == $1" snapshot.json
 	detach
@@ -132,7 +147,8 @@ bench_rtt() {
 }
 
 bench_memory() {
-	lab up --planes 32 --leaves 1 --spines 1 --hosts 1 --interval 10ms >/dev/null
+	lab up --planes 32 --leaves 1 --spines 1 --hosts 1 --no-attach >/dev/null
+	on h1 fabprobe attach -t "$LAB_TOPOLOGY" >/dev/null
 	printf '%-52s %9.1f MiB\n' "Kernel memory, 32 ports and $(nproc) CPUs" \
 		"$(on h1 fabprobe status --json | jq '.memory_bytes / 1048576')"
 }

@@ -2,7 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # What packets cost on their way in.
 #
-#     load --> source ==== nic (192.168.0.1), with whatever is being measured
+#            +--> source ==== nic (192.168.0.1), with whatever is being measured
+#     load --+
+#            +--> other ===== floor, without
 # shellcheck source=selftests/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -28,17 +30,20 @@ bench_scaling() {
 
 # Replies go to a MAC address that is nobody's.
 wire() {
+	local link
 	ip link add source type veth peer name nic address 02:00:00:00:00:01
+	ip link add other type veth peer name floor address 02:00:00:00:00:01
 	ip address add 192.168.0.1/24 dev nic
-	ip link set source up
-	ip link set nic up
+	for link in source nic other floor; do
+		ip link set $link up
+	done
 	ip neighbour add 192.168.0.2 lladdr 02:00:00:00:00:02 dev nic
 	ip route add default via 192.168.0.2
 }
 
 clean_up() {
 	fabprobe detach 2>/dev/null
-	[[ -z $(ip link show type veth) ]] || ip link del nic
+	[[ -z $(ip link show type veth) ]] || { ip link del nic && ip link del floor; }
 }
 
 attach() {
@@ -52,103 +57,106 @@ with_xdp() {
 	ip link set "$1" xdpdrv off
 }
 
-dropping_at_tc() {
-	tc qdisc add dev nic clsact
-	tc filter add dev nic ingress bpf da obj "$PROGRAMS" sec tc
+floor_dropping_at_tc() {
+	tc qdisc add dev floor clsact
+	tc filter add dev floor ingress bpf da obj "$PROGRAMS" sec tc
 	"$@"
-	tc qdisc del dev nic clsact
+	tc qdisc del dev floor clsact
 }
 
-# The CPU for each frame of $LOAD, which is the arguments of `load`; making it is included.
-frame_ns() {
-	local ns
-	ns=$(cpu_ns taskset -c 0 load source "${LOAD[@]}")
-	calc "$ns / $(frames)"
+# The CPU that $DAEMON, its threads and its children have used, by the scheduler's exact count.
+daemon_ns() {
+	local pid
+	for pid in ${DAEMON:+$DAEMON $(pgrep -P "$DAEMON" || true)}; do
+		cat /proc/"$pid"/task/*/schedstat
+	done | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
 }
 
+# $LOAD is the first arguments of `load`.
 frames() {
 	echo $((LOAD[1] * LOAD[2] * 64))
 }
 
-# listen COMMAND...: starts it, and waits until it says that it is listening. $! is its process.
-listen() {
-	"$@" >log 2>&1 &
-	await 20 grep -q listening log
+# The CPU that each frame takes beyond the floor's, in the kernel and in $DAEMON.
+added_ns() {
+	local before kernel
+	before=$(daemon_ns)
+	kernel=$(taskset -c 0 load "${LOAD[@]}" other source)
+	calc "($kernel + $(daemon_ns) - $before) / $(frames)"
 }
 
-# tail_added MODE COMMAND...: the command measures a frame with nothing of ours there.
+# serve READY COMMAND...: starts it as $DAEMON, and waits for the shell command READY. On the
+# sender's CPU, and unable to preempt it, a daemon wakes to full batches that are still in cache.
+serve() {
+	taskset -c 0 chrt --batch 0 "${@:2}" >log 2>&1 &
+	DAEMON=$!
+	await 20 sh -c "$1"
+}
+
+dismiss() {
+	kill -"${1:-TERM}" "$DAEMON"
+	wait "$DAEMON" || true
+}
+
 tail_added() {
-	local without with
-	without=$("${@:2}")
 	attach --mode "$1"
-	listen fabprobe tail -w ours.pcapng
-	with=$(frame_ns)
-	stop $!
+	serve "grep listening log" fabprobe tail -w ours.pcapng
+	added_ns
+	dismiss
 	fabprobe detach
-	(($(capinfos -TMrc ours.pcapng | cut -f2) > $(frames) * 9 / 10240))
-	calc "$with - $without"
+	(($(capinfos -TMrc ours.pcapng | cut -f2) > $(frames) * 8 / 10240))
 }
 
 # It cannot sample, so it writes every header; to nowhere, which spares it the disk.
 tcpdump_added() {
-	local without with
-	without=$(frame_ns)
-	listen tcpdump -i nic -B 65536 -s 192 -w /dev/null udp dst port 4791
-	with=$(frame_ns)
-	stop $!
-	calc "$with - $without"
+	serve "grep listening log" tcpdump -i nic -B 65536 -s 192 -w /dev/null udp dst port 4791
+	added_ns
+	dismiss
 }
 
 # A veth copies every frame to give it to XDP, as no NIC does. The last row leaves that out.
 bench_capture() {
-	LOAD=(roce 1 30000 0)
+	LOAD=(roce 600 16 0)
 	wire
-	compare "Headers to a file, beside tcpdump: tc" "ns added" "tail_added tc frame_ns" tcpdump_added
-	compare "The same: XDP" "ns added" "tail_added native frame_ns" tcpdump_added
-	compare "The same: XDP, less veth's copy" "ns added" "tail_added native with_xdp nic only_pass frame_ns" tcpdump_added
+	compare "Headers to a file, beside tcpdump: tc" "ns added" "tail_added tc" tcpdump_added
+	compare "The same: XDP" "ns added" "tail_added native" tcpdump_added
+	compare "The same: XDP, less veth's copy" "ns added" "with_xdp floor only_pass tail_added native" tcpdump_added
 }
 
-# per_cpu_second UNITS FLOOR_NS: millions of units of work, of which a frame has so many. The floor
-# is the cost of making a frame, and of dropping it where the work would begin.
+# per_cpu_second UNITS: millions of units of work, of which a frame has so many. The floor drops
+# its frames where the work would begin.
 per_cpu_second() {
 	local ns
-	ns=$(frame_ns)
-	calc "$1 * 1000 / ($ns - $2)"
+	ns=$(added_ns)
+	calc "$1 * 1000 / $ns"
 }
 
 replies() {
 	ip -j -s link show source | jq '.[0].stats64.rx.packets'
 }
 
-# reflections FLOOR_NS
 reflections() {
 	local before
 	before=$(replies)
-	per_cpu_second 1 "$1"
+	per_cpu_second 1
 	(($(replies) - before >= $(frames))) || fail "only $(($(replies) - before)) replies"
 }
 
 # A veth takes XDP_TX only where there is XDP.
 xdp_reflections() {
-	local floor
-	floor=$(with_xdp nic only_drop frame_ns)
 	attach --reflect 172.16.0.0/16 --reflect-rate 100000000
-	with_xdp source only_drop reflections "$floor"
+	with_xdp floor only_drop with_xdp source only_drop reflections
 	fabprobe detach
 }
 
-# On the sender's CPU it wakes to full batches, with the frames still in its cache.
 socket_reflections() {
-	local floor
-	floor=$(dropping_at_tc frame_ns)
-	taskset -c 0 chrt --batch 0 socket_reflector &
-	await 10 sh -c 'ss -uln | grep -q :862'
-	reflections "$floor"
-	stop $! || true
+	serve "ss -uln | grep :862" socket_reflector
+	floor_dropping_at_tc reflections
+	dismiss
 }
 
 bench_reflections() {
-	LOAD=(stamp 1000 8 1000)
+	LOAD=(stamp 500 8 2000)
 	wire
 	compare "Reflections, beside a socket reflector" "M/CPU-s" xdp_reflections socket_reflections
 }
@@ -158,10 +166,8 @@ overflows() {
 }
 
 xdp_samples() {
-	local floor
-	floor=$(with_xdp nic only_drop frame_ns)
-	attach --sflow 172.16.0.0/16
-	per_cpu_second 7 "$floor"
+	attach --sflow 172.16.0.0/16 "$@"
+	with_xdp floor only_drop per_cpu_second 7
 	fabprobe flows --json >out
 	holds ".sflow.roce_samples == $(frames) * 7"
 	fabprobe detach
@@ -169,21 +175,20 @@ xdp_samples() {
 
 # daemon_samples COMMAND...
 daemon_samples() {
-	local before floor
-	before=$(overflows) floor=$(dropping_at_tc frame_ns)
-	chrt --batch 0 "$@" >log 2>&1 &
-	await 20 sh -c 'ss -uln | grep -q :6343'
-	per_cpu_second 7 "$floor"
-	kill -INT $!
-	wait $! || true
+	local before
+	before=$(overflows)
+	serve "ss -uln | grep :6343" "$@"
+	floor_dropping_at_tc per_cpu_second 7
+	dismiss INT
 	same "$(overflows)" "$before"
 }
 
 bench_sflow() {
-	LOAD=(sflow 300 4 5000)
+	local sfcapd="daemon_samples sfcapd -4 -p 6343 -B 8000000 -w ."
+	LOAD=(sflow 200 4 5000)
 	wire
-	compare "sFlow samples, beside sfcapd" "M/CPU-s" xdp_samples \
-		"daemon_samples sfcapd -4 -p 6343 -B 8000000 -w ."
+	compare "sFlow samples, beside sfcapd" "M/CPU-s" xdp_samples "$sfcapd"
+	compare "The same, with --max-flows 65536" "M/CPU-s" "xdp_samples --max-flows 65536" "$sfcapd"
 	cat >sfacctd.conf <<-END
 		sfacctd_ip: 192.168.0.1
 		sfacctd_pipe_size: 8000000

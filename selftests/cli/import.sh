@@ -60,7 +60,7 @@ test_a_table_as_people_save_it() {
 	cables_csv | sed 's/$/\r/; 1s/^/\xef\xbb\xbf/' >excel
 	cables_csv | iconv -t UTF-16 >unicode
 	cables_csv | tr , ';' >semicolons
-	cables_csv | tr , '\t' | sed '1s/.*/\U&/' >tabs
+	cables_csv | tr , '\t' | sed '1s/.*/\U&/' >./tabs
 	cables_csv | sed '1s/^/Cabling of hall 2,,,,\n\n/; 3s/^/,,,,\n/' >titled
 	cables_csv | sed '2s/400000/400G/; 3s/400000/"400 Gbps"/; 3s/leaf1/LEAF1/' >spelled
 	for file in excel unicode semicolons tabs titled spelled; do

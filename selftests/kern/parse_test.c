@@ -302,7 +302,7 @@ static void builds_agree_on_damaged_frames(enum engine_kind kind)
 		theirs = engine_count(&native);
 		/* Natively, a frame that is cut short is one from a capture, and has its claimed
 		 * size. */
-		for (int dscp = 0; dscp < 64; dscp++)
+		for (int dscp = 0; dscp < 64 && kind != ENGINE_NATIVE; dscp++)
 			theirs.classes[dscp].bytes = MIN(theirs.classes[dscp].bytes, len);
 		ours.copied = theirs.copied;
 		ours.ports_refused = theirs.ports_refused;

@@ -6,9 +6,9 @@ source "$(dirname "$0")/../support/lab.sh"
 # shellcheck source=selftests/support/schemes.sh
 source "$TOP/selftests/support/schemes.sh"
 
-# up OPTION...: a lab of the topology on stdin.
+# A lab of the topology on stdin.
 up() {
-	lab up -t - --interval 2ms "$@" >/dev/null
+	lab up -t - --interval 2ms >/dev/null
 }
 
 test_each_way_of_addressing_returns_every_probe() {

@@ -22,7 +22,7 @@ static void check_blocks(struct checkup *checkup)
 		if (!sid->len)
 			continue;
 		block = names_add(&blocks, (const char *)&sid->addr, topology->block_bits / 8);
-		if (block == owners.count)
+		if (block >= owners.count)
 			vec_push(&owners, node);
 		*named = *named ? *named : block + 1;
 		if (planes[owners.items[block]] != planes[node] && !TAKE(shared, true))

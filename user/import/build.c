@@ -129,7 +129,7 @@ static void infer_cables(struct builder *self)
 			continue;
 		subnet.bytes[15] &= 0xff << (128 - fact->sid.len);
 		id = names_add(&subnets, (const char *)&subnet, sizeof(subnet));
-		if (id == firsts.count)
+		if (id >= firsts.count)
 			vec_push(&firsts, fact);
 		other = firsts.items[id];
 		if (!addr_equal(&other->sid.addr, &fact->sid.addr) &&

@@ -13,9 +13,10 @@ char *expand_variables(const char *text)
 
 	for (const char *start; (start = strstr(text, "${")) && start[strcspn(start, "}\n")] == '}';
 	     text = strchr(start, '}') + 1) {
-		AUTO_FREE char *name = strndup(start + 2, strcspn(start + 2, ":=-}"));
+		char *name = strndup(start + 2, strcspn(start + 2, ":=-}"));
 		const char *fallback = start + 2 + strlen(name), *value = getenv(name);
 
+		free(name);
 		fallback += *fallback == ':';
 		fallback += *fallback == '=' || *fallback == '-';
 		fwrite(text, 1, start - text, out);

@@ -70,7 +70,7 @@ static int read_line(struct reader *self, char *line)
 
 	if (count && !strncasecmp(words[0], "exit", 4))
 		self->interface = self->vrf = NULL;
-	if (count < 2)
+	if (count < 2 || !words[1])
 		return 0;
 	if (!strcasecmp(words[0], "vrf"))
 		self->vrf = words[1];

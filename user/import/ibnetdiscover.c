@@ -143,7 +143,7 @@ static int read_line(struct reader *self, const char *line, uint32_t *id)
 		return 0;
 	guid = quoted(&self->survey->arena, line);
 	*id = names_find(&self->guids, guid, strlen(guid));
-	if (self->devices.items[*id].aggregator)
+	if (*id >= self->devices.count || self->devices.items[*id].aggregator)
 		return 0;
 	return survey_fact(self->survey, (struct fact){ is_switch(line) ? FACT_SWITCH : FACT_NODE,
 							end_at(self, *id, 1).node,

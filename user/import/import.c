@@ -167,8 +167,8 @@ static int read_foreign(struct survey *survey, struct loaded *loaded)
 			loaded->format == FORMAT_DOT ? read_dot :
 			loaded->format == FORMAT_CSV ? read_csv :
 						       read_ibnetdiscover)(survey, &source);
-	if (has_line(source.text, "^topology *:"))
-		source.text = expanded = expand_variables(source.text);
+	expanded = has_line(source.text, "^topology *:") ? expand_variables(source.text) : NULL;
+	source.text = expanded ? expanded : source.text;
 	result = yaml_read_from(
 		&(struct yaml_source){ source.name, source.text, strlen(source.text) },
 		&(struct yaml_schema){ .finish = read_document }, &dispatch);

@@ -129,8 +129,9 @@ void plan_routed(struct planner *planner)
 		plan_plane(planner, leaves.items + first, len);
 		routed[leaves.items[first].plane] = len > 1;
 	}
-	for (size_t link = 0; link < topology->links.count; link++) {
-		const uint32_t *ends = topology->links.items[link].ends;
+	vec_for_each(each, &topology->links) {
+		size_t link = each - topology->links.items;
+		const uint32_t *ends = each->ends;
 
 		if (planner->gaps[link] && routed[planes[topology->ports.items[ends[0]].node]] &&
 		    !port_is_host(topology, ends[1]))

@@ -256,7 +256,7 @@ static bool understand(const struct wire *wire, const uint8_t *packet, size_t le
 			serial = serial_quoted(wire, packet + header.len + ICMP_HEADER_LEN,
 					       len - header.len - ICMP_HEADER_LEN);
 	}
-	if (serial >= wire->shots.count)
+	if (serial >= wire->shots.count || (!tag && answer->kind != ANSWER_ICMP))
 		return false;
 	answer->serial = serial;
 	if (answer->kind != ANSWER_ICMP &&

@@ -51,7 +51,7 @@ test_each_fault_is_named_with_its_kind() {
 test_one_way_loss_on_ipv4_ecmp() {
 	fabprobe generate --leaves 3 --spines 2 --hosts 2 --sids none | up
 	for host in h{1..6}; do
-		await 20 run 0 on $host fabprobe trace --learn -t "$LAB_TOPOLOGY"
+		await 20 run 0 on "$host" fabprobe trace --learn -t "$LAB_TOPOLOGY"
 	done
 	netem loss 20%
 	await 20 is_one_way

@@ -280,7 +280,8 @@ static void five_milliseconds_are_caught_from_a_mirror_that_loses_some(void **st
 
 	begin();
 	add_senders(3, TARGET, 0.95);
-	for (double time_ns = 0; time_ns < 5e6; time_ns += 8e9 * FRAME_LEN / (0.95 * PORT_BPS)) {
+	for (int nth = 0; nth < 5e-3 * 0.95 * PORT_BPS / 8 / FRAME_LEN; nth++) {
+		double time_ns = nth * 8e9 * FRAME_LEN / (0.95 * PORT_BPS);
 		uint8_t headers[ROCE_MAX_FRAME];
 
 		payload.len = 0;
@@ -303,7 +304,8 @@ static void five_milliseconds_are_caught_from_a_mirror_that_loses_some(void **st
 static size_t incasts_from_nacks(uint8_t reason)
 {
 	begin();
-	for (double time_ns = 0; time_ns < 50e6; time_ns += 8e9 * FRAME_LEN / (0.03 * PORT_BPS)) {
+	for (int nth = 0; nth < 50e-3 * 0.03 * PORT_BPS / 8 / FRAME_LEN; nth++) {
+		double time_ns = nth * 8e9 * FRAME_LEN / (0.03 * PORT_BPS);
 		uint8_t frame[ROCE_MAX_FRAME];
 		size_t len =
 			roce_frame_build(&(struct roce_frame){ .src = host(TARGET),
