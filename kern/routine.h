@@ -92,13 +92,14 @@ FP_INLINE bool routine_ipv4(const struct routine *self)
 	if (!roce_is_routine(self, sizeof(struct fp_eth) + sizeof(*ip), len) ||
 	    !routine_meter(self->cpu, ipv4_pair_hash(ip), len))
 		return false;
-	roce_count(self->cpu, *(const __u8 *)(udp + 1), ip->tos >> 2, len, (ip->tos & 3) == 3);
+	roce_count(self->cpu, *(const __u8 *)(udp + 1), ip->tos >> 2, len,
+		   (ip->tos & FP_ECN_MASK) == FP_ECN_CE);
 	return true;
 }
 
 FP_INLINE bool ipv6_is_marked(const struct fp_ipv6 *ip)
 {
-	return (ip->version_class_label & be32(3 << 20)) == be32(3 << 20);
+	return (ip->version_class_label & be32(FP_ECN_MASK << 20)) == be32(FP_ECN_CE << 20);
 }
 
 /* `ip` is the outer header or the one right behind it, and lies at `offset`. */

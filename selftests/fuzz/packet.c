@@ -7,8 +7,8 @@
 #include "selftests/fuzz/fuzz.h"
 #include "user/export/ipfix.h"
 #include "user/export/sflow.h"
-#include "user/output/record.h"
 #include "user/roce/privacy.h"
+#include "user/show/record.h"
 #include "user/wiring/compare.h"
 
 static struct sflow_agent agent = { .out.fd = -1 };

@@ -2,7 +2,7 @@
 /* Snapshots, through the analysis to each form of report. */
 #include "selftests/fuzz/fuzz.h"
 #include "user/metrics/metrics.h"
-#include "user/output/report.h"
+#include "user/show/report.h"
 #include "user/snapshot/gather.h"
 
 static int take(void *fleet, const struct snapshot *snapshot)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/accept/format.h"
 
-#include "user/output/report.h"
 #include "user/output/table.h"
+#include "user/show/report.h"
 #include <string.h>
 
 #define LINKS_SHOWN 200

@@ -9,7 +9,7 @@
 
 #include "loader/clock.h"
 #include "user/act/memory.h"
-#include "user/output/report.h"
+#include "user/show/report.h"
 
 /* Both how long a command counts against the limit, and how long a finding must be gone to be new.
  */

@@ -10,9 +10,9 @@
 #include "user/import/import.h"
 #include "user/incast/declare.h"
 #include "user/nic/counters.h"
-#include "user/output/status.h"
 #include "user/plan/own.h"
 #include "user/plan/planner.h"
+#include "user/show/status.h"
 #include "user/snapshot/snapshot.h"
 
 #define ANY_CPU UINT64_MAX

@@ -8,9 +8,9 @@
 #include "user/html/html.h"
 #include "user/lab/fault.h"
 #include "user/lab/traffic.h"
-#include "user/output/report.h"
 #include "user/output/table.h"
 #include "user/roce/frame.h"
+#include "user/show/report.h"
 #include "user/topology/generate.h"
 #include "user/util/stop.h"
 

@@ -5,9 +5,9 @@
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
 #include "user/import/import.h"
-#include "user/output/record.h"
 #include "user/output/table.h"
 #include "user/roce/privacy.h"
+#include "user/show/record.h"
 
 static struct {
 	const char *topology;

@@ -6,8 +6,8 @@
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
 #include "user/output/pcapng.h"
-#include "user/output/record.h"
 #include "user/roce/privacy.h"
+#include "user/show/record.h"
 #include "user/util/stop.h"
 #include "user/util/units.h"
 

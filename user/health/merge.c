@@ -2,6 +2,7 @@
 /* One cause is one finding: folds facets into their parts, and unknown ways into what explains
  * them. */
 #include "user/health/cause.h"
+#include "user/util/sets.h"
 
 static bool are_one(const struct cause *a, const struct cause *b)
 {
@@ -76,27 +77,15 @@ static bool is_routed_gap(const struct fleet *fleet, const struct cause *cause)
 	       !(fleet->parts.items[cause->part].seen & SEEN_BUNDLE);
 }
 
-static uint32_t root_of(uint32_t *parents, uint32_t node)
-{
-	while (parents[node] != node)
-		node = parents[node] = parents[parents[node]];
-	return node;
-}
-
 /* By node: one switch of those that it is seen to reach. The caller frees this. */
 static uint32_t *planes_seen(const struct fleet *fleet)
 {
-	uint32_t *parents = xcalloc(fleet->nodes.count, sizeof(*parents));
+	uint32_t *planes = sets_new(fleet->nodes.count);
 
-	for (uint32_t node = 0; node < fleet->nodes.count; node++)
-		parents[node] = node;
 	for (uint32_t part = 0; part < fleet->parts.count; part++)
 		if (!part_touches_host(fleet, part))
-			parents[root_of(parents, part_node(fleet, part, 0))] =
-				root_of(parents, part_node(fleet, part, 1));
-	for (uint32_t node = 0; node < fleet->nodes.count; node++)
-		parents[node] = root_of(parents, node);
-	return parents;
+			sets_join(planes, part_node(fleet, part, 0), part_node(fleet, part, 1));
+	return sets_finish(planes, fleet->nodes.count);
 }
 
 /* Whether a probe that the switches route between the gap's ends might cross the part. */

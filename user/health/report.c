@@ -348,7 +348,7 @@ static void count_totals(const struct fleet *fleet, struct report *report)
 	report->note_count = fleet->notes.count;
 }
 
-static int worst_first(const void *first, const void *second)
+int finding_compare(const void *first, const void *second)
 {
 	const struct finding *a = first, *b = second;
 
@@ -378,6 +378,6 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	count_coverage(&maker, located.witnessed);
 	count_totals(fleet, report);
 	congestion_explain(fleet, report);
-	vec_sort(&report->findings, worst_first);
+	vec_sort(&report->findings, finding_compare);
 	free(maker.faulty);
 }

@@ -77,6 +77,9 @@ struct report {
 	struct arena arena;
 };
 
+/* For qsort(): worst first. */
+int finding_compare(const void *first, const void *second);
+
 void report_make(const struct fleet *fleet, const struct report_options *options,
 		 struct report *report);
 void report_free(struct report *report);

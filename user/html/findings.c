@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The findings, worst first, each with the paths that show it best. */
 #include "user/html/page.h"
-#include "user/output/report.h"
+#include "user/show/report.h"
 
 #define FINDINGS_OPEN 10
 #define FINDINGS_SHOWN 300

@@ -2,8 +2,8 @@
 #include "user/metrics/metrics.h"
 
 #include "user/metrics/names.h"
-#include "user/output/status.h"
 #include "user/roce/traffic.h"
+#include "user/show/status.h"
 #include <string.h>
 
 struct labelled_path {

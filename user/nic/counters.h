@@ -47,7 +47,6 @@ void nics_collect(const struct instance *instance, uint64_t window_ns, struct ar
 /* How much a counter rose that may have wrapped at 32 bits, or been reset. */
 uint64_t counter_rise(uint64_t before, uint64_t now);
 
-const char *nic_counter_name(enum nic_counter counter);
 /* As keys of an object that is open. */
 void nic_write_fields(const struct nic *nic, struct json *json);
 /* As the list "nics", unless it is empty. */

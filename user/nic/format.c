@@ -12,11 +12,6 @@ static const struct {
 #undef X
 };
 
-const char *nic_counter_name(enum nic_counter counter)
-{
-	return names[counter].name;
-}
-
 const char *nic_metric_name(enum nic_counter counter)
 {
 	return names[counter].metric;

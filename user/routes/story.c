@@ -236,16 +236,6 @@ static void add_misplaced(struct story *story, const bool *told)
 	}
 }
 
-static int worst_first(const void *first, const void *second)
-{
-	const struct finding *a = first, *b = second;
-
-	if (a->level != b->level)
-		return COMPARE(a->level, b->level);
-	return a->severity != b->severity ? COMPARE(b->severity, a->severity) :
-					    strverscmp(a->message, b->message);
-}
-
 void story_make(struct story *story)
 {
 	AUTO_FREE bool *told = xcalloc(story->placement->rib->prefixes.count, sizeof(*told));
@@ -253,7 +243,7 @@ void story_make(struct story *story)
 	add_resets(story);
 	add_seen_moves(story, told);
 	add_misplaced(story, told);
-	vec_sort(&story->findings, worst_first);
+	vec_sort(&story->findings, finding_compare);
 }
 
 void story_free(struct story *story)

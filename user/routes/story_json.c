@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The story for programs. */
-#include "user/output/report.h"
 #include "user/routes/story.h"
+#include "user/show/report.h"
 
 static void write_findings(const struct story *story, struct json *json)
 {

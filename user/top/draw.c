@@ -2,7 +2,7 @@
 /* The screen as a whole: its head and foot, the findings, the flows and the events. */
 #include <string.h>
 
-#include "user/output/record.h"
+#include "user/show/record.h"
 #include "user/top/screen.h"
 
 #define LEAST_ROWS 16

@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "user/output/record.h"
 #include "user/roce/traffic.h"
+#include "user/show/record.h"
 
 #define EVENTS_KEPT 200
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "user/output/record.h"
+#include "user/show/record.h"
 
 static double weight_of(const struct top_path *path, enum path_order order)
 {

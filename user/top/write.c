@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What the screen would show, as JSON. */
-#include "user/output/record.h"
-#include "user/output/report.h"
 #include "user/roce/traffic.h"
+#include "user/show/record.h"
+#include "user/show/report.h"
 #include "user/top/view.h"
 
 #define SECONDS_WRITTEN 10

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "loader/route.h"
+#include "user/util/sets.h"
 
 /* Each is added by copying those before it. */
 #define MAX_ADDED_ADDRESSES 64
@@ -167,30 +168,16 @@ const char *topology_suggest_node(const struct topology *topology, const char *t
 	return suggestion.best;
 }
 
-static uint32_t root_of(uint32_t *parents, uint32_t node)
-{
-	while (parents[node] != node)
-		node = parents[node] = parents[parents[node]];
-	return node;
-}
-
 uint32_t *topology_planes(const struct topology *topology)
 {
-	uint32_t *parents = xcalloc(topology->nodes.count, sizeof(*parents));
+	uint32_t *planes = sets_new(topology->nodes.count);
 
-	for (uint32_t node = 0; node < topology->nodes.count; node++)
-		parents[node] = node;
-	vec_for_each(link, &topology->links) {
-		uint32_t one = root_of(parents, topology->ports.items[link->ends[0]].node),
-			 other = root_of(parents, topology->ports.items[link->ends[1]].node);
-
+	vec_for_each(link, &topology->links)
 		if (!port_is_host(topology, link->ends[0]) &&
 		    !port_is_host(topology, link->ends[1]) && !link_is_drained(topology, link))
-			parents[MAX(one, other)] = MIN(one, other);
-	}
-	for (uint32_t node = 0; node < topology->nodes.count; node++)
-		parents[node] = root_of(parents, node);
-	return parents;
+			sets_join(planes, topology->ports.items[link->ends[0]].node,
+				  topology->ports.items[link->ends[1]].node);
+	return sets_finish(planes, topology->nodes.count);
 }
 
 bool port_has_address(const struct topology *topology, uint32_t port, const union fp_addr *addr)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/output/report.h"
+#include "user/show/report.h"
 
 static void write_evidence(const struct finding *finding, struct json *json)
 {

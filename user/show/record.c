@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/output/record.h"
+#include "user/show/record.h"
 
 #include "user/output/table.h"
 #include "user/roce/opcode.h"

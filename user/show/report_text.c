@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/output/report.h"
 #include "user/output/table.h"
+#include "user/show/report.h"
 
 #define FINDINGS_SHOWN 100
 #define PATHS_SHOWN 16
