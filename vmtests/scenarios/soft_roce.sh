@@ -38,9 +38,10 @@ clean_up() {
 	fabprobe detach
 }
 
-# write SENDER OPTION...: perftest's output is left in SENDER.server and SENDER.client.
+# write SENDER OPTION...: perftest's output is left in SENDER.server and SENDER.client. With the
+# usual time-out for acknowledgements, an emulated machine would send some packets twice.
 write() {
-	local common=(-x 1 -F -m 4096 -s 65536 -t 4 -p $((18000 + $1)) "${@:2}")
+	local common=(-x 1 -F -m 4096 -s 65536 -t 4 -u 22 -p $((18000 + $1)) "${@:2}")
 	ib_write_bw -d rxe-victim "${common[@]}" >"$1.server" 2>&1 &
 	await 10 is_listening $((18000 + $1))
 	ib_write_bw -d "rxe-a$1" "${common[@]}" 127.0.0.1 >"$1.client" 2>&1 || fail "$(cat "$1".*)"
