@@ -15,7 +15,6 @@
 
 struct routine {
 	fp_ctx *ctx;
-	const struct fp_config *config;
 	struct fp_cpu *cpu;
 	const void *start, *end;
 };
@@ -28,9 +27,9 @@ FP_INLINE bool routine_other(const struct routine *self)
 
 FP_INLINE bool routine_udp(const struct routine *self, const struct fp_udp *udp)
 {
-	const struct fp_config *config = self->config;
+	const struct fp_config *config = fp_lookup(config, 0);
 
-	return udp->dst != config->probe_port && udp->dst != config->sflow_port &&
+	return config && udp->dst != config->probe_port && udp->dst != config->sflow_port &&
 	       udp->dst != config->stamp_port && udp->src != config->stamp_port &&
 	       routine_other(self);
 }
@@ -58,10 +57,10 @@ FP_INLINE bool roce_is_routine(const struct routine *self, const __u32 udp_offse
 
 	return likely(self->start + headers <= self->end && frame_wire_len(self->ctx, len) == len &&
 		      len >= headers && udp_offset + be16(udp->length) == len &&
-		      bth_is_untroubled(bth) && self->cpu->sample_skip != 1 &&
-		      self->cpu->sample_rate == self->config->sample_rate);
+		      bth_is_untroubled(bth) && self->cpu->sample_skip != 1);
 }
 
+/* A change of the sampling rate is noticed when a meter next fills. */
 FP_INLINE bool routine_meter(struct fp_cpu *cpu, __u32 pair_hash, __u32 len)
 {
 	struct fp_meter *meter = meter_of(cpu, pair_hash);
@@ -127,11 +126,11 @@ FP_INLINE bool routine_ipv6(const struct routine *self, const __u32 offset)
 
 FP_INLINE bool receive_routine(fp_ctx *ctx)
 {
-	struct routine self = { ctx, fp_lookup(config, 0), fp_this_cpu() };
+	struct routine self = { ctx, fp_this_cpu() };
 	const struct fp_ipv6 *outer;
 	const struct fp_eth *eth;
 
-	if (unlikely(!self.config || !self.cpu || !generation_is_current()))
+	if (unlikely(!self.cpu || !generation_is_current()))
 		return false;
 	eth = self.start = frame_start(ctx);
 	self.end = frame_linear_end(ctx);
