@@ -3,6 +3,8 @@
 
 FUZZERS ?= $(basename $(notdir $(wildcard selftests/fuzz/*.c)))
 FUZZ := $(BUILD)/fuzz
+# Clang's check of pointers objects to NULL + 0, the end of an empty list. GCC's, in `make test`, does not.
+FUZZ_SANITIZE = $(SANITIZE) -fno-sanitize=pointer-overflow
 
 .PHONY: fuzz-deps fuzzers fuzz fuzz-short
 
@@ -11,7 +13,7 @@ fuzz-deps:
 
 $(FUZZ)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	@$(CLANG) $(HOST_FLAGS) $(SANITIZE) -w -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+	@$(CLANG) $(HOST_FLAGS) $(FUZZ_SANITIZE) -w -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
 $(FUZZ)/loader/objects.o: $(SKELETONS)
 
@@ -20,7 +22,7 @@ $(FUZZ)/lib.a: $(LIB_SOURCES:%.c=$(FUZZ)/%.o)
 	@$(AR) qcs $@ $^
 
 $(FUZZERS:%=$(FUZZ)/selftests/fuzz/%): %: %.o $(FUZZ)/lib.a
-	@$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
+	@$(CLANG) $(FUZZ_SANITIZE) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
 
 fuzzers:
 	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe $(FUZZERS:%=$(FUZZ)/selftests/fuzz/%)

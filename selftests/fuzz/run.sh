@@ -51,12 +51,17 @@ seed_files() {
 	cp "$TOP/selftests/fuzz/snapshots.json" corpus/snapshot
 }
 
+# fuzz LIMIT FUZZER
+fuzz() {
+	"selftests/fuzz/$2" "$1" -seed="$FABPROBE_SEED" -max_len=8192 -timeout=60 -close_fd_mask=3 "corpus/$2" >"$2.log" 2>&1 ||
+		{ echo "FAIL $2" && grep -vP '^#\d' "$2.log" | tail -n 60 && return 1; }
+	echo "ok   $2: $(grep '^Done' "$2.log")"
+}
+
 seed_packets
 seed_bmp
 seed_files
 echo "# seed ${FABPROBE_SEED:=1}; set FABPROBE_SEED to repeat it"
-for fuzzer in "${@:2}"; do
-	"selftests/fuzz/$fuzzer" "$1" -seed="$FABPROBE_SEED" -max_len=8192 -timeout=60 -close_fd_mask=3 "corpus/$fuzzer" >"$fuzzer.log" 2>&1 ||
-		{ tail -n 60 "$fuzzer.log" && exit 1; }
-	echo "ok   $fuzzer: $(grep '^Done' "$fuzzer.log")"
-done
+export FABPROBE_SEED
+export -f fuzz
+printf '%s\n' "${@:2}" | xargs -n 1 -P "$(nproc)" bash -c 'fuzz "$@"' - "$1"
