@@ -108,9 +108,9 @@ bench_steadiness() {
 
 bench_alarm() {
 	lab up --leaves 1 --spines 2 --hosts 1 >/dev/null
-	mkfifo events
-	fabprobe lab exec h1 fabprobe tail --only events --json >events 2>log &
-	alarm leaf1 spine2 11 <events >delays
+	mkfifo feed
+	fabprobe lab exec h1 fabprobe tail --only events --json >feed 2>log &
+	alarm leaf1 spine2 11 <feed >delays
 	printf '%-52s %9.1f intervals (%.1f to %.1f)\n' "Link dead to event in tail" \
 		"$(percentile 50 <delays)e-3" "$(percentile 0 <delays)e-3" "$(percentile 100 <delays)e-3"
 }

@@ -10,6 +10,8 @@
 source "$(dirname "$0")/../support/lab.sh"
 # shellcheck source=selftests/support/pages.sh
 source "$TOP/selftests/support/pages.sh"
+# shellcheck source=selftests/support/lab_folder.sh
+source "$TOP/selftests/support/lab_folder.sh"
 
 export FABPROBE_LAB=cluster
 AS_THE_UNIT_WOULD='s/^systemctl enable --now fabprobe$/fabprobe attach -t fabric.yaml/'
@@ -68,7 +70,9 @@ test_the_readme_finds_a_dead_link() {
 	cluster_up
 	lab fault leaf2 spine1
 	await 20 dead_uplink_is_seen
+	lab_folder my-lab
 	follow README.md
+	contains lab.html link_down
 	grep -qE '^fail +link_down +leaf2:swp1 - spine1:swp2' transcript || fail "not named in: $(cat transcript)"
 }
 
