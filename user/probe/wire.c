@@ -256,10 +256,10 @@ static bool understand(const struct wire *wire, const uint8_t *packet, size_t le
 			serial = serial_quoted(wire, packet + header.len + ICMP_HEADER_LEN,
 					       len - header.len - ICMP_HEADER_LEN);
 	}
-	if (serial >= wire->shots.count || (!tag && answer->kind != ANSWER_ICMP))
+	if (serial >= wire->shots.count)
 		return false;
 	answer->serial = serial;
-	if (answer->kind != ANSWER_ICMP &&
+	if (tag && answer->kind != ANSWER_ICMP &&
 	    !padding_is_whole(wire, serial, tag + FP_PROBE_LEN - offsetof(struct fp_probe, tag),
 			      packet + len))
 		answer->kind = ANSWER_CORRUPT;
