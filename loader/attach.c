@@ -316,7 +316,8 @@ int detach(const char *root, bool force)
 	err = instance->lock_fd = pin_root_lock(root, LOCK_EX, false);
 	if (err >= 0)
 		err = instance_open_manifest(instance);
-	if (err == -ENOENT)
+	/* Without the lock, an empty folder may be one that an `attach` has just made. */
+	if (err == -ENOENT && instance->lock_fd >= 0)
 		pin_root_remove(root);
 	if (err)
 		return err == -ENOENT ? 1 : err;

@@ -37,14 +37,14 @@ static int make_folders(const char *path, const char *root)
 	AUTO_FREE char *copy = xstrdup(path);
 	int err;
 
-	if (!access(path, F_OK) || errno != ENOENT) {
-		if (is_bpffs(path))
-			return 0;
+	errno = 0;
+	if (is_bpffs(path))
+		return 0;
+	if (errno != ENOENT)
 		return fail_system(
 			-ENOTSUP,
 			"%s is not on a bpffs; run `mount -t bpf bpf /sys/fs/bpf`, or give a folder on one with --pin-root",
 			root);
-	}
 	err = make_folders(dirname(copy), root);
 	if (err)
 		return err;

@@ -77,7 +77,7 @@ test_commands_at_once_take_turns() {
 	bare_lab
 	before=$(system_state)
 	for n in $(seq 12); do
-		if ((n % 4)); then attach "${SMALL[@]}" --sample "$n" --interval "${n}ms"; else on h1 fabprobe detach; fi >/dev/null 2>&1 &
+		if ((n % 4)); then attach "${SMALL[@]}" --sample "$n" --interval "${n}ms"; else on h1 fabprobe detach; fi >/dev/null &
 		pids+=($!)
 	done
 	for n in "${pids[@]}"; do

@@ -194,8 +194,14 @@ static int start(const struct invocation *call, struct request *request)
 
 	if (!err)
 		err = attach(call->pin_root, request);
-	if (!err)
-		err = instance_open(call->pin_root, &instance);
+	if (err)
+		return err;
+	err = instance_open(call->pin_root, &instance);
+	if (err == -ENOENT) {
+		error_clear();
+		notice("attached, but a `detach` that was waiting has since had its turn");
+		return 0;
+	}
 	if (err)
 		return err;
 	warn(instance);
