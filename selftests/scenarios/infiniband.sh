@@ -85,6 +85,34 @@ two_managers() {
 	await 30 managers_are h2 "2 3"
 }
 
+is_paused() {
+	! ps -Lo state= -p "$1" | grep -v T
+}
+
+# between_polls COMMAND...: ibsim never times out a request that it has delivered, so a standby whose
+# poll of the master loses its reply waits for good. The command runs with no poll under way.
+between_polls() {
+	kill -STOP "${MANAGER[sm2]}"
+	await 10 is_paused "${MANAGER[sm2]}"
+	await 10 at h2 sminfo
+	"$@"
+	kill -CONT "${MANAGER[sm2]}"
+}
+
+stop_manager() {
+	kill "${MANAGER[$1]}"
+	wait "${MANAGER[$1]}"
+}
+
+is_cut_off() {
+	at h2 smpquery -D portinfo 0,1 3 | grep 'LinkState:\.*Down'
+}
+
+cut_in_two() {
+	echo 'Unlink "east"[3]' >&9
+	await 10 is_cut_off
+}
+
 # doctor_finds HOST KINDS [OPTION]...
 doctor_finds() {
 	run "$([[ $2 ]] && echo 1 || echo 0)" at "$1" fabprobe doctor --ib only --json "${@:3}"
@@ -110,7 +138,7 @@ test_stopping_the_master_leaves_one_fabric_with_a_failover_and_no_standby() {
 		([.managers[] | [.guid, .priority, .role]] | sort) ==
 			[[\"${GUID[sm1]}\", 10, \"master\"], [\"${GUID[sm2]}\", 5, \"standby\"]])"
 
-	kill "${MANAGER[sm1]}"
+	between_polls stop_manager sm1
 	await 30 managers_are h1 3
 	doctor_finds h1 "ib_failover ib_no_standby" --ib-fabric "${GUID[sm1]}"
 	contains out "changed its master from ${GUID[sm1]} to ${GUID[sm2]}"
@@ -119,8 +147,7 @@ test_stopping_the_master_leaves_one_fabric_with_a_failover_and_no_standby() {
 	holds "[.ib_fabrics[] | [.fabric, .master, .standbys, .ports, .master_changes]] ==
 		[[\"${GUID[sm1]}\", \"${GUID[sm2]}\", 0, 2, 1]]"
 
-	kill "${MANAGER[sm2]}"
-	wait "${MANAGER[sm2]}"
+	stop_manager sm2
 	doctor_finds h1 "ib_failover ib_no_master"
 	holds "[.ib_fabrics[] | [.fabric, .master]] == [[\"${GUID[sm1]}\", null]]"
 }
@@ -128,7 +155,7 @@ test_stopping_the_master_leaves_one_fabric_with_a_failover_and_no_standby() {
 test_a_fabric_cut_in_two_has_ports_that_disagree() {
 	two_managers
 	report_finds "" h1 h2
-	echo 'Unlink "east"[3]' >&9
+	between_polls cut_in_two
 	await 30 managers_are h2 3
 	# Whether or not sm1 has noticed yet, h1 still has it for its master.
 	report_finds "ib_failover ib_master_disagreement ib_no_standby" h1 h2

@@ -89,7 +89,7 @@ test_a_broken_link_is_found_sorted_filtered_and_opened() {
 	press s s s
 	shows "Paths by name" "^PORT +own link +spine1 +spine2 +spine3"
 	press / P 1 - x BSpace Enter
-	shows "Filter: P1- " "^eth1 " "!^eth2 " "!path_down"
+	shows "Filter: P1- " "^eth1 " "!^eth2 " "path_lossy +h1:eth1" "!path_down +h1:eth2"
 	press / z Enter
 	shows "No path matches"
 	press Escape
