@@ -57,6 +57,8 @@ lint: $(SKELETONS)
 	@clang-format --dry-run --Werror $(C_FILES)
 	@echo shellcheck
 	@shellcheck --external-sources $(SHELL_FILES)
+	@echo layers
+	@selftests/tools/layers.sh >/dev/null
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.bpf.c,$(C_FILES)) | $(TIDY) $(BPF_FLAGS) 2>$(BUILD)/tidy.log
 	@printf '%s\n' $(filter-out %.bpf.c %.h,$(C_FILES)) | $(TIDY) $(HOST_FLAGS) 2>$(BUILD)/tidy.log

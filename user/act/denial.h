@@ -2,8 +2,8 @@
 /* Which links and switches traffic should keep off. */
 #pragma once
 
-#include "user/act/memory.h"
 #include "user/health/report.h"
+#include "user/state/memory.h"
 
 struct denial {
 	double harm;	    /* the share of packets that it costs; 0 if it is not denied */

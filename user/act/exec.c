@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 
 #include "loader/clock.h"
-#include "user/act/memory.h"
 #include "user/show/report.h"
+#include "user/state/memory.h"
 
 /* Both how long a command counts against the limit, and how long a finding must be gone to be new.
  */

@@ -6,11 +6,12 @@
 
 #include "user/cli/collecting.h"
 #include "user/cli/commands.h"
+#include "user/cli/own_plan.h"
 #include "user/cli/shared.h"
 #include "user/import/import.h"
 #include "user/incast/declare.h"
 #include "user/nic/counters.h"
-#include "user/plan/own.h"
+#include "user/plan/peer.h"
 #include "user/plan/planner.h"
 #include "user/show/status.h"
 #include "user/snapshot/snapshot.h"
@@ -242,7 +243,7 @@ static int run(const struct invocation *call)
 	if (!err)
 		err = read_collection(topology, &request.collection);
 	vec_for_each(peer, &args.peers)
-		err = err ? err : own_plan_add_peer(topology, *peer, &plan);
+		err = err ? err : plan_add_peer(topology, *peer, &plan);
 	if (!err)
 		err = plan_request(&plan, &request);
 	vec_for_each(span, &args.spans)

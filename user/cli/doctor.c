@@ -2,9 +2,9 @@
 #include "user/doctor/doctor.h"
 
 #include "user/cli/commands.h"
+#include "user/cli/infiniband.h"
 #include "user/cli/shared.h"
 #include "user/import/import.h"
-#include "user/infiniband/collect.h"
 #include "user/util/file.h"
 
 static struct {
@@ -31,7 +31,9 @@ static int run(const struct invocation *call)
 	AUTO_TOPOLOGY struct topology *topology = NULL;
 	int err = args.topology ? topology_load(args.topology, &topology) : 0;
 	CLEANUP(checkup_free)
-	struct checkup checkup = { .pin_root = call->pin_root, .topology = topology };
+	struct checkup checkup = { .pin_root = call->pin_root,
+				   .topology = topology,
+				   .ib = ib_request };
 
 	if (!err)
 		err = checkup_run(&checkup, args.node, args.devices.items, args.devices.count);

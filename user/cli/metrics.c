@@ -2,7 +2,7 @@
 #include "user/metrics/metrics.h"
 
 #include "user/cli/commands.h"
-#include "user/infiniband/collect.h"
+#include "user/cli/infiniband.h"
 #include "user/util/file.h"
 
 static const char *output = "-";
@@ -14,7 +14,7 @@ static int run(const struct invocation *call)
 	AUTO_SNAPSHOT struct snapshot snapshot = {};
 	struct exposition exposition;
 	struct fp_counters counters;
-	int err = ib_only() ? 0 : instance_open(call->pin_root, &instance);
+	int err = ib_request.choice == IB_ONLY ? 0 : instance_open(call->pin_root, &instance);
 
 	if (!err && instance)
 		err = snapshot_collect(instance, &(struct period){}, &snapshot);
@@ -24,7 +24,7 @@ static int run(const struct invocation *call)
 	if (!err && instance)
 		instance_unlock(instance);
 	if (!err)
-		err = ib_collect(&snapshot, NULL);
+		err = snapshot_add_infiniband(&ib_request, &snapshot, NULL);
 	if (!err)
 		err = new_file_open(&file, output);
 	if (err)
@@ -33,7 +33,7 @@ static int run(const struct invocation *call)
 	if (instance)
 		metrics_of_node(instance, &snapshot, &counters, &exposition);
 	else
-		ib_expose_alone(&snapshot, &exposition);
+		metrics_of_infiniband(&snapshot, &exposition);
 	exposition_end(&exposition);
 	return new_file_commit(&file);
 }

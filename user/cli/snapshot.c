@@ -2,8 +2,8 @@
 #include "user/snapshot/snapshot.h"
 
 #include "user/cli/commands.h"
+#include "user/cli/infiniband.h"
 #include "user/cli/shared.h"
-#include "user/infiniband/collect.h"
 
 static struct period period;
 
@@ -11,15 +11,15 @@ static int run(const struct invocation *call)
 {
 	AUTO_INSTANCE struct instance *instance = NULL;
 	AUTO_SNAPSHOT struct snapshot snapshot = {};
-	int err = ib_only() ? 0 : instance_open(call->pin_root, &instance);
+	int err = ib_request.choice == IB_ONLY ? 0 : instance_open(call->pin_root, &instance);
 
 	if (!err && instance)
 		err = snapshot_collect(instance, &period, &snapshot);
 	/* A slow reader of our output must not keep `attach` waiting. */
 	instance_close(&instance);
 	/* Subnet managers can be asked only about the present. */
-	if (!err && (!period.until_ms || ib_only()))
-		err = ib_collect(&snapshot, NULL);
+	if (!err && (!period.until_ms || ib_request.choice == IB_ONLY))
+		err = snapshot_add_infiniband(&ib_request, &snapshot, NULL);
 	if (!err)
 		snapshot_write(&snapshot, stdout);
 	return err;

@@ -10,7 +10,7 @@
 #include "user/cli/shared.h"
 #include "user/import/import.h"
 #include "user/plan/carrier.h"
-#include "user/plan/own.h"
+#include "user/plan/peer.h"
 
 #define UNSET UINT64_MAX
 
@@ -186,7 +186,7 @@ static int path_by_routes(struct target *target)
 		return fail_input(
 			"--to is \"%s\"; write an address, or with -t a host or port that has one",
 			args.to);
-	return own_path_to(topology, &peer, args.device, &target->plan, &target->path);
+	return path_to_peer(topology, &peer, args.device, &target->plan, &target->path);
 }
 
 static int open_wire(struct target *target)

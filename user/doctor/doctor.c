@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "loader/objects.h"
-#include "user/infiniband/collect.h"
 #include "user/plan/planner.h"
 
 const char *checkup_port(struct checkup *checkup, const char *device)
@@ -67,7 +66,7 @@ int checkup_run(struct checkup *checkup, const char *node, const char *const *de
 
 	checkup->privileged = !privilege_check("attach");
 	error_clear();
-	if (!ib_only())
+	if (checkup->ib.choice != IB_ONLY)
 		open_instance(checkup);
 	gethostname(host_name, sizeof(host_name) - 1);
 	if (!node)
@@ -85,7 +84,7 @@ int checkup_run(struct checkup *checkup, const char *node, const char *const *de
 		for_each_cabled_port(port, topology, checkup->host)
 			add_device(checkup, port_short_name(topology, port));
 
-	if (!ib_only()) {
+	if (checkup->ib.choice != IB_ONLY) {
 		check_system(checkup);
 		check_ports(checkup);
 		check_rdma(checkup);

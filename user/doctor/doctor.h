@@ -3,6 +3,7 @@
 #pragma once
 #include "user/health/report.h"
 #include "user/output/exposition.h"
+#include "user/snapshot/infiniband.h"
 
 struct problem {
 	enum level level;
@@ -22,6 +23,7 @@ struct checkup {
 	const char *pin_root;
 	const struct topology *topology; /* or NULL */
 	uint32_t host;			 /* in it */
+	struct ib_request ib;
 	bool privileged;
 	struct instance *instance; /* NULL unless attached */
 	struct snapshot snapshot;  /* of that; otherwise empty */

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "user/doctor/doctor.h"
-#include "user/infiniband/collect.h"
-#include "user/infiniband/findings.h"
+#include "user/health/infiniband.h"
 #include "user/infiniband/query.h"
 #include "user/nic/device.h"
 
@@ -32,10 +31,10 @@ int check_infiniband(struct checkup *checkup)
 	int err;
 
 	snapshot->node = checkup->node;
-	err = ib_collect(snapshot, &no_history);
+	err = snapshot_add_infiniband(&checkup->ib, snapshot, &no_history);
 	if (err)
 		return err;
-	if (!ib_query_is_built && !ib_is_off())
+	if (!ib_query_is_built && checkup->ib.choice != IB_OFF)
 		skip_if_left_out(checkup);
 	if (no_history)
 		checkup_skip(checkup, no_history, "changes of InfiniBand's master");

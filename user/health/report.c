@@ -6,10 +6,10 @@
 
 #include "user/health/congestion.h"
 #include "user/health/describe.h"
+#include "user/health/infiniband.h"
 #include "user/health/locate.h"
 #include "user/health/thin.h"
 #include "user/health/wiring.h"
-#include "user/infiniband/findings.h"
 
 #define WHERE_LINKS 8
 

@@ -59,7 +59,7 @@ static void gather(struct page *page, struct timeline *timeline)
 	timeline->to_ms = fmax(end_ms, start_ms + 1);
 	vec_for_each(bar, &timeline->bars) {
 		timeline->from_ms = fmin(timeline->from_ms, bar->from_ms);
-		timeline->to_ms = fmax(timeline->to_ms, fmin(bar->to_ms, SNAPSHOT_MAX_TIME_MS));
+		timeline->to_ms = fmax(timeline->to_ms, fmin(bar->to_ms, MAX_TIME_MS));
 	}
 }
 

@@ -2,8 +2,8 @@
 /* What a port has seen in the last day: its managers, changes of master, and waiting in INIT. */
 #pragma once
 
-#include "user/act/memory.h"
 #include "user/infiniband/port.h"
+#include "user/state/memory.h"
 
 /* Records what the ports see now, and gives them what was recorded before. No I/O. */
 void ib_history_apply(struct memory *memory, uint64_t now_ms, struct arena *arena,

@@ -2,7 +2,9 @@
 /* Ports as JSON, both ways. GUIDs are strings, since most readers would round such numbers. */
 #include <string.h>
 
-#include "user/snapshot/snapshot.h"
+#include "user/infiniband/port.h"
+#include "user/util/moment.h"
+#include "user/util/names.h"
 
 static void write_guid(struct json *json, const char *key, uint64_t guid)
 {
@@ -103,9 +105,9 @@ static int parse_port(const struct doc *doc, struct arena *arena, struct ib_port
 		{ "answer", FIELD_TEXT, &answer },
 		{ "why_not_asked", FIELD_TEXT, &port->why_not_asked },
 		{ "managers", FIELD_LIST, &managers },
-		{ "init_since_ms", FIELD_COUNT, &port->init_since_ms, .max = SNAPSHOT_MAX_TIME_MS },
+		{ "init_since_ms", FIELD_COUNT, &port->init_since_ms, .max = MAX_TIME_MS },
 		{ "master_changes", FIELD_COUNT, &port->changes },
-		{ "master_change_ms", FIELD_COUNT, &port->change_ms, .max = SNAPSHOT_MAX_TIME_MS },
+		{ "master_change_ms", FIELD_COUNT, &port->change_ms, .max = MAX_TIME_MS },
 	};
 	const struct {
 		const char *key;

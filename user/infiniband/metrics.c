@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "user/infiniband/collect.h"
-#include "user/metrics/names.h"
+#include "user/infiniband/port.h"
+#include "user/util/moment.h"
+#include "user/util/names.h"
 
 #define METRIC_PORT IB_METRIC_PREFIX "port_info"
 #define METRIC_MANAGER IB_METRIC_PREFIX "manager_priority"
@@ -61,17 +62,6 @@ void ib_ports_expose(const ib_ports_t *ports, struct exposition *out)
 			metric_sample(out, (double)port->init_since_ms / 1e3, "port", port->name);
 }
 
-/* `report --prometheus` finds and dates a node by these two. Their help is that of other nodes. */
-void ib_expose_alone(const struct snapshot *snapshot, struct exposition *out)
-{
-	out->common[0] = LABEL_PROBER;
-	out->common[1] = snapshot->node;
-	metric_single(out, METRIC_TIME, (double)snapshot->time_ms / 1e3,
-		      "When these metrics were read from the maps.");
-	metric_single(out, METRIC_PATHS, 0, "Paths being probed.");
-	ib_ports_expose(&snapshot->ib_ports, out);
-}
-
 static struct ib_port *port_named(ib_ports_t *ports, const char *name, struct arena *arena)
 {
 	vec_for_each(port, ports)
@@ -93,7 +83,7 @@ static void take_info(struct ib_port *port, const struct doc *labels, struct are
 void ib_ports_take(ib_ports_t *ports, const struct doc *labels, double value, struct arena *arena)
 {
 	const char *name = doc_text(labels, "__name__");
-	uint64_t time_ms = MIN((uint64_t)llround(value * 1e3), SNAPSHOT_MAX_TIME_MS);
+	uint64_t time_ms = MIN((uint64_t)llround(value * 1e3), MAX_TIME_MS);
 	struct ib_port *port;
 
 	if (!name || strncmp(name, IB_METRIC_PREFIX, strlen(IB_METRIC_PREFIX)) != 0 ||

@@ -148,18 +148,30 @@ static void add_sights(const struct sights *sights, struct exposition *out)
 	}
 }
 
-void metrics_of_node(const struct instance *instance, const struct snapshot *snapshot,
-		     const struct fp_counters *counters, struct exposition *out)
+/* `report --prometheus` finds and dates a node by these. */
+static void add_identity(const struct snapshot *snapshot, struct exposition *out)
 {
 	out->common[0] = LABEL_PROBER;
 	out->common[1] = snapshot->node;
-	metric_family(out, "fabprobe_build_info", "The release that wrote these metrics.");
-	metric_sample(out, 1, "version", FABPROBE_VERSION);
 	metric_single(out, METRIC_TIME, (double)snapshot->time_ms / 1e3,
 		      "When these metrics were read from the maps.");
+	metric_single(out, METRIC_PATHS, snapshot->paths.count, "Paths being probed.");
+}
+
+void metrics_of_infiniband(const struct snapshot *snapshot, struct exposition *out)
+{
+	add_identity(snapshot, out);
+	ib_ports_expose(&snapshot->ib_ports, out);
+}
+
+void metrics_of_node(const struct instance *instance, const struct snapshot *snapshot,
+		     const struct fp_counters *counters, struct exposition *out)
+{
+	add_identity(snapshot, out);
+	metric_family(out, "fabprobe_build_info", "The release that wrote these metrics.");
+	metric_sample(out, 1, "version", FABPROBE_VERSION);
 	metric_single(out, METRIC_ATTACHED, (double)attached_ms(instance) / 1e3,
 		      "When the counters started.");
-	metric_single(out, METRIC_PATHS, snapshot->paths.count, "Paths being probed.");
 	metric_single(out, "fabprobe_pacer_ticks_total", instance->maps.pacer->tick,
 		      "Probing intervals that ran.");
 	metric_single(out, "fabprobe_incasts_total", instance->maps.feed->incasts,

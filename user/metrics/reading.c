@@ -48,7 +48,7 @@ static const char *source_of(const struct doc *series, struct arena *arena)
 
 static uint64_t milliseconds(const struct doc *series)
 {
-	return MIN((uint64_t)llround(series_value(series) * 1e3), SNAPSHOT_MAX_TIME_MS);
+	return MIN((uint64_t)llround(series_value(series) * 1e3), MAX_TIME_MS);
 }
 
 void reading_offer(struct reading *reading, const struct doc *series)

@@ -34,7 +34,7 @@ static int read_finding(void *argument, const struct doc *doc)
 		{ "link", FIELD_LIST, &link },
 		{ "links", FIELD_LIST, &links },
 		{ "candidates", FIELD_LIST, &links },
-		{ "since_ms", FIELD_COUNT, &event.from_ms, .max = SNAPSHOT_MAX_TIME_MS },
+		{ "since_ms", FIELD_COUNT, &event.from_ms, .max = MAX_TIME_MS },
 	};
 	int err = check_room(context, doc);
 
@@ -77,9 +77,9 @@ static int read_top(void *argument, const struct doc *top)
 	struct context *context = argument;
 	uint64_t time_ms = 0, window_ms = 0;
 	const struct field fields[] = {
-		{ "time_ms", FIELD_COUNT, &time_ms, .max = SNAPSHOT_MAX_TIME_MS,
+		{ "time_ms", FIELD_COUNT, &time_ms, .max = MAX_TIME_MS,
 		  .required = context->dated < context->events.count },
-		{ "window_ms", FIELD_COUNT, &window_ms, .max = SNAPSHOT_MAX_TIME_MS },
+		{ "window_ms", FIELD_COUNT, &window_ms, .max = MAX_TIME_MS },
 	};
 	int err;
 

@@ -61,10 +61,10 @@ static int parse_episodes(const struct doc *list, struct arena *arena, struct sn
 
 		doc_for_each(value, entry)
 			if (!err && count < ARRAY_SIZE(values))
-				err = doc_read_value(
-					value,
-					&(struct field){ "episodes", FIELD_COUNT, &values[count++],
-							 .max = SNAPSHOT_MAX_TIME_MS });
+				err = doc_read_value(value,
+						     &(struct field){ "episodes", FIELD_COUNT,
+								      &values[count++],
+								      .max = MAX_TIME_MS });
 		path->episodes[path->episode_count++] =
 			(struct episode){ values[0], values[1], values[2], values[3] };
 	}
@@ -108,7 +108,7 @@ static int parse_path(const struct doc *doc, struct snapshot *snapshot)
 		{ "via", FIELD_TEXT, &path->via },
 		{ "turn", FIELD_COUNT, &turn, .max = SNAPSHOT_MAX_ROUTE },
 		{ "directed", FIELD_BOOL, &path->directed },
-		{ "since_ms", FIELD_COUNT, &path->since_ms, .max = SNAPSHOT_MAX_TIME_MS },
+		{ "since_ms", FIELD_COUNT, &path->since_ms, .max = MAX_TIME_MS },
 	};
 	int err = doc_read(doc, fields, DOC_LENIENT);
 
@@ -226,9 +226,9 @@ int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 	const struct field fields[] = {
 		{ "node", FIELD_TEXT, &snapshot->node, .required = true },
 		{ "time_ms", FIELD_COUNT, &snapshot->time_ms, .required = true,
-		  .max = SNAPSHOT_MAX_TIME_MS },
+		  .max = MAX_TIME_MS },
 		{ "window_ms", FIELD_COUNT, &snapshot->window_ms, .required = true,
-		  .max = SNAPSHOT_MAX_TIME_MS },
+		  .max = MAX_TIME_MS },
 		{ "paths", FIELD_LIST, &paths, .required = true },
 		{ "ports", FIELD_LIST, &ports },
 		{ "stalls", FIELD_LIST, &stalls },

@@ -70,13 +70,6 @@ void counts_excuse(struct probe_counts *counts, uint64_t *owed)
 		counts->outages = 0;
 }
 
-bool is_port_name(const char *text)
-{
-	const char *colon = text ? strchr(text, ':') : NULL;
-
-	return colon && colon > text && colon[1];
-}
-
 const char *path_state_name(enum path_state state)
 {
 	static const char *const names[PATH_STATES] = { NULL, "up", "lossy", "down",

@@ -5,14 +5,15 @@
 #include "user/incast/sight.h"
 #include "user/infiniband/port.h"
 #include "user/nic/counters.h"
-#include "user/wiring/lldp.h"
+#include "user/snapshot/lldp.h"
+#include "user/util/moment.h"
+#include "user/util/names.h"
 
 #define SNAPSHOT_FORMAT "fabprobe-snapshot"
 #define SNAPSHOT_VERSION 1
 #define SNAPSHOT_MAX_ROUTE 64
 /* Far beyond any real count, and small enough that sums over a fleet cannot overflow. */
 #define SNAPSHOT_MAX_PROBES (1ULL << 40)
-#define SNAPSHOT_MAX_TIME_MS (1ULL << 43)
 /* For a floor that says anything. */
 #define MIN_RTT_SAMPLES 8
 #define DEFAULT_WINDOW_NS (10 * FP_NS_PER_S)
@@ -136,7 +137,6 @@ void snapshot_reset(struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);
 #define AUTO_SNAPSHOT CLEANUP(snapshot_free)
 
-bool is_port_name(const char *text);
 const char *path_state_name(enum path_state state);
 /* "h1:eth1 > leaf1 > spine1": the port it leaves by, and the nodes up to where it turns. */
 const char *route_text(const char *const *route, size_t route_len, size_t turn, const char *via,

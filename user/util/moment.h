@@ -4,6 +4,9 @@
 
 #include "loader/base.h"
 
+/* In the year 2248; in nanoseconds it still fits 63 bits. */
+#define MAX_TIME_MS (1ULL << 43)
+
 /*
  * "10m" or "10m ago", "now", "14:03[:10]" (the latest such time),
  * "2026-12-25[T14:03[:10]][Z|+01:00]" or Unix seconds or milliseconds. Returns NULL, or what to

@@ -129,3 +129,10 @@ void suggestion_offer(struct suggestion *suggestion, const char *word)
 		suggestion->distance = distance;
 	}
 }
+
+bool is_port_name(const char *text)
+{
+	const char *colon = text ? strchr(text, ':') : NULL;
+
+	return colon && colon > text && colon[1];
+}

@@ -23,6 +23,9 @@ static inline const char *names_text(const struct names *names, uint32_t id)
 	return names->texts.items[id];
 }
 
+/* Whether it has the form "node:port". */
+bool is_port_name(const char *text);
+
 /* How many edits apart two words are, ignoring case, if that is few enough for a typo; else -1. */
 int typo_distance(const char *typed, const char *meant);
 

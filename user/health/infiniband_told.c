@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "user/infiniband/findings.h"
+#include "user/health/infiniband.h"
 
 /* The ports of one fabric that were told one name. */
 struct party {

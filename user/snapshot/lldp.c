@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/wiring/lldp.h"
+#include "user/snapshot/lldp.h"
 
 #include <arpa/inet.h>
 #include <string.h>

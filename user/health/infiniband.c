@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/infiniband/findings.h"
+#include "user/health/infiniband.h"
 
 #include <string.h>
 

@@ -10,10 +10,3 @@
  */
 int own_plan(const char *topology_file, const char *plan_file, const char *node,
 	     struct topology **topology, struct plan *plan);
-
-/* A path to a reflector, by the port that the kernel routes to it, or by `device` unless that is
- * NULL. */
-int own_path_to(const struct topology *topology, const union fp_addr *peer, const char *device,
-		struct plan *plan, struct plan_path *path);
-/* Adds such a path. `topology` may be NULL. */
-int own_plan_add_peer(const struct topology *topology, const char *address, struct plan *plan);

@@ -1,37 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/plan/own.h"
+#include "user/plan/peer.h"
 
 #include <string.h>
 
 #include "loader/route.h"
-#include "user/import/import.h"
 #include "user/plan/path.h"
-
-int own_plan(const char *topology_file, const char *plan_file, const char *node,
-	     struct topology **topology, struct plan *plan)
-{
-	CLEANUP(planner_free) struct planner *planner = NULL;
-	uint32_t host;
-	int err;
-
-	if (topology_file && plan_file)
-		return fail_input("give a topology or a plan, not both");
-	if (plan_file) {
-		err = plan_read(plan_file, plan);
-		if (!err && node && strcmp(node, plan->node) != 0)
-			return fail_input("%s is the plan of %s, not of %s", plan_file, plan->node,
-					  node);
-		return err;
-	}
-	err = topology_load(topology_file, topology);
-	if (!err)
-		err = planner_new(*topology, &planner);
-	if (!err)
-		err = planner_find_host(*topology, node, &host);
-	if (!err)
-		planner_plan(planner, host, plan);
-	return err;
-}
 
 static uint32_t port_named(struct plan *plan, const char *name)
 {
@@ -60,8 +33,8 @@ static int find_way_out(const union fp_addr *peer, const char *device, struct li
 	return 0;
 }
 
-int own_path_to(const struct topology *topology, const union fp_addr *peer, const char *device,
-		struct plan *plan, struct plan_path *path)
+int path_to_peer(const struct topology *topology, const union fp_addr *peer, const char *device,
+		 struct plan *plan, struct plan_path *path)
 {
 	uint32_t from = NONE, to = topology ? topology_find_address(topology, peer) : NONE;
 	struct route route = {};
@@ -92,13 +65,13 @@ int own_path_to(const struct topology *topology, const union fp_addr *peer, cons
 	return 0;
 }
 
-int own_plan_add_peer(const struct topology *topology, const char *address, struct plan *plan)
+int plan_add_peer(const struct topology *topology, const char *address, struct plan *plan)
 {
 	struct plan_path path;
 	union fp_addr peer;
 	const char *expected = parse_address(address, &peer, NULL);
 	int err = expected ? fail_input("--peer is \"%s\"; write %s", address, expected) :
-			     own_path_to(topology, &peer, NULL, plan, &path);
+			     path_to_peer(topology, &peer, NULL, plan, &path);
 
 	if (!err)
 		vec_push(&plan->paths, path);

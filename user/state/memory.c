@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/act/memory.h"
+#include "user/state/memory.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/infiniband/collect.h"
+#include "user/snapshot/infiniband.h"
 
 #include <limits.h>
 #include <string.h>
@@ -7,37 +7,6 @@
 #include "loader/clock.h"
 #include "user/infiniband/history.h"
 #include "user/infiniband/query.h"
-
-enum choice {
-	CHOICE_AUTO,
-	CHOICE_OFF,
-	CHOICE_ONLY,
-};
-
-static struct {
-	uint64_t choice;
-	const char *told, *state;
-} args;
-
-const struct option ib_options[] = {
-	{ "ib", "auto|off|only", OPTION_CHOICE, &args.choice,
-	  "whether to ask InfiniBand's subnet managers; only needs nothing attached" },
-	{ "ib-fabric", "[DEVICE=]NAME,...", OPTION_TEXT, &args.told,
-	  "the fabric that the ports are meant to be on (default: $FABPROBE_IB_FABRIC)" },
-	{ "state", "FILE", OPTION_TEXT, &args.state,
-	  "where changes of the master are remembered (default: see the manual)" },
-	{},
-};
-
-bool ib_only(void)
-{
-	return args.choice == CHOICE_ONLY;
-}
-
-bool ib_is_off(void)
-{
-	return args.choice == CHOICE_OFF;
-}
 
 /* `device` is "mlx5_0" or "mlx5_0/1". */
 static bool is_of_device(const struct ib_port *port, const char *device)
@@ -73,10 +42,9 @@ static int tell_one(char *entry, struct snapshot *snapshot)
 	return 0;
 }
 
-static int tell(struct snapshot *snapshot)
+static int tell(const char *told, struct snapshot *snapshot)
 {
-	char *rest = arena_strdup(&snapshot->arena,
-				  args.told ? args.told : getenv("FABPROBE_IB_FABRIC"));
+	char *rest = arena_strdup(&snapshot->arena, told ? told : getenv("FABPROBE_IB_FABRIC"));
 	int err = 0;
 
 	while (rest && rest[0] && !err)
@@ -84,10 +52,10 @@ static int tell(struct snapshot *snapshot)
 	return err;
 }
 
-static int remember(struct snapshot *snapshot)
+static int remember(const char *state, struct snapshot *snapshot)
 {
 	CLEANUP(memory_close) struct memory memory = {};
-	int err = memory_open(&memory, args.state, "fabprobe-infiniband");
+	int err = memory_open(&memory, state, "fabprobe-infiniband");
 
 	if (err)
 		return err;
@@ -95,13 +63,14 @@ static int remember(struct snapshot *snapshot)
 	return memory_save(&memory);
 }
 
-int ib_collect(struct snapshot *snapshot, const char **no_history)
+int snapshot_add_infiniband(const struct ib_request *request, struct snapshot *snapshot,
+			    const char **no_history)
 {
 	char host_name[HOST_NAME_MAX + 1] = "";
 
-	if (ib_is_off())
+	if (request->choice == IB_OFF)
 		return 0;
-	if (ib_only() && !ib_query_is_built)
+	if (request->choice == IB_ONLY && !ib_query_is_built)
 		return fail_system(
 			-EOPNOTSUPP,
 			"this fabprobe was built with IB=no; ask InfiniBand with a full build");
@@ -112,15 +81,15 @@ int ib_collect(struct snapshot *snapshot, const char **no_history)
 	if (!snapshot->time_ms)
 		snapshot->time_ms = wall_ns() / FP_NS_PER_MS;
 	ib_query(snapshot->node, &snapshot->arena, &snapshot->ib_ports);
-	if (ib_only() && !snapshot->ib_ports.count)
+	if (request->choice == IB_ONLY && !snapshot->ib_ports.count)
 		return fail_system(-ENODEV,
 				   "this node has no InfiniBand port; leave out --ib only");
-	if (snapshot->ib_ports.count && remember(snapshot)) {
+	if (snapshot->ib_ports.count && remember(request->state, snapshot)) {
 		if (no_history)
 			*no_history = arena_strdup(&snapshot->arena, error_message());
 		else
 			notice("changes of InfiniBand's master go unnoticed: %s", error_message());
 		error_clear();
 	}
-	return tell(snapshot);
+	return tell(request->told, snapshot);
 }

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The options by which `doctor`, `snapshot` and `metrics` are told about InfiniBand. */
+#pragma once
+
+#include "user/cli/command.h"
+#include "user/snapshot/infiniband.h"
+
+extern struct ib_request ib_request;
+/* They fill that in. */
+extern const struct option ib_options[];
