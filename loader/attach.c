@@ -19,6 +19,7 @@
 struct undo {
 	struct fp_hook *hooks[FP_MAX_PORTS];
 	size_t hook_count;
+	struct fp_manifest manifest;
 	bool had_pacer;
 	uint64_t interval_ns;
 	int cpu;
@@ -125,8 +126,7 @@ static int add_hooks(struct instance *instance, struct request *request, struct 
 		struct fp_hook *hook = hook_find(instance, link->ifindex);
 		enum fp_hook_mode mode = request->settings.mode;
 
-		/* Attaching or removing XDP interrupts traffic on some NICs: leave what works
-		 * alone. */
+		/* Attaching XDP interrupts traffic on some NICs: leave what works alone. */
 		if (hook_state(instance, hook) != HOOK_MISSING) {
 			if (mode && mode != hook->mode)
 				err = fail_input(
@@ -134,8 +134,7 @@ static int add_hooks(struct instance *instance, struct request *request, struct 
 					link->name, hook_mode_name(hook->mode));
 			continue;
 		}
-		/* The pacer waits from here, so that its losses can still be told from later ones.
-		 */
+		/* The pacer waits from here, so that its losses can be told from later ones. */
 		request->ports[i].was_deaf = hook;
 		if (hook && pacer_hold(instance))
 			return -ETIMEDOUT;
@@ -204,8 +203,18 @@ static int remove_unused(struct instance *instance, const struct request *reques
 
 static void take_back(struct instance *instance, const struct undo *undo)
 {
+	CLEANUP(hook_programs_close) struct hook_programs programs = {};
+
 	for (size_t i = 0; i < undo->hook_count; i++)
 		hook_remove(instance, undo->hooks[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(undo->manifest.hooks); i++) {
+		struct fp_hook *hook = &instance->maps.manifest->hooks[i];
+		uint32_t flags = undo->manifest.hooks[i].flags;
+
+		if (hook->ifindex && hook->flags != flags)
+			hook_set_extras(instance, &programs, hook, flags & FP_HOOK_EGRESS,
+					flags & FP_HOOK_MADE_PROMISCUOUS);
+	}
 	if (undo->had_pacer)
 		pacer_build(instance, undo->interval_ns, undo->cpu);
 	else
@@ -236,6 +245,7 @@ static int apply(struct instance *instance, struct request *request)
 {
 	const struct fp_config *config = instance->maps.config;
 	struct undo undo = {
+		.manifest = *instance->maps.manifest,
 		.had_pacer = config->pacer_ifindex,
 		.interval_ns = config->interval_ns,
 		.cpu = config->pacer_cpu,

@@ -80,6 +80,15 @@ static int egress_add(const struct instance *instance, struct hook_programs *pro
 			 object_program_fd(programs->egress_object, NULL));
 }
 
+static void give_back_clsact(struct fp_hook *hook)
+{
+	if (!(hook->flags & FP_HOOK_MADE_CLSACT))
+		return;
+	tc_drop_unused_clsact(hook->ifindex);
+	if (!tc_has_clsact(hook->ifindex))
+		hook->flags &= ~FP_HOOK_MADE_CLSACT;
+}
+
 int hook_set_extras(const struct instance *instance, struct hook_programs *programs,
 		    struct fp_hook *hook, bool egress, bool promiscuous)
 {
@@ -94,6 +103,8 @@ int hook_set_extras(const struct instance *instance, struct hook_programs *progr
 		return err;
 	hook->flags &=
 		~((egress ? 0 : FP_HOOK_EGRESS) | (promiscuous ? 0 : FP_HOOK_MADE_PROMISCUOUS));
+	if (!egress && hook->mode != FP_HOOK_TC)
+		give_back_clsact(hook);
 	if (!promiscuous || link_by_index(hook->ifindex, &link) || link.promiscuous)
 		return 0;
 	hook->flags |= FP_HOOK_MADE_PROMISCUOUS;
@@ -112,8 +123,7 @@ int hook_remove(const struct instance *instance, struct fp_hook *hook)
 		err = xdp_remove_but(instance, hook->ifindex, 0);
 	if (err)
 		return err;
-	if (hook->flags & FP_HOOK_MADE_CLSACT)
-		tc_drop_unused_clsact(hook->ifindex);
+	give_back_clsact(hook);
 	*hook = (struct fp_hook){};
 	return 0;
 }

@@ -35,6 +35,7 @@ bool is_bpffs(const char *path)
 static int make_folders(const char *path, const char *root)
 {
 	AUTO_FREE char *copy = xstrdup(path);
+	struct stat status;
 	int err;
 
 	errno = 0;
@@ -48,6 +49,8 @@ static int make_folders(const char *path, const char *root)
 	err = make_folders(dirname(copy), root);
 	if (err)
 		return err;
+	if (!lstat(path, &status) && S_ISLNK(status.st_mode) && !is_bpffs(path))
+		return fail_system(-ENOTDIR, "%s is a symbolic link that leads nowhere", path);
 	if (mkdir(path, OUR_MODE) && errno != EEXIST)
 		return fail_errno("cannot create %s (a bpffs allows no dots in names)", path);
 	return 0;

@@ -103,6 +103,8 @@ static void tidy(const struct renewal *self)
 		maps->egresses[i].locked = 0;
 	if (self->fresh[MAP_pacer])
 		maps->pacer->owner = FP_PACER_FREE;
+	if (self->old_entries[MAP_flows] != fp_entries(maps, flows))
+		notice("the tables of flows and switch ports have grown, and start empty");
 	maps->config->flow_capacity = maps->flow_capacity;
 }
 

@@ -58,25 +58,42 @@ int tc_pace(uint32_t ifindex, uint32_t packet_len, uint64_t interval_ns)
 struct census {
 	uint32_t ifindex;
 	bool found;
+	bool ingress_only;
 };
 
 static int on_qdisc(const struct nlmsghdr *message, void *context)
 {
+	static const char ingress[] = "ingress";
 	const struct tcmsg *qdisc = mnl_nlmsg_get_payload(message);
+	const char *kind = netlink_attribute(message, sizeof(*qdisc), TCA_KIND, sizeof(ingress));
 	struct census *census = context;
 
-	if (qdisc->tcm_ifindex == (int)census->ifindex && qdisc->tcm_parent == TC_H_CLSACT)
+	if (qdisc->tcm_ifindex == (int)census->ifindex && qdisc->tcm_parent == TC_H_CLSACT) {
 		census->found = true;
+		census->ingress_only = kind && !memcmp(kind, ingress, sizeof(ingress));
+	}
 	return MNL_CB_OK;
 }
 
-bool tc_has_clsact(uint32_t ifindex)
+static struct census take_census(uint32_t ifindex)
 {
 	struct census census = { .ifindex = ifindex };
 	struct netlink_request request;
 
 	tc_request(&request, RTM_GETQDISC, NLM_F_DUMP, ifindex, 0);
-	return !netlink_send(&request, on_qdisc, &census) && census.found;
+	netlink_send(&request, on_qdisc, &census);
+	return census;
+}
+
+bool tc_has_clsact(uint32_t ifindex)
+{
+	return take_census(ifindex).found;
+}
+
+/* The older `ingress` qdisc takes clsact's place, and answers for egress with its one side. */
+static bool lacks_side(uint32_t ifindex, enum tc_side side)
+{
+	return side == TC_EGRESS && take_census(ifindex).ingress_only;
 }
 
 struct backlog {
@@ -142,6 +159,11 @@ int tc_attach(uint32_t ifindex, enum tc_side side, uint32_t handle, int program_
 	DECLARE_FILTER(ifindex, side, handle);
 	int err;
 
+	if (lacks_side(ifindex, side))
+		return fail_system(
+			-EBUSY,
+			"interface %u has an `ingress` qdisc, which takes no egress program; replace it with `clsact`",
+			ifindex);
 	library_listen();
 	err = bpf_tc_hook_create(&hook);
 	if (!err || err == -EEXIST) {
@@ -163,7 +185,7 @@ bool tc_is_attached(uint32_t ifindex, enum tc_side side, uint32_t handle)
 	DECLARE_FILTER(ifindex, side, handle);
 
 	library_listen();
-	return !bpf_tc_query(&hook, &filter);
+	return !lacks_side(ifindex, side) && !bpf_tc_query(&hook, &filter);
 }
 
 int tc_detach(uint32_t ifindex, enum tc_side side, uint32_t handle)

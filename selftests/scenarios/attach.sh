@@ -79,6 +79,9 @@ test_a_failed_attach_names_the_cause_and_changes_nothing() {
 	refuses 3 "there is no interface eth9" attach --dev eth9
 	refuses 3 "is not on a bpffs" attach --pin-root "$PWD/pins/h1"
 	[[ ! -e pins ]]
+	ln -s nowhere /sys/fs/bpf/dangling
+	refuses 3 "leads nowhere" attach --pin-root /sys/fs/bpf/dangling
+	rm /sys/fs/bpf/dangling
 	refuses 3 "CAP_NET_ADMIN is missing" on h1 setpriv --bounding-set -net_admin fabprobe attach --dev eth1
 	refuses 3 "no privilege to attach" on h1 setpriv --bounding-set -all fabprobe attach --dev eth1
 	refuses 2 "exceeds the MTU of eth1" attach --size 9000 --pin-root /sys/fs/bpf/deep/er
@@ -202,6 +205,20 @@ test_dump_names_every_field_but_withholds_the_key() {
 	run 0 on h1 fabprobe dump pacer
 	contains out "token_serial:"
 	refuses 2 "choose from manifest, config" on h1 fabprobe dump nonsense
+}
+
+test_an_ingress_qdisc_takes_no_egress_program_and_what_came_before_is_undone() {
+	local before mode
+	bare_lab
+	on h1 tc qdisc add dev eth2 ingress
+	for mode in native tc; do
+		attach --mode $mode
+		before=$(system_state && on h1 tc filter show dev eth1 egress && on h1 tc filter show dev eth2 ingress)
+		refuses 3 "replace it with \`clsact\`" attach --egress --span eth1
+		same "$(system_state && on h1 tc filter show dev eth1 egress && on h1 tc filter show dev eth2 ingress)" "$before"
+		await 10 node_says h1 report '.findings == [] and .summary.healthy_links == 4'
+		on h1 fabprobe detach
+	done
 }
 
 run_tests
