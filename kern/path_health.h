@@ -19,6 +19,7 @@
 #define MAX_OUTAGE_RUN 64
 /* How many later probes a lost one waits for, to learn from their replies which way it was lost. */
 #define DIRECTION_PATIENCE 8
+#define MAX_SILENCE (1 << 30)
 #define LOSSY_RUNS 3
 #define SPELL_MIN_CLEAN 1024
 #define SPELL_MAX_CLEAN 16384
@@ -199,7 +200,6 @@ FP_INLINE bool path_went_down(const struct fp_path_state *state, const struct fp
  * fabric's. */
 FP_INLINE void path_meet_reflector(struct fp_path_state *state, __u32 heard_seq)
 {
-
 	if (state->answered || heard_seq == state->seen_seq)
 		return;
 	__sync_fetch_and_add(&state->to_file.excused, state->lost_run);
@@ -210,7 +210,6 @@ FP_INLINE void path_meet_reflector(struct fp_path_state *state, __u32 heard_seq)
 FP_INLINE enum fp_health path_judge(struct fp_path_state *state, const struct fp_port_state *port,
 				    __u32 heard_seq)
 {
-
 	if (heard_seq != state->seen_seq) {
 		state->seen_seq = heard_seq;
 		state->silent = 0;
@@ -221,6 +220,17 @@ FP_INLINE enum fp_health path_judge(struct fp_path_state *state, const struct fp
 	if (!state->answered)
 		return FP_HEALTH_NEW;
 	return spell_is_lossy(&state->spell) ? FP_HEALTH_LOSSY : FP_HEALTH_UP;
+}
+
+/* Sequence numbers compare within 2^31, so weeks of silence must not leave the last one behind. */
+FP_INLINE __u32 path_latest_heard(struct fp_path_state *state)
+{
+	__u32 heard = READ_ONCE(state->heard_seq), nearer = heard + MAX_SILENCE / 2;
+
+	if (heard == state->seen_seq && (__s32)(state->next_seq - heard) > MAX_SILENCE &&
+	    fp_claim(&state->heard_seq, heard, nearer))
+		heard = state->seen_seq = nearer;
+	return heard;
 }
 
 FP_INLINE void path_announce(const struct fp_path *path, const struct fp_path_state *state)
@@ -260,7 +270,7 @@ FP_GLOBAL int path_review(__u32 slot)
 			state->next_seq = state->settle_seq = FP_FIRST_REFLECTED_SEQ;
 		state->heard_seq = state->seen_seq = state->next_seq - 1;
 	}
-	heard_seq = READ_ONCE(state->heard_seq);
+	heard_seq = path_latest_heard(state);
 	if (path->turn)
 		path_meet_reflector(state, heard_seq);
 	for (int i = 0; i < SETTLE_PER_VISIT; i++)

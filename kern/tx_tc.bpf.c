@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Samples the RoCE that this host itself sends, on tc egress. Only Soft-RoCE comes this way. */
 #include "kern/frame_tc.h"
-#include "kern/generation.h"
 #include "kern/parse_frame.h"
 #include "kern/roce.h"
 
@@ -13,8 +12,7 @@ int fabprobe_sent(struct __sk_buff *ctx)
 	struct fp_cpu *cpu = fp_this_cpu();
 	__u32 bytes;
 
-	if (!config || !cpu || !generation_is_current() ||
-	    parse_frame(ctx, config, cpu, &pkt) != FP_REASON_ROCE)
+	if (!config || !cpu || parse_frame(ctx, config, cpu, &pkt) != FP_REASON_ROCE)
 		return TC_ACT_UNSPEC;
 	bytes = frame_wire_len(ctx, pkt.claimed_len);
 	cpu->counters.sent_packets++;

@@ -202,6 +202,24 @@ static void excused_losses_leave_the_seconds_they_were_counted_in(void **state)
 	assert_int_equal(snapshot.paths.items->counts.outages, 0);
 }
 
+static void probes_that_all_return_after_the_timeout_are_slow_and_not_lost(void **state)
+{
+	const struct snapshot_path *seen;
+
+	clean(100);
+	for (uint32_t sent = 0; sent < 1000; sent++) {
+		tick(1, (struct weather){ .held = true });
+		if (sent >= 150) {
+			path->heard_seq++;
+			path->to_file.excused++;
+		}
+	}
+	seen = look((struct period){});
+	assert_int_equal(seen->counts.lost, 0);
+	assert_int_equal(seen->counts.outages, 0);
+	assert_int_equal(seen->rtt.floor_ns, DEFAULT_TIMEOUT_NS);
+}
+
 static void a_path_that_never_answered_says_so(void **state)
 {
 	tick(50, (struct weather){ 1 });
@@ -251,6 +269,20 @@ static void sequence_numbers_and_ticks_wrap(void **state)
 	assert_string_equal(events(), "DR");
 }
 
+static void after_weeks_of_silence_a_return_is_still_news(void **state)
+{
+	clean(100);
+	for (int week = 0; week < 12; week++) {
+		tick(200, (struct weather){ 1 });
+		path->next_seq += 1 << 29;
+		path->settle_seq += 1 << 29;
+		assert_true((int32_t)(path->next_seq - path->heard_seq) > 0);
+	}
+	assert_string_equal(events(), "D");
+	clean(2);
+	assert_string_equal(events(), "DR");
+}
+
 static void history_answers_for_the_last_hour(void **state)
 {
 	uint64_t start_ms = START_NS / FP_NS_PER_MS;
@@ -283,7 +315,10 @@ RUN_TESTS(PATH_TEST(a_healthy_path_is_counted_and_timed),
 	  PATH_TEST(a_stalled_node_ages_no_probe), PATH_TEST(what_was_not_sent_is_not_lost),
 	  PATH_TEST(a_flapping_carrier_is_outages_but_no_loss),
 	  PATH_TEST(excused_losses_leave_the_seconds_they_were_counted_in),
+	  PATH_TEST(probes_that_all_return_after_the_timeout_are_slow_and_not_lost),
 	  PATH_TEST(a_path_that_never_answered_says_so),
 	  PATH_TEST(one_loss_now_and_then_is_no_event),
 	  PATH_TEST(steady_loss_is_one_event_and_one_recovery),
-	  PATH_TEST(sequence_numbers_and_ticks_wrap), PATH_TEST(history_answers_for_the_last_hour))
+	  PATH_TEST(sequence_numbers_and_ticks_wrap),
+	  PATH_TEST(after_weeks_of_silence_a_return_is_still_news),
+	  PATH_TEST(history_answers_for_the_last_hour))

@@ -67,6 +67,17 @@ test_the_leafs_mac_changes() {
 	is_well
 }
 
+test_a_gateway_mac_that_has_gone_stale_is_no_dead_link() {
+	bare_lab
+	fabprobe plan -t "$LAB_TOPOLOGY" --out plans
+	jq --arg mac "$(on p1-leaf1 ip -j link show swp2 | jq -r '.[0].address')" '.ports[0].gateway_mac = $mac' plans/h1.json >plan.json
+	on h1 fabprobe attach --plan plan.json
+	await 10 all_probed 50
+	on p1-leaf1 ip link set swp2 address 02:00:00:00:99:99
+	on h1 fabprobe attach --plan plan.json
+	stalls "now answers from 02:00:00:00:99:99" "gateway_mac"
+}
+
 test_lost_carrier_is_not_taken_for_our_own_doing() {
 	probing
 	on p1-leaf1 ip link set swp2 down
@@ -125,7 +136,8 @@ test_someone_detaches_our_program() {
 	probing
 	on h1 ip link set eth1 xdp off
 	stalls "has been removed" "attach"
-	await 10 node_says h1 snapshot '.paths | any(.lost > 200)'
+	await 10 node_says h1 snapshot '.paths | any(.lost > 2500)'
+	fleet_finds "fail probing_stalled h1" --until 1s
 	attach
 	is_well
 }

@@ -60,7 +60,8 @@ static int choose_span(const struct instance *instance, const struct period *per
 		return fail_input("the maps hold nothing of that time: they cover %s to now",
 				  format_time(to_wall(span, earliest_ns)).text);
 
-	/* A window never reaches further back than asked, so that what is over stays out of it. */
+	/* A window of two buckets or more is rounded inward, so that what is over stays out of it.
+	 */
 	if (!period->since_ms && from_ns > attached_ns && to_ns - from_ns >= 2 * width_ns)
 		from_ns += width_ns - 1;
 	span->from_ns = MAX(from_ns - from_ns % width_ns, earliest_ns);
@@ -168,8 +169,7 @@ static uint64_t rtt_quantile_ns(const struct fp_path_state *state, double quanti
 static void take_state(const struct fp_path_state *state, const struct span *span,
 		       struct snapshot_path *path)
 {
-	/* The kernel says "down" early, for `tail`. A report waits until the probes have timed out.
-	 */
+	/* The kernel says "down" early, for `tail`. A report waits for the probes to time out. */
 	bool down = state->health == FP_HEALTH_DOWN &&
 		    (state->lost_run >= state->outage_run || state->dark_run);
 
@@ -186,6 +186,18 @@ static void take_state(const struct fp_path_state *state, const struct span *spa
 	}
 }
 
+/* Where probes keep coming back, but after the timeout: those that are counted lost and still due.
+ */
+static uint32_t overdue_probes(const struct fp_path_state *state)
+{
+	int32_t overdue = (int32_t)(state->settle_seq - state->heard_seq);
+
+	if (!state->answered || state->health == FP_HEALTH_DOWN || overdue <= 0 ||
+	    state->lost_run <= (uint32_t)overdue + state->outage_run)
+		return 0;
+	return overdue - 1;
+}
+
 static void collect_path(const struct instance *instance, uint32_t slot, const struct span *span,
 			 struct snapshot *snapshot)
 {
@@ -193,6 +205,8 @@ static void collect_path(const struct instance *instance, uint32_t slot, const s
 	const struct fp_path *stored = &instance->maps.paths[slot];
 	struct snapshot_path *path = vec_push(&snapshot->paths, { .route_len = stored->route_len });
 	struct header_summary header = header_summarise(stored->header);
+	const struct fp_config *config = instance->maps.config;
+	uint32_t overdue = overdue_probes(state);
 
 	path->route = arena_alloc(&snapshot->arena, path->route_len * sizeof(*path->route));
 	for (size_t hop = 0; hop < path->route_len; hop++)
@@ -202,8 +216,10 @@ static void collect_path(const struct instance *instance, uint32_t slot, const s
 		arena_strdup(&snapshot->arena, format_address(&header.destination).text);
 	path->has_dscp = true;
 	path->dscp = header.dscp;
-	sum_buckets(&instance->maps.history[slot], span, state->to_file.excused, &snapshot->arena,
-		    path);
+	sum_buckets(&instance->maps.history[slot], span, (uint64_t)state->to_file.excused + overdue,
+		    &snapshot->arena, path);
+	if (overdue && span->current)
+		path->rtt.floor_ns = config->timeout_ticks * config->interval_ns;
 	path->rtt.p50_ns = rtt_quantile_ns(state, 0.5);
 	path->rtt.p99_ns = rtt_quantile_ns(state, 0.99);
 	take_state(state, span, path);
@@ -234,6 +250,8 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 	sights_collect(instance, &snapshot->sights);
 	if (span.current)
 		snapshot_diagnose(instance, snapshot);
+	else
+		snapshot_diagnose_past(instance, span.to_ns, snapshot);
 	if (span.current && !instance->native)
 		nics_collect(instance, span.to_ns - span.from_ns, &snapshot->arena,
 			     &snapshot->nics);

@@ -114,7 +114,7 @@ static bool diagnose_silence(const struct fp_port *stored, const struct link *li
 			       "the leaf now answers from %s, and probes still go to %s",
 			       format_mac(asked.router_mac).text,
 			       format_mac(stored->gateway_mac).text),
-		  REATTACH);
+		  "correct the port's gateway_mac, if the topology gives one, and " REATTACH);
 	return true;
 }
 
@@ -216,5 +216,25 @@ void snapshot_diagnose(const struct instance *instance, struct snapshot *snapsho
 	diagnose_pacer(instance, snapshot);
 	for (size_t i = 0; i < FP_MAX_PORTS; i++)
 		if (instance->maps.config->ports[i].ifindex)
+			diagnose_port(instance, i, snapshot);
+}
+
+/* Whether it has paths, and all have been down ever since. */
+static bool is_down_since(const struct fp_maps *maps, size_t index, uint64_t time_ns)
+{
+	for (uint32_t slot = 0; slot < maps->path_capacity; slot++)
+		if (maps->paths[slot].id && maps->paths[slot].port == index &&
+		    (maps->states[slot].health != FP_HEALTH_DOWN ||
+		     maps->states[slot].changed_ns > time_ns))
+			return false;
+	return is_silent(maps, index);
+}
+
+void snapshot_diagnose_past(const struct instance *instance, uint64_t time_ns,
+			    struct snapshot *snapshot)
+{
+	for (size_t i = 0; !instance->native && i < FP_MAX_PORTS; i++)
+		if (instance->maps.config->ports[i].ifindex &&
+		    is_down_since(&instance->maps, i, time_ns))
 			diagnose_port(instance, i, snapshot);
 }

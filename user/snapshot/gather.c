@@ -79,12 +79,21 @@ static void abandon_open(struct gatherer *self)
 	skip(self);
 }
 
+/* A snapshot on a line of its own, however that is indented. */
+static bool is_whole(const char *text)
+{
+	const char *end = strrchr(text, '}');
+
+	return text[strspn(text, " \t")] == '{' && end && !end[1 + strspn(end + 1, " \t")] &&
+	       strstr(text, "\"fabprobe-snapshot\"");
+}
+
 /* Whether a document begins on this line. Says what the line is if it is no use. */
 static bool begins_document(struct gatherer *self, const char *text)
 {
 	const char *start = text + strspn(text, " \t");
 
-	if (self->skipping && (start > text || *start == '}' || *start == ']'))
+	if (self->skipping && (start > text || *start == '}' || *start == ']') && !is_whole(text))
 		return false;
 	self->skipping = false;
 	if (*start == '{' || *start == '[')
@@ -108,7 +117,8 @@ static int take_line(struct gatherer *self, char *line, size_t len)
 
 	len -= text - line;
 	/* JSON that runs over several lines indents all but the last, so this is something new. */
-	if (len && !strchr(" \t}]", text[0]) && !self->in_list)
+	if (self->open_line && !self->in_list && len &&
+	    (!strchr(" \t}]", text[0]) || is_whole(text)))
 		abandon_open(self);
 	if (!self->open_line) {
 		if (!begins_document(self, text))
@@ -130,11 +140,14 @@ static int take_line(struct gatherer *self, char *line, size_t len)
 	if (complete < 0) {
 		self->skipping = self->line > self->open_line;
 		skip(self);
+		/* It was the list before it that was broken. */
+		if (self->skipping && is_whole(text))
+			return take_line(self, text, len);
 	}
 	return complete > 0 ? take_document(self, doc) : 0;
 }
 
-static int gather_file(struct gatherer *self, struct input *input)
+static int gather_file(struct gatherer *self, struct input *input, int depth)
 {
 	int err = 0, more = 0;
 	size_t len;
@@ -152,7 +165,7 @@ static int gather_file(struct gatherer *self, struct input *input)
 		}
 		err = take_line(self, line, len);
 	}
-	if (more == -EFBIG)
+	if (more == -EFBIG && !depth)
 		return more;
 	/* What came before the damage still counts. */
 	if (more < 0)
@@ -163,6 +176,15 @@ static int gather_file(struct gatherer *self, struct input *input)
 }
 
 static int gather(struct gatherer *self, const char *path, int depth);
+
+/* What was named must be readable. What was only found in a folder need not be. */
+static int pass_over(struct gatherer *self, int err, int depth)
+{
+	if (!depth)
+		return err;
+	skip(self);
+	return 0;
+}
 
 static int is_visible(const struct dirent *entry)
 {
@@ -175,7 +197,7 @@ static int gather_folder(struct gatherer *self, const char *path, int depth)
 	int count = scandir(path, &entries, is_visible, versionsort), err = 0;
 
 	if (count < 0)
-		return fail_input("cannot read %s: %m", path);
+		return pass_over(self, fail_input("cannot read %s: %m", path), depth);
 	for (int i = 0; i < count; i++) {
 		AUTO_FREE char *inner = xasprintf("%s/%s", path, entries[i]->d_name);
 
@@ -201,10 +223,8 @@ static int gather(struct gatherer *self, const char *path, int depth)
 	else
 		err = input_open_text(path, MAX_FILE_BYTES, &input);
 	if (!err)
-		return gather_file(self, input);
-	if (depth)
-		skip(self);
-	return depth ? 0 : err;
+		return gather_file(self, input, depth);
+	return pass_over(self, err, depth);
 }
 
 int snapshots_gather(const char *path, const struct snapshot_sink *sink)

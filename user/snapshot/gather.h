@@ -17,5 +17,5 @@ struct snapshot_sink {
 	void *context;
 };
 
-/* Fails only if `path` itself cannot be opened, or the sink fails. */
+/* Fails only if `path` itself cannot be opened or is past a limit, or the sink fails. */
 int snapshots_gather(const char *path, const struct snapshot_sink *sink);

@@ -155,6 +155,9 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 		     struct snapshot *snapshot);
 /* The part of that which looks at the node itself: its ports and stalls. */
 void snapshot_diagnose(const struct instance *instance, struct snapshot *snapshot);
+/* Only of ports whose present trouble had begun by then. */
+void snapshot_diagnose_past(const struct instance *instance, uint64_t time_ns,
+			    struct snapshot *snapshot);
 
 void snapshot_write(const struct snapshot *snapshot, FILE *out);
 /* As keys of an object that is open. */
