@@ -182,4 +182,36 @@ test_names_stay_text_and_colour_stays_on_terminals() {
 	! grep -q $'\e' screen || fail "NO_COLOR was ignored"
 }
 
+test_what_follows_a_broken_line_or_lies_beside_a_broken_file_is_read() {
+	dead 'over("spine1:")' >good
+	{ printf '[' && head -c 150 good && echo && cat good; } >list
+	{ head -c 150 good && echo && sed 's/^/  /' good; } >indented
+	mkdir folder
+	cp good folder/b
+	truncate -s 65M folder/a
+	for input in list indented folder; do
+		finds "fail switch_not_forwarding spine1" $input
+		holds '.summary.nodes == 4 and (.notes | length) == 1'
+	done
+}
+
+test_a_moment_of_outage_does_not_hide_lasting_loss() {
+	local link="h1:eth1 leaf1:Ethernet8"
+	snapshots 'if over("h1:") then .no_carrier = 20 | .outages = 1 | .lost = 1 else . end' | finds "warn link_down $link" -
+	snapshots 'if over("h1:") then .no_carrier = 20 | .outages = 1 | .lost = (.sent * 0.3 | floor) else . end' | finds "fail link_lossy $link" -
+}
+
+test_a_dead_port_does_not_make_its_lossy_neighbours_dead() {
+	fabprobe generate --planes 3 --leaves 2 --spines 2 --hosts 2 >fabric.yaml
+	FABRIC=fabric.yaml dead 'over("h1:")' | finds "fail nic_failing h1" -
+	FABRIC=fabric.yaml snapshots 'if over("h1:eth1") then .lost = .sent elif over("h1:") then .lost = (.sent / 100 | floor) else . end' >mixed
+	run 1 fabprobe report mixed --json
+	holds '[.findings[].kind] == ["link_down", "link_lossy", "link_lossy"]'
+}
+
+test_only_the_snapshots_that_are_used_count_towards_sampling() {
+	snapshots | jq -c '.sampling = {sflow: {senders: 1, sample_rate: 100, received: 10}} | (.time_ms -= 1000), .' | finds "" -
+	holds '.sampling.sflow | .senders == 4 and .received == 40'
+}
+
 run_tests

@@ -107,8 +107,17 @@ test_loss_only_during_an_incast_is_congestion_and_not_a_bad_link() {
 	incast_on spine1:Ethernet0 3 1 <lossy | finds "warn link_congested $link" -
 	holds '.incasts[0] | .probes_lost == 120 and .probe_rtt_ns == 900000'
 	incast_on spine1:Ethernet0 7 1 <lossy | finds "warn link_lossy $link" -
+	jq -c '.paths[].lost *= 10' lossy | incast_on spine1:Ethernet0 3 1 | finds "fail link_lossy $link" -
 	incast_on spine1:Ethernet0 0 10 <lossy | finds "warn link_lossy $link" -
 	contains out "congested nearly all that time"
+}
+
+test_what_two_collectors_saw_at_one_port_is_one_incast() {
+	snapshots | incast_on spine1:Ethernet0 3 1 | jq -c 'select(.node == "h1") | ., (.node = "collector" | .paths = [] | .incasts[0].time += 20)' >twice
+	run 0 fabprobe report twice --json
+	holds '.incasts | length == 1'
+	jq -c 'select(.node == "collector").incasts[0].time += 2000' twice | run 0 fabprobe report - --json
+	holds '.incasts | length == 2'
 }
 
 run_tests

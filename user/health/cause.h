@@ -105,6 +105,8 @@ void loss_locate(const struct fleet *fleet, const struct loss_question *question
 /* Judges the paths whose verdict is not silent by their round-trip time, and covers the slow. */
 void delay_locate(const struct fleet *fleet, uint8_t *verdicts, causes_t *causes);
 
+/* A part that was down for a moment, and goes on losing, is lossy rather than recovered. */
+void causes_drop_lesser_outages(const struct fleet *fleet, causes_t *causes);
 /* Leaves no cause on a facet, and at most one failure on a part. */
 void causes_merge_facets(const struct fleet *fleet, causes_t *causes);
 /* Drops the unknown ways that a named part explains, and joins those that share an end. */

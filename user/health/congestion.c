@@ -88,11 +88,13 @@ static void explain(const struct fleet *fleet, const congested_t *all, struct fi
 	for_each_path_of(user, fleet, link) {
 		const struct path_detail *detail = path_detail(fleet, user->id);
 
+		/* Not every loss has an episode: a path that loses most has none. */
+		if (fleet->paths.items[user->id].role != ROLE_LEG)
+			lost += fleet->paths.items[user->id].lost;
 		for (size_t i = 0; i < detail->episode_count; i++) {
 			const struct episode *episode =
 				&fleet->episodes.items[detail->first_episode + i];
 
-			lost += episode->lost;
 			during += is_congested(all, link, episode->time_ms, episode->len_ms) ?
 					  episode->lost :
 					  0;

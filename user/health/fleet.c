@@ -388,7 +388,7 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 	add_ports(fleet, snapshot);
 	wiring_add(fleet, snapshot);
 	add_nics(fleet, snapshot);
-	sights_add(&fleet->sights, &snapshot->sights);
+	vec_push(&fleet->sights, { snapshot->sights, reporter });
 	ib_ports_copy(&snapshot->ib_ports, reporter, arena, &fleet->ib_ports);
 	vec_for_each(stall, &snapshot->stalls)
 		vec_push(&fleet->stalls,
@@ -413,6 +413,7 @@ void fleet_free(struct fleet *fleet)
 	vec_free(&fleet->reporters);
 	vec_free(&fleet->paths);
 	vec_free(&fleet->details);
+	vec_free(&fleet->sights);
 	vec_free(&fleet->stalls);
 	vec_free(&fleet->incasts);
 	vec_free(&fleet->wires);

@@ -116,6 +116,11 @@ struct reporter {
 	uint64_t window_ms;
 };
 
+struct fleet_sights {
+	struct sights sights;
+	uint32_t reporter;
+};
+
 struct fleet_stall {
 	struct snapshot_stall stall;
 	uint32_t reporter;
@@ -158,7 +163,7 @@ struct fleet {
 	VEC(struct fleet_wire) wires;
 	VEC(struct episode) episodes;
 	VEC(struct fleet_nic) congested_nics;
-	struct sights sights;
+	VEC(struct fleet_sights) sights;
 	ib_ports_t ib_ports;
 	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
 	crossings_t crossings;

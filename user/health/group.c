@@ -10,6 +10,7 @@
 
 struct member {
 	uint32_t cause;
+	enum symptom symptom;
 	uint64_t key;
 };
 
@@ -41,7 +42,8 @@ static void list_members(struct grouping *grouping, uint32_t node)
 	grouping->members.count = 0;
 	for_each_link_of(link, grouping->fleet, node)
 		if (cause_of(grouping, *link))
-			vec_push(&grouping->members, { grouping->cause_of[*link] - 1 });
+			vec_push(&grouping->members, { grouping->cause_of[*link] - 1,
+						       cause_of(grouping, *link)->symptom });
 }
 
 /* Replaces the members with one cause, which has their worst symptom and their mean loss. */
@@ -65,8 +67,7 @@ static struct cause *fold(struct grouping *grouping, const struct member *member
 	return vec_push(grouping->causes, sum);
 }
 
-/* Nearly every link of a switch is bad, if at different rates or a moment apart: it is the switch.
- */
+/* Nearly every link of a switch is bad, if not all alike: it is the switch. */
 static void group_switch(struct grouping *grouping, uint32_t node)
 {
 	const struct fleet *fleet = grouping->fleet;
@@ -94,10 +95,13 @@ static void group_switch(struct grouping *grouping, uint32_t node)
 	sum->loss_high = 1 - (1 - common) * (1 - sum->loss_high * (double)bad / (double)links);
 }
 
+/* A dead link and a lossy one are never one group: each must keep its own harm. */
 static int by_key(const void *first, const void *second)
 {
 	const struct member *a = first, *b = second;
 
+	if (a->symptom != b->symptom)
+		return COMPARE(a->symptom, b->symptom);
 	return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->cause, b->cause);
 }
 
@@ -111,6 +115,7 @@ static void group_together(struct grouping *grouping, uint32_t node)
 	vec_sort(&grouping->members, by_key);
 	for (size_t first = 0, end; first < grouping->members.count; first = end) {
 		for (end = first + 1; end < grouping->members.count &&
+				      members[end].symptom == members[first].symptom &&
 				      members[end].key <= members[first].key + TOGETHER_MS;)
 			end++;
 		if (members[first].key && end - first >= MIN_TOGETHER)
@@ -138,8 +143,9 @@ static void group_nics(struct grouping *grouping, uint32_t node)
 	for (size_t first = 0, end; first < grouping->members.count; first = end) {
 		size_t ports = 0;
 
-		for (end = first + 1;
-		     end < grouping->members.count && members[end].key == members[first].key;)
+		for (end = first + 1; end < grouping->members.count &&
+				      members[end].symptom == members[first].symptom &&
+				      members[end].key == members[first].key;)
 			end++;
 		for_each_link_of(link, grouping->fleet, node)
 			ports += nic_of(grouping->fleet, *link, node) == members[first].key;

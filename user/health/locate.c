@@ -238,6 +238,7 @@ void locate(const struct fleet *fleet, double min_loss, struct located *located)
 		locate_by_cover(&stages, SYMPTOM_DUPLICATION);
 		locate_by_cover(&stages, SYMPTOM_REORDERING);
 	}
+	causes_drop_lesser_outages(fleet, &located->causes);
 	if (fleet->facet_starts) {
 		causes_merge_facets(fleet, &located->causes);
 		causes_merge_gaps(fleet, &located->causes);

@@ -2,7 +2,10 @@
 /* One cause is one finding: folds facets into their parts, and unknown ways into what explains
  * them. */
 #include "user/health/cause.h"
+#include "user/health/wording.h"
 #include "user/util/sets.h"
+
+#define LEAST_LASTING_LOSS 0.01
 
 static bool are_one(const struct cause *a, const struct cause *b)
 {
@@ -37,6 +40,29 @@ static void absorb(struct cause *kept, struct cause *more)
 	kept->from_end = kept->from_end == more->from_end ? kept->from_end : 0;
 	kept->transit &= more->transit;
 	kept->strand |= more->strand;
+}
+
+/* More than the outage could leave behind on paths that are probed too seldom to call it one. */
+static bool outweighs(const struct cause *loss, const struct cause *outage)
+{
+	const struct probe_counts *counts = &outage->evidence.counts;
+
+	return loss->loss_low >
+	       LEAST_LASTING_LOSS + 2 * (double)counts->outage_lost / (double)MAX(counts->sent, 1);
+}
+
+void causes_drop_lesser_outages(const struct fleet *fleet, causes_t *causes)
+{
+	vec_for_each(outage, causes) {
+		if (outage->symptom != SYMPTOM_OUTAGE || outage->shape != CAUSE_PART ||
+		    cause_is_flapping(outage))
+			continue;
+		vec_for_each(loss, causes)
+			if (loss->symptom == SYMPTOM_LOSS && loss->shape == CAUSE_PART &&
+			    part_base(fleet, loss->part) == part_base(fleet, outage->part) &&
+			    outweighs(loss, outage))
+				outage->shape = CAUSE_ABSORBED;
+	}
 }
 
 static void rebase(const struct fleet *fleet, struct cause *cause)
@@ -135,7 +161,9 @@ static bool merge_at_busiest(const struct fleet *fleet, causes_t *causes, enum s
 	vec_for_each(cause, causes)
 		for (int end = 0; end < 2 && is_routed_gap(fleet, cause) && are_one(cause, &model);
 		     end++)
-			if (++counts[part_node(fleet, cause->part, end)] > counts[busiest])
+			if ((!end || part_node(fleet, cause->part, 0) !=
+					     part_node(fleet, cause->part, 1)) &&
+			    ++counts[part_node(fleet, cause->part, end)] > counts[busiest])
 				busiest = part_node(fleet, cause->part, end);
 	vec_for_each(cause, causes) {
 		if (!is_routed_gap(fleet, cause) || !are_one(cause, &model) ||

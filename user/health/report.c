@@ -233,7 +233,9 @@ static void add_congestion(struct maker *maker)
 		if (is_used(fleet, entry->reporter))
 			nic_roles_add(&maker->report->nic_roles, &entry->nic);
 	nic_roles_sort(&maker->report->nic_roles);
-	maker->report->sights = fleet->sights;
+	vec_for_each(entry, &fleet->sights)
+		if (is_used(fleet, entry->reporter))
+			sights_add(&maker->report->sights, &entry->sights);
 }
 
 static void add_wiring(struct maker *maker, const struct fleet *whole)

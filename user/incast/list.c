@@ -104,12 +104,26 @@ static int by_destination_then_worth(const void *first, const void *second)
 	return order ? order : COMPARE(b->bps, a->bps);
 }
 
-static bool overlap(const struct incast *a, const struct incast *b)
+static bool overlap(const struct incast *a, const struct incast *b, double slack_ms)
 {
-	double slack_ms = a->duration_error_ms + b->duration_error_ms;
-
 	return (double)a->time_ms <= (double)b->time_ms + b->duration_ms + slack_ms &&
 	       (double)b->time_ms <= (double)a->time_ms + a->duration_ms + slack_ms;
+}
+
+/* At one port they are one only if two collectors heard of it; otherwise it has recurred. */
+static bool are_one(const struct incast *a, const struct incast *b)
+{
+	if (!compare_places(a, b))
+		return overlap(a, b, 0);
+	return !a->collision && overlap(a, b, a->duration_error_ms + b->duration_error_ms);
+}
+
+static bool is_listed(const char *list, const char *item)
+{
+	AUTO_FREE char *all = xasprintf(", %s, ", list ? list : ""),
+		       *one = xasprintf(", %s, ", item);
+
+	return strstr(all, one);
 }
 
 static void absorb(struct incast *kept, const struct incast *more, struct arena *arena)
@@ -117,7 +131,7 @@ static void absorb(struct incast *kept, const struct incast *more, struct arena 
 	const char *place =
 		more->witness == WITNESS_TRIMMING ? "trimming" : incast_place_text(more, arena);
 
-	if (place && !(kept->also_seen && strstr(kept->also_seen, place)))
+	if (place && compare_places(kept, more) && !is_listed(kept->also_seen, place))
 		kept->also_seen = kept->also_seen ?
 					  arena_printf(arena, "%s, %s", kept->also_seen, place) :
 					  place;
@@ -134,10 +148,8 @@ void incasts_merge(incasts_t *incasts, struct arena *arena)
 
 		if (kept && compare_destinations(&incasts->items[first], incast))
 			first = kept;
-		for (like = incast->collision ? kept : first; like < kept; like++)
-			if (compare_places(&incasts->items[like], incast) &&
-			    overlap(&incasts->items[like], incast))
-				break;
+		for (like = first; like < kept && !are_one(&incasts->items[like], incast);)
+			like++;
 		if (like < kept)
 			absorb(&incasts->items[like], incast, arena);
 		else

@@ -27,7 +27,7 @@ static struct doc *add(struct json_parser *parser, enum doc_kind kind)
 	*doc = parser->template;
 	doc->kind = kind;
 	if (++parser->values > MAX_VALUES)
-		parser->objection = "it has over 20 million values";
+		parser->objection = "it has over 8 million values";
 	if (!parser->depth)
 		return parser->root = doc;
 	if (parser->open[parser->depth - 1].doc->kind == DOC_LIST)
