@@ -54,6 +54,9 @@ static size_t printable_length(const unsigned char *text)
 	}
 	if (code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
 		return 0;
+	/* Neither YAML nor XML may hold these two. */
+	if (code == 0xfffe || code == 0xffff)
+		return 0;
 	/* Line separators, and the overrides that reorder what follows. */
 	return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ? 0 : len;
 }

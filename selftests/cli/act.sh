@@ -165,4 +165,44 @@ test_findings_as_metrics_and_the_rules_that_use_them() {
 	promtool test rules "$TOP/selftests/cli/alerts_test.yaml"
 }
 
+test_a_command_that_is_interrupted_or_fails_unseen_is_not_taken_for_done() {
+	dead 'over("spine1:")' >one
+	run 3 env --ignore-signal=CHLD fabprobe report one --exec 'exit 7'
+	contains err "exited with status 7"
+	# shellcheck disable=SC2016 # For that shell.
+	run 143 fabprobe report one --exec 'kill $PPID; sleep 600'
+	contains err "was interrupted"
+	run 1 fabprobe report one --exec 'cat >>actions'
+	acted_on spine1
+}
+
+test_a_link_that_nobody_can_see_is_not_released() {
+	dead 'over("leaf1:Ethernet0")' | run 1 fabprobe denylist -t "$FABRIC" -
+	TIME_MS=1798000700000 dead 'over("spine1:")' | run 1 fabprobe denylist -t "$FABRIC" - --json
+	holds 'any(.denied[]; . == {link: ["leaf1:Ethernet0", "spine1:Ethernet0"], reason: "held"})'
+	TIME_MS=1798001400000 snapshots | denies 0 ""
+}
+
+test_what_is_written_keeps_its_permissions_its_links_and_its_kind() {
+	snapshots >clean
+	install -m 640 /dev/null real.prom
+	ln -s real.prom link.prom
+	run 0 fabprobe report clean --metrics link.prom
+	same "$(stat -c '%a %F' real.prom link.prom | xargs)" "640 regular file 777 symbolic link"
+	mkfifo pipe
+	cat pipe >piped &
+	run 0 fabprobe report clean --metrics pipe
+	[[ -p pipe ]]
+	wait $!
+	cmp piped real.prom
+}
+
+test_any_name_can_be_remembered() {
+	dead 'over("spine1:")' | sed 's/spine1/a \\u2028 \\u0085\\ufffe\\uffff\\ufeff\\ud83d\\ude00/g' >odd
+	for _ in 1 2; do
+		run 1 fabprobe report odd --exec 'cat >>actions'
+	done
+	same "$(wc -l <actions)" 1
+}
+
 run_tests

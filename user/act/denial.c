@@ -78,6 +78,28 @@ static void deny_findings(struct denials *denials, const struct report *report,
 	}
 }
 
+/* A part that no probe got through has not been seen clean, so its time starts again. */
+static void hold_unseen(struct denials *denials, const struct report *report, struct memory *memory)
+{
+	const struct topology *topology = denials->topology;
+	AUTO_FREE bool *unseen = xcalloc(topology->links.count, sizeof(*unseen));
+
+	vec_for_each(unknown, &report->unknown) {
+		uint32_t port = topology_find_port(topology, unknown->link.ends[0]);
+
+		if (port != NONE && port_link(topology, port) && !unknown->unprobed)
+			unseen[topology->ports.items[port].link] = true;
+	}
+	for (uint32_t id = 0; id < memory->entries.count; id++) {
+		uint32_t port = topology_find_port(topology, names_text(&memory->keys, id));
+		struct recollection *entry = &memory->entries.items[id];
+
+		if (port != NONE && port_link(topology, port) &&
+		    unseen[topology->ports.items[port].link])
+			entry->time_ms = MAX(entry->time_ms, report->time_ms);
+	}
+}
+
 static void deny_held(struct denials *denials, struct memory *memory)
 {
 	for (uint32_t id = 0; id < memory->entries.count; id++) {
@@ -191,6 +213,7 @@ void denials_make(const struct topology *topology, const struct report *report,
 	deny_drained(denials);
 	deny_findings(denials, report, memory);
 	if (memory) {
+		hold_unseen(denials, report, memory);
 		memory_forget_before(memory, report->time_ms - MIN(report->time_ms, hold_ms));
 		deny_held(denials, memory);
 	}

@@ -10,6 +10,7 @@
 #include "loader/clock.h"
 #include "user/show/report.h"
 #include "user/state/memory.h"
+#include "user/util/stop.h"
 
 /* Both how long a command counts against the limit, and how long a finding must be gone to be new.
  */
@@ -72,9 +73,11 @@ static const char *run_command(struct actor *self, const struct finding *finding
 	if (err || !child)
 		return arena_printf(&self->arena, "could not start: %s", strerror(err));
 	while (!waitpid(child, &status, WNOHANG)) {
-		if (monotonic_ns() > deadline_ns) {
+		if (monotonic_ns() > deadline_ns || stop_requested()) {
 			kill(-child, SIGKILL);
 			waitpid(child, NULL, 0);
+			if (stop_requested())
+				return "was interrupted";
 			return arena_printf(&self->arena, "was killed after %s",
 					    format_duration(self->options->timeout_ns).text);
 		}
@@ -146,7 +149,7 @@ static int act_on_all(struct actor *self, const struct report *report)
 		const char *key = key_of(self, finding);
 
 		/* Rebooting a switch does not cure a wrong plan. */
-		if (err || finding->level == LEVEL_INFO ||
+		if (err || stop_requested() || finding->level == LEVEL_INFO ||
 		    !strcmp(finding->kind, "never_answered") || memory_get(&self->memory, key))
 			continue;
 		if (self->recent_runs < self->options->limit)
@@ -167,10 +170,14 @@ int exec_findings(const struct report *report, const struct exec_options *option
 	int err = memory_open(&self.memory, options->state, "fabprobe-exec");
 
 	self.now_ms = wall_ns() / FP_NS_PER_MS;
+	/* If our parent left this ignored, no command would have an exit status. */
+	signal(SIGCHLD, SIG_DFL);
+	stop_catch();
 	if (!err)
 		err = act_on_all(&self, report);
 	memory_close(&self.memory);
 	arena_free(&self.arena);
+	stop_obey();
 	if (!err && self.failed)
 		return fail_system(-ECANCELED,
 				   "--exec failed for %zu finding%s; the next run tries again",

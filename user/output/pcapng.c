@@ -85,8 +85,7 @@ static uint32_t describe_interface(struct pcapng *file, const char *name)
 int pcapng_open(struct pcapng *file, const char *path)
 {
 	static const char application[] = "fabprobe " FABPROBE_VERSION;
-	/* Headers carry remote keys and the start of the payload, so only the owner may read them.
-	 */
+	/* Headers may carry remote keys and payload, so a new file is for its owner alone. */
 	int fd = strcmp(path, "-") != 0 ?
 			 open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600) :
 			 dup(STDOUT_FILENO);

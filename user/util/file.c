@@ -1,17 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/util/file.h"
+
 #include <string.h>
+#include <sys/stat.h>
 
 int new_file_open(struct new_file *file, const char *path)
 {
+	struct stat old;
+	bool exists;
+
 	if (!strcmp(path, "-")) {
 		*file = (struct new_file){ stdout };
 		return 0;
 	}
-	*file = (struct new_file){ .path = xstrdup(path),
-				   .temporary = xasprintf("%s.%d.tmp", path, getpid()) };
+	exists = !stat(path, &old);
+	if (exists && !S_ISREG(old.st_mode)) {
+		*file = (struct new_file){ fopen(path, "we"), xstrdup(path) };
+		return file->stream ? 0 : fail_errno("cannot write %s", path);
+	}
+	*file = (struct new_file){ .path = exists ? realpath(path, NULL) : NULL };
+	if (!file->path)
+		file->path = xstrdup(path);
+	file->temporary = xasprintf("%s.%d.tmp", file->path, getpid());
 	file->stream = fopen(file->temporary, "wxe");
-	return file->stream ? 0 : fail_errno("cannot write %s", path);
+	if (!file->stream)
+		return fail_errno("cannot write %s", path);
+	/* As far as we may: only root can give a file away, and some file systems have no modes. */
+	if (exists) {
+		(void)!fchown(fileno(file->stream), old.st_uid, old.st_gid);
+		fchmod(fileno(file->stream), old.st_mode & ACCESSPERMS);
+	}
+	return 0;
 }
 
 int new_file_commit(struct new_file *file)
@@ -21,10 +40,12 @@ int new_file_commit(struct new_file *file)
 
 	if (!file->path)
 		return 0;
-	if (!fclose(TAKE(file->stream, NULL)) && !failed && !rename(file->temporary, file->path))
+	if (!fclose(TAKE(file->stream, NULL)) && !failed &&
+	    (!file->temporary || !rename(file->temporary, file->path)))
 		return 0;
 	err = fail_errno("cannot write %s", file->path);
-	unlink(file->temporary);
+	if (file->temporary)
+		unlink(file->temporary);
 	return err;
 }
 
@@ -32,7 +53,8 @@ void new_file_discard(struct new_file *file)
 {
 	if (file->stream && file->path) {
 		fclose(file->stream);
-		unlink(file->temporary);
+		if (file->temporary)
+			unlink(file->temporary);
 	}
 	free(file->path);
 	free(file->temporary);

@@ -12,7 +12,10 @@ struct new_file {
 	char *temporary;
 };
 
-/* "-" is stdout. */
+/*
+ * "-" is stdout, and a pipe or a device is written as it is. A file that is replaced keeps its
+ * permissions, and the symbolic links to it.
+ */
 int new_file_open(struct new_file *file, const char *path);
 /* Closes it and renames it into place. On failure the old file, if any, is untouched. */
 int new_file_commit(struct new_file *file);
