@@ -135,4 +135,69 @@ for prefix in set(re.findall(r"fc00:[0-9a-f:]*::/48", sys.stdin.read())): print(
 		.destination | test(if $colour == "green" then ":d000:" else ":e009:d001" end))'
 }
 
+test_assigned_blocks_are_free_whole_and_as_long_as_asked() {
+	fabprobe generate --planes 2 --leaves 2 --spines 2 --hosts 1 --json >whole.json
+	jq '(.nodes[] | .. | select(.sid? // "" | startswith("fcbb:bbbc"))) |= del(.sid) | .nodes["p2-spine2"].drained = true' whole.json >half.json
+	run 0 fabprobe import half.json --assign --json
+	holds '[.nodes | to_entries[] | select(.value.sid) | .key[:2] + .value.sid[4:9]] | unique == ["p1:bbbb", "p2:bbbc"]'
+	refuses 2 "--block has 48 bits" fabprobe import half.json --assign --block fc00:1:2::/48
+	cables_csv | run 0 fabprobe import - --assign --block fc00:1:2::/48 --json
+	holds '.block_bits == 48 and .nodes.leaf1.sid == "fc00:1:2:1001::/64"'
+}
+
+test_a_switch_without_a_un_needs_the_uas_that_face_it() {
+	fabprobe generate --leaves 2 --spines 1 --hosts 1 --json | jq 'del(.nodes.spine1.sid)' >bare.json
+	jq '.nodes.spine1.ports = {swp1: {sid: "fcbb:bbbb:e001::/48"}, swp2: {sid: "fcbb:bbbb:e002::/48"}}' bare.json | run 0 fabprobe import -
+	contains err "spine1 has no uN"
+	jq '.nodes["leaf1", "leaf2"].ports.swp1.sid = "fcbb:bbbb:e001::/48"' bare.json | run 0 fabprobe import -
+	! grep "no uN" err || fail "it is reached by uAs"
+}
+
+test_damage_is_refused_rather_than_passed_over() {
+	cables_csv | sed '3s/swp2/"swp2/' >open.csv
+	refuses 2 "open.csv:3: a quote is never closed" fabprobe import open.csv
+	mkdir folder
+	cables_csv >folder/a.csv
+	cables_csv | gzip | head -c 60 >folder/b.csv.gz
+	refuses 2 "b.csv.gz: the gzip data is cut short" fabprobe import folder
+	refuses 2 "is not JSON" fabprobe import folder/a.csv --format dot --json
+}
+
+test_our_own_file_stands_and_is_known_by_its_short_names() {
+	cables_csv >cables.csv
+	fabprobe import cables.csv --json 2>err | sed 's/leaf1/&.example.net/g' |
+		jq -cS 'del(.block_bits) | .nodes.spine1.role = "switch" | .nodes.spine1.agent = "10.0.0.1"' >own.json
+	cables "${CABLES//leaf1/leaf1.example.net}" own.json cables.csv
+	holds '.nodes.spine1.role == "switch"'
+	jq '.nodes.spine1.agent = "10.0.0.2" | .nodes.spine1.ports.swp1.ifindex = 7' own.json | fabprobe import - --format sflow-rt >other.json 2>err
+	run 1 fabprobe import own.json other.json --json
+	contains err "spine1 has the agent 10.0.0.2 here, and 10.0.0.1 elsewhere"
+	holds '.nodes.spine1.agent == "10.0.0.1"'
+}
+
+test_ordinary_variations_change_nothing() {
+	lab_folder lab
+	sed -i 's/ip addr add 2001:db8:2::2.64 dev eth1/ip addr add dev eth1 2001:db8:2::2\/64/
+		s/^    oob-mgmt: .*/&\n    unused:\n      env:\n        VERSION: 2/' lab/topology.clab.yml
+	printf 'interface eth0\n ip address dhcp\ninterface eth1.7\n ip address 10.0.0.0/31\n' >>lab/leaf2/frr.conf
+	printf 'interface eth2.7\n ip address 10.0.0.1/31\n' >>lab/spine1/frr.conf
+	lab_folder plain
+	fabprobe import plain >clean 2>err
+	run 0 fabprobe import lab
+	diff out clean
+	cables_csv | cut -d, -f1-4 | sed '1c Device A,Termination A,Device B,Termination B' >netbox.csv
+	cat netbox.csv netbox.csv | cables "$CABLES" -
+}
+
+test_the_chips_of_a_modular_switch_stay_apart() {
+	cat >fabric.txt <<-EOF
+		switchguid=0x1
+		Switch 40 "S-1" # "MF0;big:CS8500/L01/U1"
+		[1] "S-2"[1] # "MF0;big:CS8500/S01/U1" lid 2 4xHDR
+		Switch 40 "S-2" # "MF0;big:CS8500/S01/U1"
+		[1] "S-1"[1] # "MF0;big:CS8500/L01/U1" lid 1 4xHDR
+	EOF
+	cables "S-1:1 S-2:1" fabric.txt
+}
+
 run_tests

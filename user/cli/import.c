@@ -23,7 +23,7 @@ static struct {
 static void summarise(const struct survey *survey, const struct topology *topology,
 		      const struct assignment *assignment)
 {
-	AUTO_FREE uint32_t *planes = topology_planes(topology);
+	AUTO_FREE uint32_t *planes = topology_planes(topology, CABLES_ALL);
 	size_t roles[ROLE_COUNT] = {}, plane_count = 0;
 
 	for (uint32_t node = 0; node < topology->nodes.count; node++) {
@@ -48,20 +48,34 @@ static void summarise(const struct survey *survey, const struct topology *topolo
 		notice("--assign chooses the SIDs that are missing");
 }
 
+static int read_block(struct sid *block)
+{
+	int len;
+
+	if (parse_address(args.block, &block->addr, &len) || addr_is_ipv4(&block->addr) ||
+	    (len >= 0 && (!len || len > 112 || len % 8)))
+		return fail_input(
+			"--block is \"%s\"; write an IPv6 prefix of whole bytes, such as fcbb:bbbb::/32",
+			args.block);
+	block->len = MAX(len, 0);
+	return 0;
+}
+
 static int run(const struct invocation *call)
 {
 	CLEANUP(assignment_free) struct assignment assignment = {};
 	CLEANUP(survey_free) struct survey survey = {};
 	AUTO_TOPOLOGY struct topology *topology = NULL;
-	union fp_addr block;
-	int err = 0;
+	struct sid block;
+	int err = read_block(&block);
 
-	if (parse_address(args.block, &block, NULL) || addr_is_ipv4(&block))
-		return fail_input("--block is \"%s\"; write an IPv6 prefix such as fcbb:bbbb::/32",
-				  args.block);
+	if (err)
+		return err;
 	if (args.dialect != UNSET && (!args.assign || args.output || call->json))
 		return fail_input(
 			"--config goes with --assign, and is printed instead of the topology");
+	if (args.output == OUTPUT_DOT && call->json)
+		return fail_input("--format dot is not JSON; give it or --json");
 	for (size_t i = 0; i < call->operand_count && !err; i++)
 		err = import_path(&survey, call->operands[i]);
 	if (!err)

@@ -105,6 +105,9 @@ static int save_plans(struct job *job)
 {
 	int err = 0;
 
+	if (!strcmp(args.out, "-"))
+		return fail_input(
+			"--out takes a folder; for one plan on stdout, give --node and --json");
 	if (mkdir(args.out, 0777) && errno != EEXIST)
 		return fail_errno("cannot create %s", args.out);
 	for (uint32_t node = NONE; !err && plan_next(job, &node);)

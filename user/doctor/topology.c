@@ -9,7 +9,7 @@
 static void check_blocks(struct checkup *checkup)
 {
 	const struct topology *topology = checkup->topology;
-	AUTO_FREE uint32_t *planes = topology_planes(topology),
+	AUTO_FREE uint32_t *planes = topology_planes(topology, CABLES_ALL),
 			   *named_by = xcalloc(topology->nodes.count, sizeof(*named_by));
 	CLEANUP(names_free) struct names blocks = {};
 	AUTO_VEC(uint32_t) owners = {};

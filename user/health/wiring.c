@@ -119,7 +119,7 @@ static const char *place_text(struct teller *self, const struct fleet_wire *wire
 		return text;
 	if (node == NONE)
 		return ", a switch that the topology does not have";
-	self->planes = self->planes ? self->planes : topology_planes(topology);
+	self->planes = self->planes ? self->planes : topology_planes(topology, CABLES_ALL);
 	if (self->planes[node] != self->planes[topology->ports.items[meant].node])
 		text = ", in another plane";
 	if (port != NONE && port_link(topology, port))

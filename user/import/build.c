@@ -15,6 +15,7 @@ struct builder {
 	VEC(struct origin) link_origins;
 	struct names uns;
 	VEC(uint32_t) un_owners;
+	size_t own_nodes; /* that came from a file of ours */
 };
 
 #define conflict(self, origin, format, ...)                                             \
@@ -113,11 +114,29 @@ static uint32_t cabled_port(struct builder *self, const struct fact *fact)
 	return port != NONE && port_link(self->topology, port) ? port : NONE;
 }
 
-/* Two ports that share a tiny subnet are joined, if nothing else says where either goes. */
+static bool are_joined(struct builder *self, const char *a, const char *b, size_t links)
+{
+	uint32_t node = registry_node(&self->registry, a)->id,
+		 far = registry_node(&self->registry, b)->id;
+
+	if (node == NONE)
+		return false;
+	for_each_cabled_port(port, self->topology, node)
+		if (port_peer_node(self->topology, port) == far &&
+		    self->topology->ports.items[port].link < links)
+			return true;
+	return false;
+}
+
+/*
+ * Two ports that share a tiny subnet are joined, if nothing else says where either goes. Between
+ * nodes that have a cable on file, it is more likely a subinterface or a bond.
+ */
 static void infer_cables(struct builder *self)
 {
 	CLEANUP(names_free) struct names subnets = {};
 	AUTO_VEC(const struct fact *) firsts = {};
+	size_t on_file = self->topology->links.count;
 
 	vec_for_each(fact, &self->survey->facts) {
 		union fp_addr subnet = fact->sid.addr;
@@ -133,7 +152,8 @@ static void infer_cables(struct builder *self)
 			vec_push(&firsts, fact);
 		other = firsts.items[id];
 		if (!addr_equal(&other->sid.addr, &fact->sid.addr) &&
-		    other->sid.len == fact->sid.len && cabled_port(self, other) == NONE)
+		    other->sid.len == fact->sid.len && cabled_port(self, other) == NONE &&
+		    !are_joined(self, fact->node, other->node, on_file))
 			add_cable(self, &(struct cable){ { { other->node, other->port },
 							   { fact->node, fact->port } },
 							 .origin = fact->origin });
@@ -203,6 +223,56 @@ static void set_decap(struct builder *self, uint32_t id, const struct fact *fact
 		node->decap_vrf = vrf;
 }
 
+static void set_vrf(struct builder *self, uint32_t port, const struct fact *fact)
+{
+	const char *vrf = vrf_named(self->topology, fact->text),
+		   *known = port_detail(self->topology, port)->vrf;
+
+	if (vrf && known && !same_vrf(vrf, known))
+		conflict(self, fact->origin, "%s is in VRF %s here, and in %s elsewhere",
+			 port_name(self->topology, port), vrf, known);
+	else if (vrf)
+		topology_edit_port(self->topology, port)->vrf = vrf;
+}
+
+static void set_ifindex(struct builder *self, uint32_t port, const struct fact *fact)
+{
+	uint32_t known = port_detail(self->topology, port)->ifindex;
+
+	if (!known)
+		topology_edit_port(self->topology, port)->ifindex = fact->number;
+	else if (known != fact->number)
+		conflict(self, fact->origin, "%s has the ifindex %u here, and %u elsewhere",
+			 port_name(self->topology, port), (uint32_t)fact->number, known);
+}
+
+static void set_agent(struct builder *self, uint32_t id, const struct fact *fact)
+{
+	union fp_addr *known = &self->topology->nodes.items[id].agent;
+
+	if (addr_is_zero(known))
+		*known = fact->sid.addr;
+	else if (!addr_equal(known, &fact->sid.addr))
+		conflict(self, fact->origin, "%s has the agent %s here, and %s elsewhere",
+			 node_name(self->topology, id), format_address(&fact->sid.addr).text,
+			 format_address(known).text);
+}
+
+static void set_block_bits(struct builder *self)
+{
+	bool known = self->un_owners.count;
+
+	vec_for_each(fact, &self->survey->facts) {
+		if (fact->kind != FACT_UN || !fact->number)
+			continue;
+		if (!TAKE(known, true))
+			self->topology->block_bits = fact->number;
+		else if (fact->number != self->topology->block_bits)
+			conflict(self, fact->origin, "a block has %u bits here, and %u elsewhere",
+				 (uint32_t)fact->number, self->topology->block_bits);
+	}
+}
+
 static void take_port_fact(struct builder *self, uint32_t port, const struct fact *fact)
 {
 	struct topology *topology = self->topology;
@@ -212,10 +282,10 @@ static void take_port_fact(struct builder *self, uint32_t port, const struct fac
 			port_name(topology, port));
 	else if (fact->kind == FACT_ADDRESS)
 		topology_add_address(topology, port, &fact->sid.addr);
-	else if (fact->kind == FACT_VRF && vrf_named(topology, fact->text))
-		topology_edit_port(topology, port)->vrf = vrf_named(topology, fact->text);
+	else if (fact->kind == FACT_VRF)
+		set_vrf(self, port, fact);
 	else if (fact->kind == FACT_IFINDEX)
-		topology_edit_port(topology, port)->ifindex = fact->number;
+		set_ifindex(self, port, fact);
 	else if (fact->kind == FACT_SPEED)
 		set_speed(self, &topology->links.items[topology->ports.items[port].link],
 			  fact->number, fact->origin);
@@ -268,7 +338,7 @@ static void take_fact(struct builder *self, const struct fact *fact, int round)
 	else if (fact->kind == FACT_USD)
 		node->usd = true;
 	else if (fact->kind == FACT_AGENT)
-		node->agent = fact->sid.addr;
+		set_agent(self, id, fact);
 }
 
 static bool has_neighbour(const struct topology *topology, uint32_t node, enum role role)
@@ -287,7 +357,7 @@ static void assign_tiers(struct builder *self, enum role role, enum role beside)
 		struct topo_node *node =
 			known->id == NONE ? NULL : &self->topology->nodes.items[known->id];
 
-		if (node && node->role == ROLE_SWITCH &&
+		if (node && known->id >= self->own_nodes && node->role == ROLE_SWITCH &&
 		    (node_tier(known) == role ||
 		     has_neighbour(self->topology, known->id, beside)) &&
 		    !(known->role == ROLE_SWITCH && strcasestr(known->name, "super")))
@@ -363,14 +433,10 @@ int survey_build(struct survey *survey, const char *name, struct topology **buil
 	struct builder self = { survey, .topology = survey->native ? TAKE(survey->native, NULL) :
 								     topology_new(name) };
 
-	for (uint32_t id = 0; id < self.topology->nodes.count; id++)
-		registry_node(&self.registry, node_name(self.topology, id))->role =
-			self.topology->nodes.items[id].role;
-	registry_make(survey, &self.registry);
+	self.own_nodes = self.topology->nodes.count;
+	registry_make(survey, self.topology, &self.registry);
 	start_from_native(&self);
-	vec_for_each(fact, &survey->facts)
-		if (fact->kind == FACT_UN && fact->number)
-			self.topology->block_bits = fact->number;
+	set_block_bits(&self);
 	vec_for_each(cable, &survey->cables)
 		add_cable(&self, cable);
 	infer_cables(&self);

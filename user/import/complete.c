@@ -23,13 +23,16 @@ static const char *way_home_problem(const struct topology *topology, uint32_t po
 	return path_along(topology, &(struct way){ { port }, 1 }, &path);
 }
 
-/* Every switch beside it must have a uA toward it. */
+/* Without one, every switch beside it must have a uA toward it, and it one toward each host. */
 static bool needs_un(const struct topology *topology, uint32_t node)
 {
 	if (topology->nodes.items[node].role == ROLE_HOST || topology->nodes.items[node].sid.len)
 		return false;
 	for_each_cabled_port(port, topology, node)
-		if (!port_detail(topology, port)->sid.len)
+		if (!port_detail(topology, port_is_host(topology, port_peer(topology, port)) ?
+						   port :
+						   port_peer(topology, port))
+			     ->sid.len)
 			return true;
 	return false;
 }
@@ -59,9 +62,10 @@ void list_missing(struct survey *survey, const struct topology *topology)
 	/* Between reflectors, the switches need nothing. */
 	for (uint32_t node = 0; node < topology->nodes.count && (!plain || plain < hosts); node++)
 		if (needs_un(topology, node))
-			survey_remark(survey, REMARK_MISSING,
-				      "%s has no uN, nor a uA on every port",
-				      node_name(topology, node));
+			survey_remark(
+				survey, REMARK_MISSING,
+				"%s has no uN, nor a uA on every port that faces it or its hosts",
+				node_name(topology, node));
 	if (topology->dscp < 0)
 		survey_remark(
 			survey, REMARK_MISSING,
@@ -70,7 +74,7 @@ void list_missing(struct survey *survey, const struct topology *topology)
 
 struct assigner {
 	struct topology *topology;
-	struct names taken; /* every SID of the fabric */
+	struct names taken; /* every SID of the fabric, and every block */
 	uint32_t *planes;
 	struct sid *blocks; /* by plane, with the last uSID given out */
 };
@@ -82,6 +86,7 @@ static void note_sid(struct assigner *self, uint32_t node, const struct sid *sid
 	if (!sid->len)
 		return;
 	names_add(&self->taken, (const char *)&sid->addr, sizeof(sid->addr));
+	names_add(&self->taken, (const char *)&sid->addr, self->topology->block_bits / 8);
 	if (!block->len)
 		memcpy(&block->addr, &sid->addr, (block->len = self->topology->block_bits) / 8);
 }
@@ -103,10 +108,9 @@ static int next_sid(const struct assigner *self, uint32_t node, uint32_t *usid, 
 	return 0;
 }
 
-static void choose_blocks(struct assigner *self, union fp_addr next)
+static void note_sids(struct assigner *self)
 {
 	const struct topology *topology = self->topology;
-	size_t last = topology->block_bits / 8 - 1;
 
 	for (uint32_t node = 0; node < topology->nodes.count; node++) {
 		note_sid(self, node, &topology->nodes.items[node].sid);
@@ -117,15 +121,31 @@ static void choose_blocks(struct assigner *self, union fp_addr next)
 			 is_host_link(topology, port) ? port_peer_node(topology, port) :
 							topology->ports.items[port].node,
 			 &port_detail(topology, port)->sid);
+}
+
+static int choose_blocks(struct assigner *self, struct sid next)
+{
+	struct topology *topology = self->topology;
+	size_t bytes;
+
+	if (next.len && next.len != topology->block_bits && self->taken.texts.count)
+		return fail_input("--block has %u bits, and the blocks of this fabric have %u",
+				  next.len, topology->block_bits);
+	topology->block_bits = next.len ? next.len : topology->block_bits;
+	bytes = topology->block_bits / 8;
 	for (uint32_t node = 0; node < topology->nodes.count; node++) {
-		if (self->blocks[self->planes[node]].len ||
-		    topology->nodes.items[node].role == ROLE_HOST)
+		struct sid *block = &self->blocks[self->planes[node]];
+
+		if (block->len || topology->nodes.items[node].role == ROLE_HOST)
 			continue;
-		self->blocks[self->planes[node]].len = topology->block_bits;
-		memcpy(&self->blocks[self->planes[node]].addr, &next, last + 1);
-		for (size_t byte = last; !++next.bytes[byte] && byte;)
-			byte--;
+		while (names_find(&self->taken, (const char *)&next.addr, bytes) != NONE)
+			for (size_t byte = bytes - 1; !++next.addr.bytes[byte] && byte;)
+				byte--;
+		names_add(&self->taken, (const char *)&next.addr, bytes);
+		memcpy(&block->addr, &next.addr, bytes);
+		block->len = topology->block_bits;
 	}
+	return 0;
 }
 
 static int assign_hosts(struct assigner *self, uint32_t leaf, struct assignment *assignment)
@@ -147,15 +167,16 @@ static int assign_hosts(struct assigner *self, uint32_t leaf, struct assignment 
 	return err;
 }
 
-int assign_sids(struct topology *topology, const union fp_addr *first_block,
+int assign_sids(struct topology *topology, const struct sid *first_block,
 		struct assignment *assignment)
 {
 	AUTO_FREE uint32_t *usids = xcalloc(topology->nodes.count, sizeof(*usids));
-	struct assigner self = { topology, .planes = topology_planes(topology),
+	struct assigner self = { topology, .planes = topology_planes(topology, CABLES_ALL),
 				 .blocks = xcalloc(topology->nodes.count, sizeof(struct sid)) };
-	int err = 0;
+	int err;
 
-	choose_blocks(&self, *first_block);
+	note_sids(&self);
+	err = choose_blocks(&self, *first_block);
 	for (uint32_t node = 0; node < topology->nodes.count && !err; node++) {
 		uint32_t *usid = &usids[self.planes[node]];
 

@@ -21,8 +21,11 @@ struct assignment {
 	VEC(uint32_t) host_ports; /* that were given a SID */
 };
 
-/* A plane keeps the block that it has; those without get `first_block` and the ones after it. */
-int assign_sids(struct topology *topology, const union fp_addr *first_block,
+/*
+ * A plane keeps the block that it has; those without get the free ones from `first_block` on. Its
+ * length may be 0, for the topology's.
+ */
+int assign_sids(struct topology *topology, const struct sid *first_block,
 		struct assignment *assignment);
 void assignment_free(struct assignment *assignment);
 void assignment_print(const struct topology *topology, const struct assignment *assignment,

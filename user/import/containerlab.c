@@ -59,6 +59,7 @@ static int read_command(struct survey *survey, const char *node, const struct do
 {
 	AUTO_FREE char *line = xstrdup(command->text ? command->text : "");
 	char *all[MAX_WORDS + 1], **words = all + 1;
+	const char *prefix;
 	struct fact fact = { FACT_ADDRESS, node, .origin = origin_of(command) };
 
 	if (split_words(line, all) < 4 || strcmp(all[0], "ip") != 0)
@@ -67,15 +68,19 @@ static int read_command(struct survey *survey, const char *node, const struct do
 		words++;
 	fact.port = word_after(words, "dev");
 	if (!fact.port || !words[2] ||
-	    !(abbreviates(words[1], "add") || abbreviates(words[1], "replace")) ||
-	    strchr(words[2], '$'))
+	    !(abbreviates(words[1], "add") || abbreviates(words[1], "replace")))
+		return 0;
+	prefix = fact.port == words[3] ? words[4] : words[2];
+	if (prefix && !strcmp(prefix, "local"))
+		prefix = word_after(words, "local");
+	if (!prefix || strchr(prefix, '$'))
 		return 0;
 	if (abbreviates(words[0], "address"))
-		return survey_prefix(survey, fact, words[2]);
+		return survey_prefix(survey, fact, prefix);
 	fact.kind = FACT_PORT_SID;
 	if (abbreviates(words[0], "route") && word_after(words, "action") &&
 	    !strncmp(word_after(words, "action"), "End.D", 5))
-		return survey_prefix(survey, fact, words[2]);
+		return survey_prefix(survey, fact, prefix);
 	return 0;
 }
 

@@ -39,6 +39,7 @@ static const char *const headings[COLUMNS] = {
 struct reader {
 	struct survey *survey; /* NULL while only the header is sought */
 	struct origin origin;
+	uint32_t ended_line; /* where the last row did */
 	struct arena row;
 	const char *cells[MAX_COLUMNS];
 	size_t count;
@@ -61,21 +62,25 @@ static bool lists_cables(const struct reader *self)
 	       self->positions[PORT_B];
 }
 
+static bool is_heading(struct reader *self, const char *text, enum column column)
+{
+	char *key = arena_alloc(&self->row, strlen(text) + 3), *end = key;
+
+	*end++ = ' ';
+	for (; *text; text++)
+		if (isalpha((uint8_t)*text))
+			*end++ = (char)tolower((uint8_t)*text);
+	*end = ' ';
+	return strstr(headings[column], key);
+}
+
 static void try_header(struct reader *self)
 {
 	memset(self->positions, 0, sizeof(self->positions));
-	for (size_t i = self->count; i--;) {
-		char *key = arena_alloc(&self->row, strlen(self->cells[i]) + 3), *end = key;
-
-		*end++ = ' ';
-		for (const char *at = self->cells[i]; *at; at++)
-			if (isalpha((uint8_t)*at))
-				*end++ = (char)tolower((uint8_t)*at);
-		*end = ' ';
+	for (size_t i = self->count; i--;)
 		for (enum column column = 0; column < COLUMNS; column++)
-			if (strstr(headings[column], key))
+			if (is_heading(self, self->cells[i], column))
 				self->positions[column] = i + 1;
-	}
 	self->has_header =
 		lists_cables(self) || (self->positions[DEVICE] && self->positions[DEVICE_TYPE]);
 }
@@ -102,7 +107,8 @@ static int take_cable(struct reader *self)
 
 	/* A blank row, or the header again where files were joined. */
 	if ((!cable.ends[0].port[0] && !cable.ends[1].node[0] && !cable.ends[1].port[0]) ||
-	    !strcasecmp(cable.ends[0].node, "StartDevice"))
+	    (is_heading(self, cell(self, NODE_A), NODE_A) &&
+	     is_heading(self, cell(self, PORT_A), PORT_A)))
 		return 0;
 	if (!is_interface(cell(self, TYPE_A)) || !is_interface(cell(self, TYPE_B))) {
 		survey_remark(self->survey, REMARK_LEFT_OUT,
@@ -131,6 +137,7 @@ static void on_row(int ending, void *context)
 			survey_fact(self->survey, (struct fact){ FACT_NODE, cell(self, DEVICE),
 								 .text = cell(self, DEVICE_TYPE),
 								 .origin = self->origin });
+	self->ended_line = self->origin.line;
 	self->count = 0;
 	arena_reset(&self->row);
 }
@@ -152,7 +159,10 @@ static void parse(struct reader *self, const char *text, char delimiter)
 		csv_parse(&parser, text, len, on_cell, on_row, self);
 		text += len;
 	}
-	csv_fini(&parser, on_cell, on_row, self);
+	csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+	if (csv_fini(&parser, on_cell, on_row, self) && self->survey && !self->err)
+		self->err = fail_input("%s:%u: a quote is never closed", self->origin.file,
+				       self->ended_line + 1);
 	csv_free(&parser);
 	arena_free(&self->row);
 }

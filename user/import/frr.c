@@ -88,7 +88,8 @@ static int read_line(struct reader *self, char *line)
 	}
 	fact.kind = FACT_ADDRESS;
 	fact.port = self->interface;
-	return count > 2 && fact.port && !strcasecmp(words[1], "address") ?
+	return count > 2 && fact.port && !strcasecmp(words[1], "address") &&
+			       strcasecmp(words[2], "dhcp") != 0 ?
 		       survey_prefix(self->survey, fact, words[2]) :
 		       0;
 }

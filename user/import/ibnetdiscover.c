@@ -13,7 +13,7 @@ struct device {
 	const char *node;
 	const char *adapter; /* its name on the host; NULL for a switch, or an adapter that is a
 				node by itself */
-	uint32_t label;	     /* the number of its description */
+	uint32_t label;	     /* the number of its name */
 	bool aggregator;     /* a switch's own, for SHARP */
 };
 
@@ -67,23 +67,26 @@ static int add_device(struct reader *self, const char *line)
 {
 	struct arena *arena = &self->survey->arena;
 	char *guid = quoted(arena, line), *description = quoted(arena, strchr(line, '#'));
-	uint32_t label = names_add(&self->labels, description ? description : "",
-				   description ? strlen(description) : 0);
+	struct device device = {};
+	const char *label;
 
 	if (!guid)
 		return origin_fail(self->origin, "a device has no GUID in quotes");
-	if (label == self->label_uses.count)
-		vec_push(&self->label_uses, 0);
 	if (names_add(&self->guids, guid, strlen(guid)) < self->devices.count)
 		return 0;
-	self->label_uses.items[label]++;
-	vec_push(&self->devices,
-		 description ? device_described(description, is_switch(line)) : (struct device){})
-		->label = label;
+	if (description)
+		device = device_described(description, is_switch(line));
+	label = arena_printf(arena, "%s %s", device.node ? device.node : "",
+			     device.adapter ? device.adapter : "");
+	device.label = names_add(&self->labels, label, strlen(label));
+	if (device.label == self->label_uses.count)
+		vec_push(&self->label_uses, 0);
+	self->label_uses.items[device.label]++;
+	vec_push(&self->devices, device);
 	return 0;
 }
 
-/* A description that several devices have names none of them. */
+/* A name that several devices have, as the chips of a modular switch do, is of none of them. */
 static struct cable_end end_at(struct reader *self, uint32_t id, unsigned long port)
 {
 	const struct device *device = &self->devices.items[id];

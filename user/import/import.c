@@ -46,14 +46,15 @@ static enum format format_of(const char *head)
 		enum format format;
 		const char *pattern;
 	} signs[] = {
+		{ FORMAT_DOCUMENT, "^\"?topology\"? *:" },
 		{ FORMAT_NATIVE, "^\\{? *\"?(version|block_bits)\"? *: *[0-9]" },
 		{ FORMAT_DOCUMENT,
-		  "^\"?topology\"? *:|\"(DEVICE_METADATA|PORT|SRV6_MY_SIDS|lldp|node1)\" *: *(\\{|\"|$)" },
+		  "\"(DEVICE_METADATA|PORT|SRV6_MY_SIDS|lldp|node1)\" *: *(\\{|\"|$)" },
 		{ FORMAT_IBNETDISCOVER, "^(switchguid|caguid)=0x" },
 		{ FORMAT_DOT, "^[ \t]*(strict[ \t]+)?(di)?graph([ \t{\"\r]|$)" },
 		{ FORMAT_FRR,
 		  "^[ \t]*(frr (version|defaults) |segment-routing[ \r]*$|router bgp [0-9]|hostname [^ ,;]+[ \r]*$)" },
-		{ FORMAT_NATIVE, "^\\{? *\"?nodes\"? *:" },
+		{ FORMAT_NATIVE, "^\\{? *\"?nodes\"? *:|^\\{.*\"endpoints\" *:" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
@@ -233,17 +234,21 @@ static int import_entry(struct survey *survey, const char *path, int depth)
 		return import_folder(survey, path, depth);
 	result = depth && !S_ISREG(status.st_mode) ? 1 : load_head(path, &loaded);
 	if (result < 0 && depth && !access(path, R_OK)) {
+		/* A picture may start like UTF-16, but what starts like gzip is meant to be. */
+		if (has_line(path, "\\.gz$"))
+			return result;
 		error_clear();
 		result = 1;
 	}
+	if (!result && depth && loaded.format != FORMAT_IBNETDISCOVER &&
+	    has_line(path, "\\.(md|txt|rst|py|sh|html|j2)$"))
+		result = 1;
 	/* An earlier import's result may well lie beside its sources. */
-	if (!result)
-		result = depth &&
-					 (loaded.format == FORMAT_NATIVE ||
-					  has_line(path, "\\.(md|txt|rst|py|sh|html|j2)$")) &&
-					 loaded.format != FORMAT_IBNETDISCOVER ?
-				 1 :
-				 import_loaded(survey, &loaded);
+	if (!result && depth && loaded.format == FORMAT_NATIVE)
+		survey_remark(survey, REMARK_LEFT_OUT,
+			      "%s, a topology of fabprobe's; name it too, to merge it", path);
+	else if (!result)
+		result = import_loaded(survey, &loaded);
 	if (result > 0 && depth)
 		survey_remark(survey, REMARK_LEFT_OUT,
 			      "%s, which is no kind of file that is imported", path);

@@ -145,8 +145,35 @@ static void add_nodes(const struct survey *survey, struct registry *registry, bo
 				add_node(registry, cable->ends[end].node);
 }
 
-void registry_make(const struct survey *survey, struct registry *registry)
+/* Each is known by its first label, unless another has that too or it is an address. */
+static void add_own_nodes(const struct topology *own, struct registry *registry)
 {
+	CLEANUP(names_free) struct names labels = {}, shared = {};
+
+	vec_for_each(name, &own->node_names.texts) {
+		const char *key = lower_case(&registry->arena, *name);
+		size_t before = labels.texts.count;
+
+		if (names_add(&labels, key, strcspn(key, ".")) < before || isdigit((uint8_t)key[0]))
+			names_add(&shared, key, strcspn(key, "."));
+	}
+	for (uint32_t id = 0; id < own->nodes.count; id++) {
+		const char *name = node_name(own, id), *key = lower_case(&registry->arena, name);
+		size_t len = strcspn(key, ".");
+
+		if (names_add(&registry->node_keys, key,
+			      names_find(&shared, key, len) == NONE ? len : strlen(key)) ==
+		    registry->nodes.count)
+			vec_push(&registry->nodes,
+				 { name, .role = own->nodes.items[id].role,
+				   .management = means_management(name), .id = NONE });
+	}
+}
+
+void registry_make(const struct survey *survey, const struct topology *own,
+		   struct registry *registry)
+{
+	add_own_nodes(own, registry);
 	add_nodes(survey, registry, false);
 	add_nodes(survey, registry, true);
 	vec_for_each(fact, &survey->facts)

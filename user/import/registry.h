@@ -22,7 +22,8 @@ struct registry {
 	struct arena arena;
 };
 
-void registry_make(const struct survey *survey, struct registry *registry);
+void registry_make(const struct survey *survey, const struct topology *own,
+		   struct registry *registry);
 void registry_free(struct registry *registry);
 
 struct known_node *registry_node(struct registry *registry, const char *name);

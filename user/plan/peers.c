@@ -115,7 +115,7 @@ static void plan_plane(struct planner *planner, const struct plain_leaf *leaves,
 void plan_routed(struct planner *planner)
 {
 	const struct topology *topology = planner->topology;
-	AUTO_FREE uint32_t *planes = topology_planes(topology);
+	AUTO_FREE uint32_t *planes = topology_planes(topology, CABLES_IN_SERVICE);
 	AUTO_FREE bool *routed = xcalloc(topology->nodes.count, sizeof(*routed));
 	AUTO_VEC(struct plain_leaf) leaves = {};
 

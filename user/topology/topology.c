@@ -168,13 +168,14 @@ const char *topology_suggest_node(const struct topology *topology, const char *t
 	return suggestion.best;
 }
 
-uint32_t *topology_planes(const struct topology *topology)
+uint32_t *topology_planes(const struct topology *topology, enum cables cables)
 {
 	uint32_t *planes = sets_new(topology->nodes.count);
 
 	vec_for_each(link, &topology->links)
 		if (!port_is_host(topology, link->ends[0]) &&
-		    !port_is_host(topology, link->ends[1]) && !link_is_drained(topology, link))
+		    !port_is_host(topology, link->ends[1]) &&
+		    (cables == CABLES_ALL || !link_is_drained(topology, link)))
 			sets_join(planes, topology->ports.items[link->ends[0]].node,
 				  topology->ports.items[link->ends[1]].node);
 	return sets_finish(planes, topology->nodes.count);

@@ -136,9 +136,14 @@ uint32_t topology_find_agent(const struct topology *topology, const union fp_add
 /* The declared node whose name is likeliest to have been meant, or NULL. */
 const char *topology_suggest_node(const struct topology *topology, const char *typed);
 
+enum cables {
+	CABLES_ALL,
+	CABLES_IN_SERVICE,
+};
+
 /* By node: the first node of its plane, the switches that reach each other over links in service.
  * The caller frees this. */
-uint32_t *topology_planes(const struct topology *topology);
+uint32_t *topology_planes(const struct topology *topology, enum cables cables);
 bool port_has_address(const struct topology *topology, uint32_t port, const union fp_addr *addr);
 /* NULL is the default VRF. */
 bool same_vrf(const char *a, const char *b);
