@@ -208,6 +208,8 @@ test_other_input_and_bad_usage_are_refused() {
 	bmp 'pcap(segments(b"SSH-2.0" * 9))' >ssh.pcap
 	refuses 2 "gives BMP version 1, and only 3 and 4 are read" fabprobe routes old
 	refuses 2 "has no BMP of version 3 or 4 in its 2 frames" fabprobe routes ssh.pcap
+	bmp 'pcap(segments(message(200, bytes(99)) * 2))' >other.pcap
+	refuses 2 "has no BMP" fabprobe routes other.pcap
 	refuses 2 "it is empty" fabprobe routes /dev/null
 	refuses 2 "is neither BMP nor a capture" fabprobe routes /dev/zero
 	refuses 2 "this is no report" fabprobe routes old --report "$FABRIC"
@@ -223,6 +225,20 @@ test_names_from_the_wire_stay_text() {
 	run 1 fabprobe routes input
 	contains out 'r\x1b[2J'
 	same "$(tr -d '\n -~' <out)" ""
+}
+
+test_what_a_router_says_before_and_after_reconnecting_is_one_story() {
+	routes 0 'pcap(segments(many(300))[4:] + segments(many(2), port=40001))'
+	holds '[.routers[].name] == ["rr"] and .summary.placed == 2'
+	routes 0 'pcap((s := segments(many(300), fin=True))[:5] + s[6:] + segments(many(2), port=40001))'
+	holds '.summary.placed == 2'
+	routes 1 'both + init("rr") + leaf1.down(at=9) + spine1.down(at=9) + leaf2.up(at=9)'
+	holds '[.findings[].kind] == ["session_down"] and (.resets | length) == 1'
+}
+
+test_a_leaf_that_prepends_its_as_is_still_the_leaf() {
+	routes 0 'init("spine1") + (p := Peer("10.255.0.1", "leaf1", 65001)).up() + p.announce("10.1.0.1", path=(65001, 65001, 65001))'
+	places "10.1.0.1/32 leaf1"
 }
 
 run_tests

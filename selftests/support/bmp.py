@@ -103,12 +103,13 @@ class Peer:
         return self.update(at, b"", attribute(15, struct.pack("!HB", *family) + routes), b"")
 
 
-def segments(data, size=1000, first=0xFFFFF000, port=40000):
+def segments(data, size=1000, first=0xFFFFF000, port=40000, fin=False):
     """With a SYN in front. The sequence numbers wrap."""
     def segment(offset, flags, payload):
         return struct.pack("!HHIIBBHI", port, 5000, (first + offset) % 2**32, 0, 0x50, flags, 1, 0) + payload
 
-    return [segment(-1, 2, b"")] + [segment(i, 0x10, data[i : i + size]) for i in range(0, len(data), size)]
+    middle = [segment(i, 0x10, data[i : i + size]) for i in range(0, len(data), size)]
+    return [segment(-1, 2, b"")] + middle + [segment(len(data), 0x11, b"")] * fin
 
 
 def pcap(tcp, ipv6=False):

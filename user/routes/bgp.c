@@ -7,7 +7,6 @@
 #define PARAMETER_CAPABILITIES 2
 #define EXTENDED_PARAMETERS 255
 #define ATTRIBUTE_IS_LONG 0x10
-#define AS_SEQUENCE 2
 #define NOTIFICATION_CEASE 6
 
 enum bgp_type {
@@ -98,20 +97,22 @@ bool bgp_read_open(struct cursor *cursor, struct bgp_open *open)
 	return !parameters.overrun;
 }
 
+/* An AS that prepends itself counts once. FRR shows a path with its own AS in front. */
 static uint32_t count_as_hops(struct cursor path, const struct bgp_dialect *dialect)
 {
 	size_t width = dialect->short_as ? 2 : 4;
-	uint32_t hops = 0;
+	uint32_t hops = 0, previous = dialect->own_as;
 
-	for (bool first = true; path.left; first = false) {
-		uint8_t type = cursor_number(&path, 1), count = cursor_number(&path, 1);
-		struct cursor numbers = cursor_take(&path, count * width);
+	while (path.left) {
+		struct cursor numbers;
 
-		hops += count;
-		/* FRR shows a path as it would send it on, with its own AS in front. */
-		if (first && count && type == AS_SEQUENCE &&
-		    cursor_number(&numbers, width) == dialect->own_as)
-			hops--;
+		cursor_take(&path, 1);
+		numbers = cursor_take(&path, cursor_number(&path, 1) * width);
+		while (numbers.left) {
+			uint32_t as = cursor_number(&numbers, width);
+
+			hops += TAKE(previous, as) != as;
+		}
 	}
 	return hops;
 }

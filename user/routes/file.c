@@ -21,8 +21,8 @@ static bool is_capture(const uint8_t start[4])
 static int read_capture(struct rib *rib, struct input *input)
 {
 	struct reassembly tcp = { rib };
-	int err = capture_read_from(input, &(struct capture_reader){ reassembly_frame, &tcp, "BMP",
-								     CAPTURE_WHOLE, &tcp.err });
+	int err = capture_read(input, &(struct capture_reader){ reassembly_frame, &tcp, "BMP",
+								CAPTURE_WHOLE, &tcp.err });
 
 	reassembly_end(&tcp);
 	if (err || tcp.err)

@@ -168,9 +168,10 @@ static const char *down_text(struct message *message, uint8_t reason)
 static int read_peer_down(struct message *message)
 {
 	uint8_t reason = cursor_number(&message->body, 1);
-	enum peer_state state = peer_of(message)->state;
+	const struct peer *peer = peer_of(message);
 	/* On connecting, FRR lists the sessions that are not up. */
-	bool was_up = state == PEER_UP || (state == PEER_UNKNOWN && !message->stream->from_start);
+	bool was_up = peer->state == PEER_UP || (peer->state == PEER_UNKNOWN &&
+						 (peer->was_up || !message->stream->from_start));
 
 	return rib_peer_down(message->rib, message->peer,
 			     was_up && reason != DOWN_NOT_MONITORED ? down_text(message, reason) :

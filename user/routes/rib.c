@@ -102,12 +102,26 @@ static int over_limit(const char *what, uint64_t limit)
 		format_count(limit).text, what);
 }
 
+/* A capture that begins within a connection has the router before it has its name. */
+static uint32_t find_nameless(const struct rib *rib, const union fp_addr *address, const char *name)
+{
+	AUTO_FREE char *key = xasprintf("%s ", format_address(address).text);
+	uint32_t id = names_find(&rib->router_keys, key, strlen(key));
+	const char *learnt = id == NONE ? NULL : rib->routers.items[id].name;
+
+	return name && !addr_is_zero(address) && (!learnt || !strcmp(learnt, name)) ? id : NONE;
+}
+
 int rib_connect(struct rib *rib, const union fp_addr *address, const char *name)
 {
 	AUTO_FREE char *key = xasprintf("%s %s", format_address(address).text, name ? name : "");
-	uint32_t id = names_add(&rib->router_keys, key, strlen(key));
+	uint32_t id = find_nameless(rib, address, name);
 	struct router *router;
 
+	if (id != NONE)
+		rib->routers.items[id].name = name;
+	else
+		id = names_add(&rib->router_keys, key, strlen(key));
 	if (id == rib->routers.count)
 		vec_push(&rib->routers, { *address, name });
 	router = &rib->routers.items[id];
@@ -145,6 +159,7 @@ static void forget_if_void(struct rib *rib, struct peer *peer)
 	if (peer->epoch == rib->routers.items[peer->router].epoch)
 		return;
 	peer->epoch = rib->routers.items[peer->router].epoch;
+	peer->was_up = peer->state == PEER_UP;
 	peer->state = PEER_UNKNOWN;
 	empty_tables(rib, peer);
 }

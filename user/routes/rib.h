@@ -66,6 +66,7 @@ struct peer {
 	bool is_self;	  /* the router's Loc-RIB */
 	const char *name; /* from its OPEN, or NULL */
 	enum peer_state state;
+	bool was_up; /* when its router's last connection ended */
 	uint32_t path_ids_in, path_ids_out;
 	uint32_t epoch, connection; /* the router's, when it last spoke of this peer */
 	struct peer_table tables[VIEWS];

@@ -18,6 +18,7 @@ struct tcp_flow {
 	bool started;	      /* `next` is known */
 	bool in_step;	      /* the stream knows where its messages begin */
 	bool closing;
+	bool has_fin; /* perhaps beyond a hole */
 	uint64_t missing;
 	VEC(struct segment) waiting; /* the earliest last */
 };
@@ -44,6 +45,10 @@ static void deliver(struct reassembly *self, struct tcp_flow *flow, struct segme
 		stream->offset += cursor_take(data, bmp_find_start(data->at, data->left)).left;
 		flow->in_step = data->left;
 	}
+	/* Other protocols start with a 3 too. */
+	if (flow->in_step && !stream->messages && !stream->partial.count &&
+	    data->left > BMP_HEADER_LEN && bmp_find_start(data->at, data->left))
+		stream->damage = "it is not BMP";
 	if (!self->err)
 		self->err = bmp_feed(self->rib, stream, data->at, data->left, segment.wall_ms);
 	/* Whatever starts as something else is left alone. */
@@ -130,6 +135,7 @@ static void take_segment(struct reassembly *self, struct tcp_flow *flow, struct 
 			deliver(self, flow, segment);
 		drain(self, flow, self->rib->buffered > BMP_MAX_BUFFERED / 2 ? 0 : TCP_MAX_WAITING);
 	}
+	flow->has_fin |= flags & (TH_FIN | TH_RST);
 	flow->closing |=
 		flags & TH_RST || (flags & TH_FIN && ahead(segment.sequence, flow->next) <= 0);
 	if (flow->closing && !flow->waiting.count)
@@ -170,6 +176,19 @@ static bool find_tcp(struct reassembly *self, struct cursor *frame, struct flow_
 	return ip.next == IPPROTO_TCP && frame->left >= sizeof(struct tcphdr);
 }
 
+/* What a router said on a connection that it has closed comes before what it says on the next. */
+static void end_previous(struct reassembly *self, uint32_t id, const union fp_addr *source)
+{
+	uint32_t sender = names_add(&self->senders, (const char *)source, sizeof(*source));
+	struct tcp_flow *previous;
+
+	if (sender == self->latest.count)
+		vec_push(&self->latest, id);
+	previous = &self->flows.items[TAKE(self->latest.items[sender], id)];
+	if (previous != &self->flows.items[id] && previous->has_fin && previous->waiting.count)
+		end_flow(self, previous);
+}
+
 void reassembly_frame(void *context, const uint8_t *frame, uint32_t len, uint64_t wall_ns)
 {
 	struct segment segment = { .data = { frame, len }, .wall_ms = wall_ns / FP_NS_PER_MS };
@@ -195,11 +214,15 @@ void reassembly_frame(void *context, const uint8_t *frame, uint32_t len, uint64_
 	if (id == self->flows.count)
 		vec_push(&self->flows, { { key.source } });
 	self->segments++;
+	if (segment.data.left)
+		end_previous(self, id, &key.source);
 	take_segment(self, &self->flows.items[id], segment, tcp.th_flags);
 }
 
 void reassembly_end(struct reassembly *self)
 {
+	names_free(&self->senders);
+	vec_free(&self->latest);
 	vec_for_each(flow, &self->flows)
 		end_flow(self, flow);
 	vec_free(&self->flows);

@@ -12,6 +12,8 @@ struct reassembly {
 	struct rib *rib;
 	struct names keys;
 	VEC(struct tcp_flow) flows;
+	struct names senders;
+	VEC(uint32_t) latest; /* by sender: the flow that it last sent data on */
 	uint64_t frames, segments, snapped;
 	int err;
 };
