@@ -121,6 +121,10 @@ test_accept_fails_exactly_the_bad_links() {
 	same "$(links_that fail)" "h6:eth1 link_lossy, leaf1:swp1 link_corrupting, leaf2:swp2 mtu_black_hole"
 	same "$(links_that inconclusive)" ""
 	same "$(xmllint --xpath 'concat(count(//testcase), " ", count(//failure), " ", /testsuite/@failures)' fabric.xml)" "12 3 3"
+	# A topology that has only good links does not hide the others.
+	fabprobe import "$LAB_TOPOLOGY" --json | jq '.links |= map(select(.endpoints[0] | test("^h[1-5]")))' >fewer.json
+	run 1 fabprobe accept -t fewer.json --max-loss 0.5% results --json
+	holds '.verdict == "fail" and ([.links[] | select(.verdict == "fail")] | length) == 3'
 }
 
 test_accept_without_sids_shares_no_session_and_fails_no_absent_peer() {

@@ -203,6 +203,17 @@ static void add_verdict(struct judge *judge, struct link_name name, uint32_t par
 	judge->acceptance->counts[verdict->outcome]++;
 }
 
+/* The results may come from another topology than the one given, and a failure still counts. */
+static bool fails_undeclared(const struct judge *judge, uint32_t link)
+{
+	struct link_name name = part_name(judge->fleet, link);
+	uint32_t port = topology_find_port(judge->topology, name.ends[0]);
+
+	return judge->failures[link] && (port == NONE || !port_link(judge->topology, port) ||
+					 port_peer(judge->topology, port) !=
+						 topology_find_port(judge->topology, name.ends[1]));
+}
+
 static int worst_first(const void *first, const void *second)
 {
 	const struct link_verdict *a = first, *b = second;
@@ -234,8 +245,9 @@ void acceptance_make(struct fleet *fleet, const struct topology *topology, bool 
 
 		add_verdict(&judge, name, fleet_find_link(fleet, name.ends[0], name.ends[1]));
 	}
-	for (uint32_t part = 0; !(whole_fabric && topology) && part < fleet->parts.count; part++)
-		if (fleet->parts.items[part].kind == PART_LINK)
+	for (uint32_t part = 0; part < fleet->parts.count; part++)
+		if (fleet->parts.items[part].kind == PART_LINK &&
+		    (!whole_fabric || !topology || fails_undeclared(&judge, part)))
 			add_verdict(&judge, part_name(fleet, part), part);
 	vec_sort(&acceptance->links, worst_first);
 	if (acceptance->counts[OUTCOME_FAIL] || acceptance->others.count)
