@@ -57,4 +57,23 @@ test_other_files_are_refused_with_the_cause() {
 	refuses 2 "is a folder" fabprobe replay .
 }
 
+test_a_bare_sflow_datagram_may_be_gzipped_or_piped() {
+	printf '\0\0\0\5\0\0\0\1\12\0\0\1\0\0\0\0\0\0\0\1\0\0\0\1\0\0\0\0' >datagram
+	gzip <datagram >packed.gz
+	for file in datagram packed.gz -; do
+		run 0 fabprobe replay $file --json <datagram
+		holds '.packets.sflow == 1'
+	done
+}
+
+test_merged_captures_that_libpcap_cannot_read_have_their_cure() {
+	ethernet_capture whole.pcapng
+	echo "0000 02 00 00 00 00 01 02 00 00 00 00 02 08 00 $IP_PACKET" | text2pcap -q -m 2000 - short.pcapng >/dev/null 2>&1
+	mergecap -w merged.pcapng whole.pcapng short.pcapng
+	run 2 fabprobe replay merged.pcapng
+	contains err "editcap -F nsecpcap"
+	editcap -F nsecpcap merged.pcapng - | run 0 fabprobe replay - --json
+	holds '.flows[0].packets == 4'
+}
+
 run_tests

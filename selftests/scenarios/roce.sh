@@ -66,6 +66,10 @@ test_tail_writes_what_tshark_reads_and_replay_agrees() {
 	same "$(our_flows <out)" "$sent"
 	holds "([.flows[].bytes] | add) == $(jq '[.flows[].bytes] | add' sent.json)"
 	holds '.incasts[0] | .node == "h4" and ([.sources[].node] | sort) == ["h1", "h2", "h3"]'
+	# A host without a speed is not judged at the others'.
+	fabprobe import "$LAB_TOPOLOGY" --json | jq 'del(.links[] | select(any(.endpoints[]; . == "h4:eth1")) | .speed)' >speedless.json
+	run 0 fabprobe replay samples.pcapng -t speedless.json --json
+	holds '.incasts == []'
 }
 
 test_lab_traffic_is_valid_roce_to_tshark() {

@@ -7,6 +7,8 @@
 #include "loader/route.h"
 #include "maps/wire.h"
 
+/* A collector's socket holds about a hundred, and a flush may be thousands. */
+#define MESSAGE_GAP_NS (100 * FP_NS_PER_US)
 #define VERSION 10
 #define TEMPLATE_SET 2
 #define FIRST_TEMPLATE 256
@@ -229,6 +231,7 @@ void ipfix_flush(struct ipfix *ipfix)
 	vec_for_each(flow, &ipfix->flows) {
 		if (ipfix->out.len + MAX_RECORD_LEN > DATAGRAM_LEN) {
 			end_message(ipfix);
+			sleep_ns(MESSAGE_GAP_NS);
 			begin_message(ipfix);
 		}
 		put_record(&ipfix->out, flow);

@@ -10,8 +10,6 @@
 #include "maps/wire.h"
 #include "user/util/units.h"
 
-/* An sFlow datagram is read to its end. */
-#define MAX_FRAME 16384
 #define BY_IP_VERSION (-1)
 
 /* A link type that is turned into Ethernet by replacing its header. */
@@ -81,11 +79,14 @@ static int read_frames(pcap_t *pcap, const char *name, const struct capture_read
 	}
 	if (status == PCAP_ERROR_BREAK)
 		return 0;
-	return fail_input("%s cannot be read beyond packet %s: %s", name, format_count(count).text,
-			  pcap_geterr(pcap));
+	return fail_input("%s cannot be read beyond packet %s: %s%s", name,
+			  format_count(count).text, pcap_geterr(pcap),
+			  strstr(pcap_geterr(pcap), "snapshot length") ?
+				  "; `editcap -F nsecpcap` makes it readable" :
+				  "");
 }
 
-int capture_read_from(struct input *input, const struct capture_reader *reader)
+int capture_read(struct input *input, const struct capture_reader *reader)
 {
 	FILE *stream = input_stream(input);
 	char why[PCAP_ERRBUF_SIZE];
@@ -102,13 +103,4 @@ int capture_read_from(struct input *input, const struct capture_reader *reader)
 	err = read_frames(pcap, input_name(input), reader);
 	pcap_close(pcap);
 	return err;
-}
-
-int capture_read(const char *path, frame_handler handler, void *context)
-{
-	struct capture_reader reader = { handler, context, "RoCEv2", MAX_FRAME };
-	AUTO_INPUT struct input *input = NULL;
-	int err = input_open_binary(path, &input);
-
-	return err ? err : capture_read_from(input, &reader);
 }

@@ -6,9 +6,6 @@
 
 typedef void (*frame_handler)(void *context, const uint8_t *frame, uint32_t len, uint64_t wall_ns);
 
-/* A capture that is damaged part of the way gives an error after the frames before the damage. */
-int capture_read(const char *path, frame_handler handler, void *context);
-
 /* libpcap's own limit. */
 #define CAPTURE_WHOLE 262144
 
@@ -20,4 +17,5 @@ struct capture_reader {
 	const int *err;	    /* reading stops once the handler sets this; may be NULL */
 };
 
-int capture_read_from(struct input *input, const struct capture_reader *reader);
+/* A capture that is damaged part of the way gives an error after the frames before the damage. */
+int capture_read(struct input *input, const struct capture_reader *reader);

@@ -4,6 +4,7 @@
 #include <arpa/inet.h>
 #include <sys/stat.h>
 
+#include "loader/clock.h"
 #include "loader/collector_table.h"
 #include "loader/route.h"
 #include "user/incast/declare.h"
@@ -14,6 +15,8 @@
 
 #define REPLAY_FLOWS 65536
 #define MAX_DATAGRAM 16000
+/* An sFlow datagram is read to its end. */
+#define MAX_FRAME 16384
 
 /* From any sender. */
 static void collect_all(const struct replay_options *options, struct collection *collection)
@@ -53,9 +56,10 @@ static void add_engine(struct replay *replay, uint64_t speed_bps)
 
 static uint64_t host_speed_bps(const struct topology *topology, uint32_t port)
 {
-	return port != NONE && port_is_host(topology, port) && port_link(topology, port) ?
-		       port_link(topology, port)->speed_bps :
-		       0;
+	if (port == NONE || !port_is_host(topology, port) || !port_link(topology, port))
+		return 0;
+	return port_link(topology, port)->speed_bps ? port_link(topology, port)->speed_bps :
+						      REPLAY_DEFAULT_SPEED_BPS;
 }
 
 void replay_begin(struct replay *replay, const struct replay_options *options)
@@ -123,8 +127,8 @@ void replay_frame(void *context, const uint8_t *frame, uint32_t len, uint64_t wa
 	}
 }
 
-/* Returns whether the file is one, as sflowtool and others save them. */
-static bool replay_datagram(struct replay *replay, const char *path)
+/* One alone in a file, as sflowtool and others save them. */
+static int replay_datagram(struct replay *replay, struct input *input, uint64_t wall_ns)
 {
 	struct {
 		struct fp_eth eth;
@@ -134,23 +138,36 @@ static bool replay_datagram(struct replay *replay, const char *path)
 	} FP_WIRE frame = { { .type = htons(FP_ETH_IPV4) },
 			    { 0x45, .protocol = FP_PROTO_UDP },
 			    { .dst = replay->engines[0].instance->maps.config->sflow_port } };
-	struct stat status;
-	FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-	size_t len = file ? fread(frame.payload, 1, sizeof(frame.payload), file) : 0;
+	ssize_t got = 1;
+	size_t len = 0;
 
-	if (file)
-		fclose(file);
-	if (len < 8 || memcmp(frame.payload, "\0\0\0\5\0\0\0", 7) != 0)
-		return false;
+	for (; got > 0 && len < sizeof(frame.payload); len += MAX(got, 0))
+		got = input_read(input, frame.payload + len, sizeof(frame.payload) - len);
+	if (got < 0)
+		return (int)got;
 	frame.ip.length = htons(sizeof(frame.ip) + sizeof(frame.udp) + len);
 	replay_frame(replay, (const uint8_t *)&frame, offsetof(typeof(frame), payload) + len,
-		     status.st_mtime * FP_NS_PER_S);
-	return true;
+		     wall_ns);
+	return 0;
 }
 
 int replay_file(struct replay *replay, const char *path)
 {
-	return replay_datagram(replay, path) ? 0 : capture_read(path, replay_frame, replay);
+	static const char sflow[7] = { [3] = 5 };
+	struct capture_reader reader = { replay_frame, replay, "RoCEv2", MAX_FRAME };
+	AUTO_INPUT struct input *input = NULL;
+	char start[sizeof(sflow)] = {};
+	struct stat status;
+	int err = input_open_binary(path, &input);
+
+	if (!err)
+		err = input_peek(input, start, sizeof(start));
+	if (err)
+		return err;
+	if (memcmp(start, sflow, sizeof(sflow)) != 0)
+		return capture_read(input, &reader);
+	return replay_datagram(replay, input,
+			       stat(path, &status) ? wall_ns() : status.st_mtime * FP_NS_PER_S);
 }
 
 void replay_end(struct replay *replay)
