@@ -178,6 +178,7 @@ test_our_own_file_stands_and_is_known_by_its_short_names() {
 test_ordinary_variations_change_nothing() {
 	lab_folder lab
 	sed -i 's/ip addr add 2001:db8:2::2.64 dev eth1/ip addr add dev eth1 2001:db8:2::2\/64/
+		s/kind: linux$/kind: Linux/
 		s/^    oob-mgmt: .*/&\n    unused:\n      env:\n        VERSION: 2/' lab/topology.clab.yml
 	printf 'interface eth0\n ip address dhcp\ninterface eth1.7\n ip address 10.0.0.0/31\n' >>lab/leaf2/frr.conf
 	printf 'interface eth2.7\n ip address 10.0.0.1/31\n' >>lab/spine1/frr.conf

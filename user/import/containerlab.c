@@ -100,7 +100,8 @@ static int read_node(struct survey *survey, const struct doc *topology, const st
 	fact.text = image && image->text && strcasestr(image->text, "sonic") ? image->text :
 		    kind						     ? kind->text :
 									       NULL;
-	if (!err && fact.text && strcmp(fact.text, "linux") != 0 && strcmp(fact.text, "host") != 0)
+	if (!err && fact.text && strcasecmp(fact.text, "linux") != 0 &&
+	    strcasecmp(fact.text, "host") != 0)
 		err = survey_fact(survey, fact);
 	doc_for_each(command, inherited(topology, node, "exec"))
 		err = err ? err : read_command(survey, node->key, command);
