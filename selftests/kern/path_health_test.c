@@ -111,6 +111,19 @@ static void a_healthy_path_is_counted_and_timed(void **state)
 	assert_string_equal(events(), "");
 }
 
+static void a_path_that_is_seldom_timed_has_the_floor_of_its_best(void **state)
+{
+	clean(9000);
+	for (size_t i = 0; i < FP_BUCKETS; i++) {
+		instance->maps.history->fine[i].rtt_count = 2;
+		instance->maps.history->fine[i].rtt_min_ns = i % 4 ? 100 * RTT_NS : RTT_NS;
+	}
+	assert_int_equal(look((struct period){})->rtt.floor_ns, RTT_NS);
+	for (size_t i = 0; i < FP_BUCKETS; i++)
+		instance->maps.history->fine[i].rtt_count = 50;
+	assert_int_equal(look((struct period){})->rtt.floor_ns, 100 * RTT_NS);
+}
+
 static void a_dead_path_is_announced_at_once_and_counted_after_the_timeout(void **state)
 {
 	clean(100);
@@ -309,6 +322,7 @@ static void history_answers_for_the_last_hour(void **state)
 #define PATH_TEST(function) cmocka_unit_test_setup_teardown(function, start, finish)
 
 RUN_TESTS(PATH_TEST(a_healthy_path_is_counted_and_timed),
+	  PATH_TEST(a_path_that_is_seldom_timed_has_the_floor_of_its_best),
 	  PATH_TEST(a_dead_path_is_announced_at_once_and_counted_after_the_timeout),
 	  PATH_TEST(a_stalled_receive_queue_is_neither_down_nor_loss),
 	  PATH_TEST(a_deaf_port_is_down_once_its_probes_time_out),

@@ -83,12 +83,12 @@ is_drained() {
 	[[ $(ss -Hlun "sport = $1" | awk '{ print $2 }') == 0 ]]
 }
 
-# totals PROGRAM PORT PID: packets and bytes.
-totals() {
+# has_totals PROGRAM PORT PID PACKETS BYTES: its file is whole only once it has ended.
+has_totals() {
 	await 10 is_drained "$2"
 	kill -TERM "$3"
 	wait "$3" || true
-	nfdump -R "$1" -N -q -o 'fmt:%pkt %byt' | awk '{ packets += $1; bytes += $2 } END { print packets, bytes }'
+	same "$(nfdump -R "$1" -N -q -o 'fmt:%pkt %byt' | awk '{ packets += $1; bytes += $2 } END { print packets, bytes }')" "$4 $5"
 }
 
 test_nfdump_takes_both_exports_and_has_the_same_totals() {
@@ -104,8 +104,8 @@ test_nfdump_takes_both_exports_and_has_the_same_totals() {
 	packets=$(jq .packets out) bytes=$(jq .bytes out)
 	node_says h2 flows "[([.flows[].packets] | add), ([.flows[].bytes] | add)] == [$packets, $bytes] and $packets > 500"
 	# sFlow counts a frame with its FCS, and IPFIX the IP packet.
-	same "$(totals sfcapd 6343 "$sflow")" "$packets $((bytes + 4 * packets))"
-	same "$(totals nfcapd 4739 "$ipfix")" "$packets $((bytes - 14 * packets))"
+	has_totals sfcapd 6343 "$sflow" "$packets" $((bytes + 4 * packets))
+	has_totals nfcapd 4739 "$ipfix" "$packets" $((bytes - 14 * packets))
 }
 
 test_ipfix_carries_the_srh_and_nothing_exported_has_keys_or_payload() {

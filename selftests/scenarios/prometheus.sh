@@ -69,7 +69,7 @@ draw_fault() {
 }
 
 test_random_pairs_of_faults_are_named_alike_from_files_and_from_prometheus() {
-	local leaf spine expected fault finding
+	local leaf spine expected fault finding last_ms
 	lab up --leaves 4 --spines 3 --interval 2ms
 	export_hosts h{1..8}
 	# Too few for all nodes at once.
@@ -88,10 +88,11 @@ test_random_pairs_of_faults_are_named_alike_from_files_and_from_prometheus() {
 		await 20 finds_just_now "$expected"
 		lab heal
 	done
-	await 20 server_finds "" $PROMETHEUS --window 2s
 	# The last pair again, from the past.
-	server_finds "$expected" $PROMETHEUS/api/v1/ --window 2s --until "$(cat seen_at)"
-	run 1 fabprobe report --prometheus $PROMETHEUS --window 2s --nodes 'h[1-2],h99' --json
+	last_ms=$(cat seen_at)
+	await 20 finds_just_now ""
+	server_finds "$expected" $PROMETHEUS/api/v1/ --window 2s --until "$last_ms"
+	run 1 fabprobe report --prometheus $PROMETHEUS --window 2s --until "$(cat seen_at)" --nodes 'h[1-2],h99' --json
 	holds '.summary.nodes == 2 and [.findings[].node] == ["h99"]'
 }
 
@@ -111,8 +112,8 @@ test_counters_survive_reconfiguration_and_feed_the_dashboard() {
 
 	lab fault leaf1 spine2 --loss 20%
 	on h2 ip link set eth1 xdp off
-	await 60 server_finds "fail link_lossy leaf1:swp2 spine2:swp1, fail probing_stalled h2" $PROMETHEUS --window 3s
-	run 1 fabprobe report --prometheus $PROMETHEUS --window 3s --metrics textfiles/report.prom
+	await 60 finds_just_now "fail link_lossy leaf1:swp2 spine2:swp1, fail probing_stalled h2"
+	run 1 fabprobe report --prometheus $PROMETHEUS --window 2s --until "$(cat seen_at)" --metrics textfiles/report.prom
 	# shellcheck disable=SC2016 # Grafana's variables.
 	jq -r '.panels[].targets[].expr' "$TOP/docs/monitoring/dashboard.json" | sed 's/$prober/.*/g; s/$__rate_interval/5s/g' >expressions
 	while read -r expression; do

@@ -9,6 +9,9 @@
 /* A megabyte of queue at 400G, and more than an idle path varies by. */
 #define QUEUEING_NS (20 * FP_NS_PER_US)
 
+/* The least of fewer RTTs may be one that waited for a CPU. */
+#define RTTS_PER_MINIMUM 16
+
 /* A whole number of buckets, on the instance's clock. */
 struct span {
 	uint64_t from_ns;
@@ -98,6 +101,34 @@ static void add_rtt(struct path_rtt *rtt, const struct fp_bucket *bucket)
 		rtt->max_ns = MAX(rtt->max_ns, rtt_in_bin_ns(bucket->rtt_max_bin, 1));
 }
 
+/* The least RTT of each run of buckets that has enough of them. */
+struct minima {
+	uint32_t values[FP_BUCKETS];
+	size_t count;
+	uint32_t pooled; /* RTTs in the last so far, if it lacks some */
+};
+
+static void minima_add(struct minima *minima, const struct fp_bucket *bucket)
+{
+	if (!bucket->rtt_count || (!minima->pooled && minima->count == FP_BUCKETS))
+		return;
+	if (!minima->pooled)
+		minima->values[minima->count++] = bucket->rtt_min_ns;
+	minima->values[minima->count - 1] =
+		MIN(minima->values[minima->count - 1], bucket->rtt_min_ns);
+	minima->pooled += bucket->rtt_count;
+	if (minima->pooled >= RTTS_PER_MINIMUM)
+		minima->pooled = 0;
+}
+
+static uint32_t minima_median(struct minima *minima)
+{
+	size_t count = minima->count - (minima->pooled && minima->count > 1);
+
+	qsort(minima->values, count, sizeof(*minima->values), compare_u32);
+	return count ? minima->values[(count - 1) / 2] : 0;
+}
+
 /* Keeps those that stand out, now that the floor is known. */
 static void keep_episodes(struct episode *episodes, size_t count, struct arena *arena,
 			  struct snapshot_path *path)
@@ -117,9 +148,9 @@ static void sum_buckets(const struct fp_history *history, const struct span *spa
 {
 	const struct fp_bucket *buckets =
 		span->width_ns == FP_FINE_NS ? history->fine : history->coarse;
-	uint32_t minima[FP_BUCKETS];
+	struct minima minima = {};
 	struct episode episodes[FP_BUCKETS];
-	size_t timed = 0, count = 0;
+	size_t count = 0;
 
 	for (uint64_t epoch = span->now_ns / span->width_ns + 1;
 	     epoch-- > span->from_ns / span->width_ns;) {
@@ -142,13 +173,11 @@ static void sum_buckets(const struct fp_history *history, const struct span *spa
 			};
 		if (counts.outages)
 			path->since_ms = to_wall(span, epoch * span->width_ns);
-		if (bucket.rtt_count && timed < FP_BUCKETS)
-			minima[timed++] = bucket.rtt_min_ns;
+		minima_add(&minima, &bucket);
 	}
 	/* An outage recognised in our first bucket may have begun in the one before. */
 	counts_make_consistent(&path->counts);
-	qsort(minima, timed, sizeof(*minima), compare_u32);
-	path->rtt.floor_ns = timed ? minima[(timed - 1) / 2] : 0;
+	path->rtt.floor_ns = minima_median(&minima);
 	keep_episodes(episodes, count, arena, path);
 }
 
