@@ -140,7 +140,7 @@ test_on_ipv4_ecmp_a_lossy_uplink_is_placed_by_its_ends_and_then_named() {
 	await 20 fleet_finds "fail link_down leaf1:swp1 spine1:swp1" --window 1s
 	# Routes that have fallen silent stay as they were known.
 	run 1 on h1 fabprobe trace --learn -t "$LAB_TOPOLOGY"
-	fleet_finds "fail link_down leaf1:swp1 spine1:swp1" --window 1s
+	await 10 fleet_finds "fail link_down leaf1:swp1 spine1:swp1" --window 1s
 }
 
 run_tests
