@@ -17,12 +17,13 @@ killed_at() {
 	((status == 137))
 }
 
-# each_step STRIDE PREPARE REPAIR COMMAND...: netlink requests are each a step, and one in so many of the rest.
+# each_step STRIDE PREPARE REPAIR COMMAND...: kills it at about one in STRIDE of its steps, and fewer of
+# its bpf() calls. The widest gaps that can be drawn must still give six kills.
 each_step() {
 	local call n stride killed=0
 	for call in sendto bpf unlinkat renameat,rename mkdir,mount; do
 		stride=$([[ $call == bpf ]] && echo $((8 * $1)) || echo "$1")
-		for ((n = 1 + RANDOM % stride; ; n += 1 + RANDOM % (2 * stride))); do
+		for ((n = 1 + RANDOM % stride; ; n += stride / 2 + 1 + RANDOM % stride)); do
 			$2
 			killed_at $call $n "${@:4}" || break
 			((++killed))
@@ -69,7 +70,7 @@ lab_comes_up() {
 }
 
 test_lab_up_killed_at_any_step() {
-	each_step 12 : lab_comes_up fabprobe lab up --leaves 1 --spines 1 --hosts 1
+	each_step 8 : lab_comes_up fabprobe lab up --leaves 1 --spines 1 --hosts 1
 }
 
 test_commands_at_once_take_turns() {
