@@ -19,6 +19,12 @@ watch_until() {
 	done
 }
 
+# The last few probes of a fault may be no finding in one window, and one in the next.
+window_is_clean() {
+	lab snapshot --window 2s | jq -s . >out
+	holds '[.[].paths[] | .lost + (.corrupt // 0)] | add == 0'
+}
+
 strike() {
 	local leaf=$((1 + RANDOM % 4)) spine=$((1 + RANDOM % 2)) host=$((1 + RANDOM % 8)) part kind options=()
 	case $((RANDOM % 6)) in
@@ -33,6 +39,7 @@ strike() {
 	watch_until "???? $kind" "$part"
 	lab heal "$part" >/dev/null
 	watch_until "" "$part"
+	await 10 window_is_clean
 }
 
 kernel_kib() {
