@@ -147,6 +147,7 @@ test_a_transmit_queue_stalls() {
 	# A queue that holds everything, as under a PFC pause, and then lets it go.
 	on h1 tc qdisc add dev eth1 root handle 1: tbf rate 8bit burst 5000 limit 100000000
 	stalls "transmit queue" "PFC"
+	await 10 node_says h1 snapshot '[.paths[].lost] | add > 200'
 	on h1 tc qdisc change dev eth1 root handle 1: tbf rate 500mbit burst 50000 limit 100000000
 	is_well
 	node_says h1 status '.packets.probe_late > 100'
