@@ -140,6 +140,9 @@ test_victoriametrics_behind_tls_and_a_bearer_token() {
 	await 60 server_finds "fail link_lossy $odd:eth1 leaf1:swp3" $url --window 3s --until 2s --ca-file cert.pem --token-file token
 
 	refuses 3 "--ca-file" fabprobe report --prometheus $url --token-file token
+	refuses 3 "in PEM, with --ca-file" fabprobe report --prometheus $url --token-file token --ca-file token
+	# As on a system without ca-certificates.
+	refuses 3 "--ca-file" unshare --mount sh -c "mount -t tmpfs none /etc/ssl && fabprobe report --prometheus $url --token-file token"
 	refuses 3 "--token-file" fabprobe report --prometheus $url --ca-file cert.pem
 	refuses 2 "has no fabprobe_paths" fabprobe report --prometheus http://127.0.0.1:8428 --until 1h
 }

@@ -131,6 +131,19 @@ void query_close(struct query_client **pointer)
 	free(client);
 }
 
+static const char *transfer_cure(CURLcode code)
+{
+	switch (code) {
+	case CURLE_OPERATION_TIMEDOUT:
+		return "; --timeout allows longer";
+	case CURLE_PEER_FAILED_VERIFICATION:
+	case CURLE_SSL_CACERT_BADFILE: /* also where the system has no certificates */
+		return "; give its authority's certificate, in PEM, with --ca-file";
+	default:
+		return "";
+	}
+}
+
 static int fail_transfer(const struct query_client *client, CURLcode code)
 {
 	if (code == CURLE_WRITE_ERROR)
@@ -138,11 +151,7 @@ static int fail_transfer(const struct query_client *client, CURLcode code)
 				   client->server);
 	return fail_system(-EIO, "cannot query %s: %s%s", client->server,
 			   client->why[0] ? client->why : curl_easy_strerror(code),
-			   code == CURLE_OPERATION_TIMEDOUT ?
-				   "; --timeout allows longer" :
-			   code == CURLE_PEER_FAILED_VERIFICATION ?
-				   "; give its authority's certificate with --ca-file" :
-				   "");
+			   transfer_cure(code));
 }
 
 static int read_reply(struct query_client *client, const struct doc **series)
