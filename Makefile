@@ -48,12 +48,12 @@ IB ?= yes
 CURSES ?= yes
 LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib $(if $(filter no,$(CURL)),,libcurl) \
 	$(if $(filter no,$(GRAPHVIZ)),,libcgraph)
-LEFT_OUT := user/metrics/query_$(if $(filter no,$(CURL)),curl,none).c \
-	user/import/dot_$(if $(filter no,$(GRAPHVIZ)),cgraph,none).c
-LEFT_OUT += $(if $(filter no,$(ROUTES)),user/cli/routes.c user/routes/%,user/cli/routes_none.c)
-LEFT_OUT += user/infiniband/query_$(if $(filter no,$(IB)),mad,none).c
+LEFT_OUT := user/collect/prometheus/query_$(if $(filter no,$(CURL)),curl,none).c \
+	user/fabric/import/dot_$(if $(filter no,$(GRAPHVIZ)),cgraph,none).c
+LEFT_OUT += $(if $(filter no,$(ROUTES)),user/cli/routes.c user/tools/bmp/%,user/cli/routes_none.c)
+LEFT_OUT += user/collect/infiniband/query_$(if $(filter no,$(IB)),mad,none).c
 LIBRARIES += $(if $(filter no,$(IB)),,libibmad libibumad)
-LEFT_OUT += user/top/terminal_$(if $(filter no,$(CURSES)),curses,none).c
+LEFT_OUT += user/render/top/terminal_$(if $(filter no,$(CURSES)),curses,none).c
 LIBRARIES += $(if $(filter no,$(CURSES)),,ncursesw)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -66,7 +66,7 @@ BUILD_NAME := -DFABPROBE_COMMIT='"$(COMMIT)"' -DFABPROBE_SWITCHES='"$(WITHOUT)"'
 CFLAGS ?= -O2 -g
 # Recursively expanded, so that `make deps demo` asks pkg-config only once it is installed.
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -DFABPROBE_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
-	$(BUILD_NAME) $(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing
+	$(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing -I. \
@@ -76,8 +76,8 @@ BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-al
 BPF_SOURCES := $(wildcard kern/*.bpf.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 SKELETONS := $(BPF_SOURCES:kern/%.bpf.c=$(BUILD)/skel/%.h)
-LIB_SOURCES := kern/native.c $(filter-out $(LEFT_OUT),$(wildcard loader/*.c user/*/*.c))
-SOURCES := $(LIB_SOURCES) user/main.c
+LIB_SOURCES := kern/native.c $(filter-out $(LEFT_OUT) user/cli/main.c,$(sort $(shell find loader user -name '*.c')))
+SOURCES := $(LIB_SOURCES) user/cli/main.c
 
 # Goals run in the order given when one of them installs the tools for the others.
 ifneq ($(filter deps %-deps,$(MAKECMDGOALS)),)
@@ -110,14 +110,15 @@ $(BUILD)/sanitized/%.o: %.c Makefile
 	@echo "  CC    $< (sanitizers)"
 	@$(CC) $(HOST_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
 
-$(BUILD)/loader/objects.o $(BUILD)/sanitized/loader/objects.o: $(SKELETONS)
+$(BUILD)/loader/instance/objects.o $(BUILD)/sanitized/loader/instance/objects.o: $(SKELETONS)
 
 # Rewritten only when it changes, so that another commit or other switches link the command anew.
 $(BUILD)/name: FORCE
 	@mkdir -p $(@D)
 	@echo $(BUILD_NAME) | cmp -s - $@ || echo $(BUILD_NAME) > $@
 
-$(BUILD)/user/main.o $(BUILD)/sanitized/user/main.o: $(BUILD)/name
+$(BUILD)/user/cli/main.o $(BUILD)/sanitized/user/cli/main.o: $(BUILD)/name
+%/user/cli/main.o: HOST_FLAGS += $(BUILD_NAME)
 
 $(BUILD)/fabprobe: $(SOURCES:%.c=$(BUILD)/%.o)
 	@echo "  LINK  $@"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kern/env.h"
+#include "kern/env/env.h"
 
 typedef const struct fp_native_frame fp_ctx;
 
@@ -53,7 +53,7 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 	return ctx->hardware_ns;
 }
 
-#include "kern/receive.h"
+#include "kern/rx/receive.h"
 
 struct fp_native *fp_native_new(__u32 path_capacity, __u32 flow_capacity)
 {

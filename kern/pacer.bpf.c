@@ -8,10 +8,10 @@
  *
  * The qdisc's rate is one token per interval, and its hrtimer releases the token on time.
  */
-#include "kern/env.h"
-#include "kern/probe_tx.h"
-#include "kern/schedule.h"
-#include "kern/token.h"
+#include "kern/env/env.h"
+#include "kern/probe/schedule.h"
+#include "kern/probe/send.h"
+#include "kern/probe/token.h"
 
 /* Waking the CPU costs as much as a dozen probes, so a lull is made only this often. */
 #define LULL_EVERY_NS (4 * FP_NS_PER_MS)

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The receive path on tc ingress, for interfaces whose XDP hook is taken. */
-#include "kern/frame_tc.h"
+#include "kern/env/frame_tc.h"
 
 FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 {
 	return 0;
 }
 
-#include "kern/receive.h"
-#include "kern/routine.h"
+#include "kern/rx/fast_path.h"
+#include "kern/rx/receive.h"
 
 SEC("tc")
 int fabprobe_tc(struct __sk_buff *ctx)

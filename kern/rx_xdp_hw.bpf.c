@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The receive path on XDP, bound to one device so that it may ask for the NIC's timestamps.
  * Linux 6.3 and later. */
-#include "kern/frame_xdp.h"
+#include "kern/env/frame_xdp.h"
 
 extern int bpf_xdp_metadata_rx_timestamp(const struct xdp_md *ctx, __u64 *timestamp) __ksym;
 
@@ -12,8 +12,8 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 	return bpf_xdp_metadata_rx_timestamp(ctx, &stamped_ns) ? 0 : stamped_ns;
 }
 
-#include "kern/receive.h"
-#include "kern/routine.h"
+#include "kern/rx/fast_path.h"
+#include "kern/rx/receive.h"
 
 SEC("xdp.frags")
 int fabprobe_xdp(struct xdp_md *ctx)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Samples the RoCE that this host itself sends, on tc egress. Only Soft-RoCE comes this way. */
-#include "kern/frame_tc.h"
-#include "kern/parse_frame.h"
-#include "kern/roce.h"
+#include "kern/env/frame_tc.h"
+#include "kern/roce/roce.h"
+#include "kern/rx/parse_frame.h"
 
 SEC("tc")
 int fabprobe_sent(struct __sk_buff *ctx)

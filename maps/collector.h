@@ -44,9 +44,7 @@ struct fp_agent_key {
 
 static inline __u64 fp_agent_tag(__u64 secret, const struct fp_agent_key *key)
 {
-	return fp_mix(fp_mix(fp_mix(secret, key->addr.words[0]), key->addr.words[1]),
-		      (__u64)key->kind << 32 | key->number) |
-	       1;
+	return fp_mix(fp_mix_addr(secret, &key->addr), (__u64)key->kind << 32 | key->number) | 1;
 }
 
 /* One sequence of datagrams, or of mirrored packets. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* RoCE flows, estimated from samples. */
 #pragma once
-#include "maps/types.h"
+#include "maps/address.h"
 
 #define FP_FLOW_WAYS 8
 #define FP_LOCAL_FLOWS 8192
@@ -26,11 +26,9 @@ struct fp_flow_key {
 
 static inline __u64 fp_flow_tag(__u64 secret, const struct fp_flow_key *key)
 {
-	__u64 src = fp_mix(fp_mix(secret, key->src.words[0]), key->src.words[1]);
+	__u64 src = fp_mix_addr(secret, &key->src);
 
-	return fp_mix(fp_mix(fp_mix(src, key->dst.words[0]), key->dst.words[1]),
-		      (__u64)key->vantage << 32 | key->qp) |
-	       1;
+	return fp_mix(fp_mix_addr(src, &key->dst), (__u64)key->vantage << 32 | key->qp) | 1;
 }
 
 /* Which of the latest packet sequence numbers have been seen. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Ports being watched for incast, and the incasts recorded. */
 #pragma once
-#include "maps/types.h"
+#include "maps/address.h"
 
 #define FP_INCAST_PAIRS 128
 #define FP_INCAST_FLOWS 256
@@ -50,9 +50,7 @@ struct fp_egress_key {
 
 static inline __u64 fp_egress_tag(__u64 secret, const struct fp_egress_key *key)
 {
-	return fp_mix(fp_mix(fp_mix(secret, key->addr.words[0]), key->addr.words[1]),
-		      (__u64)key->kind << 32 | key->index) |
-	       1;
+	return fp_mix(fp_mix_addr(secret, &key->addr), (__u64)key->kind << 32 | key->index) | 1;
 }
 
 #define FP_PORT_NAME_LEN 40

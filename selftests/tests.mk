@@ -7,9 +7,12 @@ TEST_BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/support/*.b
 TEST_PROGRAMS := $(foreach tree,$(BUILD) $(BUILD)/sanitized,$(TEST_SOURCES:%.c=$(tree)/%))
 TEST_SCRIPTS := $(wildcard selftests/scenarios/*.sh) $(wildcard selftests/cli/*.sh)
 # `make test TESTS=selftests/scenarios/demo.sh` runs one.
-TESTS ?= $(filter %/transaction.sh,$(TEST_SCRIPTS)) $(filter-out %/transaction.sh,$(TEST_SCRIPTS)) $(TEST_PROGRAMS)
+TESTS ?= $(TEST_SCRIPTS) $(TEST_PROGRAMS)
 
-.PHONY: test next-release soak lint format
+# Scenarios that take long by their nature.
+LONG_TESTS := $(wildcard selftests/long/*.sh)
+
+.PHONY: test test-long next-release soak lint format
 
 $(BUILD)/libtest.a: $(patsubst %.c,$(BUILD)/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
 $(BUILD)/sanitized/libtest.a: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
@@ -33,6 +36,9 @@ test:
 		$(if $(filter %/transaction.sh,$(TESTS)),next-release)
 	@selftests/run.sh $(TESTS)
 
+test-long:
+	@$(MAKE) --no-print-directory test TESTS='$(LONG_TESTS)'
+
 $(BUILD)/selftests/tools/stream: %: %.o $(BUILD)/libtest.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
 
@@ -42,7 +48,7 @@ next-release:
 soak: $(BUILD)/fabprobe
 	@rm -f $(BUILD)/soak.log
 	@FABPROBE_SOAK_SECONDS=900 FABPROBE_SOAK_LOG=$(CURDIR)/$(BUILD)/soak.log FABPROBE_TEST_TIMEOUT=1200 \
-		selftests/run.sh selftests/scenarios/soak.sh
+		selftests/run.sh selftests/long/soak.sh
 	@sed -n '1~10p; $$p' $(BUILD)/soak.log
 
 include selftests/fuzz/fuzz.mk
@@ -61,7 +67,7 @@ lint: $(SKELETONS)
 	@selftests/tools/layers.sh >/dev/null
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.bpf.c,$(C_FILES)) | $(TIDY) $(BPF_FLAGS) 2>$(BUILD)/tidy.log
-	@printf '%s\n' $(filter-out %.bpf.c %.h,$(C_FILES)) | $(TIDY) $(HOST_FLAGS) 2>$(BUILD)/tidy.log
+	@printf '%s\n' $(filter-out %.bpf.c %.h,$(C_FILES)) | $(TIDY) $(HOST_FLAGS) $(BUILD_NAME) 2>$(BUILD)/tidy.log
 
 format:
 	@clang-format -i $(C_FILES)

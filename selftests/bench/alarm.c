@@ -5,10 +5,10 @@
  */
 #include <string.h>
 
-#include "loader/lab_switch.h"
+#include "loader/attach/lab_switch.h"
 #include "selftests/bench/bench.h"
 #include "selftests/support/random.h"
-#include "user/lab/fault.h"
+#include "user/tools/lab/fault.h"
 
 /* Long enough for the path to forget the last outage, which would make it slower to judge. */
 #define REST_NS (4300 * FP_NS_PER_MS)

@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stdio.h>
 
-#include "loader/clock.h"
+#include "loader/base/clock.h"
 #include "selftests/support/telemetry.h"
 
 static inline void require(bool condition, const char *what)

@@ -4,7 +4,7 @@
 
 #include "selftests/bench/bench.h"
 #include "selftests/support/layers.h"
-#include "user/util/checksum.h"
+#include "user/lib/checksum.h"
 
 #define IPV4_SOURCE_AT 26
 #define IPV4_CHECKSUM_AT 24

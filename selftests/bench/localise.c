@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "loader/clock.h"
+#include "loader/base/clock.h"
 #include "selftests/bench/baselines.h"
 #include "selftests/support/random.h"
-#include "user/topology/generate.h"
+#include "user/fabric/generate.h"
 
 /* Half the least fault of its experiment. */
 #define NETBOUNCER_MIN_LOSS 0.01

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "loader/objects.h"
+#include "loader/instance/objects.h"
 #include "selftests/bench/bench.h"
 #include "selftests/support/engine.h"
 

@@ -6,11 +6,11 @@
  */
 #include <string.h>
 
-#include "loader/clock.h"
+#include "loader/base/clock.h"
 #include "selftests/support/random.h"
 #include "selftests/support/sim.h"
-#include "user/import/import.h"
-#include "user/plan/planner.h"
+#include "user/fabric/import/import.h"
+#include "user/fabric/plan/planner.h"
 
 #define PROBES 10000
 #define BACKGROUND 2e-6

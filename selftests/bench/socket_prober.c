@@ -13,7 +13,7 @@
 
 #include "maps/path.h"
 #include "selftests/bench/bench.h"
-#include "user/util/checksum.h"
+#include "user/lib/checksum.h"
 
 #define MAX_PATHS 64
 #define MAX_FRAME 256

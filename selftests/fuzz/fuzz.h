@@ -3,7 +3,7 @@
 #pragma once
 #include <sys/mman.h>
 
-#include "loader/base.h"
+#include "loader/base/base.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
 

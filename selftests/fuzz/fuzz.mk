@@ -15,7 +15,7 @@ $(FUZZ)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@$(CLANG) $(HOST_FLAGS) $(FUZZ_SANITIZE) -w -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
-$(FUZZ)/loader/objects.o: $(SKELETONS)
+$(FUZZ)/loader/instance/objects.o: $(SKELETONS)
 
 $(FUZZ)/lib.a: $(LIB_SOURCES:%.c=$(FUZZ)/%.o)
 	@rm -f $@

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "kern/native.h"
-#include "loader/collector_table.h"
+#include "loader/instance/collector_table.h"
 #include "selftests/fuzz/fuzz.h"
-#include "user/export/ipfix.h"
-#include "user/export/sflow.h"
-#include "user/roce/privacy.h"
-#include "user/show/record.h"
-#include "user/wiring/compare.h"
+#include "user/analysis/wiring_compare.h"
+#include "user/render/text/record.h"
+#include "user/tools/export/ipfix.h"
+#include "user/tools/export/privacy.h"
+#include "user/tools/export/sflow.h"
 
 static struct sflow_agent agent = { .out.fd = -1 };
 static struct ipfix ipfix = { .out.fd = -1 };

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "selftests/fuzz/fuzz.h"
-#include "user/input/json.h"
-#include "user/metrics/reading.h"
-#include "user/plan/plan.h"
-#include "user/util/hostlist.h"
-#include "user/util/moment.h"
+#include "user/collect/prometheus/reading.h"
+#include "user/fabric/plan/plan.h"
+#include "user/lib/hostlist.h"
+#include "user/lib/input/json.h"
+#include "user/lib/moment.h"
 
 static void read_values(const char *text)
 {

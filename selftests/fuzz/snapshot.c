@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Snapshots, through the analysis to each form of report. */
 #include "selftests/fuzz/fuzz.h"
-#include "user/metrics/metrics.h"
-#include "user/show/report.h"
-#include "user/snapshot/gather.h"
+#include "user/collect/files.h"
+#include "user/render/metrics.h"
+#include "user/render/text/report.h"
 
 static int take(void *fleet, const struct snapshot *snapshot)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* Topologies of our own and of every kind that is imported, through to the plan. */
 #include "selftests/fuzz/fuzz.h"
-#include "user/import/import.h"
-#include "user/plan/planner.h"
+#include "user/fabric/import/import.h"
+#include "user/fabric/plan/planner.h"
 
 /* Graphviz keeps its lexer's buffers, and what it had parsed before an error. */
 const char *__lsan_default_suppressions(void); /* NOLINT(bugprone-reserved-identifier) */

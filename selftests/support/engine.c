@@ -5,8 +5,8 @@
 #include <linux/pkt_cls.h>
 
 #include "kern/native.h"
-#include "loader/collector_table.h"
-#include "loader/objects.h"
+#include "loader/instance/collector_table.h"
+#include "loader/instance/objects.h"
 #include "selftests/support/test.h"
 
 #define PATH_CAPACITY 16

@@ -2,7 +2,7 @@
 /* The receive path in each of its builds, behind one interface. Nothing is attached anywhere. */
 #pragma once
 
-#include "loader/configure.h"
+#include "loader/instance/configure.h"
 
 enum engine_kind {
 	ENGINE_NATIVE,

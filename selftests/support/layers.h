@@ -2,7 +2,7 @@
 /* Frames spelled out in hex from the standards, sharing no definition with the parser. */
 #pragma once
 
-#include "loader/base.h"
+#include "loader/base/base.h"
 #include "maps/counters.h"
 
 struct layer {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "user/health/report.h"
+#include "user/analysis/report.h"
 
 struct sim {
 	struct topology *topology;

@@ -4,7 +4,7 @@
 
 #include "selftests/support/random.h"
 #include "selftests/support/sim.h"
-#include "user/plan/planner.h"
+#include "user/fabric/plan/planner.h"
 
 #define MAX_DEPTH (SNAPSHOT_MAX_ROUTE / 4)
 

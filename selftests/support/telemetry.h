@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* sFlow datagrams and mirrored frames as a switch would send them, sharing no code with ours. */
 #pragma once
-#include "loader/base.h"
+#include "loader/base/base.h"
 
 struct bytes {
 	uint8_t data[9300];

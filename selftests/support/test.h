@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "loader/base.h"
+#include "loader/base/base.h"
 #include "selftests/support/random.h"
 
 /* Clears the recorded error and reseeds, so that a test does not depend on those before it. */

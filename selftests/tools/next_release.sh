@@ -8,7 +8,7 @@ rm -rf "$1/maps.new"
 cp -a maps "$1/maps.new"
 cd "$1"
 # A new field in front, a number made narrower, a bit field moved, and a longer array.
-sed -i 's/^#define FP_LAYOUT_VERSION 1/#define FP_LAYOUT_VERSION 2/; s/sizeof(type) == (size) && (size) % 8/sizeof(type) % 8/' maps.new/types.h
+sed -i 's/^#define FP_LAYOUT_VERSION \(.*\)/#define FP_LAYOUT_VERSION (\1 + 1)/; s/sizeof(type) == (size) && (size) % 8/sizeof(type) % 8/' maps.new/types.h
 sed -i 's/^struct fp_\(path_state\|config\|pacer\|flow\|counters\) {/& __u64 added;/; s/__u32 excused; \/\* of the losses/__u16 added, excused; \/*/
 	s/__u64 sent : 21, lost : 21,/__u64 lost : 21, sent : 21,/; s/^#define FP_MAX_REASONS 64/#define FP_MAX_REASONS 128/' maps.new/*.h
 diff -rq maps.new maps >/dev/null 2>&1 || { rm -rf maps && mv maps.new maps && touch maps/*; }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/accept/format.h"
-#include "user/accept/run.h"
 #include "user/cli/commands.h"
 #include "user/cli/own_plan.h"
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/snapshot/gather.h"
-#include "user/util/file.h"
-#include "user/util/stop.h"
+#include "user/collect/files.h"
+#include "user/fabric/import/import.h"
+#include "user/lib/file.h"
+#include "user/lib/stop.h"
+#include "user/tools/accept/format.h"
+#include "user/tools/accept/run.h"
 
 #define LEAST_MAX_LOSS 1e-9
 

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/metrics/prometheus.h"
-#include "user/output/progress.h"
-#include "user/snapshot/gather.h"
-#include "user/util/hostlist.h"
+#include "user/collect/files.h"
+#include "user/collect/prometheus/prometheus.h"
+#include "user/fabric/import/import.h"
+#include "user/lib/hostlist.h"
+#include "user/lib/output/progress.h"
 
 enum scope {
 	SCOPE_FABRIC,

@@ -2,8 +2,8 @@
 /* What `report` and its kin share: where the evidence comes from, and making findings of it. */
 #pragma once
 
+#include "user/analysis/report.h"
 #include "user/cli/command.h"
-#include "user/health/report.h"
 
 struct analysis {
 	struct topology *topology;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "loader/attach.h"
+#include "loader/attach/attach.h"
 
 #include <limits.h>
 #include <string.h>
@@ -8,13 +8,13 @@
 #include "user/cli/commands.h"
 #include "user/cli/own_plan.h"
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/incast/declare.h"
-#include "user/nic/counters.h"
-#include "user/plan/peer.h"
-#include "user/plan/planner.h"
-#include "user/show/status.h"
-#include "user/snapshot/snapshot.h"
+#include "user/collect/nic.h"
+#include "user/fabric/import/import.h"
+#include "user/fabric/plan/planner.h"
+#include "user/model/snapshot.h"
+#include "user/render/text/status.h"
+#include "user/tools/attach/peer.h"
+#include "user/tools/attach/switch_ports.h"
 
 #define ANY_CPU UINT64_MAX
 

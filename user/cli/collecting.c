@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "user/util/units.h"
+#include "user/lib/units.h"
 
 #define UNSET UINT64_MAX
 

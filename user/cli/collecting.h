@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The options by which `attach` and `replay` are told about sFlow and mirrors. */
 #pragma once
-#include "loader/configure.h"
+#include "loader/instance/configure.h"
 #include "user/cli/command.h"
 
 extern const struct option collecting_options[];

@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "loader/clock.h"
-#include "loader/pin_root.h"
+#include "loader/base/clock.h"
+#include "loader/instance/pin_root.h"
 #include "user/cli/help.h"
-#include "user/util/moment.h"
-#include "user/util/names.h"
+#include "user/lib/moment.h"
+#include "user/lib/names.h"
 
 static struct {
 	const char *pin_root;

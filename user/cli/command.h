@@ -2,8 +2,8 @@
 /* Commands are tables, from which parsing, checking and help all derive. */
 #pragma once
 
-#include "user/util/units.h"
-#include "user/util/vec.h"
+#include "user/lib/units.h"
+#include "user/lib/vec.h"
 
 enum option_type {
 	OPTION_FLAG,	 /* bool */

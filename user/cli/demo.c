@@ -3,16 +3,16 @@
 #include <string.h>
 #include <sys/mount.h>
 
-#include "loader/clock.h"
+#include "loader/base/clock.h"
 #include "user/cli/commands.h"
-#include "user/html/html.h"
-#include "user/lab/fault.h"
-#include "user/lab/traffic.h"
-#include "user/output/table.h"
-#include "user/roce/frame.h"
-#include "user/show/report.h"
-#include "user/topology/generate.h"
-#include "user/util/stop.h"
+#include "user/fabric/generate.h"
+#include "user/lib/output/table.h"
+#include "user/lib/stop.h"
+#include "user/render/html/html.h"
+#include "user/render/text/report.h"
+#include "user/tools/lab/fault.h"
+#include "user/tools/lab/roce_frame.h"
+#include "user/tools/lab/traffic.h"
 
 /* Long enough for an uplink to lose 70 probes or so, which puts its loss within a quarter. */
 #define WATCH_NS (8 * FP_NS_PER_S)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/act/denylist.h"
+#include "user/tools/act/denylist.h"
 
 #include "user/cli/analysis.h"
 #include "user/cli/commands.h"
-#include "user/util/hostlist.h"
+#include "user/lib/hostlist.h"
 
 static struct {
 	const char *hosts, *state;

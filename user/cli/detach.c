@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "loader/attach.h"
+#include "loader/attach/attach.h"
 #include "user/cli/commands.h"
-#include "user/output/json.h"
+#include "user/lib/output/json.h"
 
 static bool force;
 

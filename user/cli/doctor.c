@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/doctor/doctor.h"
+#include "user/tools/doctor/doctor.h"
 
 #include "user/cli/commands.h"
 #include "user/cli/infiniband.h"
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/util/file.h"
+#include "user/fabric/import/import.h"
+#include "user/lib/file.h"
 
 static struct {
 	const char *topology, *node, *metrics;

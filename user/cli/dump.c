@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "loader/decode.h"
+#include "loader/instance/decode.h"
 #include "user/cli/commands.h"
-#include "user/output/json.h"
-#include "user/output/table.h"
-#include "user/util/names.h"
+#include "user/lib/names.h"
+#include "user/lib/output/json.h"
+#include "user/lib/output/table.h"
 
 static void json_open(void *json, const char *name)
 {

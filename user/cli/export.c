@@ -2,17 +2,17 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "loader/clock.h"
-#include "loader/feed.h"
+#include "loader/base/clock.h"
+#include "loader/instance/feed.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/export/ipfix.h"
-#include "user/export/sflow.h"
-#include "user/output/table.h"
-#include "user/roce/capture.h"
-#include "user/roce/privacy.h"
-#include "user/roce/replay.h"
-#include "user/util/stop.h"
+#include "user/lib/output/table.h"
+#include "user/lib/stop.h"
+#include "user/tools/export/ipfix.h"
+#include "user/tools/export/privacy.h"
+#include "user/tools/export/sflow.h"
+#include "user/tools/replay/capture.h"
+#include "user/tools/replay/replay.h"
 
 /* A capture is read far faster than a collector's socket is drained. */
 #define CAPTURE_DATAGRAM_GAP_NS (100 * FP_NS_PER_US)

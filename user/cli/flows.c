@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/output/table.h"
-#include "user/roce/traffic.h"
+#include "user/collect/traffic.h"
+#include "user/lib/output/table.h"
 
 static uint64_t top = DEFAULT_FLOWS_SHOWN;
 

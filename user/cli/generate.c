@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/topology/generate.h"
+#include "user/fabric/generate.h"
 
 #include <string.h>
 
 #include "user/cli/commands.h"
-#include "user/util/units.h"
+#include "user/lib/units.h"
 
 #define MAX_COUNT 65535
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/help.h"
 
-#include "user/output/table.h"
+#include "user/lib/output/table.h"
 
 char *help_arguments(const struct command *command)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/import/import.h"
+#include "user/fabric/import/import.h"
 
-#include "loader/route.h"
+#include "maps/address.h"
 #include "user/cli/commands.h"
-#include "user/import/complete.h"
+#include "user/fabric/import/complete.h"
 
 #define UNSET UINT64_MAX
 #define REMARKS_SHOWN 8

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/cli/command.h"
-#include "user/snapshot/infiniband.h"
+#include "user/collect/infiniband.h"
 
 extern struct ib_request ib_request;
 /* They fill that in. */

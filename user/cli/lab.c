@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* `lab`, and those of its subcommands that are a few lines each. */
-#include "user/lab/lab.h"
+#include "user/tools/lab/lab.h"
 
 #include <sched.h>
 #include <string.h>
 
-#include "loader/netns.h"
+#include "loader/net/netns.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
 

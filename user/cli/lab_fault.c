@@ -2,8 +2,8 @@
 /* `lab fault` and `lab heal`. */
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/lab/fault.h"
-#include "user/output/table.h"
+#include "user/lib/output/table.h"
+#include "user/tools/lab/fault.h"
 
 #define UNSET (-1.0)
 #define ANY_CLASS 64

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/lab/traffic.h"
-#include "user/output/table.h"
-#include "user/roce/frame.h"
-#include "user/util/hostlist.h"
-#include "user/util/stop.h"
+#include "user/lib/hostlist.h"
+#include "user/lib/output/table.h"
+#include "user/lib/stop.h"
+#include "user/tools/lab/roce_frame.h"
+#include "user/tools/lab/traffic.h"
 
 static struct {
 	const char *from, *to, *mirrored;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/lab/lab.h"
-#include "user/output/table.h"
-#include "user/topology/generate.h"
-#include "user/util/stop.h"
+#include "user/fabric/generate.h"
+#include "user/fabric/import/import.h"
+#include "user/lib/output/table.h"
+#include "user/lib/stop.h"
+#include "user/tools/lab/lab.h"
 #include <string.h>
 
 static struct {

@@ -6,7 +6,7 @@
 
 #include "user/cli/commands.h"
 #include "user/cli/help.h"
-#include "user/util/file.h"
+#include "user/lib/file.h"
 
 /* Pairs of a term and its meaning, for the first page alone. */
 static const char *const statuses[] = {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/metrics/metrics.h"
+#include "user/render/metrics.h"
 
 #include "user/cli/commands.h"
 #include "user/cli/infiniband.h"
-#include "user/util/file.h"
+#include "user/lib/file.h"
 
 static const char *output = "-";
 

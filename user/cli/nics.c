@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/nic/counters.h"
-#include "user/output/table.h"
+#include "user/collect/nic.h"
+#include "user/lib/output/table.h"
 
 static const char *root;
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "user/import/import.h"
+#include "user/fabric/import/import.h"
 
 int own_plan(const char *topology_file, const char *plan_file, const char *node,
 	     struct topology **topology, struct plan *plan)

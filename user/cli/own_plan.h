@@ -2,7 +2,7 @@
 /* This node's plan, as the commands that probe get it. */
 #pragma once
 
-#include "user/plan/planner.h"
+#include "user/fabric/plan/planner.h"
 
 /*
  * From one of two files; the other is NULL. `node` may be NULL for this machine. The plan points

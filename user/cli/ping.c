@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/commands.h"
 #include "user/cli/target.h"
-#include "user/output/table.h"
-#include "user/snapshot/snapshot.h"
-#include "user/util/stop.h"
+#include "user/lib/output/table.h"
+#include "user/lib/stop.h"
+#include "user/model/snapshot.h"
 
 static struct {
 	uint64_t count, interval_ns;

@@ -4,12 +4,12 @@
 
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/output/progress.h"
-#include "user/output/table.h"
-#include "user/plan/planner.h"
-#include "user/snapshot/snapshot.h"
-#include "user/util/file.h"
+#include "user/fabric/import/import.h"
+#include "user/fabric/plan/planner.h"
+#include "user/lib/file.h"
+#include "user/lib/output/progress.h"
+#include "user/lib/output/table.h"
+#include "user/model/snapshot.h"
 
 #define FLEET_PATHS_SHOWN 200
 #define GAPS_SHOWN 20

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/roce/replay.h"
+#include "user/tools/replay/replay.h"
 
 #include "user/cli/collecting.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/output/table.h"
-#include "user/roce/privacy.h"
-#include "user/show/record.h"
+#include "user/fabric/import/import.h"
+#include "user/lib/output/table.h"
+#include "user/render/text/record.h"
+#include "user/tools/export/privacy.h"
 
 static struct {
 	const char *topology;

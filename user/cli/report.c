@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/show/report.h"
+#include "user/render/text/report.h"
 
 #include <string.h>
 
-#include "user/act/exec.h"
 #include "user/cli/analysis.h"
 #include "user/cli/commands.h"
-#include "user/html/html.h"
-#include "user/metrics/metrics.h"
-#include "user/output/table.h"
-#include "user/util/file.h"
+#include "user/lib/file.h"
+#include "user/lib/output/table.h"
+#include "user/render/html/html.h"
+#include "user/render/metrics.h"
+#include "user/tools/act/exec.h"
 
 static struct {
 	const char *metrics, *html;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/routes/fill.h"
-#include "user/routes/source.h"
-#include "user/routes/story.h"
+#include "user/fabric/import/import.h"
+#include "user/tools/bmp/fill.h"
+#include "user/tools/bmp/report.h"
+#include "user/tools/bmp/source.h"
 
 #define DEFAULT_LISTEN_NS (60 * FP_NS_PER_S)
 

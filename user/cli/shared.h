@@ -2,7 +2,7 @@
 /* Options that mean the same in several commands. */
 #pragma once
 
-#include "loader/configure.h"
+#include "loader/instance/configure.h"
 #include "user/cli/command.h"
 
 #define TOPOLOGY_OPTION(value, help)                              \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/show/status.h"
+#include "user/render/text/status.h"
 
 #include "user/cli/commands.h"
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <string.h>
 
-#include "loader/clock.h"
-#include "loader/feed.h"
+#include "loader/base/clock.h"
+#include "loader/instance/feed.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
-#include "user/output/pcapng.h"
-#include "user/roce/privacy.h"
-#include "user/show/record.h"
-#include "user/util/stop.h"
-#include "user/util/units.h"
+#include "user/lib/output/pcapng.h"
+#include "user/lib/stop.h"
+#include "user/lib/units.h"
+#include "user/render/text/record.h"
+#include "user/tools/export/privacy.h"
 
 #define ALL_KINDS ((1U << FP_RECORD_KINDS) - 1)
 #define SAMPLES (1U << FP_RECORD_SAMPLE)

@@ -4,13 +4,13 @@
 #include <limits.h>
 #include <string.h>
 
-#include "loader/attach.h"
-#include "loader/gateway.h"
-#include "loader/route.h"
+#include "loader/attach/attach.h"
+#include "loader/net/gateway.h"
+#include "loader/net/route.h"
 #include "user/cli/shared.h"
-#include "user/import/import.h"
-#include "user/plan/carrier.h"
-#include "user/plan/peer.h"
+#include "user/fabric/import/import.h"
+#include "user/fabric/plan/carrier.h"
+#include "user/tools/attach/peer.h"
 
 #define UNSET UINT64_MAX
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "user/cli/command.h"
-#include "user/plan/path.h"
-#include "user/probe/volley.h"
+#include "user/fabric/plan/path.h"
+#include "user/tools/ping/run.h"
 
 struct target {
 	struct topology *topology; /* or NULL */

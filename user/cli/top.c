@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <string.h>
 
-#include "loader/clock.h"
+#include "loader/base/clock.h"
 #include "user/cli/commands.h"
-#include "user/top/screen.h"
+#include "user/tools/top/screen.h"
 
 static struct {
 	struct top_options top;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "loader/route.h"
+#include "maps/address.h"
 #include "user/cli/commands.h"
 #include "user/cli/target.h"
-#include "user/import/import.h"
-#include "user/output/table.h"
-#include "user/probe/learn.h"
-#include "user/util/stop.h"
+#include "user/fabric/import/import.h"
+#include "user/lib/output/table.h"
+#include "user/lib/stop.h"
+#include "user/tools/ping/learn.h"
 
 #define INTERVAL_NS (10 * FP_NS_PER_MS)
 #define MAX_HOPS 32

@@ -54,8 +54,8 @@ $(HARDENED)/%.o: %.c Makefile
 	@echo "  CC    $< (hardened)"
 	@$(CC) $(HOST_FLAGS) $(DEB_CFLAGS) -MMD -MP -c $< -o $@
 
-$(HARDENED)/loader/objects.o: $(SKELETONS)
-$(HARDENED)/user/main.o: $(BUILD)/name
+$(HARDENED)/loader/instance/objects.o: $(SKELETONS)
+$(HARDENED)/user/cli/main.o: $(BUILD)/name
 
 $(HARDENED)/fabprobe: $(SOURCES:%.c=$(HARDENED)/%.o)
 	@echo "  LINK  $@"

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A frame as tc has it. */
+#pragma once
+
+#include "kern/env/env.h"
+
+typedef struct __sk_buff fp_ctx;
+
+FP_INLINE const void *frame_start(fp_ctx *ctx)
+{
+	return (void *)(long)ctx->data;
+}
+
+FP_INLINE const void *frame_linear_end(fp_ctx *ctx)
+{
+	return (void *)(long)ctx->data_end;
+}
+
+FP_INLINE __u32 frame_len(fp_ctx *ctx)
+{
+	return ctx->len;
+}
+
+/* A header that claims more than arrived is not believed. */
+FP_INLINE __u32 frame_wire_len(fp_ctx *ctx, __u32 claimed)
+{
+	__u32 len = ctx->len;
+
+	return claimed < len ? claimed : len;
+}
+
+FP_INLINE __u32 frame_ifindex(fp_ctx *ctx)
+{
+	return ctx->ifindex;
+}
+
+FP_INLINE bool frame_copy(fp_ctx *ctx, __u32 offset, void *to, __u64 len)
+{
+	return !bpf_skb_load_bytes(ctx, offset, to, len);
+}
+
+FP_INLINE bool frame_store(fp_ctx *ctx, __u32 offset, const void *from, __u64 len)
+{
+	return !bpf_skb_store_bytes(ctx, offset, from, len, 0);
+}

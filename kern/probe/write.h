@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Writes one probe into the token, which already has its size. */
+#pragma once
+
+#include "kern/probe/flight.h"
+#include "kern/probe/stamp.h"
+
+#define FRAME_LEAD 2
+#define FRAME_IP (FRAME_LEAD + sizeof(struct fp_eth))
+
+struct probe_job {
+	__u64 sent_ns;
+	__u64 tag;
+	__u32 slot;
+	__u32 seq;
+	__u32 ip_len;
+	__u32 reserved;
+};
+
+FP_INLINE bool path_is_ipv4(const struct fp_path *path)
+{
+	return path->header[0] >> 4 == 4;
+}
+
+FP_INLINE __u32 path_least_len(const struct fp_path *path)
+{
+	return path->header_len + path->tlv_len + FP_PROBE_LEAST_LEN;
+}
+
+FP_INLINE void probe_fill(struct fp_probe *probe, const struct fp_config *config,
+			  const struct fp_path *path, const struct probe_job *job)
+{
+	/* Two instances on a host may probe one reflector alike, and must not share a session. */
+	__u16 session = (job->slot + (config->attached_ns >> 10)) % 0xffff + 1;
+
+	*probe = (struct fp_probe){
+		.stamp = { be32(job->seq), stamp_time(job->sent_ns + config->wall_offset_ns, false),
+			   be16(FP_STAMP_ERROR_ESTIMATE), be16(session) },
+		.identity = { FP_STAMP_TLV_UNRECOGNISED, FP_STAMP_TLV_PROBE,
+			      be16(FP_PROBE_IDENTITY_LEN) },
+		.sent_ns = be64(job->sent_ns),
+		.tag = be64(job->tag),
+		.path_id = be32(path->id),
+	};
+}
+
+FP_INLINE void set_ipv6_length(__u8 *packet, __u64 offset, __u32 ip_len)
+{
+	struct fp_ipv6 *ip = (void *)packet + fp_bound(offset, FP_MAX_HEADER);
+
+	ip->payload_length = be16(ip_len - offset - sizeof(*ip));
+}
+
+FP_INLINE void set_ip_lengths(__u8 *packet, const struct fp_path *path, __u32 ip_len)
+{
+	struct fp_ipv4 *ip = (void *)packet;
+
+	if (path_is_ipv4(path)) {
+		ip->length = be16(ip_len);
+		ip->checksum = checksum_finish(fp_sum(ip, sizeof(*ip)));
+	} else {
+		set_ipv6_length(packet, 0, ip_len);
+		set_ipv6_length(packet, path->inner_offset, ip_len);
+	}
+}
+
+/* The padding's own bytes add nothing. The length is in both UDP and its pseudo-header. */
+FP_INLINE __be16 probe_checksum(const struct fp_path *path, const struct fp_probe *probe,
+				const struct fp_stamp_tlv *padding, __be16 udp_len)
+{
+	return checksum_finish(path->checksum + 2ULL * udp_len +
+			       words_sum(padding, sizeof(*padding)) +
+			       words_sum(probe, FP_PROBE_LEN));
+}
+
+/* All but the padding's value. Returns 0 on success. */
+FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job)
+{
+	const struct fp_path *path = job ? fp_lookup(paths, job->slot) : NULL;
+	const struct fp_config *config = fp_lookup(config, 0);
+	struct fp_pacer *pacer = fp_lookup(pacer, 0);
+	struct fp_stamp_tlv *padding;
+	const struct fp_port *port;
+	__u64 header_len, tlv_len;
+	struct fp_probe *probe;
+	struct fp_eth *eth;
+	struct fp_udp *udp;
+
+	if (!path || !config || !pacer)
+		return -1;
+	header_len = path->header_len;
+	tlv_len = path->tlv_len;
+	fp_opaque(header_len);
+	fp_opaque(tlv_len);
+	if (header_len < sizeof(*udp) || header_len > FP_MAX_HEADER || tlv_len > sizeof(path->tlv))
+		return -1;
+
+	port = &config->ports[fp_bound(path->port, FP_MAX_PORTS)];
+	eth = (void *)pacer->frame + FRAME_LEAD;
+	__builtin_memcpy(eth->dst, port->gateway_mac, FP_MAC_LEN);
+	__builtin_memcpy(eth->src, port->mac, FP_MAC_LEN);
+	eth->type = path_is_ipv4(path) ? be16(FP_ETH_IPV4) : be16(FP_ETH_IPV6);
+	__builtin_memcpy(pacer->frame + FRAME_IP, path->header, FP_MAX_HEADER);
+	set_ip_lengths(pacer->frame + FRAME_IP, path, job->ip_len);
+
+	probe = (void *)pacer->frame + FRAME_IP + header_len;
+	probe_fill(probe, config, path, job);
+	__builtin_memcpy((void *)probe + FP_PROBE_LEN, &path->tlv, sizeof(path->tlv));
+	padding = (void *)probe + FP_PROBE_LEN + tlv_len;
+	*padding = (struct fp_stamp_tlv){ FP_STAMP_TLV_UNRECOGNISED, FP_STAMP_TLV_PADDING,
+					  be16(job->ip_len - path_least_len(path)) };
+	udp = (struct fp_udp *)probe - 1;
+	udp->length = be16(job->ip_len - header_len + sizeof(*udp));
+	udp->checksum = probe_checksum(path, probe, padding, udp->length);
+	return bpf_skb_store_bytes(skb, 0, eth,
+				   sizeof(*eth) + header_len + tlv_len + FP_PROBE_LEAST_LEN, 0);
+}
+
+/* Over the zeros from `offset` to the token's end. Returns 0 on success. */
+FP_GLOBAL int probe_pad(struct __sk_buff *skb, __u32 offset, __u64 word)
+{
+	struct fp_cpu *cpu = fp_this_cpu();
+	__u32 total = (skb->len - offset) & ~7U;
+
+	if (!cpu || !word || !total)
+		return 0;
+	for (__u32 i = 0; i < PATTERN_CHUNK / 8; i++)
+		cpu->scratch[i] = word;
+	for (__u32 done = 0; done < PATTERN_MAX_CHUNKS * PATTERN_CHUNK && done < total;
+	     done += PATTERN_CHUNK) {
+		__u64 len = fp_chunk(total - done, PATTERN_CHUNK);
+
+		if (bpf_skb_store_bytes(skb, offset + done, cpu->scratch, len, 0))
+			return -1;
+	}
+	return 0;
+}

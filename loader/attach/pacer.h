@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The pacer's plumbing: a private veth pair, its qdisc and its program (see kern/pacer.bpf.c). */
+#pragma once
+
+#include "loader/instance/instance.h"
+
+/* Creates whatever is missing and applies the interval and CPU. Sends nothing by itself. */
+int pacer_build(struct instance *instance, uint64_t interval_ns, int cpu);
+/* Seeds a token unless one is going round, and waits to see it do so. */
+int pacer_start(const struct instance *instance);
+/* Needs only the manifest. */
+int pacer_remove(struct instance *instance);
+
+/* Keeps ticks from sending, so that the paths can be rewritten. Probes in flight do not age. */
+int pacer_hold(struct instance *instance);
+void pacer_release(struct instance *instance);

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/base/base.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_BYTES (4U << 20)
+
+static char recorded[2048];
+static enum exit_status recorded_status;
+
+void error_record(enum exit_status status, const char *format, ...)
+{
+	va_list args;
+
+	if (recorded_status)
+		return;
+	va_start(args, format);
+	vsnprintf(recorded, sizeof(recorded), format, args);
+	va_end(args);
+	recorded_status = status;
+}
+
+const char *error_message(void)
+{
+	return recorded_status ? recorded : NULL;
+}
+
+enum exit_status error_status(void)
+{
+	return recorded_status;
+}
+
+void error_clear(void)
+{
+	recorded_status = EXIT_CLEAN;
+}
+
+/* The length of the character at `text`, or 0 if it is malformed or steers a terminal. */
+static size_t printable_length(const unsigned char *text)
+{
+	static const uint32_t least[] = { 0, 0, 0xa0, 0x800, 0x10000 };
+	size_t len = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+	uint32_t code = text[0] & (0x7f >> len);
+
+	if (text[0] < 0xc0 || text[0] > 0xf4)
+		return text[0] >= ' ' && text[0] < 0x7f;
+	for (size_t i = 1; i < len; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	if (code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+		return 0;
+	/* Neither YAML nor XML may hold these two. */
+	if (code == 0xfffe || code == 0xffff)
+		return 0;
+	/* Line separators, and the overrides that reorder what follows. */
+	return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ? 0 : len;
+}
+
+bool is_printable(const char *text)
+{
+	for (size_t len; *text; text += len) {
+		len = printable_length((const unsigned char *)text);
+		if (!len)
+			return false;
+	}
+	return true;
+}
+
+char *printable(const char *text)
+{
+	char *copy = xcalloc(strlen(text) + 1, sizeof("\\xff"));
+	char *end = copy;
+
+	while (*text) {
+		size_t len = printable_length((const unsigned char *)text);
+
+		if (len)
+			end = mempcpy(end, text, len);
+		else
+			end += sprintf(end, "\\x%02x", (unsigned char)*text);
+		text += len ? len : 1;
+	}
+	return copy;
+}
+
+void notice(const char *format, ...)
+{
+	char message[sizeof(recorded)];
+	va_list args;
+	char *clean;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	clean = printable(message);
+	fprintf(stderr, "fabprobe: %s\n", clean);
+	free(clean);
+}
+
+static void *or_exit(void *memory)
+{
+	if (!memory) {
+		fputs("fabprobe: out of memory\n", stderr);
+		exit(EXIT_REFUSED);
+	}
+	return memory;
+}
+
+/* A fleet's arrays are walked at random, and faulting them in 4 KiB at a time costs more still. */
+static void *on_huge_pages(void *memory, size_t size)
+{
+	size_t lead = (uintptr_t)memory % getpagesize();
+
+	if (size >= HUGE_BYTES)
+		madvise((char *)memory - lead, size + lead, MADV_HUGEPAGE);
+	return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return on_huge_pages(or_exit(calloc(count ? count : 1, size)), count * size);
+}
+
+void *xrealloc(void *old, size_t count, size_t size)
+{
+	return on_huge_pages(or_exit(reallocarray(old, count ? count : 1, size)), count * size);
+}
+
+char *xstrdup(const char *text)
+{
+	return or_exit(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int len;
+
+	va_start(args, format);
+	len = vasprintf(&text, format, args);
+	va_end(args);
+	return or_exit(len < 0 ? NULL : text);
+}
+
+void copy_text(char *to, size_t size, const char *text)
+{
+	size_t len = strnlen(text, size - 1);
+
+	memmove(to, text, len);
+	memset(to + len, 0, size - len);
+}

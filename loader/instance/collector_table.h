@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What the collector is told beforehand: who may send, and the switches' names and speeds. */
+#pragma once
+#include "loader/instance/configure.h"
+
+/* The limits that a port of this speed is judged by. */
+struct fp_metering metering_of(uint64_t speed_bps);
+/* The room for flows that the request needs; 0 if it collects nothing. */
+uint32_t collector_table_capacity(const struct collection *collection);
+void collector_table_write(struct fp_maps *maps, const struct collection *collection);
+
+/* These give NULL for what is not in the tables. */
+struct fp_agent *collector_agent(const struct fp_maps *maps, const struct fp_agent_key *key);
+struct fp_egress *collector_egress(const struct fp_maps *maps, const struct fp_egress_key *key);
+const struct fp_agent *collector_agent_at(const struct fp_maps *maps, uint32_t place);

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Turns what `attach` was asked for into the contents of the maps. Makes no system call. */
+#pragma once
+
+#include "loader/instance/instance.h"
+#include "loader/net/link.h"
+
+#define DEFAULT_INTERVAL_NS FP_NS_PER_MS
+#define DEFAULT_TIMEOUT_NS (100 * FP_NS_PER_MS)
+#define DEFAULT_SAMPLE_RATE 1024
+#define MAX_SAMPLE_RATE (1U << 24)
+#define DEFAULT_REFLECT_RATE 200000
+#define DEFAULT_INCAST_THRESHOLD 0.8
+/* Not STAMP's 862, where a reflector would answer, and below the ephemeral range. */
+#define PROBE_UDP_PORT 8620
+
+struct port_request {
+	struct link link;
+	char nic[32];
+	uint64_t speed_bps; /* 0: unknown, so no incast detection */
+	uint8_t gateway_mac[FP_MAC_LEN];
+	bool has_gateway;
+	uint8_t router_mac[FP_MAC_LEN]; /* that answers on the link, or zeros */
+	bool probes;
+	union fp_addr peer; /* the last that it sends routed probes to, or zero */
+	bool several_peers;
+	uint32_t kin[FP_MAX_KIN];
+	enum fp_clock clock;
+	const char *mirrors; /* "node:port", for a SPAN port; or NULL */
+	bool promiscuous;
+	bool was_deaf; /* our program had been removed from it */
+};
+
+struct path_request {
+	uint16_t port; /* index into the request's ports */
+	uint16_t header_len;
+	uint16_t inner_offset;
+	uint16_t checksum;
+	uint8_t header[FP_MAX_HEADER];
+	uint32_t period; /* in intervals */
+	bool essential;	 /* never rotated */
+	size_t route_len;
+	const char *const *route;
+	const char *via;
+	uint8_t turn;
+	bool learnable;
+	uint8_t tlv_len;
+	struct fp_return_tlv tlv;
+};
+
+struct settings {
+	uint64_t interval_ns;
+	uint64_t timeout_ns;
+	uint32_t budget; /* 0: by the interval */
+	uint32_t max_paths;
+	uint32_t sample_rate;
+	double incast_threshold;
+	int cpu;		/* -1: any */
+	enum fp_hook_mode mode; /* FP_HOOK_NONE: the best there is */
+	bool samples_sent;
+	bool nic_clock; /* where it can be trusted */
+	uint16_t stamp_port;
+	uint64_t lifetime_ns; /* of the pacer; 0: no end */
+	uint32_t size_count;
+	uint16_t sizes[FP_MAX_SIZES];
+};
+
+struct reflection {
+	struct fp_prefix prefixes[FP_REFLECT_PREFIXES];
+	struct fp_prefix blocks[FP_REFLECT_BLOCKS];
+	size_t prefix_count, block_count;
+	const union fp_addr *senders, *own;
+	size_t sender_count, own_count;
+	uint64_t rate; /* replies a second; 0 turns it off */
+	bool stateless;
+};
+
+static inline bool reflection_is_on(const struct reflection *reflection)
+{
+	return reflection->rate && (reflection->prefix_count || reflection->sender_count);
+}
+
+/* `bits` counts from the top of the 128, also for IPv4. */
+struct fp_prefix prefix_of(const union fp_addr *addr, unsigned int bits);
+
+/* A port of a switch that has an agent address. */
+struct switch_port {
+	union fp_addr agent;
+	const char *node, *name;
+	uint64_t speed_bps;
+	uint32_t ifindex;
+	uint32_t session;
+	bool mirrored;
+	bool trunk; /* it leads to another switch */
+};
+
+struct collection {
+	struct fp_senders sflow, mirror;
+	uint16_t sflow_port; /* 0: the usual */
+	uint32_t mirror_offset;
+	bool has_mirror_offset;
+	uint64_t speed_bps; /* of ports that neither the topology nor their switch tells of */
+	uint32_t max_flows; /* 0: the default */
+	struct switch_port *ports;
+	size_t port_count;
+};
+
+struct request {
+	const char *node;
+	struct settings settings;
+	struct port_request ports[FP_MAX_PORTS];
+	size_t port_count;
+	struct path_request *paths;
+	size_t path_count;
+	struct reflection reflection;
+	struct collection collection;
+	const char *rdma_root; /* or NULL */
+	uint64_t tai_offset_ns;
+};
+
+struct settings settings_default(void);
+
+/* Whether configure() can hold the request in maps of this capacity. */
+int configure_check(const struct request *request, uint32_t path_capacity);
+
+/*
+ * Rewrites the configuration; paths that stay keep their slot and history. The pacer must not be
+ * in a tick. Cannot fail after configure_check().
+ */
+void configure(struct instance *instance, const struct request *request);
+
+/* Its probes in flight will be neither returned nor lost. */
+void path_forget_flights(struct fp_path_state *state);

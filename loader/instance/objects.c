@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/instance/objects.h"
+
+#include <bpf/libbpf.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <xdp/libxdp.h>
+
+#include "loader/instance/instance.h"
+#include "skel/lab_switch.h"
+#include "skel/pacer.h"
+#include "skel/rx_tc.h"
+#include "skel/rx_xdp.h"
+#include "skel/rx_xdp_hw.h"
+#include "skel/tx_tc.h"
+
+/* BPF_F_XDP_DEV_BOUND_ONLY, which the headers of Linux 6.1 lack. */
+#define XDP_DEV_BOUND_ONLY (1U << 6)
+
+static const struct {
+	const char *name;
+	const void *(*bytes)(size_t *size);
+} embedded[] = {
+	[OBJECT_RX_XDP] = { "rx_xdp", rx_xdp_bpf__elf_bytes },
+	[OBJECT_RX_XDP_HW] = { "rx_xdp_hw", rx_xdp_hw_bpf__elf_bytes },
+	[OBJECT_RX_TC] = { "rx_tc", rx_tc_bpf__elf_bytes },
+	[OBJECT_TX_TC] = { "tx_tc", tx_tc_bpf__elf_bytes },
+	[OBJECT_PACER] = { "pacer", pacer_bpf__elf_bytes },
+	[OBJECT_LAB_SWITCH] = { "lab_switch", lab_switch_bpf__elf_bytes },
+};
+
+static char kernel_message[256];
+
+PRINTF_LIKE(2, 0) static int on_message(bool debug, const char *format, va_list args)
+{
+	static const char marker[] = "Kernel error message: ";
+	AUTO_FREE char *text = NULL;
+	char *words;
+
+	if (debug || vasprintf(&text, format, args) < 0) {
+		text = NULL;
+		return 0;
+	}
+	if (getenv("FABPROBE_DEBUG"))
+		fputs(text, stderr);
+	words = strstr(text, marker);
+	if (words)
+		COPY_TEXT(kernel_message, strtok(words, "\n") + strlen(marker));
+	return 0;
+}
+
+PRINTF_LIKE(2, 0)
+static int on_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+{
+	return on_message(level == LIBBPF_DEBUG, format, args);
+}
+
+PRINTF_LIKE(2, 0)
+static int on_libxdp(enum libxdp_print_level level, const char *format, va_list args)
+{
+	return on_message(level == LIBXDP_DEBUG, format, args);
+}
+
+void library_listen(void)
+{
+	libbpf_set_print(on_libbpf);
+	libxdp_set_print(on_libxdp);
+	kernel_message[0] = '\0';
+}
+
+const char *library_why(int err)
+{
+	return kernel_message[0] ? kernel_message : strerror(-err);
+}
+
+static int share_maps(struct bpf_object *object, const struct instance *instance)
+{
+	for (enum map_id id = 0; id < MAP_COUNT; id++) {
+		struct bpf_map *map = bpf_object__find_map_by_name(object, map_name(id));
+		int err = 0;
+
+		if (instance->fds[id] >= 0)
+			err = bpf_map__reuse_fd(map, instance->fds[id]);
+		else
+			err = bpf_map__set_max_entries(map, instance_entries(instance, id));
+		if (err)
+			return fail_system(err, "cannot share map %s: %s", map_name(id),
+					   strerror(-err));
+	}
+	return 0;
+}
+
+int object_open(enum object_kind kind, const struct instance *instance, struct bpf_object **object)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = embedded[kind].name);
+	CLEANUP(object_close) struct bpf_object *opened = NULL;
+	size_t size;
+	const void *bytes = embedded[kind].bytes(&size);
+	int err;
+
+	library_listen();
+	opened = bpf_object__open_mem(bytes, size, &options);
+	if (!opened)
+		return fail_errno("cannot open the embedded BPF object %s", embedded[kind].name);
+	err = instance ? share_maps(opened, instance) : 0;
+	if (!err)
+		*object = TAKE(opened, NULL);
+	return err;
+}
+
+int object_set_generation(struct bpf_object *object, uint32_t generation)
+{
+	struct bpf_map *map = bpf_object__find_map_by_name(object, ".rodata");
+	size_t size = 0;
+	const void *constants = map ? bpf_map__initial_value(map, &size) : NULL;
+	AUTO_FREE char *copy = xcalloc(1, size + sizeof(struct rx_xdp_bpf__rodata));
+
+	if (constants)
+		memcpy(copy, constants, size);
+	((struct rx_xdp_bpf__rodata *)copy)->fp_generation = generation;
+	if (!constants || bpf_map__set_initial_value(map, copy, size))
+		return fail_system(-EINVAL, "the BPF object %s has no place for its generation",
+				   bpf_object__name(object));
+	return 0;
+}
+
+uint64_t objects_build_id(void)
+{
+	uint64_t hash = 0, word;
+
+	for (enum object_kind kind = 0; kind < OBJECT_LAB_SWITCH; kind++) {
+		size_t size;
+		const char *bytes = embedded[kind].bytes(&size);
+
+		for (size_t at = 0; at + sizeof(word) <= size; at += sizeof(word))
+			hash = fp_mix(hash, *(uint64_t *)memcpy(&word, bytes + at, sizeof(word)));
+	}
+	return hash;
+}
+
+int object_load(struct bpf_object *object)
+{
+	int err = bpf_object__load(object);
+
+	if (err)
+		return fail_system(
+			err,
+			"the kernel refused the BPF object %s: %s; Linux 6.1 or later is needed, and FABPROBE_DEBUG=1 shows the verifier's log",
+			bpf_object__name(object), strerror(-err));
+	return 0;
+}
+
+int object_start(enum object_kind kind, const struct instance *instance, struct bpf_object **object)
+{
+	CLEANUP(object_close) struct bpf_object *opened = NULL;
+	int err = object_open(kind, instance, &opened);
+
+	if (!err)
+		err = object_load(opened);
+	if (!err)
+		*object = TAKE(opened, NULL);
+	return err;
+}
+
+int object_start_bound(const struct instance *instance, uint32_t ifindex,
+		       struct bpf_object **object)
+{
+	CLEANUP(object_close) struct bpf_object *opened = NULL;
+	int err = object_open(OBJECT_RX_XDP_HW, instance, &opened);
+	struct bpf_program *program;
+
+	if (err)
+		return err;
+	program = bpf_object__next_program(opened, NULL);
+	bpf_program__set_ifindex(program, ifindex);
+	bpf_program__set_flags(program, bpf_program__flags(program) | XDP_DEV_BOUND_ONLY);
+	err = object_load(opened);
+	if (!err)
+		*object = TAKE(opened, NULL);
+	return err;
+}
+
+int object_program_fd(const struct bpf_object *object, const char *name)
+{
+	return bpf_program__fd(name ? bpf_object__find_program_by_name(object, name) :
+				      bpf_object__next_program(object, NULL));
+}
+
+void object_close(struct bpf_object **object)
+{
+	bpf_object__close(*object);
+	*object = NULL;
+}
+
+int privilege_check(const char *what)
+{
+	static const struct {
+		int bit;
+		const char *name;
+	} needed[] = {
+		{ CAP_SYS_ADMIN, "CAP_SYS_ADMIN" },
+		{ CAP_NET_ADMIN, "CAP_NET_ADMIN" },
+		{ CAP_NET_RAW, "CAP_NET_RAW" },
+	};
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	if (syscall(SYS_capget, &header, sets))
+		return fail_errno("cannot read this process's capabilities");
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
+		if (!(sets[CAP_TO_INDEX(needed[i].bit)].effective & CAP_TO_MASK(needed[i].bit)))
+			return fail_system(-EPERM, "no privilege to %s: %s is missing; run as root",
+					   what, needed[i].name);
+	return 0;
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The BPF objects embedded in the command, and what libbpf and libxdp say while loading them. */
+#pragma once
+
+#include "loader/base/base.h"
+
+struct bpf_object;
+struct instance;
+
+enum object_kind {
+	OBJECT_RX_XDP,
+	OBJECT_RX_XDP_HW,
+	OBJECT_RX_TC,
+	OBJECT_TX_TC,
+	OBJECT_PACER,
+	OBJECT_LAB_SWITCH,
+};
+
+/* Opens without loading. The object uses the instance's maps, if there is one and it has them. */
+int object_open(enum object_kind kind, const struct instance *instance, struct bpf_object **object);
+int object_load(struct bpf_object *object);
+/* Both of the above. */
+int object_start(enum object_kind kind, const struct instance *instance,
+		 struct bpf_object **object);
+/* OBJECT_RX_XDP_HW, for that interface alone. */
+int object_start_bound(const struct instance *instance, uint32_t ifindex,
+		       struct bpf_object **object);
+/* Of the named program, or of the object's first for NULL. */
+int object_program_fd(const struct bpf_object *object, const char *name);
+void object_close(struct bpf_object **object);
+
+/* Of OBJECT_RX_XDP, before it is loaded; see kern/env/generation.h. */
+int object_set_generation(struct bpf_object *object, uint32_t generation);
+/* Differs between builds whose programs do. */
+uint64_t objects_build_id(void);
+
+/* Silences the libraries, unless $FABPROBE_DEBUG is set, and forgets what they last said. */
+void library_listen(void);
+/* The kernel's words as the libraries relayed them since, or else the text of `err`. */
+const char *library_why(int err);
+
+/* Fails, naming the capability, unless the caller may do `what`: load BPF and change interfaces. */
+int privilege_check(const char *what);

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/net/tc.h"
+
+#include <bpf/libbpf.h>
+#include <linux/pkt_sched.h>
+#include <string.h>
+
+#include "loader/instance/objects.h"
+#include "loader/net/netlink.h"
+#include "maps/types.h"
+
+/* Ahead of the priorities that `tc` hands out by default. */
+#define FILTER_PRIORITY 0xfab
+#define QUEUED_PACKETS 4
+
+static struct tcmsg *tc_request(struct netlink_request *request, uint16_t type, uint16_t flags,
+				uint32_t ifindex, uint32_t parent)
+{
+	struct tcmsg *header = netlink_begin(request, type, flags, sizeof(*header));
+
+	header->tcm_ifindex = (int)ifindex;
+	header->tcm_parent = parent;
+	return header;
+}
+
+int tc_pace(uint32_t ifindex, uint32_t packet_len, uint64_t interval_ns)
+{
+	struct tc_tbf_qopt tbf = {
+		.rate = { .rate = packet_len * FP_NS_PER_S / interval_ns,
+			  .linklayer = TC_LINKLAYER_ETHERNET },
+		.limit = QUEUED_PACKETS * packet_len,
+	};
+	struct netlink_request request;
+	struct nlattr *options;
+	int err;
+
+	tc_request(&request, RTM_NEWQDISC, NLM_F_CREATE | NLM_F_REPLACE, ifindex, TC_H_ROOT)
+		->tcm_handle = TC_H_MAKE(1 << 16, 0);
+	mnl_attr_put_strz(request.message, TCA_KIND, "tbf");
+	options = mnl_attr_nest_start(request.message, TCA_OPTIONS);
+	mnl_attr_put(request.message, TCA_TBF_PARMS, sizeof(tbf), &tbf);
+	/*
+	 * The bucket's slack is how late a tick may be without costing rate. It stays short of a
+	 * second packet, or missed ticks would be replayed back to back.
+	 */
+	mnl_attr_put_u32(request.message, TCA_TBF_BURST, packet_len + packet_len * 4 / 10);
+	mnl_attr_nest_end(request.message, options);
+
+	err = netlink_send(&request, NULL, NULL);
+	if (err)
+		return fail_system(
+			err,
+			"cannot add the pacer's tbf qdisc: %s; the kernel needs CONFIG_NET_SCH_TBF",
+			netlink_why(err));
+	return 0;
+}
+
+struct census {
+	uint32_t ifindex;
+	bool found;
+	bool ingress_only;
+};
+
+static int on_qdisc(const struct nlmsghdr *message, void *context)
+{
+	static const char ingress[] = "ingress";
+	const struct tcmsg *qdisc = mnl_nlmsg_get_payload(message);
+	const char *kind = netlink_attribute(message, sizeof(*qdisc), TCA_KIND, sizeof(ingress));
+	struct census *census = context;
+
+	if (qdisc->tcm_ifindex == (int)census->ifindex && qdisc->tcm_parent == TC_H_CLSACT) {
+		census->found = true;
+		census->ingress_only = kind && !memcmp(kind, ingress, sizeof(ingress));
+	}
+	return MNL_CB_OK;
+}
+
+static struct census take_census(uint32_t ifindex)
+{
+	struct census census = { .ifindex = ifindex };
+	struct netlink_request request;
+
+	tc_request(&request, RTM_GETQDISC, NLM_F_DUMP, ifindex, 0);
+	netlink_send(&request, on_qdisc, &census);
+	return census;
+}
+
+bool tc_has_clsact(uint32_t ifindex)
+{
+	return take_census(ifindex).found;
+}
+
+/* The older `ingress` qdisc takes clsact's place, and answers for egress with its one side. */
+static bool lacks_side(uint32_t ifindex, enum tc_side side)
+{
+	return side == TC_EGRESS && take_census(ifindex).ingress_only;
+}
+
+struct backlog {
+	uint32_t ifindex;
+	uint32_t packets;
+};
+
+static int on_queue(const struct nlmsghdr *message, void *context)
+{
+	const struct tcmsg *qdisc = mnl_nlmsg_get_payload(message);
+	const struct tc_stats *stats = netlink_attribute(message, sizeof(*qdisc), TCA_STATS,
+							 offsetof(struct tc_stats, backlog));
+	struct backlog *backlog = context;
+
+	if (stats && qdisc->tcm_ifindex == (int)backlog->ifindex && qdisc->tcm_parent == TC_H_ROOT)
+		memcpy(&backlog->packets, (const char *)stats + offsetof(struct tc_stats, qlen),
+		       sizeof(backlog->packets));
+	return MNL_CB_OK;
+}
+
+uint32_t tc_backlog(uint32_t ifindex)
+{
+	struct backlog backlog = { ifindex };
+	struct netlink_request request;
+
+	tc_request(&request, RTM_GETQDISC, NLM_F_DUMP, ifindex, 0);
+	netlink_send(&request, on_queue, &backlog);
+	return backlog.packets;
+}
+
+static int on_filter(const struct nlmsghdr *message, void *found)
+{
+	*(bool *)found = true;
+	return MNL_CB_OK;
+}
+
+static bool may_have_filters(uint32_t ifindex, uint32_t side)
+{
+	struct netlink_request request;
+	bool found = false;
+
+	tc_request(&request, RTM_GETTFILTER, NLM_F_DUMP, ifindex, TC_H_MAKE(TC_H_CLSACT, side));
+	return netlink_send(&request, on_filter, &found) || found;
+}
+
+void tc_drop_unused_clsact(uint32_t ifindex)
+{
+	LIBBPF_OPTS(bpf_tc_hook, hook, .ifindex = ifindex,
+		    .attach_point = BPF_TC_INGRESS | BPF_TC_EGRESS);
+
+	if (!may_have_filters(ifindex, TC_H_MIN_INGRESS) &&
+	    !may_have_filters(ifindex, TC_H_MIN_EGRESS))
+		bpf_tc_hook_destroy(&hook);
+}
+
+#define DECLARE_FILTER(ifindex_, side, handle_)                                             \
+	LIBBPF_OPTS(bpf_tc_hook, hook, .ifindex = (ifindex_),                               \
+		    .attach_point = (side) == TC_INGRESS ? BPF_TC_INGRESS : BPF_TC_EGRESS); \
+	LIBBPF_OPTS(bpf_tc_opts, filter, .handle = (handle_), .priority = FILTER_PRIORITY)
+
+int tc_attach(uint32_t ifindex, enum tc_side side, uint32_t handle, int program_fd)
+{
+	DECLARE_FILTER(ifindex, side, handle);
+	int err;
+
+	if (lacks_side(ifindex, side))
+		return fail_system(
+			-EBUSY,
+			"interface %u has an `ingress` qdisc, which takes no egress program; replace it with `clsact`",
+			ifindex);
+	library_listen();
+	err = bpf_tc_hook_create(&hook);
+	if (!err || err == -EEXIST) {
+		library_listen();
+		filter.prog_fd = program_fd;
+		filter.flags = BPF_TC_F_REPLACE;
+		err = bpf_tc_attach(&hook, &filter);
+	}
+	if (err)
+		return fail_system(
+			err,
+			"cannot attach a tc program to interface %u: %s; the kernel needs CONFIG_NET_SCH_INGRESS and CONFIG_NET_CLS_BPF",
+			ifindex, library_why(err));
+	return 0;
+}
+
+bool tc_is_attached(uint32_t ifindex, enum tc_side side, uint32_t handle)
+{
+	DECLARE_FILTER(ifindex, side, handle);
+
+	library_listen();
+	return !lacks_side(ifindex, side) && !bpf_tc_query(&hook, &filter);
+}
+
+int tc_detach(uint32_t ifindex, enum tc_side side, uint32_t handle)
+{
+	DECLARE_FILTER(ifindex, side, handle);
+	int err = tc_is_attached(ifindex, side, handle) ? bpf_tc_detach(&hook, &filter) : 0;
+
+	if (err)
+		return fail_system(err, "cannot remove our tc program from interface %u: %s",
+				   ifindex, library_why(err));
+	return 0;
+}

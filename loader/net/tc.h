@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Qdiscs, and BPF filters on clsact. */
+#pragma once
+
+#include "loader/base/base.h"
+
+enum tc_side {
+	TC_INGRESS,
+	TC_EGRESS,
+};
+
+/* Makes the root qdisc release one packet of `packet_len` bytes per interval. */
+int tc_pace(uint32_t ifindex, uint32_t packet_len, uint64_t interval_ns);
+
+/* The packets that wait in the root qdisc. */
+uint32_t tc_backlog(uint32_t ifindex);
+
+bool tc_has_clsact(uint32_t ifindex);
+/* Removes clsact, unless somebody's filter is on it. */
+void tc_drop_unused_clsact(uint32_t ifindex);
+
+/* Adds clsact if need be. A filter with the same handle is replaced atomically. */
+int tc_attach(uint32_t ifindex, enum tc_side side, uint32_t handle, int program_fd);
+bool tc_is_attached(uint32_t ifindex, enum tc_side side, uint32_t handle);
+int tc_detach(uint32_t ifindex, enum tc_side side, uint32_t handle);

@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The part of configure() that says whom the reflector answers. */
-#pragma once
-
-#include "loader/configure.h"
-
-int reflector_table_check(const struct reflection *reflection);
-void reflector_table_write(struct fp_reflector *reflector, const struct reflection *reflection);

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Plans for fabrics of random shapes and sizes, with every probe walked through model switches. */
+#include "user/fabric/plan/planner.h"
+
+#include "maps/address.h"
+#include "selftests/support/test.h"
+#include "user/fabric/generate.h"
+
+struct attention {
+	double probes; /* per interval */
+	uint32_t hosts;
+};
+
+struct packet {
+	const struct topology *topology;
+	union fp_addr active;
+	const union fp_addr *segments;
+	size_t segments_left;
+};
+
+static bool is_for(const struct packet *packet, const struct sid *sid)
+{
+	return sid->len && !memcmp(&packet->active, &sid->addr, sid->len / 8);
+}
+
+/* RFC 9800: drop the uSID, or at the carrier's end go on to the next. */
+static void consume(struct packet *packet, const struct sid *sid, const struct topo_node *owner)
+{
+	size_t block = packet->topology->block_bits / 8, end = sid->len / 8;
+
+	memmove(packet->active.bytes + block, packet->active.bytes + end, 16 - end);
+	memset(packet->active.bytes + 16 - (end - block), 0, end - block);
+	if (memcmp(packet->active.bytes + block, (uint8_t[16]){}, 16 - block) != 0)
+		return;
+	assert_true(packet->segments_left && owner->srh);
+	packet->segments_left--;
+	packet->active = *packet->segments++;
+}
+
+/* The port that a switch sends it out of. Only a neighbour's SID will do. */
+static uint32_t switch_packet(struct packet *packet, uint32_t node)
+{
+	const struct topology *topology = packet->topology;
+	const struct topo_node *self = &topology->nodes.items[node];
+
+	if (is_for(packet, &self->sid))
+		consume(packet, &self->sid, self);
+	for_each_cabled_port(port, topology, node)
+		if (is_for(packet, &port_detail(topology, port)->sid)) {
+			consume(packet, &port_detail(topology, port)->sid, self);
+			return port;
+		}
+	for_each_cabled_port(port, topology, node) {
+		uint32_t peer = port_peer(topology, port);
+
+		if (is_for(packet, port_is_host(topology, peer) ?
+					   &port_detail(topology, peer)->sid :
+					   &port_node(topology, peer)->sid))
+			return port;
+	}
+	test_fail(__FILE__, __LINE__, "%s has no use for %s", node_name(topology, node),
+		  format_address(&packet->active).text);
+}
+
+/* The packet must cross exactly the links of the route, and parallel ones where that is unknown. */
+static void walk(struct packet packet, const char *const *route, size_t len)
+{
+	const struct topology *topology = packet.topology;
+	uint32_t port = topology_find_port(topology, route[0]);
+	size_t hop = 0;
+
+	for (int links = 0; links < FP_MAX_ROUTE; links++) {
+		if (port_link(topology, port)->parallel && !route[hop]) {
+			hop++;
+		} else if (!port_link(topology, port)->parallel || route[hop - !!hop]) {
+			assert_string_equal(route[hop++], port_name(topology, port));
+			assert_string_equal(route[hop++],
+					    port_name(topology, port_peer(topology, port)));
+		}
+		if (port_is_host(topology, port_peer(topology, port)))
+			break;
+		port = switch_packet(&packet, port_peer_node(topology, port));
+	}
+	assert_int_equal(hop, len);
+	assert_true(addr_equal(&packet.active,
+			       &port_detail(topology, port_peer(topology, port))->sid.addr) &&
+		    !packet.segments_left);
+}
+
+static void add_path(const struct topology *topology, const struct plan_path *path,
+		     struct attention *links)
+{
+	const struct addressing *to = &path->addressing;
+	const char *furthest = path->route[path->route_len / 2];
+
+	walk((struct packet){ topology, to->destination, to->segments, to->segment_count },
+	     path->route, path->turn ? path->turn : path->route_len);
+	if (path->turn && !addr_is_zero(&to->return_carrier))
+		walk((struct packet){ topology, to->return_carrier }, path->route + path->turn,
+		     path->route_len - path->turn);
+	if (!path->turn && furthest) {
+		struct attention *link =
+			&links[topology->ports.items[topology_find_port(topology, furthest)].link];
+
+		link->probes += 1.0 / path->period;
+		link->hosts++;
+	}
+}
+
+static void check_plans(const struct topology *topology, const struct shape *shape)
+{
+	AUTO_FREE struct attention *links = xcalloc(topology->links.count, sizeof(*links));
+	CLEANUP(planner_free) struct planner *planner = NULL;
+	CLEANUP(plan_free) struct plan plan = {};
+
+	assert_ok(topology_check(topology));
+	assert_ok(planner_new(topology, &planner));
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		if (topology->nodes.items[node].role != ROLE_HOST)
+			continue;
+		planner_plan(planner, node, &plan);
+		vec_for_each(path, &plan.paths)
+			add_path(topology, path, links);
+	}
+	for (uint32_t link = 0; link < topology->links.count; link++) {
+		bool uplink = !port_is_host(topology, topology->links.items[link].ends[0]);
+
+		if (topology->links.items[link].parallel && shape->addressing == ADDRESSING_UN) {
+			assert_contains(planner_gap(planner, link), "probed as a group");
+			continue;
+		}
+		assert_null(planner_gap(planner, link));
+		assert_true(links[link].probes >= 1);
+		assert_true(links[link].hosts >= (uplink ? MIN(shape->hosts_per_leaf, 2) : 1));
+		if (!topology->probes.loops &&
+		    (!uplink ||
+		     (shape->kind == SHAPE_CLOS && 2 * shape->spines >= shape->hosts_per_leaf)))
+			assert_true(links[link].probes == 1);
+	}
+}
+
+/* So that three of them fill a carrier. */
+static void widen(struct sid *sid)
+{
+	sid->len += sid->len ? 16 : 0;
+}
+
+static void every_link_gets_a_probe_per_interval_that_goes_where_it_says(void **state)
+{
+	for (int round = 0; round < 400; round++) {
+		struct shape shape = { 1 + random_below(3),
+				       1 + random_below(4),
+				       1 + random_below(6),
+				       1 + random_below(6),
+				       random_below(5),
+				       1 + random_below(3),
+				       { 2 + random_below(3), 1 + random_below(4) },
+				       .parallel = 1 + random_below(2),
+				       .addressing = random_below(ADDRESSING_NONE) };
+		AUTO_TOPOLOGY struct topology *topology = NULL;
+		bool wide = random_chance(0.3);
+
+		assert_ok(topology_generate(&shape, &topology));
+		topology->probes.loops = topology->probes.peers = random_chance(0.5);
+		vec_for_each(node, &topology->nodes) {
+			node->srh = true;
+			if (wide)
+				widen(&node->sid);
+		}
+		for (size_t i = 0; wide && i < topology->details.count; i++)
+			widen(&topology->details.items[i].sid);
+		check_plans(topology, &shape);
+	}
+}
+
+static bool is_caller(const struct planner *planner, const struct topology *topology,
+		      const struct plan_path *path)
+{
+	CLEANUP(plan_free) struct plan far = {};
+
+	planner_plan(
+		planner,
+		topology->ports.items[topology_find_port(topology, path->route[path->turn])].node,
+		&far);
+	vec_for_each(caller, &far.callers)
+		if (addr_equal(caller, &path->addressing.source))
+			return true;
+	return false;
+}
+
+static void without_sids_peers_are_on_the_rail_near_and_far_and_expect_it(void **state)
+{
+	CLEANUP(planner_free) struct planner *planner = NULL;
+	AUTO_TOPOLOGY struct topology *topology = NULL;
+	CLEANUP(plan_free) struct plan plan = {};
+	size_t near = 0;
+	double far = 0;
+
+	assert_ok(topology_generate(
+		&(struct shape){ 2, 5, 4, 4, SHAPE_RAIL, .addressing = ADDRESSING_NONE },
+		&topology));
+	assert_ok(planner_new(topology, &planner));
+	planner_plan(planner, topology_find_node(topology, "h6"), &plan);
+	vec_for_each(path, &plan.paths) {
+		assert_string_equal(strchr(path->route[0], ':'),
+				    strchr(path->route[path->turn], ':'));
+		assert_true(is_caller(planner, topology, path));
+		near += path->route_len == 8;
+		far += path->route_len == 8 ? 0 : 1.0 / path->period;
+		for (const struct plan_path *other = plan.paths.items; other < path; other++)
+			assert_memory_not_equal(&other->addressing, &path->addressing,
+						sizeof(path->addressing));
+	}
+	assert_int_equal(near, 2);
+	/* On each of two ports, a quarter of what four uplinks are due. */
+	assert_between(far, 2, 4);
+}
+
+RUN_TESTS(TEST(every_link_gets_a_probe_per_interval_that_goes_where_it_says),
+	  TEST(without_sids_peers_are_on_the_rail_near_and_far_and_expect_it))

@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * Many nodes' snapshots as one graph: paths, the parts of the fabric that they cross, and for
+ * each part the paths that cross it. It is built from routes alone and needs no topology.
+ */
+#pragma once
+
+#include "user/model/snapshot.h"
+
+enum part_kind {
+	PART_LINK,
+	PART_SWITCH,
+	PART_GAP, /* an unknown way between two nodes */
+	/* Facets of those (see facet.c). */
+	PART_WAY,     /* a link, from one of its ends */
+	PART_TRANSIT, /* a switch, for what comes from one switch and goes on to another */
+	PART_CLASS,   /* either, for one DSCP */
+	PART_STRAND,  /* a gap, as one path crosses it */
+};
+
+/* How a path crosses a link, and a switch. */
+enum marks {
+	MARK_FORWARD = 1,
+	MARK_BACKWARD = 2,
+	MARK_EDGE = 1,
+	MARK_TRANSIT = 2,
+	MARK_BOTH = 3,
+};
+
+#define SEEN(marks) (1U << (marks))
+/* The gap is a group of parallel links. */
+#define SEEN_BUNDLE (1U << 4)
+
+struct part {
+	/* A link's two ports, a gap's two nodes, or a switch's node twice; a facet's part, and
+	 * which facet it is. */
+	uint32_t ends[2];
+	uint16_t kind; /* enum part_kind */
+	uint16_t seen;
+};
+
+#define FLEET_MAX_PARTS (1U << 26)
+#define FLEET_MAX_PATHS 60000000
+/* Beyond these, loss is no longer told from congestion. */
+#define FLEET_MAX_EPISODES (1U << 22)
+
+/* A link's loss is that of the way out and back, so one crossing is half of it. */
+#define WEIGHT_WHOLE 2
+#define WEIGHT_MAX 15
+
+/* `id` is of a part in a path's list, and of a path in a part's. */
+struct crossing {
+	uint32_t id : 26;
+	uint32_t weight : 4;
+	uint32_t marks : 2;
+};
+
+typedef VEC(struct crossing) crossings_t;
+
+#define NO_DSCP 0xff
+
+/* Where a reflector tells which way probes were lost, the path's two legs follow it, and have its
+ * losses. */
+enum path_role {
+	ROLE_WHOLE,
+	ROLE_SPLIT,
+	ROLE_LEG,
+};
+
+/* What every stage reads of every path, in half a cache line. */
+struct fleet_path {
+	uint64_t sent, lost;
+	uint32_t detail; /* 0: the empty one */
+	uint32_t reporter;
+	uint32_t port;	     /* that it leaves by, or NONE */
+	uint8_t state;	     /* enum path_state */
+	uint8_t link_weight; /* of all its links together */
+	uint8_t dscp;
+	uint8_t role : 2; /* enum path_role */
+	bool trusted : 1; /* false if its node was stalled, stale or heard from again */
+};
+
+/* What a snapshot may say of a path besides. */
+struct path_detail {
+	struct probe_counts counts;
+	uint64_t since_ms;
+	uint32_t rtt_floor_ns; /* 0: too few samples */
+	uint32_t rtt_p50_ns, rtt_p99_ns;
+	uint32_t first_episode : 26, episode_count : 6;
+};
+
+struct fleet_port {
+	uint32_t node;
+	uint32_t link;	   /* the first part that it was seen in, or NONE */
+	uint32_t nic : 31; /* a number in `nics` plus one; 0 if unknown */
+	uint32_t no_carrier : 1;
+};
+
+struct fleet_node {
+	uint32_t part;	   /* as a switch, or NONE */
+	uint32_t reporter; /* its latest snapshot, or NONE */
+	bool has_hosts;
+};
+
+enum standing {
+	STANDING_USED,
+	STANDING_SUPERSEDED,
+	STANDING_STALE,
+};
+
+/* One snapshot. */
+struct reporter {
+	uint32_t node;
+	enum standing standing;
+	uint64_t time_ms;
+	uint64_t window_ms;
+};
+
+struct fleet_sights {
+	struct sights sights;
+	uint32_t reporter;
+};
+
+struct fleet_stall {
+	struct snapshot_stall stall;
+	uint32_t reporter;
+};
+
+struct fleet_incast {
+	struct incast incast;
+	uint32_t reporter;
+};
+
+struct fleet_nic {
+	struct nic nic;
+	uint32_t reporter;
+};
+
+/* A host port whose neighbour is known. */
+struct fleet_wire {
+	const char *port, *declared;
+	struct neighbour neighbour;
+	uint32_t reporter;
+	bool turns_round; /* its probe of its own link returns */
+	bool never_answered;
+	bool miscabled;
+};
+
+struct fleet {
+	struct names node_names;
+	struct names port_names;
+	struct names pairs; /* parts that no port leads to, by kind and ends */
+	struct names nics;
+	VEC(uint32_t) pair_parts;
+	VEC(struct fleet_node) nodes;
+	VEC(struct fleet_port) ports;
+	VEC(struct part) parts;
+	VEC(struct reporter) reporters;
+	VEC(struct fleet_path) paths;
+	VEC(struct path_detail) details;
+	VEC(struct fleet_stall) stalls;
+	VEC(struct fleet_incast) incasts;
+	VEC(struct fleet_wire) wires;
+	VEC(struct episode) episodes;
+	VEC(struct fleet_nic) congested_nics;
+	VEC(struct fleet_sights) sights;
+	ib_ports_t ib_ports;
+	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
+	crossings_t crossings;
+	VEC(uint32_t) path_starts;
+	/* The same the other way round, and each node's links; made by fleet_finish(). */
+	struct crossing *users;
+	uint32_t *part_starts;
+	uint32_t *node_links;
+	uint32_t *node_starts;
+	uint32_t *facet_starts; /* likewise each part's facets, or NULL if there are none at all */
+	uint64_t classes;	/* a bit for each DSCP that is probed */
+	bool timeless;		/* its snapshots need not be of one moment */
+				/* Of the snapshots in use. */
+	size_t used_paths;
+	uint64_t sent, lost;
+	/* Those of most snapshots. */
+	uint64_t time_ms;
+	uint64_t window_ms;
+	VEC(const char *) notes;
+	struct arena arena;
+};
+
+int fleet_add(struct fleet *fleet, const struct snapshot *snapshot);
+/* Decides which snapshots to believe, with a note on each kind of doubt, and builds the indexes. */
+void fleet_finish(struct fleet *fleet);
+/* Two steps of that; the second makes `users`. */
+void fleet_add_facets(struct fleet *fleet);
+void fleet_index_paths(struct fleet *fleet);
+void fleet_free(struct fleet *fleet);
+#define AUTO_FLEET CLEANUP(fleet_free)
+
+#define fleet_note(fleet, ...) \
+	((void)vec_push(&(fleet)->notes, arena_printf(&(fleet)->arena, __VA_ARGS__)))
+
+#define for_each_crossing(step, fleet, path)                                                   \
+	for (const struct crossing *                                                           \
+		     step = (fleet)->crossings.items + (fleet)->path_starts.items[path],       \
+		    *step##_end =                                                              \
+			    (fleet)->crossings.items + (fleet)->path_starts.items[(path) + 1]; \
+	     step < step##_end; step++)
+
+#define for_each_path_of(user, fleet, part)                                          \
+	for (const struct crossing *                                                 \
+		     user = (fleet)->users + (fleet)->part_starts[part],             \
+		    *user##_end = (fleet)->users + (fleet)->part_starts[(part) + 1]; \
+	     user < user##_end; user++)
+
+#define for_each_link_of(link, fleet, node)                                           \
+	for (const uint32_t *link = (fleet)->node_links + (fleet)->node_starts[node]; \
+	     link < (fleet)->node_links + (fleet)->node_starts[(node) + 1]; link++)
+
+static inline bool path_crosses(const struct fleet *fleet, uint32_t path, uint32_t part)
+{
+	for_each_crossing(crossing, fleet, path)
+		if (crossing->id == part)
+			return true;
+	return false;
+}
+
+#define for_each_facet(facet, fleet, part)                                             \
+	for (uint32_t facet = (fleet)->facet_starts ? (fleet)->facet_starts[part] : 0; \
+	     facet && facet < (fleet)->facet_starts[(part) + 1]; facet++)
+
+/* The part itself, unless it is a facet. */
+static inline uint32_t part_base(const struct fleet *fleet, uint32_t part)
+{
+	return fleet->parts.items[part].kind >= PART_WAY ? fleet->parts.items[part].ends[0] : part;
+}
+
+/* Or a facet of one. */
+static inline bool part_is_switch(const struct fleet *fleet, uint32_t part)
+{
+	return fleet->parts.items[part_base(fleet, part)].kind == PART_SWITCH;
+}
+
+/* The node at one end of any part. */
+static inline uint32_t part_node(const struct fleet *fleet, uint32_t part, int end)
+{
+	const struct part *found = &fleet->parts.items[part_base(fleet, part)];
+
+	return found->kind == PART_LINK ? fleet->ports.items[found->ends[end]].node :
+					  found->ends[end];
+}
+
+static inline bool part_touches_host(const struct fleet *fleet, uint32_t part)
+{
+	return fleet->nodes.items[part_node(fleet, part, 0)].part == NONE ||
+	       fleet->nodes.items[part_node(fleet, part, 1)].part == NONE;
+}
+
+static inline const struct path_detail *path_detail(const struct fleet *fleet, uint32_t path)
+{
+	return &fleet->details.items[fleet->paths.items[path].detail];
+}
+
+static inline struct probe_counts path_counts(const struct fleet *fleet, uint32_t path)
+{
+	struct probe_counts counts = path_detail(fleet, path)->counts;
+
+	counts.sent = fleet->paths.items[path].sent;
+	counts.lost = fleet->paths.items[path].lost;
+	return counts;
+}
+
+/* The link between two named ports, or NONE. */
+uint32_t fleet_find_link(const struct fleet *fleet, const char *one, const char *other);

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The stages of the analysis and what passes between them. Each stage gives every path a verdict
+ * on one symptom, and finds the fewest parts that explain the bad ones.
+ */
+#pragma once
+
+#include "user/analysis/fleet/fleet.h"
+
+enum symptom {
+	SYMPTOM_DOWN,
+	SYMPTOM_NEVER,	/* has never answered */
+	SYMPTOM_OUTAGE, /* was down in the window, and is up again */
+	SYMPTOM_LOSS,
+	SYMPTOM_DELAY,
+	SYMPTOM_DUPLICATION,
+	SYMPTOM_REORDERING,
+	SYMPTOMS,
+};
+
+static inline bool symptom_is_failure(enum symptom symptom)
+{
+	return symptom == SYMPTOM_DOWN || symptom == SYMPTOM_OUTAGE || symptom == SYMPTOM_LOSS;
+}
+
+enum verdict {
+	VERDICT_SILENT, /* says nothing either way */
+	VERDICT_GOOD,
+	VERDICT_BAD,
+	VERDICT_FAINT, /* a few probes got through, too few to clear anything */
+};
+
+enum cause_shape {
+	CAUSE_PART,
+	CAUSE_AMBIGUOUS, /* one of `parts` */
+	CAUSE_TOGETHER,	 /* all of `parts`, which share `node` */
+	CAUSE_NIC,	 /* all of `parts`: the ports of one adapter of `node` */
+	CAUSE_PATHS,	 /* no part: other paths vouch for each; they turn at `node` */
+	CAUSE_GAPS,	 /* all of `parts`: unknown ways that end at `node` */
+	CAUSE_ABSORBED,	 /* into another */
+};
+
+struct evidence {
+	struct probe_counts counts;
+	uint32_t paths;
+	uint32_t reporters;
+	uint32_t example; /* a path */
+	uint64_t since_ms;
+};
+
+struct cause {
+	enum symptom symptom;
+	enum cause_shape shape;
+	uint32_t part; /* the likeliest, or NONE */
+	uint32_t node;
+	VEC(uint32_t) parts;
+	double loss, loss_low, loss_high;
+	double extra_ns;
+	struct evidence evidence;
+	/* Where only a facet of the part is at fault. */
+	uint64_t classes; /* a bit for each DSCP */
+	uint8_t from_end; /* of the link, plus one */
+	bool transit;
+	bool strand;
+	bool unsettled; /* its paths were changing while the snapshots were being taken */
+};
+
+typedef VEC(struct cause) causes_t;
+
+/* Adds a cause for each part that is needed to explain the bad paths, which become silent. */
+void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom symptom,
+		     causes_t *causes);
+
+/* Keeps one of the candidates that are facets of one part. */
+void candidates_distinct(const struct fleet *fleet, struct cause *cause);
+/* Sums up those of the part's paths whose verdict is `wanted`. */
+struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const uint8_t *verdicts,
+				 enum verdict wanted);
+void evidence_add(struct evidence *sum, const struct evidence *more);
+void evidence_add_path(struct evidence *evidence, const struct fleet *fleet, uint32_t path);
+
+/* What loss_locate() is told of a path; one with no probes says nothing. */
+struct trial {
+	float lost;
+	float returned;
+	double pass; /* its chance of returning, by the model so far */
+};
+
+/* Loss out and back over a healthy link, or 0 if the fleet is too small to tell. */
+double background_learn(const struct fleet *fleet, const struct trial *trials);
+struct loss_question {
+	struct trial *trials;
+	/* Dead paths that no dead part explains. Each joins the trials once lossy parts explain it.
+	 */
+	const uint32_t *withheld;
+	size_t withheld_count;
+	double background;
+	double min_loss;
+};
+
+/* Adds a cause for each part that loses at least `min_loss`, and clearly more than the background.
+ */
+void loss_locate(const struct fleet *fleet, const struct loss_question *question, causes_t *causes);
+
+/* Judges the paths whose verdict is not silent by their round-trip time, and covers the slow. */
+void delay_locate(const struct fleet *fleet, uint8_t *verdicts, causes_t *causes);
+
+/* A part that was down for a moment, and goes on losing, is lossy rather than recovered. */
+void causes_drop_lesser_outages(const struct fleet *fleet, causes_t *causes);
+/* Leaves no cause on a facet, and at most one failure on a part. */
+void causes_merge_facets(const struct fleet *fleet, causes_t *causes);
+/* Drops the unknown ways that a named part explains, and joins those that share an end. */
+void causes_merge_gaps(const struct fleet *fleet, causes_t *causes);
+/* Merges causes that are one: most of a switch, one adapter, or links that failed together. */
+void causes_group(const struct fleet *fleet, causes_t *causes);

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * Yes-or-no tomography. One good path clears every part that it crosses. Of the rest, the part
+ * that explains most bad paths is taken first; then whatever has become redundant is dropped.
+ */
+#include <string.h>
+
+#include "user/analysis/locate/cause.h"
+#include "user/analysis/locate/heap.h"
+
+/* Good paths beyond the faint ones that settle a switch without a look at the rest. */
+#define CLEAR_MAJORITY 16
+
+enum standing_of_part {
+	PART_UNEXAMINED,
+	PART_CLEARED,
+	PART_FAINT,
+	PART_SUSPECT
+};
+
+struct cover {
+	const struct fleet *fleet;
+	const uint8_t *verdicts;
+	uint8_t *standing;  /* by part */
+	uint8_t *suspect;   /* by part: on a bad path and on no good one */
+	uint8_t *explained; /* by path: how many chosen parts it crosses */
+	VEC(uint32_t) chosen;
+};
+
+void evidence_add(struct evidence *sum, const struct evidence *more)
+{
+	counts_add(&sum->counts, &more->counts);
+	sum->paths += more->paths;
+	sum->reporters = MAX(sum->reporters, more->reporters);
+	sum->example = more->example;
+	if (more->since_ms && (!sum->since_ms || more->since_ms < sum->since_ms))
+		sum->since_ms = more->since_ms;
+}
+
+void evidence_add_path(struct evidence *evidence, const struct fleet *fleet, uint32_t id)
+{
+	const struct fleet_path *path = &fleet->paths.items[id];
+	struct probe_counts counts = path_counts(fleet, id);
+
+	/* A node's paths are numbered together, and are visited in order. */
+	evidence->reporters += !evidence->paths ||
+			       fleet->paths.items[evidence->example].reporter != path->reporter;
+	evidence->paths++;
+	evidence->example = id;
+	counts_add(&evidence->counts, &counts);
+}
+
+struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const uint8_t *verdicts,
+				 enum verdict wanted)
+{
+	AUTO_VEC(uint64_t) onsets = {};
+	struct evidence evidence = {};
+
+	for_each_path_of(user, fleet, part) {
+		if (verdicts[user->id] != wanted)
+			continue;
+		evidence_add_path(&evidence, fleet, user->id);
+		if (path_detail(fleet, user->id)->since_ms)
+			vec_push(&onsets, path_detail(fleet, user->id)->since_ms);
+	}
+	/* The median, since a node's clock may be wrong and a path may have had other trouble. */
+	vec_sort(&onsets, compare_u64);
+	evidence.since_ms = onsets.count ? onsets.items[(onsets.count - 1) / 2] : 0;
+	return evidence;
+}
+
+void candidates_distinct(const struct fleet *fleet, struct cause *cause)
+{
+	size_t kept = 0;
+
+	vec_for_each(candidate, &cause->parts) {
+		size_t i = 0;
+
+		while (i < kept &&
+		       part_base(fleet, cause->parts.items[i]) != part_base(fleet, *candidate))
+			i++;
+		if (i == kept)
+			cause->parts.items[kept++] = *candidate;
+	}
+	cause->parts.count = kept;
+}
+
+/* How many of the part's bad paths cross exactly `times` chosen parts. */
+static uint32_t count_bad(const struct cover *cover, uint32_t part, uint8_t times)
+{
+	uint32_t count = 0;
+
+	for_each_path_of(user, cover->fleet, part)
+		count += cover->verdicts[user->id] == VERDICT_BAD &&
+			 cover->explained[user->id] == times;
+	return count;
+}
+
+static void set_chosen(struct cover *cover, uint32_t part, int change)
+{
+	for_each_path_of(user, cover->fleet, part)
+		cover->explained[user->id] += change;
+}
+
+/* Links fail far more often than switches, and whole rather than in part; so ties go that way. */
+static struct ranked rank(const struct cover *cover, uint32_t part)
+{
+	return (struct ranked){ count_bad(cover, part, 0) -
+					0.5 * part_is_switch(cover->fleet, part) -
+					0.25 * (part_base(cover->fleet, part) != part),
+				part };
+}
+
+/* Where many paths are faint, the others lost everything by chance: the part is lossy, not dead. */
+static enum standing_of_part examine(struct cover *cover, uint32_t part)
+{
+	uint32_t counts[VERDICT_FAINT + 1] = {};
+	bool is_switch = part_is_switch(cover->fleet, part);
+
+	if (cover->standing[part])
+		return cover->standing[part];
+	for_each_path_of(user, cover->fleet, part) {
+		counts[cover->verdicts[user->id]]++;
+		if (counts[VERDICT_GOOD] > (is_switch ? CLEAR_MAJORITY + counts[VERDICT_FAINT] : 0))
+			return cover->standing[part] = PART_CLEARED;
+	}
+	if (counts[VERDICT_FAINT] > counts[VERDICT_GOOD] &&
+	    10 * counts[VERDICT_FAINT] >= counts[VERDICT_BAD])
+		return cover->standing[part] = PART_FAINT;
+	return cover->standing[part] = counts[VERDICT_GOOD] ? PART_CLEARED : PART_SUSPECT;
+}
+
+/* A path with an unknown stretch may have died there, so it cannot convict one direction of a link.
+ */
+static bool has_known_bad_path(const struct cover *cover, uint32_t part)
+{
+	for_each_path_of(user, cover->fleet, part) {
+		bool known = cover->verdicts[user->id] == VERDICT_BAD;
+
+		for_each_crossing(crossing, cover->fleet, user->id)
+			known &= cover->fleet->parts.items[crossing->id].kind != PART_GAP;
+		if (known)
+			return true;
+	}
+	return false;
+}
+
+static bool is_suspect(struct cover *cover, uint32_t part)
+{
+	if (examine(cover, part) != PART_SUSPECT ||
+	    (cover->fleet->parts.items[part].kind == PART_WAY && !has_known_bad_path(cover, part)))
+		return false;
+	for (int end = 0; end < 2; end++) {
+		uint32_t near = cover->fleet->nodes.items[part_node(cover->fleet, part, end)].part;
+
+		if (near != NONE && examine(cover, near) == PART_FAINT)
+			return false;
+	}
+	return true;
+}
+
+static void find_suspects(struct cover *cover, heap_t *heap)
+{
+	AUTO_FREE bool *examined = xcalloc(cover->fleet->parts.count, sizeof(*examined));
+
+	for (uint32_t path = 0; path < cover->fleet->paths.count; path++) {
+		if (cover->verdicts[path] != VERDICT_BAD)
+			continue;
+		for_each_crossing(crossing, cover->fleet, path)
+			if (!TAKE(examined[crossing->id], true) &&
+			    is_suspect(cover, crossing->id)) {
+				cover->suspect[crossing->id] = true;
+				heap_push(heap, rank(cover, crossing->id));
+			}
+	}
+}
+
+static void choose_greedily(struct cover *cover)
+{
+	AUTO_FREE heap_t heap = {};
+
+	find_suspects(cover, &heap);
+	/* Scores only fall, so one that is still as it was when queued is the best. */
+	while (heap.count) {
+		struct ranked queued = heap_pop(&heap), now = rank(cover, queued.part);
+
+		if (now.score <= 0)
+			continue;
+		if (now.score < queued.score) {
+			heap_push(&heap, now);
+			continue;
+		}
+		vec_push(&cover->chosen, now.part);
+		set_chosen(cover, now.part, 1);
+	}
+}
+
+/* Lists the suspects, switches aside, that explain every path which only `part` explains. */
+static void find_equals(const struct cover *cover, uint32_t part, struct cause *cause)
+{
+	const struct fleet *fleet = cover->fleet;
+	bool first = true;
+
+	for_each_path_of(user, fleet, part) {
+		size_t kept = 0;
+
+		if (cover->verdicts[user->id] != VERDICT_BAD || cover->explained[user->id] != 1)
+			continue;
+		if (TAKE(first, false))
+			for_each_crossing(crossing, fleet, user->id)
+				if (cover->suspect[crossing->id] &&
+				    !part_is_switch(fleet, crossing->id))
+					vec_push(&cause->parts, crossing->id);
+		vec_for_each(candidate, &cause->parts)
+			if (path_crosses(fleet, user->id, *candidate))
+				cause->parts.items[kept++] = *candidate;
+		cause->parts.count = kept;
+	}
+}
+
+static void add_cause(struct cover *cover, uint32_t part, enum symptom symptom, causes_t *causes)
+{
+	struct cause *cause = vec_push(causes, { .symptom = symptom, .part = part, .node = NONE });
+
+	find_equals(cover, part, cause);
+	candidates_distinct(cover->fleet, cause);
+	/* A switch that was chosen for paths which others explain too is just one of its links. */
+	if (part_is_switch(cover->fleet, part) && cause->parts.count) {
+		cause->part = cause->parts.items[0];
+		set_chosen(cover, part, -1);
+		set_chosen(cover, cause->part, 1);
+	}
+	cause->shape = cause->parts.count > 1 ? CAUSE_AMBIGUOUS : CAUSE_PART;
+	cause->evidence = evidence_of_part(cover->fleet, cause->part, cover->verdicts, VERDICT_BAD);
+}
+
+void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom symptom,
+		     causes_t *causes)
+{
+	struct cover cover = { .fleet = fleet, .verdicts = verdicts };
+
+	if (!fleet->paths.count || !memchr(verdicts, VERDICT_BAD, fleet->paths.count))
+		return;
+	cover.standing = xcalloc(fleet->parts.count, 1);
+	cover.suspect = xcalloc(fleet->parts.count, 1);
+	cover.explained = xcalloc(fleet->paths.count, 1);
+	choose_greedily(&cover);
+	vec_for_each(part, &cover.chosen)
+		if (!count_bad(&cover, *part, 1))
+			set_chosen(&cover, TAKE(*part, NONE), -1);
+	vec_for_each(part, &cover.chosen)
+		if (*part != NONE)
+			add_cause(&cover, *part, symptom, causes);
+
+	for (uint32_t path = 0; path < fleet->paths.count; path++)
+		if (cover.explained[path])
+			verdicts[path] = VERDICT_SILENT;
+	vec_free(&cover.chosen);
+	free(cover.standing);
+	free(cover.suspect);
+	free(cover.explained);
+}

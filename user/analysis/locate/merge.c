@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* One cause is one finding: folds facets into their parts, and unknown ways into what explains
+ * them. */
+#include "user/analysis/locate/cause.h"
+#include "user/analysis/wording.h"
+#include "user/lib/sets.h"
+
+#define LEAST_LASTING_LOSS 0.01
+
+static bool are_one(const struct cause *a, const struct cause *b)
+{
+	return a->symptom == b->symptom ||
+	       (symptom_is_failure(a->symptom) && symptom_is_failure(b->symptom));
+}
+
+static double in_series(double loss, double more)
+{
+	return 1 - (1 - loss) * (1 - more);
+}
+
+/* Causes come worst first, so `kept` has the symptom. */
+static void absorb(struct cause *kept, struct cause *more)
+{
+	bool apart = (kept->classes && more->classes) || kept->strand || more->strand;
+
+	more->shape = CAUSE_ABSORBED;
+	if (kept->symptom != more->symptom)
+		return;
+	if (apart) {
+		evidence_add(&kept->evidence, &more->evidence);
+		kept->loss = MAX(kept->loss, more->loss);
+		kept->loss_low = MAX(kept->loss_low, more->loss_low);
+		kept->loss_high = MAX(kept->loss_high, more->loss_high);
+	} else {
+		kept->loss = in_series(kept->loss, more->loss);
+		kept->loss_low = in_series(kept->loss_low, more->loss_low);
+		kept->loss_high = in_series(kept->loss_high, more->loss_high);
+	}
+	kept->classes = kept->classes && more->classes ? kept->classes | more->classes : 0;
+	kept->from_end = kept->from_end == more->from_end ? kept->from_end : 0;
+	kept->transit &= more->transit;
+	kept->strand |= more->strand;
+}
+
+/* More than the outage could leave behind on paths that are probed too seldom to call it one. */
+static bool outweighs(const struct cause *loss, const struct cause *outage)
+{
+	const struct probe_counts *counts = &outage->evidence.counts;
+
+	return loss->loss_low >
+	       LEAST_LASTING_LOSS + 2 * (double)counts->outage_lost / (double)MAX(counts->sent, 1);
+}
+
+void causes_drop_lesser_outages(const struct fleet *fleet, causes_t *causes)
+{
+	vec_for_each(outage, causes) {
+		if (outage->symptom != SYMPTOM_OUTAGE || outage->shape != CAUSE_PART ||
+		    cause_is_flapping(outage))
+			continue;
+		vec_for_each(loss, causes)
+			if (loss->symptom == SYMPTOM_LOSS && loss->shape == CAUSE_PART &&
+			    part_base(fleet, loss->part) == part_base(fleet, outage->part) &&
+			    outweighs(loss, outage))
+				outage->shape = CAUSE_ABSORBED;
+	}
+}
+
+static void rebase(const struct fleet *fleet, struct cause *cause)
+{
+	const struct part *facet = &fleet->parts.items[cause->part];
+
+	cause->from_end = facet->kind == PART_WAY ? facet->ends[1] + 1 : 0;
+	cause->classes = facet->kind == PART_CLASS ? 1ULL << facet->ends[1] : 0;
+	cause->transit = facet->kind == PART_TRANSIT;
+	cause->strand = facet->kind == PART_STRAND;
+	cause->part = part_base(fleet, cause->part);
+	vec_for_each(candidate, &cause->parts)
+		*candidate = part_base(fleet, *candidate);
+}
+
+void causes_merge_facets(const struct fleet *fleet, causes_t *causes)
+{
+	AUTO_FREE uint32_t *first_of = xcalloc(fleet->parts.count, sizeof(*first_of));
+
+	vec_for_each(cause, causes) {
+		if (cause->part == NONE)
+			continue;
+		rebase(fleet, cause);
+		if (cause->shape != CAUSE_PART)
+			continue;
+		if (first_of[cause->part] &&
+		    are_one(&causes->items[first_of[cause->part] - 1], cause))
+			absorb(&causes->items[first_of[cause->part] - 1], cause);
+		else
+			first_of[cause->part] = cause - causes->items + 1;
+	}
+}
+
+static bool is_routed_gap(const struct fleet *fleet, const struct cause *cause)
+{
+	return cause->shape == CAUSE_PART && cause->part != NONE &&
+	       fleet->parts.items[cause->part].kind == PART_GAP &&
+	       !(fleet->parts.items[cause->part].seen & SEEN_BUNDLE);
+}
+
+/* By node: one switch of those that it is seen to reach. The caller frees this. */
+static uint32_t *planes_seen(const struct fleet *fleet)
+{
+	uint32_t *planes = sets_new(fleet->nodes.count);
+
+	for (uint32_t part = 0; part < fleet->parts.count; part++)
+		if (!part_touches_host(fleet, part))
+			sets_join(planes, part_node(fleet, part, 0), part_node(fleet, part, 1));
+	return sets_finish(planes, fleet->nodes.count);
+}
+
+/* Whether a probe that the switches route between the gap's ends might cross the part. */
+static bool may_lie_within(const struct fleet *fleet, const uint32_t *planes, uint32_t part,
+			   uint32_t gap)
+{
+	const uint32_t *ends = fleet->parts.items[gap].ends;
+	bool upper = true, at_an_end = false;
+
+	if (fleet->parts.items[part].kind == PART_GAP || part_touches_host(fleet, part) ||
+	    planes[part_node(fleet, part, 0)] != planes[ends[0]])
+		return false;
+	for (int end = 0; end < 2; end++) {
+		uint32_t node = part_node(fleet, part, end);
+
+		at_an_end |= node == ends[0] || node == ends[1];
+		upper &= !fleet->nodes.items[node].has_hosts;
+	}
+	return upper || at_an_end;
+}
+
+/* A slight loss explains no dead path. One that is met both ways, and in company, adds up. */
+static bool is_as_bad(const struct cause *cause, const struct cause *gap)
+{
+	if (cause->symptom != SYMPTOM_LOSS)
+		return cause->symptom != SYMPTOM_OUTAGE || gap->symptom != SYMPTOM_DOWN;
+	return 4 * cause->loss_high >= (gap->symptom == SYMPTOM_LOSS ? gap->loss_low : 1);
+}
+
+static bool is_explained(const struct fleet *fleet, const uint32_t *planes, const causes_t *causes,
+			 const struct cause *gap)
+{
+	vec_for_each(cause, causes)
+		if (cause->shape != CAUSE_ABSORBED && cause->part != NONE && are_one(cause, gap) &&
+		    is_as_bad(cause, gap) && may_lie_within(fleet, planes, cause->part, gap->part))
+			return true;
+	return false;
+}
+
+/* Returns false if no node is at the end of two troubled gaps that are left. */
+static bool merge_at_busiest(const struct fleet *fleet, causes_t *causes, enum symptom like)
+{
+	AUTO_FREE uint32_t *counts = xcalloc(fleet->nodes.count, sizeof(*counts));
+	struct cause model = { like }, *kept = NULL;
+	uint32_t busiest = 0;
+
+	vec_for_each(cause, causes)
+		for (int end = 0; end < 2 && is_routed_gap(fleet, cause) && are_one(cause, &model);
+		     end++)
+			if ((!end || part_node(fleet, cause->part, 0) !=
+					     part_node(fleet, cause->part, 1)) &&
+			    ++counts[part_node(fleet, cause->part, end)] > counts[busiest])
+				busiest = part_node(fleet, cause->part, end);
+	vec_for_each(cause, causes) {
+		if (!is_routed_gap(fleet, cause) || !are_one(cause, &model) ||
+		    counts[busiest] < 2 ||
+		    (part_node(fleet, cause->part, 0) != busiest &&
+		     part_node(fleet, cause->part, 1) != busiest))
+			continue;
+		if (!kept)
+			kept = cause;
+		if (kept == cause)
+			vec_free(&kept->parts);
+		vec_push(&kept->parts, cause->part);
+		cause->strand = true;
+		if (kept != cause)
+			absorb(kept, cause);
+	}
+	if (kept) {
+		kept->shape = CAUSE_GAPS;
+		kept->node = busiest;
+	}
+	return kept;
+}
+
+void causes_merge_gaps(const struct fleet *fleet, causes_t *causes)
+{
+	AUTO_FREE uint32_t *planes = NULL;
+
+	vec_for_each(cause, causes) {
+		if (!is_routed_gap(fleet, cause))
+			continue;
+		planes = planes ? planes : planes_seen(fleet);
+		if (is_explained(fleet, planes, causes, cause))
+			cause->shape = CAUSE_ABSORBED;
+	}
+	for (enum symptom symptom = 0; planes && symptom < SYMPTOMS; symptom++)
+		while (merge_at_busiest(fleet, causes, symptom))
+			;
+}

@@ -1,0 +1,385 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Assembles the report: located causes, the nodes' own trouble, and what nobody could see. */
+#include "user/analysis/report.h"
+
+#include <string.h>
+
+#include "user/analysis/congestion.h"
+#include "user/analysis/describe.h"
+#include "user/analysis/fleet/subsample.h"
+#include "user/analysis/infiniband/findings.h"
+#include "user/analysis/locate/locate.h"
+#include "user/analysis/wiring.h"
+
+#define WHERE_LINKS 8
+
+struct maker {
+	const struct fleet *fleet;
+	const struct report_options *options;
+	struct report *report;
+	bool *faulty; /* by part */
+};
+
+const char *level_name(enum level level)
+{
+	static const char *const names[] = { "fail", "warn", "info" };
+
+	return names[level];
+}
+
+enum exit_status report_status(const struct report *report)
+{
+	return report->findings.count && report->findings.items[0].level < LEVEL_INFO ?
+		       EXIT_FINDINGS :
+		       EXIT_CLEAN;
+}
+
+/* Which end comes first can depend on who has reported. */
+static const char *link_key(const struct link_name *link, struct arena *arena)
+{
+	bool swap = strcmp(link->ends[0], link->ends[1]) > 0;
+
+	return arena_printf(arena, "%s - %s", link->ends[swap], link->ends[!swap]);
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char *finding_where(const struct finding *finding, struct arena *arena)
+{
+	const char *text = finding->port ? finding->port : finding->node;
+	AUTO_VEC(const char *) links = {};
+
+	if (finding->link.ends[0])
+		return link_key(&finding->link, arena);
+	if (finding->beyond)
+		return link_key(&(struct link_name){ { finding->node, finding->beyond } }, arena);
+	for (size_t i = 0; i < finding->link_count; i++)
+		vec_push(&links, link_key(&finding->links[i], arena));
+	vec_sort(&links, by_text);
+	for (size_t i = 0; i < MIN(links.count, WHERE_LINKS); i++)
+		text = arena_printf(arena, "%s%s%s", text ? text : "",
+				    i	 ? ", " :
+				    text ? ": " :
+					   "",
+				    links.items[i]);
+	return text ? text : "";
+}
+
+void report_free(struct report *report)
+{
+	vec_free(&report->findings);
+	vec_free(&report->incasts);
+	vec_free(&report->unknown);
+	nic_roles_free(&report->nic_roles);
+	ib_fabrics_free(&report->ib_fabrics);
+	arena_free(&report->arena);
+}
+
+/* `name` is a node, or a port of one. */
+static bool is_drained(const struct maker *maker, const char *name)
+{
+	const struct topology *topology = maker->options->topology;
+	uint32_t node =
+		topology ? names_find(&topology->node_names, name, strcspn(name, ":")) : NONE;
+	uint32_t port = topology ? topology_find_port(topology, name) : NONE;
+
+	if (port != NONE && port_link(topology, port))
+		return link_is_drained(topology, port_link(topology, port));
+	return node != NONE && topology->nodes.items[node].drained;
+}
+
+static bool is_reporting(const struct maker *maker, const char *name)
+{
+	uint32_t node = names_find(&maker->fleet->node_names, name, strcspn(name, ":"));
+
+	return node != NONE && maker->fleet->nodes.items[node].reporter != NONE;
+}
+
+static bool link_is(const struct maker *maker, const struct link_name *link,
+		    bool (*test)(const struct maker *, const char *))
+{
+	return link->ends[0] && (test(maker, link->ends[0]) || test(maker, link->ends[1]));
+}
+
+static size_t count_links(const struct maker *maker, const struct finding *finding,
+			  bool (*test)(const struct maker *, const char *))
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < finding->link_count; i++)
+		count += link_is(maker, &finding->links[i], test);
+	return count;
+}
+
+static bool concerns_drained(const struct maker *maker, const struct finding *finding)
+{
+	size_t drained = count_links(maker, finding, is_drained);
+
+	/* Where one candidate is under maintenance, that is the likely one. */
+	return link_is(maker, &finding->link, is_drained) ||
+	       (finding->node && is_drained(maker, finding->node)) ||
+	       (drained && (finding->ambiguous || drained == finding->link_count));
+}
+
+static bool concerns_reporter(const struct maker *maker, const struct finding *finding)
+{
+	return link_is(maker, &finding->link, is_reporting) ||
+	       (finding->node && is_reporting(maker, finding->node)) ||
+	       count_links(maker, finding, is_reporting);
+}
+
+/* Only the topology knows which links are in a group. */
+static void list_group(const struct maker *maker, struct finding *finding)
+{
+	const struct topology *topology = maker->options->topology;
+	uint32_t node = topology_find_node(topology, finding->node),
+		 far = topology_find_node(topology, finding->beyond);
+	AUTO_VEC(struct link_name) links = {};
+
+	if (node == NONE)
+		return;
+	for_each_cabled_port(port, topology, node)
+		if (port_peer_node(topology, port) == far)
+			vec_push(&links, { { port_name(topology, port),
+					     port_name(topology, port_peer(topology, port)) } });
+	if (!links.count)
+		return;
+	finding->links =
+		memcpy(arena_alloc(&maker->report->arena, links.count * sizeof(*links.items)),
+		       links.items, links.count * sizeof(*links.items));
+	finding->link_count = links.count;
+	finding->ambiguous = true;
+	if (!strncmp(finding->kind, "path_", strlen("path_")))
+		finding->kind = "ambiguous";
+}
+
+static void add_finding(struct maker *maker, struct finding finding)
+{
+	const char *excuse = NULL;
+
+	if (finding.beyond && maker->options->topology)
+		list_group(maker, &finding);
+	if (concerns_drained(maker, &finding))
+		excuse = "it is drained";
+	else if (maker->options->host_scope && !concerns_reporter(maker, &finding))
+		excuse = "it is not this host's own link";
+	if (excuse) {
+		finding.level = LEVEL_INFO;
+		finding.next_step = arena_printf(&maker->report->arena, "none here: %s", excuse);
+	}
+	vec_push(&maker->report->findings, finding);
+}
+
+static void add_causes(struct maker *maker, const causes_t *causes)
+{
+	vec_for_each(cause, causes) {
+		if (cause->part != NONE)
+			maker->faulty[cause->part] = true;
+		vec_for_each(part, &cause->parts)
+			maker->faulty[*part] = true;
+		if (cause->shape != CAUSE_ABSORBED)
+			add_finding(maker,
+				    describe_cause(maker->fleet, cause, &maker->report->arena));
+	}
+}
+
+static bool is_used(const struct fleet *fleet, uint32_t reporter)
+{
+	return reporter != NONE && fleet->reporters.items[reporter].standing == STANDING_USED;
+}
+
+static void add_own_trouble(struct maker *maker)
+{
+	const struct fleet *fleet = maker->fleet;
+
+	vec_for_each(entry, &fleet->stalls)
+		if (is_used(fleet, entry->reporter))
+			add_finding(maker,
+				    (struct finding){
+					    .level = entry->stall.port &&
+								     is_drained(maker,
+										entry->stall.port) ?
+							     LEVEL_INFO :
+							     LEVEL_FAIL,
+					    .kind = "probing_stalled",
+					    .node = names_text(
+						    &fleet->node_names,
+						    fleet->reporters.items[entry->reporter].node),
+					    .port = entry->stall.port,
+					    .message = entry->stall.message,
+					    .next_step = entry->stall.cure,
+				    });
+}
+
+static void add_congestion(struct maker *maker)
+{
+	const struct fleet *fleet = maker->fleet;
+
+	vec_for_each(entry, &fleet->incasts)
+		if (is_used(fleet, entry->reporter)) {
+			struct incast *incast =
+				vec_push(&maker->report->incasts,
+					 incast_copy(&entry->incast, &maker->report->arena));
+
+			if (maker->options->topology)
+				incast_name(incast, maker->options->topology);
+		}
+	incasts_merge(&maker->report->incasts, &maker->report->arena);
+	incasts_sort(&maker->report->incasts);
+	vec_for_each(entry, &fleet->congested_nics)
+		if (is_used(fleet, entry->reporter))
+			nic_roles_add(&maker->report->nic_roles, &entry->nic);
+	nic_roles_sort(&maker->report->nic_roles);
+	vec_for_each(entry, &fleet->sights)
+		if (is_used(fleet, entry->reporter))
+			sights_add(&maker->report->sights, &entry->sights);
+}
+
+static void add_wiring(struct maker *maker, const struct fleet *whole)
+{
+	AUTO_FREE findings_t findings = {};
+
+	wiring_findings(whole, maker->options->topology, &maker->report->arena, &findings);
+	vec_for_each(finding, &findings)
+		add_finding(maker, *finding);
+	vec_for_each(wire, &whole->wires)
+		if (wire->miscabled && fleet_find_link(whole, wire->port, wire->declared) != NONE)
+			maker->faulty[fleet_find_link(whole, wire->port, wire->declared)] = true;
+}
+
+static void add_infiniband(struct maker *maker)
+{
+	AUTO_FREE findings_t findings = {};
+
+	ib_fleet_findings(maker->fleet, &maker->report->ib_fabrics, &maker->report->arena,
+			  &findings);
+	vec_for_each(finding, &findings)
+		add_finding(maker, *finding);
+}
+
+static void check_heard(struct maker *maker, const char *name)
+{
+	const struct fleet *fleet = maker->fleet;
+	uint32_t node = names_find(&fleet->node_names, name, strlen(name));
+	uint32_t reporter = node == NONE ? NONE : fleet->nodes.items[node].reporter;
+	struct arena *arena = &maker->report->arena;
+
+	if (is_used(fleet, reporter))
+		return;
+	add_finding(
+		maker,
+		(struct finding){
+			.level = LEVEL_WARN,
+			.kind = "node_silent",
+			.node = name,
+			.message = reporter == NONE ?
+					   arena_printf(arena, "%s sent no snapshot", name) :
+					   arena_printf(
+						   arena, "%s's latest snapshot is stale, from %s",
+						   name,
+						   format_time(
+							   fleet->reporters.items[reporter].time_ms)
+							   .text),
+			.next_step =
+				"check that it is up, that its clock is right, and `fabprobe status` on it",
+		});
+}
+
+static void add_silent_nodes(struct maker *maker)
+{
+	const struct topology *topology = maker->options->topology;
+	const struct fleet *fleet = maker->fleet;
+
+	if (maker->options->one_node)
+		return;
+	if (maker->options->nodes) {
+		vec_for_each(name, &maker->options->nodes->texts)
+			check_heard(maker, *name);
+		return;
+	}
+	for (uint32_t node = 0; topology && node < topology->nodes.count; node++)
+		if (topology->nodes.items[node].role == ROLE_HOST &&
+		    next_cabled(topology, topology->nodes.items[node].first_port) != NONE &&
+		    !is_reporting(maker, node_name(topology, node)))
+			check_heard(maker, node_name(topology, node));
+	vec_for_each(reporter, &fleet->reporters)
+		if (reporter->standing == STANDING_STALE)
+			check_heard(maker, names_text(&fleet->node_names, reporter->node));
+}
+
+static void count_coverage(struct maker *maker, const bool *witnessed)
+{
+	const struct topology *topology = maker->options->topology;
+	const struct fleet *fleet = maker->fleet;
+	struct report *report = maker->report;
+
+	for (uint32_t part = 0; part < fleet->parts.count; part++) {
+		if (fleet->parts.items[part].kind != PART_LINK)
+			continue;
+		if (maker->faulty[part])
+			report->faulty_links++;
+		else if (witnessed[part])
+			report->healthy_links++;
+		else
+			vec_push(&report->unknown, { part_name(fleet, part) });
+	}
+	if (!topology || maker->options->one_node || maker->options->nodes)
+		return;
+	vec_for_each(link, &topology->links) {
+		struct link_name name = { { port_name(topology, link->ends[0]),
+					    port_name(topology, link->ends[1]) } };
+
+		if (fleet_find_link(fleet, name.ends[0], name.ends[1]) == NONE)
+			vec_push(&report->unknown, { name, .unprobed = true });
+	}
+}
+
+static void count_totals(const struct fleet *fleet, struct report *report)
+{
+	vec_for_each(reporter, &fleet->reporters)
+		report->nodes += reporter->standing == STANDING_USED;
+	report->paths = fleet->used_paths;
+	report->sent = fleet->sent;
+	report->lost = fleet->lost;
+	report->time_ms = fleet->time_ms;
+	report->window_ms = fleet->window_ms;
+	report->notes = fleet->notes.items;
+	report->note_count = fleet->notes.count;
+}
+
+int finding_compare(const void *first, const void *second)
+{
+	const struct finding *a = first, *b = second;
+
+	if (a->level != b->level)
+		return COMPARE(a->level, b->level);
+	return a->severity != b->severity ? COMPARE(b->severity, a->severity) :
+					    strverscmp(a->message, b->message);
+}
+
+void report_make(const struct fleet *fleet, const struct report_options *options,
+		 struct report *report)
+{
+	struct maker maker = { fleet, options, report, xcalloc(fleet->parts.count, sizeof(bool)) };
+	CLEANUP(located_free) struct located located = {};
+	CLEANUP(fleet_thin_free) struct fleet sample = {};
+
+	if (fleet_thin(fleet, options->min_loss, &sample))
+		maker.fleet = &sample;
+	locate(maker.fleet, options->min_loss, &located);
+	report->background = located.background;
+	add_causes(&maker, &located.causes);
+	add_own_trouble(&maker);
+	add_congestion(&maker);
+	add_wiring(&maker, fleet);
+	add_infiniband(&maker);
+	add_silent_nodes(&maker);
+	count_coverage(&maker, located.witnessed);
+	count_totals(fleet, report);
+	congestion_explain(fleet, report);
+	vec_sort(&report->findings, finding_compare);
+	free(maker.faulty);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Findings about where cables really go. */
+#pragma once
+#include "user/analysis/report.h"
+
+typedef VEC(struct finding) findings_t;
+
+/* Takes what a snapshot's ports know of their neighbours. */
+void wiring_add(struct fleet *fleet, const struct snapshot *snapshot);
+/* Decides which are miscabled, whose probes then say nothing of the links that they were meant for.
+ */
+void wiring_judge(struct fleet *fleet);
+/* `topology` may be NULL. */
+void wiring_findings(const struct fleet *fleet, const struct topology *topology,
+		     struct arena *arena, findings_t *findings);

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/analysis/wording.h"
+
+#include "user/analysis/describe.h"
+
+#define FLAPS 3
+/* Bit errors that hit the headers or the tag show as loss, so corruption is seldom most of it. */
+#define CORRUPT_SHARE 0.1
+
+#define LOCALISE \
+	"pin its links with uAs, or run `fabprobe trace --learn` on the hosts, to learn which it is"
+
+static const struct wording wordings[][SYMPTOMS] = {
+	[PART_LINK] = {
+		[SYMPTOM_DOWN] = { "link_down", "drain the link; reseat or replace its cable and optics" },
+		[SYMPTOM_NEVER] = { "never_answered", "check the cabling against the topology, and the SIDs and routes at both ends" },
+		[SYMPTOM_OUTAGE] = { "link_down", "check both ends' logs for that time; drain the link if it recurs" },
+		[SYMPTOM_LOSS] = { "link_lossy", "drain the link; clean and reseat its optics" },
+		[SYMPTOM_DELAY] = { "link_slow", "look for a standing queue or PFC pauses on it, and check its negotiated speed" },
+[SYMPTOM_DUPLICATION] = { "link_duplicating", "look for a mirror session or a loop at its ends" },
+[SYMPTOM_REORDERING] = { "link_reordering", "look for per-packet balancing or a retimer on it" },
+	},
+	[PART_SWITCH] = {
+		[SYMPTOM_DOWN] = { "switch_not_forwarding", "drain the switch, then reboot it" },
+		[SYMPTOM_NEVER] = { "never_answered", "check its SID, and that it may send a packet back out of the port it came in on" },
+		[SYMPTOM_OUTAGE] = { "switch_not_forwarding", "check its logs for that time; drain it if it recurs" },
+		[SYMPTOM_LOSS] = { "switch_lossy", "drain the switch and read its drop counters; reboot it if they show nothing" },
+		[SYMPTOM_DELAY] = { "switch_slow", "check that it forwards uSIDs in hardware, and look at its queues" },
+[SYMPTOM_DUPLICATION] = { "switch_duplicating", "look for a mirror session on it; else drain and reboot it" },
+[SYMPTOM_REORDERING] = { "switch_reordering", "check that it forwards in hardware, and how it balances" },
+	},
+	[PART_GAP] = {
+		[SYMPTOM_DOWN] = { "path_down", LOCALISE },
+		[SYMPTOM_NEVER] = { "never_answered", "check the SIDs and routes beyond it" },
+		[SYMPTOM_OUTAGE] = { "path_down", LOCALISE },
+		[SYMPTOM_LOSS] = { "path_lossy", LOCALISE },
+		[SYMPTOM_DELAY] = { "path_slow", LOCALISE },
+[SYMPTOM_DUPLICATION] = { "path_duplicating", LOCALISE },
+[SYMPTOM_REORDERING] = { "path_reordering", LOCALISE },
+	},
+};
+
+const char *part_text(const struct fleet *fleet, uint32_t id, struct arena *arena)
+{
+	const struct part *part = &fleet->parts.items[id];
+	struct link_name name = part_name(fleet, id);
+
+	if (part->kind == PART_SWITCH)
+		return name.ends[0];
+	if (part->kind == PART_LINK)
+		return arena_printf(arena, "%s - %s", name.ends[0], name.ends[1]);
+	if (part->seen & SEEN_BUNDLE)
+		return arena_printf(arena, "the group of parallel links between %s and %s",
+				    name.ends[0], name.ends[1]);
+	if (part->ends[0] == part->ends[1])
+		return arena_printf(arena, "the unknown way beyond %s", name.ends[0]);
+	return arena_printf(arena, "the unknown way between %s and %s", name.ends[0], name.ends[1]);
+}
+
+static uint64_t outages_per_path(const struct evidence *evidence)
+{
+	return (evidence->counts.outages + evidence->paths / 2) / MAX(evidence->paths, 1);
+}
+
+bool cause_is_flapping(const struct cause *cause)
+{
+	return (cause->symptom == SYMPTOM_DOWN || cause->symptom == SYMPTOM_OUTAGE) &&
+	       outages_per_path(&cause->evidence) >= FLAPS;
+}
+
+/* A few may have got through before the fault began. */
+static bool is_black_hole(const struct cause *cause)
+{
+	const struct probe_counts *counts = &cause->evidence.counts;
+
+	return cause->symptom == SYMPTOM_LOSS && loss_grows_with_size(counts) &&
+	       10 * counts->large_lost >= 9 * counts->large_sent &&
+	       20 * (counts->lost - counts->large_lost) < counts->sent - counts->large_sent;
+}
+
+static bool is_corrupting(const struct cause *cause)
+{
+	const struct probe_counts *counts = &cause->evidence.counts;
+
+	return cause->symptom == SYMPTOM_LOSS && counts->corrupt >= 2 &&
+	       (double)counts->corrupt >= CORRUPT_SHARE * (double)(counts->corrupt + counts->lost);
+}
+
+static const char *loss_text(const struct cause *cause, struct arena *arena)
+{
+	const struct probe_counts *counts = &cause->evidence.counts;
+	struct short_text large =
+		format_percent((double)counts->large_lost / (double)MAX(counts->large_sent, 1));
+
+	if (is_black_hole(cause))
+		return arena_printf(
+			arena,
+			"loses %s of the largest probes and passes the small ones, which points to its MTU",
+			large.text);
+	return arena_printf(
+		arena, "%s %s of probes%s (%s to %s)%s", is_corrupting(cause) ? "damages" : "loses",
+		format_percent(cause->loss).text, cause->strand ? " on the worst path" : "",
+		format_percent(cause->loss_low).text, format_percent(cause->loss_high).text,
+		loss_grows_with_size(counts) && !is_corrupting(cause) ?
+			arena_printf(arena,
+				     "; it loses %s of the large ones, which points to bit errors",
+				     large.text) :
+			"");
+}
+
+static const char *outage_text(const struct fleet *fleet, const struct cause *cause,
+			       struct arena *arena)
+{
+	const struct evidence *seen = &cause->evidence;
+	uint64_t window_ms =
+		fleet->reporters.items[fleet->paths.items[seen->example].reporter].window_ms;
+	double share = (double)(seen->counts.outage_lost + seen->counts.no_carrier) /
+		       (double)MAX(seen->counts.sent + seen->counts.no_carrier, 1);
+	struct short_text lasted =
+		format_duration((uint64_t)(share * (double)window_ms) * FP_NS_PER_MS);
+
+	if (cause_is_flapping(cause))
+		return arena_printf(arena, "went down %s times, for %s in all",
+				    format_count(outages_per_path(seen)).text, lasted.text);
+	return arena_printf(arena, "%s for %s and has recovered",
+			    seen->counts.no_carrier ? "had no carrier" : "was down", lasted.text);
+}
+
+static const char *plain_text(const struct fleet *fleet, const struct cause *cause,
+			      const char *down, struct arena *arena)
+{
+	const struct probe_counts *counts = &cause->evidence.counts;
+
+	if (cause->symptom == SYMPTOM_OUTAGE || cause_is_flapping(cause))
+		return outage_text(fleet, cause, arena);
+	if (cause->symptom == SYMPTOM_DOWN && cause->strand)
+		return arena_printf(arena, "forwards nothing on %u path%s", cause->evidence.paths,
+				    plural(cause->evidence.paths));
+	if (cause->symptom == SYMPTOM_DOWN)
+		return cause->classes ? "forwards nothing" : down;
+	if (cause->symptom == SYMPTOM_NEVER)
+		return "has never returned a probe, which points to configuration";
+	if (cause->symptom == SYMPTOM_DELAY)
+		return arena_printf(arena, "adds %s more to the round trip than its peers",
+				    format_duration((uint64_t)cause->extra_ns).text);
+	if (cause->symptom == SYMPTOM_LOSS)
+		return loss_text(cause, arena);
+	return arena_printf(
+		arena, "%s %s of probes",
+		cause->symptom == SYMPTOM_DUPLICATION ? "duplicates" : "reorders",
+		format_percent((double)(cause->symptom == SYMPTOM_DUPLICATION ? counts->duplicated :
+										counts->reordered) /
+			       (double)MAX(counts->sent, 1))
+			.text);
+}
+
+const char *symptom_text(const struct fleet *fleet, const struct cause *cause, const char *down,
+			 struct arena *arena)
+{
+	const char *text = plain_text(fleet, cause, down, arena), *joiner = ", in DSCP";
+
+	if (cause_from(fleet, cause))
+		text = arena_printf(arena, "%s, only from %s", text, cause_from(fleet, cause));
+	if (cause->transit)
+		text = arena_printf(arena, "%s, only from one of its ports to another", text);
+	for (int dscp = 0; dscp < 64; dscp++)
+		if (cause->classes >> dscp & 1)
+			text = arena_printf(arena, "%s%s %d", text, TAKE(joiner, " and"), dscp);
+	return cause->classes ? arena_printf(arena, "%s only", text) : text;
+}
+
+const struct wording *wording_of(enum part_kind kind, enum symptom symptom)
+{
+	return &wordings[kind][symptom];
+}
+
+static bool is_dark(const struct fleet *fleet, const struct cause *cause)
+{
+	const uint32_t *ends = fleet->parts.items[cause->part].ends;
+
+	return cause->evidence.counts.no_carrier || fleet->ports.items[ends[0]].no_carrier ||
+	       fleet->ports.items[ends[1]].no_carrier;
+}
+
+struct wording wording_refined(const struct fleet *fleet, const struct cause *cause)
+{
+	static const char *const corrupting[] = { "link_corrupting", "switch_corrupting",
+						  "path_corrupting" };
+	enum part_kind kind = fleet->parts.items[cause->part].kind;
+	struct wording wording = wordings[kind][cause->symptom];
+	bool dead = cause->symptom == SYMPTOM_DOWN || cause->symptom == SYMPTOM_OUTAGE;
+
+	if (dead && cause->classes)
+		return (struct wording){
+			"queue_stuck",
+			"look for a PFC pause storm in that priority, and check the class's queue and ACLs"
+		};
+	if (is_black_hole(cause))
+		return (struct wording){ "mtu_black_hole", "raise its MTU to that of the hosts" };
+	if (is_corrupting(cause))
+		return (struct wording){
+			corrupting[kind],
+			"drain it at once: its damage passes the Ethernet checksum"
+		};
+	if (kind == PART_LINK && cause_is_flapping(cause))
+		wording = (struct wording){ "link_flapping",
+					    wordings[PART_LINK][SYMPTOM_DOWN].next_step };
+	/* From the host these all look alike: nothing comes back, though the port has carrier. */
+	if (kind == PART_LINK && dead && !is_dark(fleet, cause) &&
+	    part_touches_host(fleet, cause->part))
+		wording.next_step =
+			"look for PFC pauses on the host, and at whether the leaf forwards; else reseat the cable and optics";
+	return wording;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* A flow's way across the fabric, and the names of what lies on it. */
+#include <string.h>
+
+#include "loader/instance/collector_table.h"
+#include "maps/address.h"
+#include "user/model/incast.h"
+
+const char *agent_node_name(const struct fp_maps *maps, const union fp_addr *address,
+			    struct arena *arena)
+{
+	const struct fp_agent *agent = collector_agent(maps, &(struct fp_agent_key){ *address });
+
+	return agent && agent->node[0] ?
+		       arena_text(arena, agent->node, strnlen(agent->node, sizeof(agent->node))) :
+		       NULL;
+}
+
+const char *agent_port_name(const struct fp_maps *maps, const union fp_addr *agent,
+			    uint32_t ifindex, struct arena *arena)
+{
+	const struct fp_egress *port =
+		collector_egress(maps, &(struct fp_egress_key){ *agent, ifindex, FP_EGRESS_SFLOW });
+
+	return port && port->name[0] ?
+		       arena_text(arena, port->name, strnlen(port->name, sizeof(port->name))) :
+		       NULL;
+}
+
+static const struct fp_hop *trail_of(const struct fp_maps *maps, const struct incast_flow *flow)
+{
+	uint64_t tag = fp_flow_tag(maps->config->key[1],
+				   &(struct fp_flow_key){ flow->source, flow->destination, flow->qp,
+							  FP_SEEN_BY_SFLOW });
+	uint32_t set = (tag >> 32) % fp_entries(maps, flows);
+
+	for (size_t way = 0; way < FP_FLOW_WAYS && set < fp_entries(maps, trails); way++)
+		if (maps->flows[set].ways[way].tag == tag)
+			return maps->trails[set].ways[way];
+	return NULL;
+}
+
+/* What a switch samples on the way out has lost one more of its TTL. */
+static uint32_t ttl_on_arrival(const struct fp_hop *hop)
+{
+	return hop->packets ? hop->ttl + hop->leaving : 0;
+}
+
+static int by_ttl(const void *first, const void *second)
+{
+	const struct fp_hop *a = first, *b = second;
+
+	return ttl_on_arrival(a) != ttl_on_arrival(b) ?
+		       COMPARE(ttl_on_arrival(b), ttl_on_arrival(a)) :
+		       COMPARE(a->agent, b->agent);
+}
+
+void incast_trace(const struct fp_maps *maps, struct incast_flow *flow, struct arena *arena)
+{
+	const struct fp_hop *shared = trail_of(maps, flow), *before = NULL;
+	struct fp_hop trail[FP_TRAIL_HOPS];
+
+	if (!shared)
+		return;
+	qsort(memcpy(trail, shared, sizeof(trail)), FP_TRAIL_HOPS, sizeof(*trail), by_ttl);
+	flow->hops = arena_alloc(arena, FP_TRAIL_HOPS * sizeof(*flow->hops));
+	for (const struct fp_hop *seen = trail; seen < trail + FP_TRAIL_HOPS && seen->packets;
+	     seen++) {
+		const struct fp_agent *agent = collector_agent_at(maps, seen->agent);
+		struct incast_hop *hop = &flow->hops[flow->hop_count];
+
+		if (!agent || (before && addr_equal(&hop[-1].agent, &agent->key.addr)))
+			continue;
+		*hop = (struct incast_hop){
+			agent_node_name(maps, &agent->key.addr, arena),
+			agent_port_name(maps, &agent->key.addr, seen->input, arena),
+			.agent = agent->key.addr, seen->input, ttl_on_arrival(seen)
+		};
+		if (before && ttl_on_arrival(before) == hop->ttl + 1) {
+			hop->from_node = hop[-1].node;
+			hop->from_port =
+				agent_port_name(maps, &hop[-1].agent, before->output, arena);
+		}
+		flow->hop_count++;
+		before = seen;
+	}
+}
+
+static const char *owner_of(const struct topology *topology, const union fp_addr *address)
+{
+	uint32_t port = topology_find_address(topology, address);
+
+	return port == NONE ? NULL : node_name(topology, topology->ports.items[port].node);
+}
+
+/* Returns the port, or NONE. */
+static uint32_t name_by_agent(const struct topology *topology, const union fp_addr *agent,
+			      uint64_t ifindex, const char **node, const char **port)
+{
+	uint32_t id = topology_find_agent(topology, agent);
+
+	if (id == NONE)
+		return NONE;
+	*node = node_name(topology, id);
+	for_each_cabled_port(each, topology, id)
+		if (ifindex && port_detail(topology, each)->ifindex ?
+			    port_detail(topology, each)->ifindex == ifindex :
+			    *port && !strcmp(*port, port_short_name(topology, each))) {
+			*port = port_short_name(topology, each);
+			return each;
+		}
+	return NONE;
+}
+
+static void name_hop(struct incast_hop *hop, const struct topology *topology)
+{
+	uint32_t port = name_by_agent(topology, &hop->agent, hop->ifindex, &hop->node, &hop->port);
+
+	if (port == NONE)
+		return;
+	hop->from_node = node_name(topology, port_peer_node(topology, port));
+	hop->from_port = port_short_name(topology, port_peer(topology, port));
+}
+
+void incast_name(struct incast *incast, const struct topology *topology)
+{
+	uint32_t port = topology_find_address(topology, &incast->destination);
+
+	name_by_agent(topology, &incast->agent, incast->ifindex, &incast->node, &incast->port);
+	if (port != NONE)
+		incast->destination_node = owner_of(topology, &incast->destination);
+	if (port != NONE && !incast->port && !incast->collision &&
+	    incast->witness != WITNESS_SFLOW) {
+		incast->node = incast->destination_node;
+		incast->port = port_short_name(topology, port);
+	}
+	for (size_t i = 0; i < incast->source_count; i++)
+		if (owner_of(topology, &incast->sources[i].address))
+			incast->sources[i].node = owner_of(topology, &incast->sources[i].address);
+	for (size_t i = 0; i < incast->flow_count; i++)
+		for (size_t j = 0; j < incast->flows[i].hop_count; j++)
+			name_hop(&incast->flows[i].hops[j], topology);
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/collect/nic.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "loader/attach/features.h"
+#include "user/collect/rdma_device.h"
+
+#define READING_SPACING_NS (2 * FP_NS_PER_S)
+
+/*
+ * Files in hw_counters, for mlx5, bnxt_re, irdma, ionic and rxe. Those of one entry add up. A
+ * driver may have two names for a count, so the first entry that it has stands.
+ */
+static const struct {
+	enum nic_counter counter;
+	const char *files[2];
+} spellings[] = {
+	{ NIC_ecn_marks, { "np_ecn_marked_roce_packets" } },
+	{ NIC_ecn_marks, { "rx_ecn_marked_pkts" } },
+	{ NIC_ecn_marks, { "RxECNMrkd" } },
+	{ NIC_ecn_marks, { "rx_rdma_ecn_pkts" } },
+	{ NIC_cnps_sent, { "np_cnp_sent" } },
+	{ NIC_cnps_sent, { "tx_cnp_pkts" } },
+	{ NIC_cnps_sent, { "np_cnp_pkts" } },
+	{ NIC_cnps_sent, { "cnpSent" } },
+	{ NIC_cnps_sent, { "tx_rdma_cnp_pkts" } },
+	{ NIC_cnps_received, { "rp_cnp_handled", "rp_cnp_ignored" } },
+	{ NIC_cnps_received, { "rx_cnp_pkts" } },
+	{ NIC_cnps_received, { "cnpHandled", "cnpIgnored" } },
+	{ NIC_cnps_received, { "rx_rdma_cnp_pkts" } },
+	{ NIC_sequence_errors, { "out_of_sequence", "packet_seq_err" } },
+	{ NIC_sequence_errors, { "oos_drop_count", "seq_err_naks_rcvd" } },
+	{ NIC_sequence_errors, { "resp_rx_outouf_seq" } },
+	{ NIC_sequence_errors, { "out_of_seq_request", "rcvd_seq_err" } },
+	{ NIC_timeouts, { "local_ack_timeout_err" } },
+	{ NIC_timeouts, { "to_retransmits" } },
+	{ NIC_timeouts, { "RetransSegs" } },
+	{ NIC_timeouts, { "tx_rdma_ack_timeout" } },
+	{ NIC_timeouts, { "completer_retry_err" } },
+};
+
+static void add_to(uint64_t *total, uint64_t value)
+{
+	*total = (*total == NIC_ABSENT ? 0 : *total) + value;
+}
+
+void nic_take_statistic(void *nic, const char *name, uint64_t value)
+{
+	static const char *const pauses[] = { "rx_prio[0-7]_pause", "rx_pfc_ena_frames_pri[0-7]",
+					      "rx_priority_[0-7]_xoff.nic", "frames_rx_pripause" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(pauses); i++)
+		if (!fnmatch(pauses[i], name, 0))
+			add_to(&((struct nic *)nic)->totals[NIC_pauses], value);
+}
+
+static void read_port(const struct rdma_port *port, struct arena *scratch, struct nic *nic)
+{
+	const char *folder = arena_printf(scratch, "%s/hw_counters", port->folder);
+
+	memset(nic->totals, 0xff, sizeof(nic->totals));
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
+		uint64_t *total = &nic->totals[spellings[i].counter], value;
+
+		for (size_t file = *total == NIC_ABSENT ? 0 : 2;
+		     file < 2 && spellings[i].files[file]; file++) {
+			const char *text = sysfs_read(folder, spellings[i].files[file], scratch);
+
+			/* Some read "N/A (no PMA)". */
+			if (text && !parse_count(text, &value))
+				add_to(total, value);
+		}
+	}
+	if (port->interface)
+		link_statistics(port->interface, nic_take_statistic, nic);
+}
+
+void nics_read(const char *root, struct arena *arena, nics_t *nics)
+{
+	CLEANUP(rdma_ports_free) struct rdma_ports ports = {};
+
+	rdma_ports_list(root, &ports);
+	vec_for_each(port, &ports.list)
+		read_port(port, &ports.arena,
+			  vec_push(nics, { .device = arena_printf(arena, "%s/%s", port->device,
+								  port->number),
+					   .interface = arena_strdup(arena, port->interface) }));
+}
+
+uint64_t counter_rise(uint64_t before, uint64_t now)
+{
+	if (before == NIC_ABSENT || now == NIC_ABSENT)
+		return 0;
+	if (now >= before)
+		return now - before;
+	/* It may be the sum of two that wrap. */
+	return before < 2ULL << 32 && (uint32_t)(now - before) < 1U << 31 ?
+		       (uint32_t)(now - before) :
+		       now;
+}
+
+static uint64_t hash_of(const nics_t *nics)
+{
+	uint64_t hash = 0;
+
+	vec_for_each(nic, nics)
+		for (const char *at = nic->device; *at; at++)
+			hash = fp_mix(hash, (uint8_t)*at);
+	return hash;
+}
+
+/* The latest that is a window old, or else the oldest. */
+static const struct fp_nic_reading *earlier_reading(const struct fp_nics *kept, uint64_t hash,
+						    uint64_t before_ns)
+{
+	const struct fp_nic_reading *best = NULL;
+
+	for (const struct fp_nic_reading *each = kept->readings;
+	     each < kept->readings + FP_NIC_READINGS; each++)
+		if (each->time_ns && each->ports_hash == hash &&
+		    (!best || (best->time_ns > before_ns ? each->time_ns < best->time_ns :
+							   each->time_ns > best->time_ns &&
+								   each->time_ns <= before_ns)))
+			best = each;
+	return best;
+}
+
+static void keep_reading(struct fp_nics *kept, const nics_t *nics, uint64_t now_ns)
+{
+	struct fp_nic_reading *oldest = kept->readings;
+
+	for (struct fp_nic_reading *each = kept->readings; each < kept->readings + FP_NIC_READINGS;
+	     each++) {
+		if (each->time_ns && each->ports_hash == hash_of(nics) &&
+		    now_ns < each->time_ns + READING_SPACING_NS)
+			return;
+		oldest = each->time_ns < oldest->time_ns ? each : oldest;
+	}
+	__atomic_store_n(&oldest->time_ns, 0, __ATOMIC_SEQ_CST);
+	oldest->ports_hash = hash_of(nics);
+	for (size_t i = 0; i < MIN(nics->count, FP_MAX_PORTS); i++)
+		memcpy(oldest->values[i], nics->items[i].totals, sizeof(nics->items[i].totals));
+	__atomic_store_n(&oldest->time_ns, now_ns, __ATOMIC_SEQ_CST);
+}
+
+void nics_collect(const struct instance *instance, uint64_t window_ns, struct arena *arena,
+		  nics_t *nics)
+{
+	struct fp_nics *kept = instance->maps.nics;
+	uint64_t now_ns = instance_now_ns(instance);
+	const struct fp_nic_reading *earlier;
+
+	nics_read(kept->root[0] ? kept->root : NULL, arena, nics);
+	earlier = earlier_reading(kept, hash_of(nics), now_ns - MIN(now_ns, window_ns));
+	for (size_t i = 0; earlier && i < MIN(nics->count, FP_MAX_PORTS); i++) {
+		struct nic *nic = &nics->items[i];
+
+		nic->recent_ms = DIV_ROUND_UP(now_ns - MIN(now_ns, earlier->time_ns), FP_NS_PER_MS);
+		for (enum nic_counter counter = 0; counter < NIC_COUNTER_COUNT; counter++)
+			nic->recent[counter] =
+				counter_rise(earlier->values[i][counter], nic->totals[counter]);
+	}
+	if (nics->count)
+		keep_reading(kept, nics, now_ns);
+}

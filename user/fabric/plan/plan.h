@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What one node is to probe. It is all that `attach` needs, and what `plan --out` stores. */
+#pragma once
+
+#include "loader/instance/configure.h"
+#include "user/lib/arena.h"
+#include "user/lib/output/json.h"
+#include "user/lib/vec.h"
+
+#define PLAN_FORMAT "fabprobe-plan"
+#define PLAN_VERSION 1
+#define PLAN_MAX_PERIOD 1000
+#define PLAN_MAX_SEGMENTS 4
+/* Self-probes share one, so that a port's all come back through one receive queue. */
+#define PROBE_SOURCE_PORT 8621
+
+struct plan_port {
+	const char *name; /* of the interface */
+	uint64_t speed_bps;
+	uint8_t gateway_mac[FP_MAC_LEN];
+	bool has_gateway;
+};
+
+/* IP [SRH] [IPv6] UDP. */
+struct addressing {
+	union fp_addr source;
+	union fp_addr destination;
+	union fp_addr segments[PLAN_MAX_SEGMENTS]; /* after the destination, in travel order */
+	/* As the receiver will see them; for a bare probe they go only into the checksum. */
+	union fp_addr inner_source;
+	union fp_addr inner_destination;
+	union fp_addr return_carrier; /* asked of a reflector, unless it is zero */
+	uint32_t flow_label;
+	uint16_t source_port;
+	uint8_t segment_count;
+	uint8_t dscp;
+	bool bare;
+	bool oam;
+};
+
+struct plan_path {
+	uint32_t port;	 /* index into the plan's */
+	uint32_t period; /* in intervals */
+	const char *route[FP_MAX_ROUTE];
+	size_t route_len;
+	const char *via; /* the switch that it turns at, beyond parallel links that it cannot choose
+			    among */
+	uint8_t turn;	 /* where in the route a reflector's reply starts; 0 for a self-probe */
+	struct addressing addressing;
+};
+
+/* Names belong to the topology it was made from, or else to the arena. */
+struct plan {
+	const char *node;
+	VEC(struct plan_port) ports;
+	VEC(struct plan_path) paths;
+	VEC(union fp_addr) callers; /* the peers that will probe this node's reflector */
+	VEC(union fp_addr) blocks;  /* of the fabric's SIDs */
+	uint32_t block_bits;
+	struct arena arena;
+};
+
+void plan_free(struct plan *plan);
+
+/* Writes the plan's paths as elements of a list that is open. */
+void plan_write_paths(const struct plan *plan, struct json *json);
+/* Writes all but the paths, as keys of an object that is open. */
+void plan_write_header(const struct plan *plan, struct json *json);
+int plan_read(const char *path, struct plan *plan);
+
+/* Builds a path's headers. The request points into the path. */
+void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
+		       struct path_request *request);
+/* Adds the plan's interfaces, paths and callers. The request points into the plan. */
+int plan_request(const struct plan *plan, struct request *request);
+
+/* The `nth` of a path's variants, which switches hash differently. */
+static inline void addressing_vary(struct addressing *addressing, uint32_t nth)
+{
+	addressing->source_port = PROBE_SOURCE_PORT + nth;
+	addressing->flow_label = nth;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The planner's working state: who can probe, and what each has been given. */
+#pragma once
+
+#include "user/fabric/plan/path.h"
+
+/* One host port's turn at one path, or at several that differ only in their entropy. */
+struct duty {
+	struct way way; /* for a routed probe, only the host port */
+	uint32_t peer;	/* the host port that a routed probe goes to, or NONE */
+	uint16_t variants;
+	uint16_t period;
+	uint32_t next;	      /* of the same host port, older */
+	uint32_t next_caller; /* with the same reflector */
+};
+
+struct prober {
+	uint32_t port;
+	uint32_t node;
+	uint32_t rank; /* among its host's ports on this leaf */
+};
+
+struct switch_state {
+	uint32_t first_prober,
+		prober_count; /* neighbours in the list are different hosts where possible */
+	uint32_t turn;	      /* counts the choices made here, to spread them */
+	uint32_t depth;	      /* in links from the nearest leaf with probers, plus one */
+};
+
+struct planner {
+	const struct topology *topology;
+	VEC(struct prober) probers;
+	struct switch_state *switches; /* by node */
+	VEC(struct duty) duties;
+	uint32_t *first_duty, *first_caller; /* by port */
+	const char **gaps, **doubts;	     /* by link */
+	VEC(union fp_addr) blocks;
+};
+
+static inline const struct prober *prober_at(const struct planner *planner, uint32_t leaf,
+					     size_t index)
+{
+	const struct switch_state *state = &planner->switches[leaf];
+
+	return &planner->probers.items[state->first_prober + index % state->prober_count];
+}
+
+static inline bool leaf_is_plain(const struct planner *planner, uint32_t leaf)
+{
+	return port_is_plain(planner->topology, prober_at(planner, leaf, 0)->port);
+}
+
+/* Returns NULL, or why the duty cannot be done. */
+const char *duty_path(const struct topology *topology, const struct duty *duty,
+		      struct plan_path *path);
+const char *roster_assign(struct planner *planner, struct duty duty);
+/* The longest period, a power of two, at which so many paths still send one probe an interval for
+ * each link. */
+uint16_t shared_period(size_t paths, size_t links);
+
+/* The stages, in planner.c's order. */
+void plan_switch_links(struct planner *planner);
+void plan_through_spines(struct planner *planner);
+void plan_routed(struct planner *planner);

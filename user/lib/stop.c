@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/lib/stop.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+static volatile sig_atomic_t caught;
+
+static void on_signal(int number)
+{
+	caught = number;
+}
+
+void stop_catch(void)
+{
+	/* Waits return early regardless; a write must not be cut short. */
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART };
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGHUP, &action, NULL);
+}
+
+bool stop_requested(void)
+{
+	return caught;
+}
+
+void stop_obey(void)
+{
+	if (!caught)
+		return;
+	fflush(stdout);
+	signal(caught, SIG_DFL);
+	raise(caught);
+}

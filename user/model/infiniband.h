@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* What an InfiniBand port knows of its subnet managers, as snapshots and metrics carry it. */
+#pragma once
+
+#include "user/lib/input/doc.h"
+#include "user/lib/output/exposition.h"
+#include "user/lib/vec.h"
+
+#define IB_MAX_PORTS 512
+#define IB_MAX_MANAGERS 64
+#define IB_MAX_NAME 255
+#define IB_HOUR_MS 3600000ULL
+#define IB_HISTORY_MS (24 * IB_HOUR_MS)
+/* Every label of ours but `port` starts so. */
+#define IB_LABEL_PREFIX "ib_"
+#define IB_METRIC_PREFIX "fabprobe_ib_"
+
+/* Numbered as in PortInfo. */
+enum ib_state {
+	IB_STATE_UNKNOWN,
+	IB_STATE_DOWN,
+	IB_STATE_INIT,
+	IB_STATE_ARMED,
+	IB_STATE_ACTIVE,
+	IB_STATES,
+};
+
+/* The first four are numbered as in SMInfo. */
+enum ib_role {
+	IB_ROLE_INACTIVE,
+	IB_ROLE_DISCOVERING,
+	IB_ROLE_STANDBY,
+	IB_ROLE_MASTER,
+	IB_ROLE_GONE, /* seen from this port within the last day, but not now */
+	IB_ROLES,
+};
+
+enum ib_answer {
+	IB_NOT_ASKED,
+	IB_NO_ANSWER,
+	IB_ONE_MANAGER, /* the port's manager answered, but there may be others */
+	IB_ALL_MANAGERS,
+	IB_ANSWERS,
+};
+
+struct ib_manager {
+	uint64_t guid;
+	uint64_t lid, priority;
+	enum ib_role role;
+};
+
+/* What it points to lives in an arena. */
+struct ib_port {
+	const char *name; /* "node:device/number" */
+	uint64_t guid, subnet_prefix;
+	enum ib_state state;
+	const char *told; /* the fabric that it is meant to be on, or NULL */
+	bool told_alone;  /* by its own name, so it is meant to be up */
+	enum ib_answer answer;
+	const char *why_not_asked;
+	uint64_t master; /* 0 if it has none */
+	struct ib_manager *managers;
+	size_t manager_count;
+	uint64_t init_since_ms;
+	/* Of the master: how many in the last day, and when the latest was noticed. */
+	uint64_t changes, change_ms, previous_master;
+	/* Only in a fleet. */
+	uint32_t reporter;
+};
+
+typedef VEC(struct ib_port) ib_ports_t;
+
+extern const char *const ib_state_names[IB_STATES], *const ib_role_names[IB_ROLES],
+							    *const ib_answer_names[IB_ANSWERS];
+/* The position of the name, or 0. */
+unsigned ib_name_index(const char *const *names, unsigned count, const char *name);
+
+/* "0x" and 16 digits. */
+struct short_text format_guid(uint64_t guid);
+/* Takes "0x" and up to 16 digits, and gives 0 for anything else. */
+uint64_t parse_guid(const char *text);
+
+/* The lowest GUID among its managers, past and present; 0 if it knows none. */
+uint64_t ib_port_fabric(const struct ib_port *port);
+size_t ib_port_standbys(const struct ib_port *port);
+/* NULL if the port does not know it. */
+struct ib_manager *ib_port_manager(const struct ib_port *port, uint64_t guid);
+/* Unless the port knows that one already, or is at the limit. */
+void ib_port_add_manager(struct ib_port *port, struct ib_manager manager, struct arena *arena);
+void ib_ports_copy(const ib_ports_t *from, uint32_t reporter, struct arena *arena, ib_ports_t *to);
+
+/* As the list "infiniband" of an object that is open, unless there are none. */
+void ib_ports_write(const ib_ports_t *ports, struct json *json);
+void ib_managers_write(const struct ib_manager *managers, size_t count, struct json *json);
+/* `list` may be NULL. The ports point into it. */
+int ib_ports_parse(const struct doc *list, struct arena *arena, ib_ports_t *ports);
+
+void ib_ports_expose(const ib_ports_t *ports, struct exposition *out);
+/* Takes a series of those metrics back; `labels` has its name too. Others are ignored. */
+void ib_ports_take(ib_ports_t *ports, const struct doc *labels, double value, struct arena *arena);

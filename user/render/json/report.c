@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/render/text/report.h"
+
+static void write_evidence(const struct finding *finding, struct json *json)
+{
+	json_object(json, "evidence");
+	json_count(json, "paths", finding->paths);
+	json_count(json, "nodes", finding->reporters);
+	json_count(json, "sent", finding->counts.sent);
+	json_count(json, "lost", finding->counts.lost);
+	json_count_if(json, "large_sent", finding->counts.large_sent);
+	json_count_if(json, "large_lost", finding->counts.large_lost);
+	json_count_if(json, "corrupt", finding->counts.corrupt);
+	json_count_if(json, "duplicated", finding->counts.duplicated);
+	json_count_if(json, "reordered", finding->counts.reordered);
+	json_count_if(json, "no_carrier", finding->counts.no_carrier);
+	json_count_if(json, "outages", finding->counts.outages);
+	json_object_end(json);
+}
+
+void finding_write_fields(const struct finding *finding, struct json *json)
+{
+	json_text(json, "level", level_name(finding->level));
+	json_text(json, "kind", finding->kind);
+	json_text(json, "message", finding->message);
+	if (finding->link.ends[0])
+		json_texts(json, "link", finding->link.ends, 2);
+	json_text_if(json, "node", finding->node);
+	json_text_if(json, "port", finding->port);
+	json_text_if(json, "from", finding->from);
+	json_text_if(json, "beyond", finding->beyond);
+	if (finding->classes) {
+		json_list(json, "dscp");
+		for (int dscp = 0; dscp < 64; dscp++)
+			if (finding->classes >> dscp & 1)
+				json_count(json, NULL, dscp);
+		json_list_end(json);
+	}
+	if (finding->link_count) {
+		json_list(json, finding->ambiguous ? "candidates" : "links");
+		for (size_t i = 0; i < finding->link_count; i++)
+			json_texts(json, NULL, finding->links[i].ends, 2);
+		json_list_end(json);
+	}
+	if (finding->has_loss) {
+		json_number(json, "loss", finding->loss);
+		json_number(json, "loss_low", finding->loss_low);
+		json_number(json, "loss_high", finding->loss_high);
+		if (loss_grows_with_size(&finding->counts))
+			json_number(json, "large_loss",
+				    (double)finding->counts.large_lost /
+					    (double)finding->counts.large_sent);
+	}
+	json_count_if(json, "extra_rtt_ns", (uint64_t)finding->extra_rtt_ns);
+	json_count_if(json, "since_ms", finding->since_ms);
+	json_text_if(json, "next_step", finding->next_step);
+	if (finding->paths)
+		write_evidence(finding, json);
+}
+
+static void write_summary(const struct report *report, struct json *json)
+{
+	json_object(json, "summary");
+	json_count(json, "nodes", report->nodes);
+	json_count(json, "paths", report->paths);
+	json_count(json, "sent", report->sent);
+	json_count(json, "lost", report->lost);
+	json_count(json, "healthy_links", report->healthy_links);
+	json_count(json, "faulty_links", report->faulty_links);
+	json_count(json, "unknown_links", report->unknown.count);
+	json_number(json, "background_loss", report->background);
+	json_object_end(json);
+}
+
+void report_write(const struct report *report, FILE *out)
+{
+	struct json json = json_begin(out);
+
+	json_count(&json, "time_ms", report->time_ms);
+	json_count(&json, "window_ms", report->window_ms);
+	json_list(&json, "findings");
+	vec_for_each(finding, &report->findings) {
+		json_object(&json, NULL);
+		finding_write_fields(finding, &json);
+		json_object_end(&json);
+	}
+	json_list_end(&json);
+	incasts_write(&report->incasts, &json);
+	sights_write(&report->sights, &json);
+	nic_roles_write(&report->nic_roles, &json);
+	ib_fabrics_write(&report->ib_fabrics, &json);
+	write_summary(report, &json);
+	json_list(&json, "unknown");
+	vec_for_each(unknown, &report->unknown) {
+		json_object(&json, NULL);
+		json_texts(&json, "link", unknown->link.ends, 2);
+		json_text(&json, "reason", unknown->unprobed ? "unprobed" : "hidden");
+		json_object_end(&json);
+	}
+	json_list_end(&json);
+	json_texts(&json, "notes", report->notes, report->note_count);
+	json_end(&json);
+}

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/render/metrics.h"
+
+#include "user/collect/traffic.h"
+#include "user/model/metric_names.h"
+#include "user/render/text/status.h"
+#include <string.h>
+
+struct labelled_path {
+	const struct snapshot_path *path;
+	const char *labels[11];
+};
+
+static void add_paths(const struct snapshot *snapshot, struct exposition *out)
+{
+	CLEANUP(arena_free) struct arena arena = {};
+	AUTO_VEC(struct labelled_path) paths = {};
+
+	vec_for_each(path, &snapshot->paths)
+		vec_push(&paths,
+			 { path,
+			   { "route", route_to_label(path, &arena), "slot",
+			     arena_printf(&arena, "%u", path->slot), "dscp",
+			     arena_printf(&arena, "%u", path->dscp), "via", path->via, "turn",
+			     path->turn ? arena_printf(&arena, "%zu", path->turn) : NULL } });
+	for (const struct path_counter *counter = path_counters; counter->name; counter++) {
+		metric_family(out, counter->name, counter->help);
+		vec_for_each(each, &paths)
+			if (*path_counter_in(counter, &each->path->totals) || !counter->rare)
+				metric_sample_with(
+					out, (double)*path_counter_in(counter, &each->path->totals),
+					each->labels);
+	}
+	metric_family(out, METRIC_STATE,
+		      "0 not known yet, 1 up, 2 lossy, 3 down, 4 has never answered.");
+	vec_for_each(each, &paths)
+		metric_sample_with(out, each->path->state, each->labels);
+	metric_family(out, METRIC_DIRECTED,
+		      "The path's reflector tells which way probes are lost.");
+	vec_for_each(each, &paths)
+		if (each->path->directed)
+			metric_sample_with(out, 1, each->labels);
+	metric_family(out, METRIC_SINCE, "When the path's present trouble began.");
+	vec_for_each(each, &paths)
+		if (each->path->since_ms)
+			metric_sample_with(out, (double)each->path->since_ms / 1e3, each->labels);
+	metric_family(out, METRIC_RTT_FLOOR,
+		      "The median of each recent second's least round-trip time.");
+	vec_for_each(each, &paths)
+		if (each->path->rtt.samples >= MIN_RTT_SAMPLES) {
+			const char *labels[ARRAY_SIZE(each->labels) + 2] = {
+				"clock", rtt_clock_name(&each->path->rtt)
+			};
+
+			memcpy(labels + 2, each->labels, sizeof(each->labels));
+			metric_sample_with(out, (double)each->path->rtt.floor_ns / 1e9, labels);
+		}
+}
+
+static void add_ports(const struct instance *instance, const struct snapshot *snapshot,
+		      struct exposition *out)
+{
+	CLEANUP(arena_free) struct arena arena = {};
+
+	metric_family(out, METRIC_CARRIER, "Whether the port has carrier.");
+	vec_for_each(port, &snapshot->ports)
+		metric_sample(out, !port->no_carrier, "port", port->name, "nic", port->nic);
+	metric_family(out, METRIC_NEIGHBOUR,
+		      "Who is at the other end of the port; without a chassis, as its SIDs tell.");
+	vec_for_each(port, &snapshot->ports)
+		if (port->neighbour.node)
+			metric_sample(out, 1, "port", port->name, "neighbour", port->neighbour.node,
+				      "neighbour_port", port->neighbour.port, "description",
+				      port->neighbour.description, "chassis",
+				      port->neighbour.chassis);
+	metric_family(out, "fabprobe_port_unsent_total",
+		      "Probes that could not be sent, by reason.");
+	for (size_t i = 0; i < FP_MAX_PORTS; i++)
+		for (int result = FP_SEND_OK + 1; result < FP_SEND_RESULTS; result++)
+			if (instance->maps.pacer->ports[i].results[result])
+				metric_sample(out, instance->maps.pacer->ports[i].results[result],
+					      "port",
+					      arena_printf(&arena, "%s:%s", snapshot->node,
+							   instance->maps.config->ports[i].name),
+					      "reason", send_result_name(result));
+	metric_family(out, METRIC_STALL,
+		      "Probing is not working, for a reason on the node itself.");
+	vec_for_each(stall, &snapshot->stalls)
+		metric_sample(out, 1, "port", stall->port, "message", stall->message, "cure",
+			      stall->cure);
+}
+
+static void add_traffic(const struct fp_counters *counters, struct exposition *out)
+{
+	metric_family(out, "fabprobe_packets_total", "Packets received, by what they were.");
+	for (enum fp_reason reason = 0; reason < FP_REASON_COUNT; reason++)
+		if (counters->reasons[reason] || reason <= FP_REASON_PROBE)
+			metric_sample(out, counters->reasons[reason], "reason",
+				      reason_name(reason));
+	metric_single(out, "fabprobe_roce_bytes_total", roce_totals(counters).bytes,
+		      "Bytes of RoCEv2 frames received.");
+	metric_single(out, "fabprobe_roce_ecn_marks_total", roce_totals(counters).ecn_marks,
+		      "RoCEv2 packets marked as congested.");
+	metric_single(out, "fabprobe_roce_cnps_total", counters->opcodes[FP_OP_CNP],
+		      "Congestion notification packets.");
+	metric_single(out, "fabprobe_roce_naks_total", counters->naks,
+		      "Negative acknowledgements.");
+	metric_single(out, "fabprobe_roce_trimmed_total", counters->trimmed,
+		      "Packets that a switch has trimmed.");
+	metric_single(out, "fabprobe_flows_evicted_total", counters->flows_evicted,
+		      "Light flows displaced from a full table.");
+	metric_family(out, "fabprobe_roce_class_bytes_total", "Bytes of RoCEv2 frames, by DSCP.");
+	for (size_t dscp = 0; dscp < ARRAY_SIZE(counters->classes); dscp++)
+		if (counters->classes[dscp].packets)
+			metric_sample(out, counters->classes[dscp].bytes, "dscp",
+				      format_count(dscp).text);
+}
+
+static void add_sights(const struct sights *sights, struct exposition *out)
+{
+	static const struct {
+		const char *name, *help;
+		size_t field;
+		double unit;
+	} metrics[] = {
+		{ "fabprobe_incast_shortest_seconds", "The shortest incast that would be seen.",
+		  offsetof(struct sight, shortest_ns), 1e-9 },
+		{ "fabprobe_sampling_senders", "Ports, mirror sessions or sFlow agents.",
+		  offsetof(struct sight, senders), 1 },
+		{ "fabprobe_sampling_lost",
+		  "Datagrams or mirrored packets missing from their sequences.",
+		  offsetof(struct sight, lost), 1 },
+		{ "fabprobe_sampling_restarts", "Times that a sender has started again.",
+		  offsetof(struct sight, restarts), 1 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+		metric_family(out, metrics[i].name, metrics[i].help);
+		for (enum incast_witness witness = 0; witness < WITNESSES; witness++)
+			if (sights->by[witness].senders)
+				metric_sample(
+					out,
+					metrics[i].unit *
+						(double)*(const uint64_t *)((const char *)&sights
+										    ->by[witness] +
+									    metrics[i].field),
+					"source", witness_name(witness));
+	}
+}
+
+/* `report --prometheus` finds and dates a node by these. */
+static void add_identity(const struct snapshot *snapshot, struct exposition *out)
+{
+	out->common[0] = LABEL_PROBER;
+	out->common[1] = snapshot->node;
+	metric_single(out, METRIC_TIME, (double)snapshot->time_ms / 1e3,
+		      "When these metrics were read from the maps.");
+	metric_single(out, METRIC_PATHS, snapshot->paths.count, "Paths being probed.");
+}
+
+void metrics_of_infiniband(const struct snapshot *snapshot, struct exposition *out)
+{
+	add_identity(snapshot, out);
+	ib_ports_expose(&snapshot->ib_ports, out);
+}
+
+void metrics_of_node(const struct instance *instance, const struct snapshot *snapshot,
+		     const struct fp_counters *counters, struct exposition *out)
+{
+	add_identity(snapshot, out);
+	metric_family(out, "fabprobe_build_info", "The release that wrote these metrics.");
+	metric_sample(out, 1, "version", FABPROBE_VERSION);
+	metric_single(out, METRIC_ATTACHED, (double)attached_ms(instance) / 1e3,
+		      "When the counters started.");
+	metric_single(out, "fabprobe_pacer_ticks_total", instance->maps.pacer->tick,
+		      "Probing intervals that ran.");
+	metric_single(out, "fabprobe_incasts_total", instance->maps.feed->incasts,
+		      "Incasts detected.");
+	add_traffic(counters, out);
+	add_sights(&snapshot->sights, out);
+	nics_expose(&snapshot->nics, out);
+	add_ports(instance, snapshot, out);
+	add_paths(snapshot, out);
+	ib_ports_expose(&snapshot->ib_ports, out);
+}
+
+static void add_findings(const struct report *report, struct exposition *out, bool loss)
+{
+	CLEANUP(names_free) struct names seen = {};
+
+	vec_for_each(finding, &report->findings) {
+		const char *where = finding_where(finding, &seen.arena);
+		const char *key = arena_printf(&seen.arena, "%s %s", finding->kind, where);
+		size_t known = seen.texts.count;
+
+		/* One repeated series would make a collector refuse the whole file. */
+		if ((!loss || finding->has_loss) && names_add(&seen, key, strlen(key)) == known)
+			metric_sample(out, loss ? finding->loss : 1, "level",
+				      level_name(finding->level), "kind", finding->kind, "where",
+				      where);
+	}
+}
+
+void metrics_of_report(const struct report *report, struct exposition *out)
+{
+	size_t counts[LEVEL_INFO + 1] = {};
+
+	vec_for_each(finding, &report->findings)
+		counts[finding->level]++;
+	metric_single(out, "fabprobe_report_timestamp_seconds", (double)report->time_ms / 1e3,
+		      "The end of the report's window.");
+	metric_single(out, "fabprobe_report_nodes", report->nodes,
+		      "Nodes whose evidence was used.");
+	metric_single(out, "fabprobe_report_incasts", report->incasts.count,
+		      "Incasts in the report.");
+	metric_single(out, "fabprobe_report_background_loss_ratio", report->background,
+		      "Loss out and back over a healthy link.");
+	metric_family(out, "fabprobe_report_links", "Links, by what is known of them.");
+	metric_sample(out, report->healthy_links, "state", "healthy");
+	metric_sample(out, report->faulty_links, "state", "faulty");
+	metric_sample(out, report->unknown.count, "state", "unknown");
+	metric_family(out, "fabprobe_report_findings", "Findings, by level.");
+	for (enum level level = 0; level <= LEVEL_INFO; level++)
+		metric_sample(out, counts[level], "level", level_name(level));
+	metric_family(out, "fabprobe_finding", "One series for each finding.");
+	add_findings(report, out, false);
+	metric_family(out, "fabprobe_finding_loss_ratio", "The loss of a lossy part.");
+	add_findings(report, out, true);
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/tools/act/exec.h"
+
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include "loader/base/clock.h"
+#include "user/lib/state_file.h"
+#include "user/lib/stop.h"
+#include "user/render/text/report.h"
+
+/* Both how long a command counts against the limit, and how long a finding must be gone to be new.
+ */
+#define HOUR_MS (3600 * 1000ULL)
+#define RUN_KEY "run "
+#define POLL_NS (5 * FP_NS_PER_MS)
+
+struct actor {
+	const struct exec_options *options;
+	struct memory memory;
+	struct arena arena;
+	uint64_t now_ms;
+	uint64_t recent_runs;
+	size_t withheld, failed;
+};
+
+/* A file rather than a pipe, so that a command may ignore it or read it at leisure. */
+static int finding_as_file(const struct finding *finding)
+{
+	AUTO_CLOSE int fd = memfd_create("finding", MFD_CLOEXEC);
+	FILE *out = fd < 0 ? NULL : fdopen(dup(fd), "w");
+	struct json json;
+
+	if (!out)
+		return -1;
+	json = json_begin(out);
+	finding_write_fields(finding, &json);
+	json_end(&json);
+	return fclose(out) || lseek(fd, 0, SEEK_SET) ? -1 : TAKE(fd, -1);
+}
+
+/* Its stdout is our stderr, since ours carries the report. Returns an errno. */
+static int spawn(const char *command, int input, pid_t *child)
+{
+	char *argv[] = { "sh", "-c", (char *)command, NULL };
+	posix_spawn_file_actions_t files;
+	posix_spawnattr_t attributes;
+	int err;
+
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+	posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+	err = posix_spawn(child, "/bin/sh", &files, &attributes, argv, environ);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&files);
+	return err;
+}
+
+/* Returns NULL, or what went wrong. */
+static const char *run_command(struct actor *self, const struct finding *finding)
+{
+	uint64_t deadline_ns = monotonic_ns() + self->options->timeout_ns;
+	AUTO_CLOSE int input = finding_as_file(finding);
+	int status = 0, err;
+	pid_t child = 0;
+
+	err = input < 0 ? errno : spawn(self->options->command, input, &child);
+	if (err || !child)
+		return arena_printf(&self->arena, "could not start: %s", strerror(err));
+	while (!waitpid(child, &status, WNOHANG)) {
+		if (monotonic_ns() > deadline_ns || stop_requested()) {
+			kill(-child, SIGKILL);
+			waitpid(child, NULL, 0);
+			if (stop_requested())
+				return "was interrupted";
+			return arena_printf(&self->arena, "was killed after %s",
+					    format_duration(self->options->timeout_ns).text);
+		}
+		sleep_ns(POLL_NS);
+	}
+	if (WIFSIGNALED(status))
+		return arena_printf(&self->arena, "died of signal %d", WTERMSIG(status));
+	return status ? arena_printf(&self->arena, "exited with status %d", WEXITSTATUS(status)) :
+			NULL;
+}
+
+/* It is on record before the command starts, so that a crash cannot make it act twice. */
+static int act(struct actor *self, const struct finding *finding, const char *key)
+{
+	const char *failure;
+	int err;
+
+	self->recent_runs++;
+	memory_put(&self->memory, key, self->now_ms, 0);
+	if (self->options->dry_run) {
+		notice("would run the command for %s", key);
+		return 0;
+	}
+	memory_put(
+		&self->memory,
+		arena_printf(&self->arena, RUN_KEY "%llu %s", (unsigned long long)wall_ns(), key),
+		self->now_ms, 0);
+	err = memory_save(&self->memory);
+	if (err)
+		return err;
+	notice("running the command for %s", key);
+	failure = run_command(self, finding);
+	if (failure) {
+		notice("the command for %s %s", key, failure);
+		memory_get(&self->memory, key)->forgotten = true;
+		self->failed++;
+	}
+	return 0;
+}
+
+static const char *key_of(struct actor *self, const struct finding *finding)
+{
+	return arena_printf(&self->arena, "%s %s", finding->kind,
+			    finding_where(finding, &self->arena));
+}
+
+static void recall(struct actor *self, const struct report *report)
+{
+	/* However long ago the last run was, what is still there has not been gone. */
+	vec_for_each(finding, &report->findings) {
+		struct recollection *known = memory_get(&self->memory, key_of(self, finding));
+
+		if (known)
+			known->time_ms = self->now_ms;
+	}
+	memory_forget_before(&self->memory, self->now_ms - HOUR_MS);
+	for (uint32_t id = 0; id < self->memory.entries.count; id++)
+		self->recent_runs +=
+			!self->memory.entries.items[id].forgotten &&
+			!strncmp(names_text(&self->memory.keys, id), RUN_KEY, strlen(RUN_KEY));
+}
+
+static int act_on_all(struct actor *self, const struct report *report)
+{
+	int err = 0;
+
+	recall(self, report);
+	vec_for_each(finding, &report->findings) {
+		const char *key = key_of(self, finding);
+
+		/* Rebooting a switch does not cure a wrong plan. */
+		if (err || stop_requested() || finding->level == LEVEL_INFO ||
+		    !strcmp(finding->kind, "never_answered") || memory_get(&self->memory, key))
+			continue;
+		if (self->recent_runs < self->options->limit)
+			err = act(self, finding, key);
+		else
+			self->withheld++;
+	}
+	if (self->withheld)
+		notice("%zu finding%s withheld from the command: --exec-limit allows %s an hour",
+		       self->withheld, plural(self->withheld),
+		       format_count(self->options->limit).text);
+	return err || self->options->dry_run ? err : memory_save(&self->memory);
+}
+
+int exec_findings(const struct report *report, const struct exec_options *options)
+{
+	struct actor self = { options };
+	int err = memory_open(&self.memory, options->state, "fabprobe-exec");
+
+	self.now_ms = wall_ns() / FP_NS_PER_MS;
+	/* If our parent left this ignored, no command would have an exit status. */
+	signal(SIGCHLD, SIG_DFL);
+	stop_catch();
+	if (!err)
+		err = act_on_all(&self, report);
+	memory_close(&self.memory);
+	arena_free(&self.arena);
+	stop_obey();
+	if (!err && self.failed)
+		return fail_system(-ECANCELED,
+				   "--exec failed for %zu finding%s; the next run tries again",
+				   self.failed, plural(self.failed));
+	return err;
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A check-up of this node: each check adds what is wrong, or what it could not verify. */
+#pragma once
+#include "user/analysis/report.h"
+#include "user/collect/infiniband.h"
+#include "user/lib/output/exposition.h"
+
+struct problem {
+	enum level level;
+	const char *kind;
+	const char *port; /* "node:port", or NULL */
+	const char *message;
+	const char *cure;
+};
+
+struct unverified {
+	const char *what;
+	const char *why;
+};
+
+struct checkup {
+	const char *node;
+	const char *pin_root;
+	const struct topology *topology; /* or NULL */
+	uint32_t host;			 /* in it */
+	struct ib_request ib;
+	bool privileged;
+	struct instance *instance; /* NULL unless attached */
+	struct snapshot snapshot;  /* of that; otherwise empty */
+	VEC(const char *) devices; /* the interfaces that are, or are to be, attached */
+	struct ib_fabrics ib_fabrics;
+	VEC(struct problem) problems;
+	VEC(struct unverified) unverified;
+	struct arena arena;
+};
+
+/* `device` may be NULL. The rest is the message, as for printf(). */
+#define checkup_find(checkup, level, kind, device, cure, ...)         \
+	((void)vec_push(&(checkup)->problems,                         \
+			{ level, kind, checkup_port(checkup, device), \
+			  arena_printf(&(checkup)->arena, __VA_ARGS__), cure }))
+#define checkup_skip(checkup, why, ...)         \
+	((void)vec_push(&(checkup)->unverified, \
+			{ arena_printf(&(checkup)->arena, __VA_ARGS__), why }))
+
+/* NULL for NULL. */
+const char *checkup_port(struct checkup *checkup, const char *device);
+/* Adds a report's finding about this node. */
+void checkup_take(struct checkup *checkup, const struct finding *finding);
+
+void check_system(struct checkup *checkup);
+void check_ports(struct checkup *checkup);
+void check_rdma(struct checkup *checkup);
+void check_topology(struct checkup *checkup);
+void check_wiring(struct checkup *checkup);
+int check_infiniband(struct checkup *checkup);
+
+/* Runs them all. It fails on bad options, or a node not in the topology. `node` may be NULL. */
+int checkup_run(struct checkup *checkup, const char *node, const char *const *devices,
+		size_t count);
+void checkup_free(struct checkup *checkup);
+enum exit_status checkup_status(const struct checkup *checkup);
+
+void checkup_print(const struct checkup *checkup);
+void checkup_write(const struct checkup *checkup, FILE *out);
+void checkup_expose(const struct checkup *checkup, struct exposition *out);

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* This node's interfaces: those that are declared, and those that look as if they should be. */
+#include <net/if.h>
+#include <string.h>
+
+#include "loader/attach/features.h"
+#include "loader/attach/hook.h"
+#include "user/tools/doctor/doctor.h"
+
+/* RoCE's largest path MTU, with its headers. */
+#define ROCE_MTU 4200
+
+static void check_mode(struct checkup *checkup, const struct link *link, const struct fp_hook *hook)
+{
+	AUTO_FREE char *others =
+		checkup->privileged ? hook_others(checkup->instance, link->ifindex) : NULL;
+
+	if (hook && hook->mode != FP_HOOK_NATIVE)
+		checkup_find(
+			checkup, LEVEL_INFO, "xdp_mode", link->name,
+			"for native XDP, clear what is in its way, then detach and attach again",
+			"%s is attached in %s mode, which costs more for each packet than native XDP",
+			link->name, hook_mode_name(hook->mode));
+	if (others)
+		checkup_find(
+			checkup, hook && hook->mode != FP_HOOK_TC ? LEVEL_INFO : LEVEL_WARN,
+			"other_programs", link->name,
+			"load it through libxdp so that both share the hook; on tc we see only what it passes",
+			"%s has another XDP program on it: %s", link->name, others);
+}
+
+static void check_port(struct checkup *checkup, const struct link *link, uint32_t widest)
+{
+	struct link_features features = link_features(link->name);
+	const struct fp_hook *hook =
+		checkup->instance ? hook_find(checkup->instance, link->ifindex) : NULL;
+	const char *name = link->name;
+
+	if (!link->up || !link->carrier)
+		checkup_find(checkup, LEVEL_FAIL, "port_down", name,
+			     link->up ? "reseat its cable and optics, and check the switch's port" :
+					"bring it up",
+			     "%s %s", name,
+			     link->up ? "has no carrier" : "is administratively down");
+	if (link->mtu < widest)
+		checkup_find(
+			checkup, LEVEL_WARN, "mtu", name, "give all the fabric's ports one MTU",
+			"%s has an MTU of %u, and other ports here %u", name, link->mtu, widest);
+	else if (link->mtu < ROCE_MTU)
+		checkup_find(
+			checkup, LEVEL_INFO, "mtu", name,
+			"raise it to 4200 or more, here and on the switches",
+			"%s has an MTU of %u, too small for RoCE's 4,096-byte packets, so no probe tests that size",
+			name, link->mtu);
+	if (features.lro)
+		checkup_find(
+			checkup, LEVEL_WARN, "offload", name,
+			arena_printf(&checkup->arena, "ethtool -K %s lro off rx-gro-hw off", name),
+			"%s merges packets in hardware, and drivers refuse native XDP then", name);
+	if (checkup->instance && !hook)
+		checkup_find(checkup, LEVEL_WARN, "port_not_attached", name,
+			     "attach again with this topology", "%s is not attached", name);
+	check_mode(checkup, link, hook);
+}
+
+static bool is_listed(const struct checkup *checkup, const struct link *link)
+{
+	struct link other;
+
+	vec_for_each(name, &checkup->devices)
+		if (!strcmp(*name, link->name) ||
+		    (link->bond && !link_by_name(*name, &other) && other.bond == link->bond))
+			return true;
+	return false;
+}
+
+/* Of the same make and speed as a declared port; a management port seldom is. */
+static bool looks_like_fabric(const struct checkup *checkup, const char *name)
+{
+	struct link_features features = link_features(name);
+
+	vec_for_each(declared, &checkup->devices)
+		if (features.driver[0] &&
+		    !strcmp(link_features(*declared).driver, features.driver) &&
+		    link_speed_bps(*declared) == link_speed_bps(name))
+			return true;
+	return false;
+}
+
+static void check_undeclared(struct checkup *checkup)
+{
+	struct if_nameindex *all = if_nameindex();
+	struct link link;
+
+	for (const struct if_nameindex *each = all; each && each->if_index; each++)
+		if (strncmp(each->if_name, "fabp", strlen("fabp")) != 0 &&
+		    !link_by_index(each->if_index, &link) && link.ethernet && link.carrier &&
+		    !is_listed(checkup, &link) && looks_like_fabric(checkup, link.name))
+			checkup_find(
+				checkup, LEVEL_WARN, "undeclared_port", link.name,
+				"add its link to the topology, or take it down",
+				"%s is up and like the fabric's ports, but is declared nowhere",
+				link.name);
+	if (all)
+		if_freenameindex(all);
+}
+
+void check_ports(struct checkup *checkup)
+{
+	AUTO_VEC(struct link) links = {};
+	uint32_t widest = 0;
+
+	vec_for_each(name, &checkup->devices) {
+		struct link link;
+
+		if (link_by_name(*name, &link)) {
+			checkup_find(checkup, LEVEL_FAIL, "port_missing", *name,
+				     "name a host's ports in the topology as `ip link` does",
+				     "there is no interface %s", *name);
+			continue;
+		}
+		widest = MAX(widest, link.mtu);
+		vec_push(&links, link);
+	}
+	vec_for_each(link, &links)
+		check_port(checkup, link, widest);
+	if (checkup->topology)
+		check_undeclared(checkup);
+	if (!checkup->devices.count)
+		checkup_skip(checkup, "none is attached or named; give -t or --dev",
+			     "the interfaces");
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Whether this machine can run the programs, and whether they are running. */
+#include <libgen.h>
+
+#include "loader/attach/features.h"
+#include "loader/instance/objects.h"
+#include "loader/instance/pin_root.h"
+#include "user/tools/doctor/doctor.h"
+
+static void check_privileges(struct checkup *checkup)
+{
+	if (!privilege_check("attach"))
+		return;
+	checkup_find(checkup, LEVEL_FAIL, "no_privilege", NULL,
+		     "run as root, or with CAP_SYS_ADMIN, CAP_NET_ADMIN and CAP_NET_RAW", "%s",
+		     error_message());
+	error_clear();
+	checkup_skip(checkup, "that takes root",
+		     "the kernel's features, the programs on the hooks and the pacer");
+}
+
+static void check_bpffs(struct checkup *checkup)
+{
+	char *folder = arena_strdup(&checkup->arena, checkup->pin_root);
+
+	while (access(folder, F_OK) && folder[1])
+		folder = dirname(folder);
+	if (!is_bpffs(folder))
+		checkup_find(
+			checkup, LEVEL_FAIL, "no_bpffs", NULL,
+			"mount one: `mount -t bpf bpf /sys/fs/bpf`; `ip netns exec` hides it, so use `nsenter --net`",
+			"%s is not on a bpffs, so nothing can be pinned", checkup->pin_root);
+}
+
+static void check_kernel(struct checkup *checkup)
+{
+	AUTO_FREE char *lack = checkup->privileged ? kernel_lacks() : NULL;
+
+	if (lack)
+		checkup_find(checkup, LEVEL_FAIL, "kernel", NULL,
+			     "boot Linux 6.1 or later with BTF, veth, tbf, clsact and cls_bpf",
+			     "%s", lack);
+}
+
+static void check_pacer(struct checkup *checkup)
+{
+	const struct fp_config *config = checkup->instance->maps.config;
+
+	vec_for_each(stall, &checkup->snapshot.stalls)
+		checkup_take(checkup,
+			     &(struct finding){ LEVEL_FAIL, "probing_stalled", stall->message,
+						stall->cure, .port = stall->port });
+	for (const struct fp_lane *lane = config->lanes; lane < config->lanes + FP_MAX_LANES;
+	     lane++)
+		if (lane->count && lane->period > lane->planned_period) {
+			checkup_find(
+				checkup, LEVEL_INFO, "over_budget", NULL,
+				"raise --budget or --interval",
+				"the plan is over the pacer's budget, so some paths are probed only every %s",
+				format_duration(lane->period * config->interval_ns).text);
+			break;
+		}
+	if (config->pacer_ifindex && config->pacer_cpu < 0)
+		checkup_find(
+			checkup, LEVEL_INFO, "pacer_unpinned", NULL,
+			"keep it on a housekeeping core with `attach --cpu`",
+			"the pacer runs on CPU %u only because `attach` did, and may share it with a job",
+			checkup->instance->maps.pacer->cpu);
+}
+
+void check_system(struct checkup *checkup)
+{
+	check_privileges(checkup);
+	check_bpffs(checkup);
+	check_kernel(checkup);
+	if (checkup->instance)
+		check_pacer(checkup);
+}
