@@ -164,8 +164,7 @@ int hook_renewal_prepare(const struct instance *instance, struct hook_renewal *r
 	int err = 0;
 
 	renewal->programs.renewing = true;
-	for_each_hook(hook, instance)
-	{
+	for_each_hook(hook, instance) {
 		struct bpf_object **object =
 			hook->mode == FP_HOOK_TC ? &renewal->programs.tc_object : &renewal->direct;
 
@@ -199,12 +198,14 @@ int hook_renewal_finish(const struct instance *instance, struct hook_renewal *re
 {
 	int err = 0;
 
-	for_each_hook(hook, instance) err = err ? err : renew_hook(instance, renewal, hook);
+	for_each_hook(hook, instance)
+		err = err ? err : renew_hook(instance, renewal, hook);
 	if (err)
 		return err;
 	instance->maps.manifest->generation++;
-	for_each_hook(hook, instance) if (!err && renewal->programs.xdp &&
-					  is_dispatched(instance, hook)) err =
-		xdp_remove_but(instance, hook->ifindex, xdp_program__id(renewal->programs.xdp));
+	for_each_hook(hook, instance)
+		if (!err && renewal->programs.xdp && is_dispatched(instance, hook))
+			err = xdp_remove_but(instance, hook->ifindex,
+					     xdp_program__id(renewal->programs.xdp));
 	return err;
 }

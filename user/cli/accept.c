@@ -157,30 +157,30 @@ static int run(const struct invocation *call)
 	return err ? err : job.acceptance.outcome == OUTCOME_PASS ? EXIT_CLEAN : EXIT_FINDINGS;
 }
 
+static const struct option options[] = {
+	TOPOLOGY_OPTION(&args.topology, "the fabric"),
+	OPTION("node", OPTION_TEXT, &args.node, .argument = "NAME",
+	       .help = "this host in it (default: the host name)"),
+	OPTION("plan", OPTION_TEXT, &args.plan, .argument = "FILE",
+	       .help = "this host's file from `plan --out`, instead of a topology"),
+	OPTION("max-loss", OPTION_FRACTION, &args.max_loss, .argument = "LOSS",
+	       .help = "the loss that a link must be proven under (default 0.01%)"),
+	OPTION("interval", OPTION_DURATION, &args.interval_ns, .argument = "TIME",
+	       .min = 100 * FP_NS_PER_US, .max = FP_NS_PER_S,
+	       .help = "between probes of a link (default 250us)"),
+	STAMP_PORT_OPTION(&args.stamp_port),
+	OPTION("junit", OPTION_TEXT, &args.junit, .argument = "FILE",
+	       .help = "write the verdicts there as JUnit XML too; for -, print only that"),
+	OPTION("dry-run", OPTION_FLAG, &args.dry_run, .help = "only say how long it would take"),
+	{},
+};
+
 const struct command accept_command = {
 	.name = "accept",
 	.summary = "prove this node's links clean, or merge many nodes' results into one verdict",
 	.operands = "[RESULT]...",
 	.max_operands = ANY_NUMBER,
-	.options =
-		(const struct option[]){
-			TOPOLOGY_OPTION(&args.topology, "the fabric"),
-			{ "node", "NAME", OPTION_TEXT, &args.node,
-			  "this host in it (default: the host name)" },
-			{ "plan", "FILE", OPTION_TEXT, &args.plan,
-			  "this host's file from `plan --out`, instead of a topology" },
-			{ "max-loss", "LOSS", OPTION_FRACTION, &args.max_loss,
-			  "the loss that a link must be proven under (default 0.01%)" },
-			{ "interval", "TIME", OPTION_DURATION, &args.interval_ns,
-			  "between probes of a link (default 250us)", .min = 100 * FP_NS_PER_US,
-			  .max = FP_NS_PER_S },
-			STAMP_PORT_OPTION(&args.stamp_port),
-			{ "junit", "FILE", OPTION_TEXT, &args.junit,
-			  "write the verdicts there as JUnit XML too; for -, print only that" },
-			{ "dry-run", NULL, OPTION_FLAG, &args.dry_run,
-			  "only say how long it would take" },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES(
 		"fabprobe accept -t fabric.yaml --max-loss 1e-5",
 		"pdsh -w gpu[001-512] fabprobe accept -t fabric.yaml --json | fabprobe accept -t fabric.yaml - --junit fabric.xml"),

@@ -12,13 +12,13 @@ static struct {
 } args = { .mirror_offset = UNSET };
 
 const struct option collecting_options[] = {
-	{ "sflow-port", "N", OPTION_COUNT, &args.sflow_port,
-	  "the UDP port that sFlow comes to (default 6343)", .min = 1, .max = 65535 },
-	{ "mirror-offset", "BYTES", OPTION_COUNT, &args.mirror_offset,
-	  "from GRE to the mirrored frame (default: by GRE's protocol)", .max = 128 },
-	{ "max-flows", "N", OPTION_COUNT, &args.max_flows,
-	  "room for the switches' flows (default a million with --sflow, else 65,536)", .min = 1,
-	  .max = FP_MAX_FLOWS },
+	OPTION("sflow-port", OPTION_COUNT, &args.sflow_port, .argument = "N", .min = 1,
+	       .max = 65535, .help = "the UDP port that sFlow comes to (default 6343)"),
+	OPTION("mirror-offset", OPTION_COUNT, &args.mirror_offset, .argument = "BYTES", .max = 128,
+	       .help = "from GRE to the mirrored frame (default: by GRE's protocol)"),
+	OPTION("max-flows", OPTION_COUNT, &args.max_flows, .argument = "N", .min = 1,
+	       .max = FP_MAX_FLOWS,
+	       .help = "room for the switches' flows (default a million with --sflow, else 65,536)"),
 	{},
 };
 

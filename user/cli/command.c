@@ -17,12 +17,12 @@ static struct {
 } common;
 
 static const struct option common_options[] = {
-	{ "json", NULL, OPTION_FLAG, &common.json, "print JSON" },
-	{ "pin-root", "DIR", OPTION_TEXT, &common.pin_root,
-	  "the instance's folder on a bpffs (default $FABPROBE_PIN_ROOT, or /sys/fs/bpf/fabprobe)" },
-	{ "help", NULL, OPTION_FLAG, &common.help, "show this help", 'h' },
-	{ "version", NULL, OPTION_FLAG, &common.version,
-	  "show the release, the build and the format versions" },
+	OPTION("json", OPTION_FLAG, &common.json, .help = "print JSON"),
+	OPTION("pin-root", OPTION_TEXT, &common.pin_root, .argument = "DIR",
+	       .help = "the instance's folder on a bpffs (default $FABPROBE_PIN_ROOT, or /sys/fs/bpf/fabprobe)"),
+	OPTION("help", OPTION_FLAG, &common.help, .letter = 'h', .help = "show this help"),
+	OPTION("version", OPTION_FLAG, &common.version,
+	       .help = "show the release, the build and the format versions"),
 	{},
 };
 

@@ -29,6 +29,12 @@ struct option {
 	uint64_t min, max; /* of a count, a duration, or a fraction in percent; none if max is 0 */
 };
 
+/* A row of a table of options. The rest of its fields are given by name. */
+#define OPTION(name_, type_, value_, ...)                                  \
+	{                                                                  \
+		.name = name_, .type = type_, .value = value_, __VA_ARGS__ \
+	}
+
 struct invocation {
 	char **operands;
 	size_t operand_count;

@@ -158,15 +158,16 @@ static int run(const struct invocation *call)
 	return err;
 }
 
+static const struct option options[] = {
+	OPTION("html", OPTION_TEXT, &html, .argument = "FILE",
+	       .help = "where to write the report as a web page (default " DEFAULT_PAGE ")"),
+	{},
+};
+
 const struct command demo_command = {
 	.name = "demo",
 	.summary = "build a small fabric, break it in three ways, show the report and clean up",
-	.options =
-		(const struct option[]){
-			{ "html", "FILE", OPTION_TEXT, &html,
-			  "where to write the report as a web page (default " DEFAULT_PAGE ")" },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES("sudo fabprobe demo"),
 	.run = run,
 };

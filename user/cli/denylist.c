@@ -66,21 +66,22 @@ static int run(const struct invocation *call)
 	return err ? err : show(call, &analysis, args.hosts ? &hosts : NULL);
 }
 
+static const struct option options[] = {
+	OPTION("for", OPTION_TEXT, &args.hosts, .argument = "HOSTLIST",
+	       .help = "list only these hosts' ports, and their leaves' weights"),
+	OPTION("hold-down", OPTION_DURATION, &args.hold_ns, .argument = "TIME",
+	       .help = "keep a part denied this long after it was last faulty (default 10m; 0s: not at all)"),
+	OPTION("state", OPTION_TEXT, &args.state, .argument = "FILE",
+	       .help = "where that is remembered (default: see the manual)"),
+	{},
+};
+
 const struct command denylist_command = {
 	.name = "denylist",
 	.summary = "list the uSID paths and planes to avoid, and weights for uplinks",
 	.operands = "[SNAPSHOT]...",
 	.max_operands = ANY_NUMBER,
-	.options =
-		(const struct option[]){
-			{ "for", "HOSTLIST", OPTION_TEXT, &args.hosts,
-			  "list only these hosts' ports, and their leaves' weights" },
-			{ "hold-down", "TIME", OPTION_DURATION, &args.hold_ns,
-			  "keep a part denied this long after it was last faulty (default 10m; 0s: not at all)" },
-			{ "state", "FILE", OPTION_TEXT, &args.state,
-			  "where that is remembered (default: see the manual)" },
-			{},
-		},
+	.options = options,
 	.more_options = analysis_options,
 	.examples = EXAMPLES(
 		"fabprobe denylist -t fabric.yaml snapshots/ --json",

@@ -23,15 +23,16 @@ static int run(const struct invocation *call)
 	return 0;
 }
 
+static const struct option options[] = {
+	OPTION("force", OPTION_FLAG, &force,
+	       .help = "unpin an instance whose network namespace is gone"),
+	{},
+};
+
 const struct command detach_command = {
 	.name = "detach",
 	.summary = "remove all that `attach` made, and nothing else",
-	.options =
-		(const struct option[]){
-			{ "force", NULL, OPTION_FLAG, &force,
-			  "unpin an instance whose network namespace is gone" },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES("fabprobe detach"),
 	.run = run,
 };

@@ -46,20 +46,21 @@ static int run(const struct invocation *call)
 	return err ? err : (int)checkup_status(&checkup);
 }
 
+static const struct option options[] = {
+	TOPOLOGY_OPTION(&args.topology, "the fabric, to check the wiring against"),
+	OPTION("node", OPTION_TEXT, &args.node, .argument = "NAME",
+	       .help = "this host in it (default: as attached, or the host name)"),
+	OPTION("dev", OPTION_TEXTS, &args.devices, .argument = "IF",
+	       .help = "check this interface too; may be repeated"),
+	OPTION("metrics", OPTION_TEXT, &args.metrics, .argument = "FILE",
+	       .help = "write metrics there instead, or to stdout for -"),
+	{},
+};
+
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "list what is wrong with this node and its wiring, each with its cure",
-	.options =
-		(const struct option[]){
-			TOPOLOGY_OPTION(&args.topology, "the fabric, to check the wiring against"),
-			{ "node", "NAME", OPTION_TEXT, &args.node,
-			  "this host in it (default: as attached, or the host name)" },
-			{ "dev", "IF", OPTION_TEXTS, &args.devices,
-			  "check this interface too; may be repeated" },
-			{ "metrics", "FILE", OPTION_TEXT, &args.metrics,
-			  "write metrics there instead, or to stdout for -" },
-			{},
-		},
+	.options = options,
 	.more_options = ib_options,
 	.examples = EXAMPLES("fabprobe doctor -t fabric.yaml", "fabprobe doctor --dev eth1 --json"),
 	.run = run,

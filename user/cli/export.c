@@ -181,30 +181,30 @@ static int run(const struct invocation *call)
 	return err ? err : show(&job, call->json);
 }
 
+static const struct option options[] = {
+	OPTION("sflow", OPTION_TEXT, &args.sflow, .argument = "HOST[:PORT]",
+	       .help = "an sFlow collector (port 6343)"),
+	OPTION("ipfix", OPTION_TEXT, &args.ipfix, .argument = "HOST[:PORT]",
+	       .help = "an IPFIX collector, over UDP (port 4739)"),
+	OPTION("agent", OPTION_TEXT, &args.agent, .argument = "ADDRESS",
+	       .help = "to give in sFlow (default: the one that it is sent from)"),
+	OPTION("duration", OPTION_DURATION, &args.duration_ns, .argument = "TIME",
+	       .help = "stop after this long"),
+	OPTION("interval", OPTION_DURATION, &args.interval_ns, .argument = "TIME",
+	       .min = FP_NS_PER_S, .max = 3600 * FP_NS_PER_S,
+	       .help = "between IPFIX records of a flow (default 10s)"),
+	OPTION("sample", OPTION_COUNT, &args.sample_rate, .argument = "N", .min = 1,
+	       .max = MAX_SAMPLE_RATE, .help = "of a capture, export 1 in N packets (default 1)"),
+	PAYLOAD_OPTION(&args.payload),
+	{},
+};
+
 const struct command export_command = {
 	.name = "export",
 	.summary = "send sampled headers as sFlow, and their flows as IPFIX, to other collectors",
 	.operands = "[CAPTURE]",
 	.max_operands = 1,
-	.options =
-		(const struct option[]){
-			{ "sflow", "HOST[:PORT]", OPTION_TEXT, &args.sflow,
-			  "an sFlow collector (port 6343)" },
-			{ "ipfix", "HOST[:PORT]", OPTION_TEXT, &args.ipfix,
-			  "an IPFIX collector, over UDP (port 4739)" },
-			{ "agent", "ADDRESS", OPTION_TEXT, &args.agent,
-			  "to give in sFlow (default: the one that it is sent from)" },
-			{ "duration", "TIME", OPTION_DURATION, &args.duration_ns,
-			  "stop after this long" },
-			{ "interval", "TIME", OPTION_DURATION, &args.interval_ns,
-			  "between IPFIX records of a flow (default 10s)", .min = FP_NS_PER_S,
-			  .max = 3600 * FP_NS_PER_S },
-			{ "sample", "N", OPTION_COUNT, &args.sample_rate,
-			  "of a capture, export 1 in N packets (default 1)", .min = 1,
-			  .max = MAX_SAMPLE_RATE },
-			PAYLOAD_OPTION(&args.payload),
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES("fabprobe export --sflow collector --duration 1m",
 			     "fabprobe export mirror.pcap --ipfix collector:4739"),
 	.run = run,

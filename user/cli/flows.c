@@ -41,10 +41,15 @@ static int run(const struct invocation *call)
 	return 0;
 }
 
+static const struct option options[] = {
+	TOP_OPTION(&top),
+	{},
+};
+
 const struct command flows_command = {
 	.name = "flows",
 	.summary = "list RoCE flows by source, destination and queue pair",
-	.options = (const struct option[]){ TOP_OPTION(&top), {} },
+	.options = options,
 	.examples = EXAMPLES("fabprobe flows --top 10"),
 	.run = run,
 };

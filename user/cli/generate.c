@@ -61,30 +61,30 @@ static int run(const struct invocation *call)
 		name, "N", OPTION_COUNT, value, help, .min = 1, .max = MAX_COUNT \
 	}
 
+static const struct option options[] = {
+	OPTION("shape", OPTION_CHOICE, &args.kind, .argument = SHAPE_NAMES,
+	       .help = "multi-plane Clos (the default), three tiers, rail-optimised, dragonfly+ or torus"),
+	COUNT_OPTION("groups", &args.groups,
+		     "planes, pods, rails or groups (default 1 plane, else 4)"),
+	COUNT_OPTION("planes", &args.groups, "the same"),
+	COUNT_OPTION("leaves", &args.leaves, "per group (default 4)"),
+	COUNT_OPTION("spines", &args.spines, "per group; for rails, in all (default 2)"),
+	COUNT_OPTION("hosts", &args.hosts, "per leaf (default 2)"),
+	COUNT_OPTION("cores", &args.cores, "per spine, in three tiers (default 2)"),
+	COUNT_OPTION("parallel", &args.parallel, "links between two switches (default 1)"),
+	OPTION("sids", OPTION_CHOICE, &args.addressing, .argument = ADDRESSING_NAMES,
+	       .help = "what the switches have: uNs (the default), uAs, both, or none as in plain ECMP"),
+	OPTION("sides", OPTION_TEXT, &args.sides, .argument = "AxB...",
+	       .help = "of a torus (default 4x4)"),
+	OPTION("speed", OPTION_SPEED, &args.speed_bps, .argument = "SPEED",
+	       .help = "of every link (default 400G)"),
+	{},
+};
+
 const struct command generate_command = {
 	.name = "generate",
 	.summary = "print the topology of a regular fabric",
-	.options =
-		(const struct option[]){
-			{ "shape", SHAPE_NAMES, OPTION_CHOICE, &args.kind,
-			  "multi-plane Clos (the default), three tiers, rail-optimised, dragonfly+ or torus" },
-			COUNT_OPTION("groups", &args.groups,
-				     "planes, pods, rails or groups (default 1 plane, else 4)"),
-			COUNT_OPTION("planes", &args.groups, "the same"),
-			COUNT_OPTION("leaves", &args.leaves, "per group (default 4)"),
-			COUNT_OPTION("spines", &args.spines,
-				     "per group; for rails, in all (default 2)"),
-			COUNT_OPTION("hosts", &args.hosts, "per leaf (default 2)"),
-			COUNT_OPTION("cores", &args.cores, "per spine, in three tiers (default 2)"),
-			COUNT_OPTION("parallel", &args.parallel,
-				     "links between two switches (default 1)"),
-			{ "sids", ADDRESSING_NAMES, OPTION_CHOICE, &args.addressing,
-			  "what the switches have: uNs (the default), uAs, both, or none as in plain ECMP" },
-			{ "sides", "AxB...", OPTION_TEXT, &args.sides, "of a torus (default 4x4)" },
-			{ "speed", "SPEED", OPTION_SPEED, &args.speed_bps,
-			  "of every link (default 400G)" },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES(
 		"fabprobe generate --planes 32 --leaves 128 --spines 256 --hosts 256 | gzip > big.yaml.gz",
 		"fabprobe generate --shape torus --sides 3x3 | fabprobe lab up -t -"),

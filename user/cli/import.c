@@ -99,6 +99,21 @@ static int run(const struct invocation *call)
 	return survey.remarks[REMARK_CONFLICT].count ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
+static const struct option options[] = {
+	OPTION("format", OPTION_CHOICE, &args.output, .argument = "yaml|dot|sflow-rt",
+	       .help = "what to print (default yaml, or with --json its JSON spelling)"),
+	OPTION("dscp", OPTION_COUNT, &args.dscp, .argument = "N", .max = 63,
+	       .help = "the class that RoCE uses"),
+	OPTION("assign", OPTION_FLAG, &args.assign, .help = "choose the SIDs that are missing"),
+	OPTION("block", OPTION_TEXT, &args.block, .argument = "PREFIX",
+	       .help = "for the first plane that has none (default fcbb:bbbb::/32)"),
+	OPTION("config", OPTION_CHOICE, &args.dialect, .argument = DIALECT_NAMES,
+	       .help = "print what the switches need for those SIDs, instead"),
+	OPTION("verbose", OPTION_FLAG, &args.verbose, .letter = 'v',
+	       .help = "list all that is missing or left out"),
+	{},
+};
+
 const struct command import_command = {
 	.name = "import",
 	.summary =
@@ -106,22 +121,7 @@ const struct command import_command = {
 	.operands = "FILE_OR_DIR...",
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
-	.options =
-		(const struct option[]){
-			{ "format", "yaml|dot|sflow-rt", OPTION_CHOICE, &args.output,
-			  "what to print (default yaml, or with --json its JSON spelling)" },
-			{ "dscp", "N", OPTION_COUNT, &args.dscp, "the class that RoCE uses",
-			  .max = 63 },
-			{ "assign", NULL, OPTION_FLAG, &args.assign,
-			  "choose the SIDs that are missing" },
-			{ "block", "PREFIX", OPTION_TEXT, &args.block,
-			  "for the first plane that has none (default fcbb:bbbb::/32)" },
-			{ "config", DIALECT_NAMES, OPTION_CHOICE, &args.dialect,
-			  "print what the switches need for those SIDs, instead" },
-			{ "verbose", NULL, OPTION_FLAG, &args.verbose,
-			  "list all that is missing or left out", 'v' },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES("fabprobe import lab/ --dscp 26 > fabric.yaml",
 			     "fabprobe import cables.csv lldp/ --assign --config frr",
 			     "fabprobe import fabric.yaml --format dot"),

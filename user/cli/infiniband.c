@@ -4,11 +4,11 @@
 struct ib_request ib_request;
 
 const struct option ib_options[] = {
-	{ "ib", "auto|off|only", OPTION_CHOICE, &ib_request.choice,
-	  "whether to ask InfiniBand's subnet managers; only needs nothing attached" },
-	{ "ib-fabric", "[DEVICE=]NAME,...", OPTION_TEXT, &ib_request.told,
-	  "the fabric that the ports are meant to be on (default: $FABPROBE_IB_FABRIC)" },
-	{ "state", "FILE", OPTION_TEXT, &ib_request.state,
-	  "where changes of the master are remembered (default: see the manual)" },
+	OPTION("ib", OPTION_CHOICE, &ib_request.choice, .argument = "auto|off|only",
+	       .help = "whether to ask InfiniBand's subnet managers; only needs nothing attached"),
+	OPTION("ib-fabric", OPTION_TEXT, &ib_request.told, .argument = "[DEVICE=]NAME,...",
+	       .help = "the fabric that the ports are meant to be on (default: $FABPROBE_IB_FABRIC)"),
+	OPTION("state", OPTION_TEXT, &ib_request.state, .argument = "FILE",
+	       .help = "where changes of the master are remembered (default: see the manual)"),
 	{},
 };

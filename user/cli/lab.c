@@ -11,7 +11,8 @@
 
 const char *lab_name;
 const struct option lab_options[] = {
-	{ "lab", "NAME", OPTION_TEXT, &lab_name, "which lab (default $FABPROBE_LAB, or \"lab\")" },
+	OPTION("lab", OPTION_TEXT, &lab_name, .argument = "NAME",
+	       .help = "which lab (default $FABPROBE_LAB, or \"lab\")"),
 	{},
 };
 
@@ -103,10 +104,15 @@ static int run_snapshot(const struct invocation *call)
 	return err ? err : lab_each_snapshot(&lab, &period, print_snapshot, NULL);
 }
 
+static const struct option options[] = {
+	PERIOD_OPTIONS(period),
+	{},
+};
+
 static const struct command snapshots_command = {
 	.name = "snapshot",
 	.summary = "print every host's snapshot, as pdsh would on a cluster",
-	.options = (const struct option[]){ PERIOD_OPTIONS(period), {} },
+	.options = options,
 	.more_options = lab_options,
 	.examples = EXAMPLES("fabprobe lab snapshot | fabprobe report -"),
 	.run = run_snapshot,

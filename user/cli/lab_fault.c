@@ -74,30 +74,32 @@ static int run_fault(const struct invocation *call)
 	return set_fault(call, fault);
 }
 
+static const struct option options[] = {
+	OPTION("loss", OPTION_FRACTION, &args.fault.loss, .argument = "LOSS",
+	       .help = "of a round trip over the link, or of a pass through the switch"),
+	OPTION("dead", OPTION_FLAG, &args.dead, .help = "lose everything (the default)"),
+	OPTION("corrupt", OPTION_FRACTION, &args.fault.corruption, .argument = "SHARE",
+	       .help = "flip a bit of the payload in so many frames"),
+	OPTION("bit-errors", OPTION_FRACTION, &args.fault.bit_error_rate, .argument = "RATE",
+	       .help = "lose frames by their length, as in 1e-6"),
+	OPTION("mtu", OPTION_COUNT, &args.mtu, .argument = "BYTES", .min = 68, .max = 65535,
+	       .help = "lose every longer packet"),
+	OPTION("dscp", OPTION_COUNT, &args.dscp, .argument = "N", .max = 63,
+	       .help = "only in this class"),
+	OPTION("one-way", OPTION_FLAG, &args.fault.one_way,
+	       .help = "only from the end of the link that is named first"),
+	OPTION("transit", OPTION_FLAG, &args.fault.transit,
+	       .help = "only uSID packets that go from one port of the switch to another"),
+	{},
+};
+
 const struct command lab_fault_command = {
 	.name = "fault",
 	.summary = "make a link or a switch lose or damage packets, silently",
 	.operands = "SWITCH | NODE:PORT | NODE NODE",
 	.min_operands = 1,
 	.max_operands = 2,
-	.options =
-		(const struct option[]){
-			{ "loss", "LOSS", OPTION_FRACTION, &args.fault.loss,
-			  "of a round trip over the link, or of a pass through the switch" },
-			{ "dead", NULL, OPTION_FLAG, &args.dead, "lose everything (the default)" },
-			{ "corrupt", "SHARE", OPTION_FRACTION, &args.fault.corruption,
-			  "flip a bit of the payload in so many frames" },
-			{ "bit-errors", "RATE", OPTION_FRACTION, &args.fault.bit_error_rate,
-			  "lose frames by their length, as in 1e-6" },
-			{ "mtu", "BYTES", OPTION_COUNT, &args.mtu, "lose every longer packet",
-			  .min = 68, .max = 65535 },
-			{ "dscp", "N", OPTION_COUNT, &args.dscp, "only in this class", .max = 63 },
-			{ "one-way", NULL, OPTION_FLAG, &args.fault.one_way,
-			  "only from the end of the link that is named first" },
-			{ "transit", NULL, OPTION_FLAG, &args.fault.transit,
-			  "only uSID packets that go from one port of the switch to another" },
-			{},
-		},
+	.options = options,
 	.more_options = lab_options,
 	.examples = EXAMPLES("fabprobe lab fault leaf2 spine1 --loss 1%",
 			     "fabprobe lab fault h3:eth1 --dead", "fabprobe lab fault spine2"),

@@ -38,16 +38,16 @@ static int run(const struct invocation *call)
 	return new_file_commit(&file);
 }
 
+static const struct option options[] = {
+	OPTION("out", OPTION_TEXT, &output, .letter = 'o', .argument = "FILE",
+	       .help = "replace this file atomically, for node_exporter's textfile collector"),
+	{},
+};
+
 const struct command metrics_command = {
 	.name = "metrics",
 	.summary = "print this node's counters for Prometheus",
-	.options =
-		(const struct option[]){
-			{ "out", "FILE", OPTION_TEXT, &output,
-			  "replace this file atomically, for node_exporter's textfile collector",
-			  'o' },
-			{},
-		},
+	.options = options,
 	.more_options = ib_options,
 	.examples = EXAMPLES("fabprobe metrics -o /var/lib/prometheus/node-exporter/fabprobe.prom"),
 	.run = run,

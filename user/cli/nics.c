@@ -46,10 +46,15 @@ static int run(const struct invocation *call)
 	return 0;
 }
 
+static const struct option options[] = {
+	RDMA_ROOT_OPTION(&root),
+	{},
+};
+
 const struct command nics_command = {
 	.name = "nics",
 	.summary = "show the RDMA NICs' own counts of ECN marks, CNPs, sequence errors and pauses",
-	.options = (const struct option[]){ RDMA_ROOT_OPTION(&root), {} },
+	.options = options,
 	.examples = EXAMPLES("fabprobe nics"),
 	.run = run,
 };

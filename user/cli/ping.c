@@ -91,20 +91,21 @@ static int run(const struct invocation *call)
 	return tally_lost(&tally) || tally.corrupt ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
+static const struct option options[] = {
+	OPTION("count", OPTION_COUNT, &args.count, .letter = 'c', .argument = "N", .min = 1,
+	       .max = 10000000, .help = "(default 10)"),
+	OPTION("interval", OPTION_DURATION, &args.interval_ns, .letter = 'i', .argument = "TIME",
+	       .min = 100 * FP_NS_PER_US, .max = 60 * FP_NS_PER_S, .help = "(default 100ms)"),
+	OPTION("quiet", OPTION_FLAG, &args.quiet, .letter = 'q', .help = "only the summary"),
+	{},
+};
+
 const struct command ping_command = {
 	.name = "ping",
 	.summary = "send probes along one path: to a switch and back, or to a host's reflector",
 	.operands = "[NODE]...",
 	.max_operands = ANY_NUMBER,
-	.options =
-		(const struct option[]){
-			{ "count", "N", OPTION_COUNT, &args.count, "(default 10)", 'c', .min = 1,
-			  .max = 10000000 },
-			{ "interval", "TIME", OPTION_DURATION, &args.interval_ns, "(default 100ms)",
-			  'i', .min = 100 * FP_NS_PER_US, .max = 60 * FP_NS_PER_S },
-			{ "quiet", NULL, OPTION_FLAG, &args.quiet, "only the summary", 'q' },
-			{},
-		},
+	.options = options,
 	.more_options = target_options,
 	.examples = EXAMPLES("fabprobe ping -t fabric.yaml leaf1 spine2",
 			     "fabprobe ping --dev eth1 --sids fcbb:bbbb:10::,fcbb:bbbb:100::",

@@ -257,17 +257,19 @@ static int run(const struct invocation *call)
 	return err;
 }
 
+static const struct option options[] = {
+	TOPOLOGY_OPTION(&args.topology, "the fabric"),
+	OPTION("node", OPTION_TEXT, &args.node, .argument = "NAME",
+	       .help = "only this host's paths"),
+	OPTION("out", OPTION_TEXT, &args.out, .argument = "DIR",
+	       .help = "write each host's plan there as NAME.json"),
+	{},
+};
+
 const struct command plan_command = {
 	.name = "plan",
 	.summary = "show the probe paths for a topology, and which links they cover",
-	.options =
-		(const struct option[]){
-			TOPOLOGY_OPTION(&args.topology, "the fabric"),
-			{ "node", "NAME", OPTION_TEXT, &args.node, "only this host's paths" },
-			{ "out", "DIR", OPTION_TEXT, &args.out,
-			  "write each host's plan there as NAME.json" },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES("fabprobe plan -t fabric.yaml",
 			     "fabprobe plan -t fabric.yaml --out plans"),
 	.run = run,

@@ -105,6 +105,19 @@ static int run(const struct invocation *call)
 	return err;
 }
 
+static const struct option options[] = {
+	TOPOLOGY_OPTION(&args.topology, "the fabric: gives hosts their names and speeds"),
+	OPTION("speed", OPTION_SPEED, &args.speed_bps, .argument = "SPEED",
+	       .help = "of each destination's port (default: the topology's, or 400G)"),
+	SAMPLE_OPTION(&args.sample_rate, "1"),
+	THRESHOLD_OPTION(&args.threshold),
+	TOP_OPTION(&args.top),
+	OPTION("samples", OPTION_FLAG, &args.samples,
+	       .help = "list each sample instead, RoCE or not, as `tail` would"),
+	PAYLOAD_OPTION(&args.payload),
+	{},
+};
+
 const struct command replay_command = {
 	.name = "replay",
 	.summary =
@@ -112,20 +125,7 @@ const struct command replay_command = {
 	.operands = "CAPTURE",
 	.min_operands = 1,
 	.max_operands = 1,
-	.options =
-		(const struct option[]){
-			TOPOLOGY_OPTION(&args.topology,
-					"the fabric: gives hosts their names and speeds"),
-			{ "speed", "SPEED", OPTION_SPEED, &args.speed_bps,
-			  "of each destination's port (default: the topology's, or 400G)" },
-			SAMPLE_OPTION(&args.sample_rate, "1"),
-			THRESHOLD_OPTION(&args.threshold),
-			TOP_OPTION(&args.top),
-			{ "samples", NULL, OPTION_FLAG, &args.samples,
-			  "list each sample instead, RoCE or not, as `tail` would" },
-			PAYLOAD_OPTION(&args.payload),
-			{},
-		},
+	.options = options,
 	.more_options = collecting_options,
 	.examples = EXAMPLES("fabprobe replay mirror.pcap --speed 100G",
 			     "tcpdump -i mlx5_0 -s 192 -c 1000000 -w - | fabprobe replay -"),

@@ -105,30 +105,30 @@ static int run(const struct invocation *call)
 	return err ? err : (int)story_status(&story);
 }
 
+static const struct option options[] = {
+	OPTION("listen", OPTION_TEXT, &args.listen, .argument = "[ADDRESS:]PORT",
+	       .help = "take routers' connections there; the address is 127.0.0.1 unless given"),
+	OPTION("duration", OPTION_DURATION, &args.duration_ns, .argument = "TIME",
+	       .min = FP_NS_PER_MS, .max = 86400 * FP_NS_PER_S,
+	       .help = "how long to listen (default 1m); Ctrl-C ends it early"),
+	TOPOLOGY_OPTION(&args.topology,
+			"the fabric: names leaves, and shows addresses that are elsewhere"),
+	OPTION("locate", OPTION_TEXTS, &args.addresses, .argument = "ADDRESS",
+	       .help = "show the leaf that this is behind"),
+	OPTION("report", OPTION_TEXTS, &args.reports, .argument = "FILE",
+	       .help = "from `report --json`: list its findings beside resets, and place its incasts"),
+	OPTION("fill", OPTION_FLAG, &args.fill,
+	       .help = "print the topology instead, with the addresses that BGP places"),
+	OPTION("all", OPTION_FLAG, &args.all, .help = "do not cut long tables short"),
+	{},
+};
+
 const struct command routes_command = {
 	.name = "routes",
 	.summary = "show BGP sessions, resets and each GPU address's leaf, from BMP",
 	.operands = "[CAPTURE]",
 	.max_operands = 1,
-	.options =
-		(const struct option[]){
-			{ "listen", "[ADDRESS:]PORT", OPTION_TEXT, &args.listen,
-			  "take routers' connections there; the address is 127.0.0.1 unless given" },
-			{ "duration", "TIME", OPTION_DURATION, &args.duration_ns,
-			  "how long to listen (default 1m); Ctrl-C ends it early",
-			  .min = FP_NS_PER_MS, .max = 86400 * FP_NS_PER_S },
-			TOPOLOGY_OPTION(
-				&args.topology,
-				"the fabric: names leaves, and shows addresses that are elsewhere"),
-			{ "locate", "ADDRESS", OPTION_TEXTS, &args.addresses,
-			  "show the leaf that this is behind" },
-			{ "report", "FILE", OPTION_TEXTS, &args.reports,
-			  "from `report --json`: list its findings beside resets, and place its incasts" },
-			{ "fill", NULL, OPTION_FLAG, &args.fill,
-			  "print the topology instead, with the addresses that BGP places" },
-			{ "all", NULL, OPTION_FLAG, &args.all, "do not cut long tables short" },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES("fabprobe routes bmp.pcap --report report.json",
 			     "fabprobe routes --listen 192.0.2.1:1790 --locate 10.1.0.7",
 			     "fabprobe routes bmp.pcap -t fabric.yaml --fill >filled.yaml"),

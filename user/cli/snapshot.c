@@ -25,10 +25,15 @@ static int run(const struct invocation *call)
 	return err;
 }
 
+static const struct option options[] = {
+	PERIOD_OPTIONS(period),
+	{},
+};
+
 const struct command snapshot_command = {
 	.name = "snapshot",
 	.summary = "print this node's results as one line of JSON, for a fleet's `report`",
-	.options = (const struct option[]){ PERIOD_OPTIONS(period), {} },
+	.options = options,
 	.more_options = ib_options,
 	.examples = EXAMPLES("pdsh -w gpu[001-512] fabprobe snapshot | fabprobe report -"),
 	.run = run,

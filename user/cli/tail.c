@@ -177,24 +177,25 @@ static int run(const struct invocation *call)
 	return err;
 }
 
+static const struct option options[] = {
+	OPTION("only", OPTION_TEXT, &args.only, .argument = "KIND,...",
+	       .help = "events, or any of sample, header, path_down, path_lossy, path_recovered, incast"),
+	OPTION("write", OPTION_TEXT, &args.file, .letter = 'w', .argument = "FILE",
+	       .help = "write the samples there as pcapng"),
+	PAYLOAD_OPTION(&args.payload),
+	OPTION("recent", OPTION_COUNT, &args.recent, .letter = 'n', .argument = "N",
+	       .help = "first show the last N events on record"),
+	OPTION("count", OPTION_COUNT, &args.count, .letter = 'c', .argument = "N",
+	       .help = "stop after N new records"),
+	OPTION("duration", OPTION_DURATION, &args.duration_ns, .argument = "TIME",
+	       .help = "stop after this long"),
+	{},
+};
+
 const struct command tail_command = {
 	.name = "tail",
 	.summary = "follow path events, incasts and sampled RoCE headers as they happen",
-	.options =
-		(const struct option[]){
-			{ "only", "KIND,...", OPTION_TEXT, &args.only,
-			  "events, or any of sample, header, path_down, path_lossy, path_recovered, incast" },
-			{ "write", "FILE", OPTION_TEXT, &args.file,
-			  "write the samples there as pcapng", 'w' },
-			PAYLOAD_OPTION(&args.payload),
-			{ "recent", "N", OPTION_COUNT, &args.recent,
-			  "first show the last N events on record", 'n' },
-			{ "count", "N", OPTION_COUNT, &args.count, "stop after N new records",
-			  'c' },
-			{ "duration", "TIME", OPTION_DURATION, &args.duration_ns,
-			  "stop after this long" },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES("fabprobe tail --only events -n 20",
 			     "fabprobe tail -w roce.pcapng --duration 10s"),
 	.run = run,

@@ -44,25 +44,26 @@ static int run(const struct invocation *call)
 	return call->json ? stream(&args.top) : screen_run(&args.top);
 }
 
+static const struct option options[] = {
+	OPTION("window", OPTION_DURATION, &args.top.window_ns, .argument = "TIME",
+	       .min = FP_NS_PER_S, .max = 3600 * FP_NS_PER_S,
+	       .help = "how far loss and RTT look back (default 10s)"),
+	OPTION("refresh", OPTION_DURATION, &args.top.refresh_ns, .argument = "TIME",
+	       .min = 100 * FP_NS_PER_MS, .max = 3600 * FP_NS_PER_S,
+	       .help = "between screens, or lines of JSON (default 1s)"),
+	OPTION("sort", OPTION_CHOICE, &args.order, .argument = PATH_ORDER_NAMES,
+	       .help = "the order of the paths (default state: down, lossy, then the rest)"),
+	OPTION("filter", OPTION_TEXT, &args.filter, .argument = "TEXT",
+	       .help = "only the paths, flows and events that have this text"),
+	OPTION("count", OPTION_COUNT, &args.top.count, .letter = 'c', .argument = "N",
+	       .help = "stop after N refreshes"),
+	{},
+};
+
 const struct command top_command = {
 	.name = "top",
 	.summary = "watch this node's paths, RoCE flows and events on a live screen",
-	.options =
-		(const struct option[]){
-			{ "window", "TIME", OPTION_DURATION, &args.top.window_ns,
-			  "how far loss and RTT look back (default 10s)", .min = FP_NS_PER_S,
-			  .max = 3600 * FP_NS_PER_S },
-			{ "refresh", "TIME", OPTION_DURATION, &args.top.refresh_ns,
-			  "between screens, or lines of JSON (default 1s)",
-			  .min = 100 * FP_NS_PER_MS, .max = 3600 * FP_NS_PER_S },
-			{ "sort", PATH_ORDER_NAMES, OPTION_CHOICE, &args.order,
-			  "the order of the paths (default state: down, lossy, then the rest)" },
-			{ "filter", "TEXT", OPTION_TEXT, &args.filter,
-			  "only the paths, flows and events that have this text" },
-			{ "count", "N", OPTION_COUNT, &args.top.count, "stop after N refreshes",
-			  'c' },
-			{},
-		},
+	.options = options,
 	.examples = EXAMPLES("fabprobe top", "fabprobe top --sort rtt --filter spine2",
 			     "fabprobe top --json --count 1"),
 	.run = run,

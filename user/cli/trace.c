@@ -235,19 +235,20 @@ static int run(const struct invocation *call)
 	return trace.arrived ? EXIT_CLEAN : EXIT_FINDINGS;
 }
 
+static const struct option options[] = {
+	OPTION("count", OPTION_COUNT, &args.count, .letter = 'c', .argument = "N", .min = 1,
+	       .max = 100000, .help = "probes for each hop (default 5)"),
+	OPTION("learn", OPTION_FLAG, &args.learn,
+	       .help = "trace every attached path that the switches route, so that `report` can name links"),
+	{},
+};
+
 const struct command trace_command = {
 	.name = "trace",
 	.summary = "find the last good hop of a path, or learn the routes of the attached ones",
 	.operands = "[NODE]...",
 	.max_operands = ANY_NUMBER,
-	.options =
-		(const struct option[]){
-			{ "count", "N", OPTION_COUNT, &args.count,
-			  "probes for each hop (default 5)", 'c', .min = 1, .max = 100000 },
-			{ "learn", NULL, OPTION_FLAG, &args.learn,
-			  "trace every attached path that the switches route, so that `report` can name links" },
-			{},
-		},
+	.options = options,
 	.more_options = target_options,
 	.examples = EXAMPLES("fabprobe trace -t fabric.yaml leaf1 spine2 leaf4",
 			     "fabprobe trace -t fabric.yaml --to gpu017 --entropy 49153",

@@ -60,8 +60,7 @@ void sights_collect(const struct instance *instance, struct sights *sights)
 						   shortest_of(maps, port->metering.window_ns),
 						   .unjudged = !port->metering.window_ns });
 	sights->by[WITNESS_PORT].received = counters.reasons[FP_REASON_ROCE];
-	for_each_agent(agent, maps)
-	{
+	for_each_agent(agent, maps) {
 		struct sight sight = sight_of(maps, agent);
 
 		sight_add(&sights->by[agent->key.kind == FP_AGENT_MIRROR ? WITNESS_MIRROR :
@@ -176,8 +175,7 @@ void agents_write(const struct instance *instance, struct json *json)
 	CLEANUP(arena_free) struct arena arena = {};
 
 	json_list(json, "agents");
-	for_each_agent(agent, &instance->maps)
-	{
+	for_each_agent(agent, &instance->maps) {
 		struct sight sight = sight_of(&instance->maps, agent);
 		bool mirror = agent->key.kind == FP_AGENT_MIRROR;
 

@@ -43,15 +43,14 @@ static void classify(const struct fp_incast *record, struct incast *incast)
 {
 	uint64_t listed = 0, most = 0, largest = 0;
 
-	for_each_pair(pair, record)
-	{
+	for_each_pair(pair, record) {
 		uint64_t bytes = 0, heaviest = 0;
 
-		for_each_pair(other, record) if (addr_equal(&other->dst, &pair->dst))
-		{
-			bytes += other->bytes;
-			heaviest = MAX(heaviest, other->bytes);
-		}
+		for_each_pair(other, record)
+			if (addr_equal(&other->dst, &pair->dst)) {
+				bytes += other->bytes;
+				heaviest = MAX(heaviest, other->bytes);
+			}
 		listed += pair->bytes;
 		if (bytes > most) {
 			most = bytes;
@@ -85,10 +84,10 @@ static void take_sources(const struct reading *self, struct incast *incast)
 	double listed_bps = 0;
 	size_t present = 0;
 
-	for_each_pair(pair, self->record) present++;
-	incast->sources = arena_alloc(self->arena, present * sizeof(*incast->sources));
 	for_each_pair(pair, self->record)
-	{
+		present++;
+	incast->sources = arena_alloc(self->arena, present * sizeof(*incast->sources));
+	for_each_pair(pair, self->record) {
 		double bps = (double)pair->bytes * self->bps_per_byte;
 
 		/* A trickle beside the others, such as acknowledgements, is no part of it. */

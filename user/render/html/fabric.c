@@ -31,9 +31,10 @@ static void add_link(const struct fabric *fabric, const struct link_name *name, 
 		vec_push(parts, link);
 	if (link != NONE || node == NONE)
 		return;
-	for_each_join(join, fabric, node) if (fleet->parts.items[*join].kind == PART_GAP &&
-					      far_node(fleet, *join, node) == far)
-		vec_push(parts, *join);
+	for_each_join(join, fabric, node)
+		if (fleet->parts.items[*join].kind == PART_GAP &&
+		    far_node(fleet, *join, node) == far)
+			vec_push(parts, *join);
 }
 
 static bool names_links(const struct finding *finding)

@@ -88,8 +88,7 @@ static void fill(const struct fabric *fabric, struct grid *grid)
 	for (size_t i = 0; i < spines->count; i++)
 		columns[spines->items[i]] = 1 + i / grid->columns.step;
 	for (size_t i = 0; i < leaves->count; i++)
-		for_each_join(link, fabric, leaves->items[i])
-		{
+		for_each_join(link, fabric, leaves->items[i]) {
 			uint32_t far = far_node(fabric->fleet, *link, leaves->items[i]);
 
 			if (columns[far] || fabric->tiers[far] == TIER_HOST)
@@ -159,7 +158,8 @@ static uint32_t worst_at(const struct fabric *fabric, uint32_t node)
 {
 	uint32_t worst = fabric_node_finding(fabric, fabric_node_name(fabric, node));
 
-	for_each_join(link, fabric, node) worst = MIN(worst, fabric->part_findings[*link]);
+	for_each_join(link, fabric, node)
+		worst = MIN(worst, fabric->part_findings[*link]);
 	return worst;
 }
 
