@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #
 #   make            build build/fabprobe; never installs anything
-#   make deps       install the Debian packages that the build and the tests need
+#   make deps       install the packages that the build and the tests need, on Debian or Ubuntu;
+#                   beside `all`, `demo` or `install`, only those of the build
 #   make demo       build a lab, break it and report (root)
 #   make test       every test; those that need root are skipped without it
 #   make vmtest     boot stock kernels and test there; `make vm-deps` installs what that needs
@@ -20,21 +21,8 @@ VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD := build
 CLANG ?= clang
-BPFTOOL ?= bpftool
 PKG_CONFIG ?= pkg-config
 export PATH := $(PATH):/usr/sbin:/sbin
-
-BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config libbpf-dev libxdp-dev libelf-dev \
-	zlib1g-dev libmnl-dev libyaml-dev libyajl-dev libpcap-dev libcurl4-openssl-dev libcsv-dev libgraphviz-dev
-BUILD_PACKAGES += libibmad-dev libibumad-dev libncurses-dev
-TEST_PACKAGES := libcmocka-dev iproute2 iputils-ping jq procps tcpdump tcpreplay tshark util-linux \
-	bsdutils curl hostname libxml2-utils ethtool strace lldpd nfdump nfdump-sflow python3 python3-scapy \
-	openssl time prometheus prometheus-node-exporter victoria-metrics
-TEST_PACKAGES += frr ibsim-utils libumad2sim0 opensm infiniband-diags tmux chromium
-TEST_PACKAGES += man-db pdsh zsh
-# The tests start these themselves, in namespaces; as services they would join the real network.
-SERVICE_PACKAGES := frr opensm lldpd nfdump prometheus prometheus-node-exporter victoria-metrics
-LINT_PACKAGES := clang-format clang-tidy shellcheck
 
 OPTIONAL := CURL GRAPHVIZ IB CURSES
 ifneq ($(filter-out 0 no,$(LEAN)),)
@@ -79,12 +67,7 @@ SKELETONS := $(BPF_SOURCES:kern/%.bpf.c=$(BUILD)/skel/%.h)
 LIB_SOURCES := kern/native.c $(filter-out $(LEFT_OUT) user/cli/main.c,$(sort $(shell find loader user -name '*.c')))
 SOURCES := $(LIB_SOURCES) user/cli/main.c
 
-# Goals run in the order given when one of them installs the tools for the others.
-ifneq ($(filter deps %-deps,$(MAKECMDGOALS)),)
-.NOTPARALLEL:
-endif
-
-.PHONY: all deps lint-deps demo clean FORCE
+.PHONY: all demo clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -124,34 +107,12 @@ $(BUILD)/fabprobe: $(SOURCES:%.c=$(BUILD)/%.o)
 	@echo "  LINK  $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-define apt_install
-	@missing=$$(for package in $(1); do \
-		dpkg-query -W -f '$${db:Status-Status}\n' $$package 2>/dev/null | grep -qx installed || \
-			echo $$package; done); \
-	if [ -n "$$missing" ]; then \
-		apt-get update && \
-		SYSTEMD_OFFLINE=1 DEBIAN_FRONTEND=noninteractive \
-			apt-get install -y --no-install-recommends $$missing || exit; \
-	fi; \
-	for service in $(SERVICE_PACKAGES); do \
-		if echo "$$missing" | grep -qx $$service && command -v systemctl >/dev/null; then \
-			systemctl disable $$service || exit; \
-		fi; \
-	done
-endef
-
-deps:
-	$(call apt_install,$(BUILD_PACKAGES) $(TEST_PACKAGES))
-
-lint-deps:
-	$(call apt_install,$(LINT_PACKAGES))
-
 demo: $(BUILD)/fabprobe
 	@$(BUILD)/fabprobe demo --html $(BUILD)/demo.html
 
 clean:
 	rm -rf $(BUILD)
 
-include user/package/package.mk
+include user/package/deps.mk user/package/package.mk
 -include selftests/tests.mk vmtests/vmtests.mk
 -include $(shell find $(BUILD) \( -path $(BUILD)/vm -o -path $(BUILD)/next \) -prune -o -name '*.d' -print 2>/dev/null)

@@ -8,13 +8,8 @@ DEBIAN_KERNELS := $(filter 6.1 6.12,$(KERNELS))
 PACKET_TABLES := $(filter $(BUILD)/selftests/kern/% %/objects_test,$(TEST_SOURCES:%.c=$(BUILD)/%))
 # The tables that run no BPF have nothing to learn from another kernel.
 VM_TESTS ?= $(filter-out %/incast_test %/token_test %/path_health_test,$(PACKET_TABLES)) $(wildcard vmtests/scenarios/*.sh)
-VM_PACKAGES := qemu-system-x86 busybox-static cpio debian-archive-keyring ethtool file kmod python3 python3-argcomplete \
-	python3-pkg-resources python3-requests ibverbs-providers perftest udev xz-utils zstd
 
-.PHONY: vmtest vm-deps
-
-vm-deps:
-	$(call apt_install,$(VM_PACKAGES))
+.PHONY: vmtest
 
 $(VM)/virtme-ng $(VM)/6.1 $(VM)/6.12:
 	@vmtests/fetch.sh $@ $(@F)

@@ -2,19 +2,15 @@
 # The figures of docs/performance.md; included by tests.mk.
 
 BENCH := $(BUILD)/selftests/bench
-BENCH_PACKAGES := fping pmacct
 BENCH_PROGRAMS := $(addprefix $(BENCH)/,alarm load localise meter per_packet simulate socket_prober \
 	socket_reflector)
 
-.PHONY: bench bench-cost bench-deps bench-localise bench-programs
+.PHONY: bench bench-cost bench-localise bench-programs
 
 $(BENCH)/localise: $(BENCH)/baselines.o
 $(BENCH)/load $(BENCH)/per_packet: $(BENCH)/frames.o
 $(BENCH_PROGRAMS): %: %.o $(BUILD)/libtest.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(BUILD)/libtest.a $(LDLIBS) -lcmocka -o $@
-
-bench-deps:
-	$(call apt_install,$(BUILD_PACKAGES) $(TEST_PACKAGES) $(BENCH_PACKAGES))
 
 bench-programs: $(BUILD)/fabprobe $(BENCH_PROGRAMS) $(BENCH)/empty.bpf.o
 

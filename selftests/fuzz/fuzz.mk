@@ -6,10 +6,7 @@ FUZZ := $(BUILD)/fuzz
 # Clang's check of pointers objects to NULL + 0, the end of an empty list. GCC's, in `make test`, does not.
 FUZZ_SANITIZE = $(SANITIZE) -fno-sanitize=pointer-overflow
 
-.PHONY: fuzz-deps fuzzers fuzz fuzz-short
-
-fuzz-deps:
-	$(call apt_install,libclang-rt-dev)
+.PHONY: fuzzers fuzz fuzz-short
 
 $(FUZZ)/%.o: %.c Makefile
 	@mkdir -p $(@D)

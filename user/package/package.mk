@@ -14,7 +14,7 @@ UNITS := fabprobe.service fabprobe-metrics.service fabprobe-metrics.timer
 SETTINGS := $(DESTDIR)$(SYSCONFDIR)/default/fabprobe
 FILL_IN := sed 's|@BINDIR@|$(BINDIR)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|'
 
-.PHONY: install uninstall deb package-deps package-test
+.PHONY: install uninstall deb package-test
 
 install: $(PROGRAM) $(BPF_OBJECTS)
 	install -D -m 755 $(PROGRAM) "$(DESTDIR)$(BINDIR)/fabprobe"
@@ -67,13 +67,10 @@ deb: $(HARDENED)/fabprobe
 		PREFIX=/usr UNITDIR=/lib/systemd/system ZSHDIR=/usr/share/zsh/vendor-completions
 	@SOURCE_DATE_EPOCH=$(EPOCH) $(PACKAGE)/debian/build.sh $(BUILD) $(DEB_VERSION)
 
-package-deps:
-	$(call apt_install,$(BUILD_PACKAGES) dpkg-dev git iproute2 jq lintian procps systemd)
-
 package-test:
 	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe deb next-release
 	@FABPROBE_DEB=$(abspath $(BUILD))/fabprobe_$(DEB_VERSION)_$$(dpkg --print-architecture).deb \
 		selftests/run.sh $(wildcard selftests/package/*.sh)
 
-lint: SHELL_FILES += $(addprefix $(PACKAGE)/,completion/fabprobe.bash debian/build.sh debian/postinst debian/prerm \
-	debian/postrm) $(wildcard docs/examples/*.sh)
+lint: SHELL_FILES += $(shell find $(PACKAGE) -name '*.sh') $(wildcard docs/examples/*.sh) \
+	$(addprefix $(PACKAGE)/,completion/fabprobe.bash debian/postinst debian/prerm debian/postrm)
