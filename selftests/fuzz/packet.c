@@ -6,6 +6,7 @@
 #include "loader/instance/collector_table.h"
 #include "selftests/fuzz/fuzz.h"
 #include "user/analysis/wiring_compare.h"
+#include "user/collect/lldp.h"
 #include "user/render/text/record.h"
 #include "user/tools/export/ipfix.h"
 #include "user/tools/export/privacy.h"

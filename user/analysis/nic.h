@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Who suffers congestion and who causes it, by the NICs' counters alone. */
 #pragma once
-#include "user/collect/nic.h"
+#include "user/model/nic.h"
 
 /* Both have the heaviest first. */
 struct nic_roles {

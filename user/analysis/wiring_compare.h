@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Whether a neighbour is the declared one, allowing for the other names that things go by. */
 #pragma once
-#include "user/collect/lldp.h"
+#include "user/model/lldp.h"
 
 enum likeness {
 	LIKENESS_SAME,

@@ -6,6 +6,7 @@
 #include "user/cli/shared.h"
 #include "user/collect/files.h"
 #include "user/collect/prometheus/prometheus.h"
+#include "user/collect/snapshot.h"
 #include "user/fabric/import/import.h"
 #include "user/lib/hostlist.h"
 #include "user/lib/output/progress.h"

@@ -3,6 +3,7 @@
 
 #include "user/cli/commands.h"
 #include "user/cli/infiniband.h"
+#include "user/collect/snapshot.h"
 #include "user/lib/file.h"
 
 static const char *output = "-";

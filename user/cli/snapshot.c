@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/model/snapshot.h"
+#include "user/collect/snapshot.h"
 
 #include "user/cli/commands.h"
 #include "user/cli/infiniband.h"

@@ -98,11 +98,3 @@ size_t lldp_build(const uint8_t mac[6], uint32_t chassis, const char *node, cons
 	at = put_tlv(at, TLV_NAME, 0, node, strnlen(node, LONGEST_TEXT));
 	return MAX(at + 2 - frame, LEAST_FRAME);
 }
-
-struct neighbour neighbour_copy(const struct neighbour *neighbour, struct arena *arena)
-{
-	return (struct neighbour){ arena_strdup(arena, neighbour->node),
-				   arena_strdup(arena, neighbour->port),
-				   arena_strdup(arena, neighbour->description),
-				   arena_strdup(arena, neighbour->chassis), neighbour->by_sid };
-}

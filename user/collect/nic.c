@@ -9,6 +9,8 @@
 
 #define READING_SPACING_NS (2 * FP_NS_PER_S)
 
+_Static_assert(NIC_COUNTER_COUNT <= FP_NIC_COUNTERS, "fp_nic_reading needs room for every counter");
+
 /*
  * Files in hw_counters, for mlx5, bnxt_re, irdma, ionic and rxe. Those of one entry add up. A
  * driver may have two names for a count, so the first entry that it has stands.
@@ -87,18 +89,6 @@ void nics_read(const char *root, struct arena *arena, nics_t *nics)
 			  vec_push(nics, { .device = arena_printf(arena, "%s/%s", port->device,
 								  port->number),
 					   .interface = arena_strdup(arena, port->interface) }));
-}
-
-uint64_t counter_rise(uint64_t before, uint64_t now)
-{
-	if (before == NIC_ABSENT || now == NIC_ABSENT)
-		return 0;
-	if (now >= before)
-		return now - before;
-	/* It may be the sum of two that wrap. */
-	return before < 2ULL << 32 && (uint32_t)(now - before) < 1U << 31 ?
-		       (uint32_t)(now - before) :
-		       now;
 }
 
 static uint64_t hash_of(const nics_t *nics)

@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "user/collect/nic.h"
+#include "user/collect/snapshot.h"
 #include "user/lib/ip_header.h"
-#include "user/model/snapshot.h"
 
 /* A megabyte of queue at 400G, and more than an idle path varies by. */
 #define QUEUEING_NS (20 * FP_NS_PER_US)

@@ -6,7 +6,8 @@
 #include "loader/net/gateway.h"
 #include "loader/net/route.h"
 #include "loader/net/tc.h"
-#include "user/model/snapshot.h"
+#include "user/collect/lldp.h"
+#include "user/collect/snapshot.h"
 
 #define STALL_NS FP_NS_PER_S
 /* A seed comes every second, and runs away again. */

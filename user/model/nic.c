@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* NICs' counters as JSON, both ways, and as metrics. */
-#include <string.h>
+#include "user/model/nic.h"
 
-#include "user/collect/nic.h"
+#include <string.h>
 
 static const struct {
 	const char *name, *metric, *meaning;
@@ -15,6 +15,18 @@ static const struct {
 const char *nic_metric_name(enum nic_counter counter)
 {
 	return names[counter].metric;
+}
+
+uint64_t counter_rise(uint64_t before, uint64_t now)
+{
+	if (before == NIC_ABSENT || now == NIC_ABSENT)
+		return 0;
+	if (now >= before)
+		return now - before;
+	/* It may be the sum of two that wrap. */
+	return before < 2ULL << 32 && (uint32_t)(now - before) < 1U << 31 ?
+		       (uint32_t)(now - before) :
+		       now;
 }
 
 static void write_counts(const struct nic *nic, const char *key, const uint64_t *counts,

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "user/collect/coverage.h"
-#include "user/collect/lldp.h"
-#include "user/collect/nic.h"
 #include "user/lib/moment.h"
 #include "user/lib/names.h"
 #include "user/model/infiniband.h"
+#include "user/model/lldp.h"
+#include "user/model/nic.h"
 
 #define SNAPSHOT_FORMAT "fabprobe-snapshot"
 #define SNAPSHOT_VERSION 1
@@ -150,14 +150,6 @@ struct period {
 	uint64_t since_ms;
 	uint64_t until_ms;
 };
-
-int snapshot_collect(const struct instance *instance, const struct period *period,
-		     struct snapshot *snapshot);
-/* The part of that which looks at the node itself: its ports and stalls. */
-void snapshot_diagnose(const struct instance *instance, struct snapshot *snapshot);
-/* Only of ports whose present trouble had begun by then. */
-void snapshot_diagnose_past(const struct instance *instance, uint64_t time_ns,
-			    struct snapshot *snapshot);
 
 void snapshot_write(const struct snapshot *snapshot, FILE *out);
 /* As keys of an object that is open. */

@@ -4,7 +4,7 @@
 
 #include "loader/instance/configure.h"
 #include "selftests/support/test.h"
-#include "user/model/snapshot.h"
+#include "user/collect/snapshot.h"
 
 #define RTT_NS 6000
 #define START_NS (1798000020 * FP_NS_PER_S)

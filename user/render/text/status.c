@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "loader/attach/hook.h"
+#include "user/collect/snapshot.h"
 #include "user/collect/traffic.h"
 #include "user/lib/output/table.h"
-#include "user/model/snapshot.h"
 
 static const char *const send_results[FP_SEND_RESULTS] = {
 	"sent", "no_gateway", "no_device", "no_carrier", "queue_full", "too_big", "no_memory",

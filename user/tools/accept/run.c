@@ -8,6 +8,7 @@
 #include "loader/attach/attach.h"
 #include "loader/base/clock.h"
 #include "loader/instance/path_table.h"
+#include "user/collect/snapshot.h"
 #include "user/lib/output/progress.h"
 #include "user/lib/stop.h"
 #include "user/tools/ping/learn.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "loader/instance/objects.h"
+#include "user/collect/snapshot.h"
 #include "user/fabric/plan/planner.h"
 
 const char *checkup_port(struct checkup *checkup, const char *device)

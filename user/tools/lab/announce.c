@@ -5,6 +5,7 @@
 #include <linux/if_packet.h>
 
 #include "loader/net/netns.h"
+#include "user/collect/lldp.h"
 #include "user/tools/lab/lab.h"
 
 static int announce_switch(struct lab *lab, uint32_t node)

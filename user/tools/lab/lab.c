@@ -9,6 +9,7 @@
 #include "loader/attach/attach.h"
 #include "loader/instance/objects.h"
 #include "loader/net/netns.h"
+#include "user/collect/snapshot.h"
 #include "user/fabric/import/import.h"
 
 #define MAX_NAME_LEN 64

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "user/collect/snapshot.h"
 #include "user/collect/traffic.h"
 #include "user/render/text/record.h"
 
