@@ -27,16 +27,16 @@ static int list_hosts(const struct topology *topology, struct names *hosts)
 static int show(const struct invocation *call, const struct analysis *analysis,
 		const struct names *hosts)
 {
-	CLEANUP(memory_close) struct memory memory = {};
+	CLEANUP(state_file_close) struct state_file state_file = {};
 	CLEANUP(denials_free) struct denials denials = {};
 	CLEANUP(denylist_free) struct denylist list = {};
-	int err = args.hold_ns ? memory_open(&memory, args.state, "fabprobe-hold") : 0;
+	int err = args.hold_ns ? state_file_open(&state_file, args.state, "fabprobe-hold") : 0;
 
 	if (err)
 		return err;
-	denials_make(analysis->topology, &analysis->report, args.hold_ns ? &memory : NULL,
+	denials_make(analysis->topology, &analysis->report, args.hold_ns ? &state_file : NULL,
 		     args.hold_ns / FP_NS_PER_MS, &denials);
-	err = args.hold_ns ? memory_save(&memory) : 0;
+	err = args.hold_ns ? state_file_save(&state_file) : 0;
 	if (err)
 		return err;
 	denylist_make(&denials, hosts, analysis->report.time_ms, &list);

@@ -54,13 +54,14 @@ static int tell(const char *told, struct snapshot *snapshot)
 
 static int remember(const char *state, struct snapshot *snapshot)
 {
-	CLEANUP(memory_close) struct memory memory = {};
-	int err = memory_open(&memory, state, "fabprobe-infiniband");
+	CLEANUP(state_file_close) struct state_file state_file = {};
+	int err = state_file_open(&state_file, state, "fabprobe-infiniband");
 
 	if (err)
 		return err;
-	ib_history_apply(&memory, wall_ns() / FP_NS_PER_MS, &snapshot->arena, &snapshot->ib_ports);
-	return memory_save(&memory);
+	ib_history_apply(&state_file, wall_ns() / FP_NS_PER_MS, &snapshot->arena,
+			 &snapshot->ib_ports);
+	return state_file_save(&state_file);
 }
 
 int snapshot_add_infiniband(const struct ib_request *request, struct snapshot *snapshot,

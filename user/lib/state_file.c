@@ -10,9 +10,9 @@
 #include "user/lib/input/yaml.h"
 #include "user/lib/output/json.h"
 
-#define MEMORY_VERSION 1
+#define STATE_FILE_VERSION 1
 
-static char *usual_folder(void)
+static char *default_folder(void)
 {
 	const char *own = getenv("FABPROBE_STATE_DIR"), *xdg = getenv("XDG_STATE_HOME"),
 		   *home = getenv("HOME");
@@ -21,14 +21,15 @@ static char *usual_folder(void)
 		return xstrdup(own);
 	if (geteuid() && xdg && xdg[0])
 		return xasprintf("%s/fabprobe", xdg);
-	return geteuid() && home ? xasprintf("%s/.local/state/fabprobe", home) :
-				   xstrdup("/var/lib/fabprobe");
+	if (geteuid() && home)
+		return xasprintf("%s/.local/state/fabprobe", home);
+	return xstrdup("/var/lib/fabprobe");
 }
 
-/* Whether it worked shows when the file is opened. */
-static char *usual_path(const char *format)
+/* Also makes the folders. If that fails, opening the file reports why. */
+static char *default_path(const char *format)
 {
-	AUTO_FREE char *folder = usual_folder();
+	AUTO_FREE char *folder = default_folder();
 	char *path = xasprintf("%s/%s.json", folder, format);
 
 	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
@@ -38,9 +39,9 @@ static char *usual_path(const char *format)
 	return path;
 }
 
-static int read_entry(void *memory, const struct doc *doc)
+static int read_entry(void *state, const struct doc *doc)
 {
-	struct recollection entry = {};
+	struct state_entry entry = {};
 	const char *key = NULL;
 	const struct field fields[] = {
 		{ "key", FIELD_TEXT, &key, .required = true },
@@ -50,62 +51,65 @@ static int read_entry(void *memory, const struct doc *doc)
 	int err = doc_read(doc, fields, DOC_LENIENT);
 
 	if (!err)
-		memory_put(memory, key, entry.time_ms, entry.value);
+		state_file_put(state, key, entry.time_ms, entry.value);
 	return err;
 }
 
 static int read_top(void *context, const struct doc *top)
 {
 	const char *format = doc_text(top, "format"), *version = doc_text(top, "version");
-	const struct memory *memory = context;
+	const struct state_file *state = context;
 
-	if (!format || strcmp(format, memory->format) != 0 || !version ||
+	if (!format || strcmp(format, state->format) != 0 || !version ||
 	    strcmp(version, "1") != 0 || !doc_find(top, "entries"))
 		return doc_fail(
 			top,
 			"this is not a state file of format %s, version %d; name another with --state",
-			memory->format, MEMORY_VERSION);
+			state->format, STATE_FILE_VERSION);
 	return 0;
 }
 
-int memory_open(struct memory *memory, const char *path, const char *format)
+int state_file_open(struct state_file *state, const char *path, const char *format)
 {
 	static const struct yaml_section entries = { "entries", DOC_LIST, read_entry };
 	AUTO_FREE char *lock_path = NULL;
 	struct stat status;
 
-	*memory = (struct memory){ path ? xstrdup(path) : usual_path(format), format };
-	/* Beside the file, which is replaced whenever it is saved. */
-	lock_path = xasprintf("%s.lock", memory->path);
-	memory->lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (memory->lock < 0 || flock(memory->lock, LOCK_EX))
+	*state = (struct state_file){
+		.path = path ? xstrdup(path) : default_path(format),
+		.format = format,
+	};
+	/* The lock is a file of its own, since saving replaces the state file. */
+	lock_path = xasprintf("%s.lock", state->path);
+	state->lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (state->lock < 0 || flock(state->lock, LOCK_EX))
 		return fail_system(-errno,
 				   "cannot keep state in %s: %m; name another file with --state",
-				   memory->path);
-	if (stat(memory->path, &status) ? errno == ENOENT : !status.st_size)
+				   state->path);
+	if (stat(state->path, &status) ? errno == ENOENT : !status.st_size)
 		return 0;
-	return yaml_read(memory->path, &(struct yaml_schema){ &entries, 1, read_top }, memory);
+	return yaml_read(state->path, &(struct yaml_schema){ &entries, 1, read_top }, state);
 }
 
-int memory_save(const struct memory *memory)
+int state_file_save(const struct state_file *state)
 {
 	CLEANUP(new_file_discard) struct new_file file = {};
-	int err = new_file_open(&file, memory->path);
+	int err = new_file_open(&file, state->path);
 	struct json json;
 
 	if (err)
 		return err;
 	json = json_begin(file.stream);
-	json_text(&json, "format", memory->format);
-	json_count(&json, "version", MEMORY_VERSION);
+	json_text(&json, "format", state->format);
+	json_count(&json, "version", STATE_FILE_VERSION);
 	json_list(&json, "entries");
-	for (uint32_t id = 0; id < memory->entries.count; id++) {
-		if (memory->entries.items[id].forgotten)
+	for (uint32_t id = 0; id < state->entries.count; id++) {
+		if (state->entries.items[id].removed)
 			continue;
 		json_object(&json, NULL);
-		json_text(&json, "key", names_text(&memory->keys, id));
-		json_count(&json, "time_ms", memory->entries.items[id].time_ms);
-		json_number(&json, "value", memory->entries.items[id].value);
+		json_text(&json, "key", names_text(&state->keys, id));
+		json_count(&json, "time_ms", state->entries.items[id].time_ms);
+		json_number(&json, "value", state->entries.items[id].value);
 		json_object_end(&json);
 	}
 	json_list_end(&json);
@@ -116,39 +120,38 @@ int memory_save(const struct memory *memory)
 	return new_file_commit(&file);
 }
 
-void memory_close(struct memory *memory)
+void state_file_close(struct state_file *state)
 {
-	if (memory->path)
-		close_fd(&memory->lock);
-	free(memory->path);
-	names_free(&memory->keys);
-	vec_free(&memory->entries);
+	if (state->path)
+		close_fd(&state->lock);
+	free(state->path);
+	names_free(&state->keys);
+	vec_free(&state->entries);
 }
 
 /* Keys are kept as the file will spell them. */
-struct recollection *memory_get(const struct memory *memory, const char *key)
+struct state_entry *state_file_get(const struct state_file *state, const char *key)
 {
 	AUTO_FREE char *spelled = printable(key);
-	uint32_t id = names_find(&memory->keys, spelled, strlen(spelled));
+	uint32_t id = names_find(&state->keys, spelled, strlen(spelled));
 
-	return id == NONE || memory->entries.items[id].forgotten ? NULL :
-								   &memory->entries.items[id];
+	return id == NONE || state->entries.items[id].removed ? NULL : &state->entries.items[id];
 }
 
-struct recollection *memory_put(struct memory *memory, const char *key, uint64_t time_ms,
-				double value)
+struct state_entry *state_file_put(struct state_file *state, const char *key, uint64_t time_ms,
+				   double value)
 {
 	AUTO_FREE char *spelled = printable(key);
-	uint32_t id = names_add(&memory->keys, spelled, strlen(spelled));
+	uint32_t id = names_add(&state->keys, spelled, strlen(spelled));
 
-	if (id == memory->entries.count)
-		vec_push(&memory->entries, {});
-	memory->entries.items[id] = (struct recollection){ time_ms, value };
-	return &memory->entries.items[id];
+	if (id == state->entries.count)
+		vec_push(&state->entries, {});
+	state->entries.items[id] = (struct state_entry){ .time_ms = time_ms, .value = value };
+	return &state->entries.items[id];
 }
 
-void memory_forget_before(struct memory *memory, uint64_t time_ms)
+void state_file_expire_before(struct state_file *state, uint64_t time_ms)
 {
-	vec_for_each(entry, &memory->entries)
-		entry->forgotten |= entry->time_ms < time_ms;
+	vec_for_each(entry, &state->entries)
+		entry->removed |= entry->time_ms < time_ms;
 }

@@ -12,7 +12,7 @@
 #include <string.h>
 
 struct historian {
-	struct memory *memory;
+	struct state_file *state_file;
 	struct ib_port *port;
 	uint64_t now_ms;
 	struct arena *arena;
@@ -25,16 +25,16 @@ static const char *key_of(const struct historian *self, const char *word, uint64
 }
 
 /* The next of the port's entries of that kind from `*id` on, with the GUID in its key; or NULL. */
-static struct recollection *next_entry(const struct historian *self, const char *word, uint32_t *id,
-				       uint64_t *guid)
+static struct state_entry *next_entry(const struct historian *self, const char *word, uint32_t *id,
+				      uint64_t *guid)
 {
 	const char *start = key_of(self, word, 0);
 
-	while (*id < self->memory->entries.count) {
-		const char *key = names_text(&self->memory->keys, *id);
-		struct recollection *entry = &self->memory->entries.items[(*id)++];
+	while (*id < self->state_file->entries.count) {
+		const char *key = names_text(&self->state_file->keys, *id);
+		struct state_entry *entry = &self->state_file->entries.items[(*id)++];
 
-		if (!entry->forgotten && !strncmp(key, start, strlen(start))) {
+		if (!entry->removed && !strncmp(key, start, strlen(start))) {
 			*guid = strtoull(key + strlen(start), NULL, 16);
 			return entry;
 		}
@@ -47,14 +47,14 @@ static void recall_managers(const struct historian *self)
 {
 	struct ib_port *port = self->port;
 	bool same_fabric = !port->manager_count;
-	struct recollection *entry;
+	struct state_entry *entry;
 	uint64_t guid;
 
 	for (uint32_t id = 0; next_entry(self, "manager", &id, &guid);)
 		same_fabric |= !!ib_port_manager(port, guid);
 	for (size_t i = 0; i < port->manager_count; i++)
-		memory_put(self->memory, key_of(self, "manager", port->managers[i].guid),
-			   self->now_ms, (double)port->managers[i].priority);
+		state_file_put(self->state_file, key_of(self, "manager", port->managers[i].guid),
+			       self->now_ms, (double)port->managers[i].priority);
 	for (uint32_t id = 0; (entry = next_entry(self, "manager", &id, &guid));) {
 		if (same_fabric)
 			ib_port_add_manager(port,
@@ -63,30 +63,31 @@ static void recall_managers(const struct historian *self)
 								 IB_ROLE_GONE },
 					    self->arena);
 		else
-			entry->forgotten = !ib_port_manager(port, guid);
+			entry->removed = !ib_port_manager(port, guid);
 	}
 }
 
 static void note_master(const struct historian *self)
 {
-	struct recollection *entry;
+	struct state_entry *entry;
 	uint64_t guid;
 
 	for (uint32_t id = 0; (entry = next_entry(self, "master", &id, &guid));) {
-		entry->forgotten = true;
+		entry->removed = true;
 		if (guid != self->port->master)
-			memory_put(self->memory,
-				   arena_printf(self->arena, "%s %" PRIu64,
-						key_of(self, "change", guid), self->now_ms),
-				   self->now_ms, 0);
+			state_file_put(self->state_file,
+				       arena_printf(self->arena, "%s %" PRIu64,
+						    key_of(self, "change", guid), self->now_ms),
+				       self->now_ms, 0);
 	}
-	memory_put(self->memory, key_of(self, "master", self->port->master), self->now_ms, 0);
+	state_file_put(self->state_file, key_of(self, "master", self->port->master), self->now_ms,
+		       0);
 }
 
 static void recall_changes(const struct historian *self)
 {
 	struct ib_port *port = self->port;
-	const struct recollection *entry;
+	const struct state_entry *entry;
 	uint64_t guid;
 
 	for (uint32_t id = 0; (entry = next_entry(self, "change", &id, &guid));) {
@@ -101,26 +102,26 @@ static void recall_changes(const struct historian *self)
 static void note_init(const struct historian *self)
 {
 	const char *key = key_of(self, "init", 0);
-	struct recollection *entry = memory_get(self->memory, key);
-	/* Held within the day, so that it outlives what is forgotten. */
+	struct state_entry *entry = state_file_get(self->state_file, key);
+	/* Held within the day, so that it outlives the entries that expire. */
 	uint64_t earliest_ms = self->now_ms - MIN(self->now_ms, IB_HISTORY_MS);
 
 	if (self->port->state == IB_STATE_INIT) {
 		self->port->init_since_ms = entry ? MAX(entry->time_ms, earliest_ms) : self->now_ms;
-		memory_put(self->memory, key, self->port->init_since_ms, 0);
+		state_file_put(self->state_file, key, self->port->init_since_ms, 0);
 	} else if (entry) {
-		entry->forgotten = true;
+		entry->removed = true;
 	}
 }
 
-void ib_history_apply(struct memory *memory, uint64_t now_ms, struct arena *arena,
+void ib_history_apply(struct state_file *state_file, uint64_t now_ms, struct arena *arena,
 		      ib_ports_t *ports)
 {
 	vec_for_each(port, ports)
-		note_init(&(struct historian){ memory, port, now_ms, arena });
-	memory_forget_before(memory, now_ms - MIN(now_ms, IB_HISTORY_MS));
+		note_init(&(struct historian){ state_file, port, now_ms, arena });
+	state_file_expire_before(state_file, now_ms - MIN(now_ms, IB_HISTORY_MS));
 	vec_for_each(port, ports) {
-		struct historian self = { memory, port, now_ms, arena };
+		struct historian self = { state_file, port, now_ms, arena };
 
 		if (port->answer == IB_NOT_ASKED)
 			continue;

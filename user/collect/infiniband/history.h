@@ -6,5 +6,5 @@
 #include "user/model/infiniband.h"
 
 /* Records what the ports see now, and gives them what was recorded before. No I/O. */
-void ib_history_apply(struct memory *memory, uint64_t now_ms, struct arena *arena,
+void ib_history_apply(struct state_file *state_file, uint64_t now_ms, struct arena *arena,
 		      ib_ports_t *ports);

@@ -27,10 +27,10 @@ static struct denial *denial_named(const struct denials *denials, const char *na
 }
 
 static void deny_blamed(struct denials *denials, const char *name, const struct finding *finding,
-			struct memory *memory, uint64_t time_ms)
+			struct state_file *state_file, uint64_t time_ms)
 {
 	struct denial *denial = denial_named(denials, name);
-	const struct recollection *known = memory ? memory_get(memory, name) : NULL;
+	const struct state_entry *known = state_file ? state_file_get(state_file, name) : NULL;
 
 	if (!denial) {
 		denials_warn(denials,
@@ -39,47 +39,50 @@ static void deny_blamed(struct denials *denials, const char *name, const struct 
 		return;
 	}
 	deny(denial, finding->harm, finding->kind);
-	if (memory && (!known || known->time_ms < time_ms))
-		memory_put(memory, name, time_ms, finding->harm);
+	if (state_file && (!known || known->time_ms < time_ms))
+		state_file_put(state_file, name, time_ms, finding->harm);
 }
 
 /* A candidate is a link, a switch named twice, or two switches and whatever joins them. */
 static void deny_candidate(struct denials *denials, const struct link_name *candidate,
-			   const struct finding *finding, struct memory *memory, uint64_t time_ms)
+			   const struct finding *finding, struct state_file *state_file,
+			   uint64_t time_ms)
 {
 	const struct topology *topology = denials->topology;
 	uint32_t node = topology_find_node(topology, candidate->ends[0]),
 		 far = topology_find_node(topology, candidate->ends[1]);
 
 	if (node == NONE || node == far) {
-		deny_blamed(denials, candidate->ends[0], finding, memory, time_ms);
+		deny_blamed(denials, candidate->ends[0], finding, state_file, time_ms);
 		return;
 	}
 	for_each_cabled_port(port, topology, node)
 		if (port_peer_node(topology, port) == far)
-			deny_blamed(denials, port_name(topology, port), finding, memory, time_ms);
+			deny_blamed(denials, port_name(topology, port), finding, state_file,
+				    time_ms);
 }
 
 static void deny_findings(struct denials *denials, const struct report *report,
-			  struct memory *memory)
+			  struct state_file *state_file)
 {
 	vec_for_each(finding, &report->findings) {
 		if (!finding->harm)
 			continue;
 		for (size_t i = 0; i < finding->link_count; i++)
-			deny_candidate(denials, &finding->links[i], finding, memory,
+			deny_candidate(denials, &finding->links[i], finding, state_file,
 				       report->time_ms);
 		if (!finding->link_count && finding->unlocated)
 			denials_warn(denials, "no part can be denied for this: %s",
 				     finding->message);
 		else if (!finding->link_count)
 			deny_blamed(denials, finding->node ? finding->node : finding->link.ends[0],
-				    finding, memory, report->time_ms);
+				    finding, state_file, report->time_ms);
 	}
 }
 
 /* A part that no probe got through has not been seen clean, so its time starts again. */
-static void hold_unseen(struct denials *denials, const struct report *report, struct memory *memory)
+static void hold_unseen(struct denials *denials, const struct report *report,
+			struct state_file *state_file)
 {
 	const struct topology *topology = denials->topology;
 	AUTO_FREE bool *unseen = xcalloc(topology->links.count, sizeof(*unseen));
@@ -90,9 +93,9 @@ static void hold_unseen(struct denials *denials, const struct report *report, st
 		if (port != NONE && port_link(topology, port) && !unknown->unprobed)
 			unseen[topology->ports.items[port].link] = true;
 	}
-	for (uint32_t id = 0; id < memory->entries.count; id++) {
-		uint32_t port = topology_find_port(topology, names_text(&memory->keys, id));
-		struct recollection *entry = &memory->entries.items[id];
+	for (uint32_t id = 0; id < state_file->entries.count; id++) {
+		uint32_t port = topology_find_port(topology, names_text(&state_file->keys, id));
+		struct state_entry *entry = &state_file->entries.items[id];
 
 		if (port != NONE && port_link(topology, port) &&
 		    unseen[topology->ports.items[port].link])
@@ -100,12 +103,12 @@ static void hold_unseen(struct denials *denials, const struct report *report, st
 	}
 }
 
-static void deny_held(struct denials *denials, struct memory *memory)
+static void deny_held(struct denials *denials, struct state_file *state_file)
 {
-	for (uint32_t id = 0; id < memory->entries.count; id++) {
-		struct denial *denial = denial_named(denials, names_text(&memory->keys, id));
+	for (uint32_t id = 0; id < state_file->entries.count; id++) {
+		struct denial *denial = denial_named(denials, names_text(&state_file->keys, id));
 
-		if (denial && !denial->harm && !memory->entries.items[id].forgotten)
+		if (denial && !denial->harm && !state_file->entries.items[id].removed)
 			deny(denial, HELD_HARM, "held");
 	}
 }
@@ -205,17 +208,18 @@ static void spare_last_path(struct denials *denials, uint32_t host)
 }
 
 void denials_make(const struct topology *topology, const struct report *report,
-		  struct memory *memory, uint64_t hold_ms, struct denials *denials)
+		  struct state_file *state_file, uint64_t hold_ms, struct denials *denials)
 {
 	*denials =
 		(struct denials){ topology, xcalloc(topology->links.count, sizeof(struct denial)),
 				  xcalloc(topology->nodes.count, sizeof(struct denial)) };
 	deny_drained(denials);
-	deny_findings(denials, report, memory);
-	if (memory) {
-		hold_unseen(denials, report, memory);
-		memory_forget_before(memory, report->time_ms - MIN(report->time_ms, hold_ms));
-		deny_held(denials, memory);
+	deny_findings(denials, report, state_file);
+	if (state_file) {
+		hold_unseen(denials, report, state_file);
+		state_file_expire_before(state_file,
+					 report->time_ms - MIN(report->time_ms, hold_ms));
+		deny_held(denials, state_file);
 	}
 	for (uint32_t node = 0; node < topology->nodes.count; node++)
 		if (topology->nodes.items[node].role == ROLE_HOST &&

@@ -19,11 +19,11 @@ struct denials {
 };
 
 /*
- * What the report blames, what is drained, and what `memory`, if given, has seen blamed within
+ * What the report blames, what is drained, and what `state_file`, if given, has seen blamed within
  * `hold_ms`; less whatever is some host's last working path.
  */
 void denials_make(const struct topology *topology, const struct report *report,
-		  struct memory *memory, uint64_t hold_ms, struct denials *denials);
+		  struct state_file *state_file, uint64_t hold_ms, struct denials *denials);
 void denials_free(struct denials *denials);
 
 #define denials_warn(denials, ...) \

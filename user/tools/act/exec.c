@@ -20,7 +20,7 @@
 
 struct actor {
 	const struct exec_options *options;
-	struct memory memory;
+	struct state_file state_file;
 	struct arena arena;
 	uint64_t now_ms;
 	uint64_t recent_runs;
@@ -96,23 +96,23 @@ static int act(struct actor *self, const struct finding *finding, const char *ke
 	int err;
 
 	self->recent_runs++;
-	memory_put(&self->memory, key, self->now_ms, 0);
+	state_file_put(&self->state_file, key, self->now_ms, 0);
 	if (self->options->dry_run) {
 		notice("would run the command for %s", key);
 		return 0;
 	}
-	memory_put(
-		&self->memory,
+	state_file_put(
+		&self->state_file,
 		arena_printf(&self->arena, RUN_KEY "%llu %s", (unsigned long long)wall_ns(), key),
 		self->now_ms, 0);
-	err = memory_save(&self->memory);
+	err = state_file_save(&self->state_file);
 	if (err)
 		return err;
 	notice("running the command for %s", key);
 	failure = run_command(self, finding);
 	if (failure) {
 		notice("the command for %s %s", key, failure);
-		memory_get(&self->memory, key)->forgotten = true;
+		state_file_get(&self->state_file, key)->removed = true;
 		self->failed++;
 	}
 	return 0;
@@ -128,16 +128,17 @@ static void recall(struct actor *self, const struct report *report)
 {
 	/* However long ago the last run was, what is still there has not been gone. */
 	vec_for_each(finding, &report->findings) {
-		struct recollection *known = memory_get(&self->memory, key_of(self, finding));
+		struct state_entry *known =
+			state_file_get(&self->state_file, key_of(self, finding));
 
 		if (known)
 			known->time_ms = self->now_ms;
 	}
-	memory_forget_before(&self->memory, self->now_ms - HOUR_MS);
-	for (uint32_t id = 0; id < self->memory.entries.count; id++)
+	state_file_expire_before(&self->state_file, self->now_ms - HOUR_MS);
+	for (uint32_t id = 0; id < self->state_file.entries.count; id++)
 		self->recent_runs +=
-			!self->memory.entries.items[id].forgotten &&
-			!strncmp(names_text(&self->memory.keys, id), RUN_KEY, strlen(RUN_KEY));
+			!self->state_file.entries.items[id].removed &&
+			!strncmp(names_text(&self->state_file.keys, id), RUN_KEY, strlen(RUN_KEY));
 }
 
 static int act_on_all(struct actor *self, const struct report *report)
@@ -150,7 +151,8 @@ static int act_on_all(struct actor *self, const struct report *report)
 
 		/* Rebooting a switch does not cure a wrong plan. */
 		if (err || stop_requested() || finding->level == LEVEL_INFO ||
-		    !strcmp(finding->kind, "never_answered") || memory_get(&self->memory, key))
+		    !strcmp(finding->kind, "never_answered") ||
+		    state_file_get(&self->state_file, key))
 			continue;
 		if (self->recent_runs < self->options->limit)
 			err = act(self, finding, key);
@@ -161,13 +163,13 @@ static int act_on_all(struct actor *self, const struct report *report)
 		notice("%zu finding%s withheld from the command: --exec-limit allows %s an hour",
 		       self->withheld, plural(self->withheld),
 		       format_count(self->options->limit).text);
-	return err || self->options->dry_run ? err : memory_save(&self->memory);
+	return err || self->options->dry_run ? err : state_file_save(&self->state_file);
 }
 
 int exec_findings(const struct report *report, const struct exec_options *options)
 {
 	struct actor self = { options };
-	int err = memory_open(&self.memory, options->state, "fabprobe-exec");
+	int err = state_file_open(&self.state_file, options->state, "fabprobe-exec");
 
 	self.now_ms = wall_ns() / FP_NS_PER_MS;
 	/* If our parent left this ignored, no command would have an exit status. */
@@ -175,7 +177,7 @@ int exec_findings(const struct report *report, const struct exec_options *option
 	stop_catch();
 	if (!err)
 		err = act_on_all(&self, report);
-	memory_close(&self.memory);
+	state_file_close(&self.state_file);
 	arena_free(&self.arena);
 	stop_obey();
 	if (!err && self.failed)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* A port's memory, on a simulated clock. */
+/* A port's history, on a simulated clock. */
 #include "user/collect/infiniband/history.h"
 
 #include "selftests/support/test.h"
@@ -7,13 +7,13 @@
 #define START_MS 1798000000000ULL
 
 struct world {
-	struct memory memory;
+	struct state_file state_file;
 	struct arena arena;
 };
 
 static void world_free(struct world *world)
 {
-	memory_close(&world->memory);
+	state_file_close(&world->state_file);
 	arena_free(&world->arena);
 }
 
@@ -22,7 +22,7 @@ static struct ib_port look(struct world *world, int hours, struct ib_port port)
 	AUTO_FREE ib_ports_t ports = {};
 
 	vec_push(&ports, port);
-	ib_history_apply(&world->memory, START_MS + hours * IB_HOUR_MS, &world->arena, &ports);
+	ib_history_apply(&world->state_file, START_MS + hours * IB_HOUR_MS, &world->arena, &ports);
 	return ports.items[0];
 }
 
