@@ -42,7 +42,7 @@ test_a_spine_is_avoided_by_all_and_a_host_link_is_a_plane() {
 }
 
 test_parallel_links_are_avoided_by_their_adjacency() {
-	FABRIC=$EXAMPLES/ways-home.yaml
+	FABRIC=$EXAMPLES/return-paths.yaml
 	dead 'over("parallel:up2")' | denies 1 "h1:eth1 fcbb:bbbb:11:20:e006::/80, h5:eth1 fcbb:bbbb:15:e002::/64" --for h1,h5
 }
 

@@ -24,7 +24,7 @@ test_the_plan_has_the_documented_addresses() {
 		["fcbb:bbbb:10:100::", "fcbb:bbbb:10:20:10:100::", "fcbb:bbbb:10:21:10:100::"]'
 	holds '.paths[1].route == ["h1:eth1", "leaf1:Ethernet8", "leaf1:Ethernet0", "spine1:Ethernet0",
 		"spine1:Ethernet0", "leaf1:Ethernet0", "leaf1:Ethernet8", "h1:eth1"]'
-	run 0 fabprobe plan -t "$EXAMPLES/ways-home.yaml" --json
+	run 0 fabprobe plan -t "$EXAMPLES/return-paths.yaml" --json
 	holds '[.paths[] | select((.route | length) == 8) | .destination + (.segments[0] // "")] == [
 		"fcbb:bbbb:11:20:11:e009:d001:0", "fcbb:bbbb:12:20:12:d000::", "fcbb:bbbb:13:20:13::",
 		"fcbb:bbbb:14:20:14::2001:db8:4::2", "fcbb:bbbb:15:e001:e005:100::", "fcbb:bbbb:15:e002:e006:100::"]'

@@ -44,7 +44,7 @@ seed_files() {
 	done
 	echo '{"lldp": {"interface": {"swp1": {"chassis": {"leaf1": {"id": {"value": "x"}}}, "port": {"id": {"value": "swp2"}}}}}}' >corpus/topology/lldp
 	printf 'switchguid=0x1\nSwitch\t8 "S-1"\t# "MF0;leaf1:X" lid 1\n[1]\t"H-2"[1](2)\t# "gpu1 mlx5_0" lid 2 4xNDR\nCa\t1 "H-2"\t# "gpu1 mlx5_0"\n' >corpus/topology/infiniband
-	fabprobe plan -t "$TOP/docs/examples/ways-home.yaml" --node h4 --json >corpus/small/plan
+	fabprobe plan -t "$TOP/docs/examples/return-paths.yaml" --node h4 --json >corpus/small/plan
 	printf '%s\n' 400Gbps 1.5ms 0.1% 'gpu[01-04,7]' 2026-12-25T14:03:00+01:00 2001:db8::/32 | split -l 1 - corpus/small/value
 	echo '{"result": [{"metric": {"__name__": "fabprobe_timestamp_seconds", "prober": "h1"}, "value": [1, "9"]},
 		{"metric": {"__name__": "fabprobe_path_sent_total", "prober": "h1", "route": "h1:a l:b l:b h1:a", "slot": "1", "turn": "2"}, "value": [1, "9"]}]}' >corpus/small/series

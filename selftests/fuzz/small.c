@@ -9,6 +9,7 @@
 #include "user/lib/hostlist.h"
 #include "user/lib/input/json.h"
 #include "user/lib/moment.h"
+#include "user/tools/attach/request.h"
 
 static void read_values(const char *text)
 {

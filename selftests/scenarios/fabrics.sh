@@ -12,7 +12,7 @@ up() {
 }
 
 test_each_way_of_addressing_returns_every_probe() {
-	with_probes "bare: true" <"$EXAMPLES/ways-home.yaml" | up
+	with_probes "bare: true" <"$EXAMPLES/return-paths.yaml" | up
 	every_probe_returns 11 50
 	lab down
 	for fabric in block_48 usid_32 "two_planes --sids ua"; do

@@ -140,7 +140,7 @@ test_events_reach_every_listener_and_the_recorder() {
 }
 
 test_every_way_home_works_and_parallel_links_are_told_apart() {
-	lab up -t "$EXAMPLES/ways-home.yaml"
+	lab up -t "$EXAMPLES/return-paths.yaml"
 	await 10 all_probed 500
 	fleet_finds ""
 	holds '.summary | .healthy_links == 11 and .lost == 0'

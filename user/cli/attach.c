@@ -14,6 +14,7 @@
 #include "user/model/snapshot.h"
 #include "user/render/text/status.h"
 #include "user/tools/attach/peer.h"
+#include "user/tools/attach/request.h"
 #include "user/tools/attach/switch_ports.h"
 
 #define ANY_CPU UINT64_MAX

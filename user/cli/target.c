@@ -11,6 +11,7 @@
 #include "user/fabric/import/import.h"
 #include "user/fabric/plan/carrier.h"
 #include "user/tools/attach/peer.h"
+#include "user/tools/attach/request.h"
 
 #define UNSET UINT64_MAX
 
@@ -72,35 +73,36 @@ static int find_step(const struct topology *topology, uint32_t from, const char 
 static int path_by_names(const struct invocation *call, uint32_t node, struct target *target)
 {
 	const struct topology *topology = target->topology;
-	struct way *way = &target->way;
+	struct outbound *outbound = &target->outbound;
 	const char *problem;
 
 	if (!topology)
 		return fail_input("names need a topology: -t FILE");
-	if (call->operand_count > WAY_MAX)
-		return fail_input("a path has at most %d nodes after this one", WAY_MAX);
-	for (way->count = 0; way->count < call->operand_count; way->count++) {
-		int err = find_step(topology, node, call->operands[way->count],
-				    way->count ? NULL : args.device, &way->ports[way->count]);
+	if (call->operand_count > OUTBOUND_MAX_LINKS)
+		return fail_input("a path has at most %d nodes after this one", OUTBOUND_MAX_LINKS);
+	for (outbound->count = 0; outbound->count < call->operand_count; outbound->count++) {
+		int err = find_step(topology, node, call->operands[outbound->count],
+				    outbound->count ? NULL : args.device,
+				    &outbound->ports[outbound->count]);
 
 		if (err)
 			return err;
-		node = port_peer_node(topology, way->ports[way->count]);
+		node = port_peer_node(topology, outbound->ports[outbound->count]);
 		if (topology->nodes.items[node].role == ROLE_HOST &&
-		    (!way->count || way->count + 1 < call->operand_count))
+		    (!outbound->count || outbound->count + 1 < call->operand_count))
 			return fail_input(
 				"%s is a host, which forwards nothing; it can only come last, after its leaf",
 				node_name(topology, node));
-		if (way->count && !link_is_pinned(topology, way->ports[way->count]))
+		if (outbound->count && !link_is_pinned(topology, outbound->ports[outbound->count]))
 			notice("the switches choose among the parallel links to %s; --entropy changes their choice",
 			       node_name(topology, node));
 	}
-	problem = path_along(topology, way, &target->path);
+	problem = path_along(topology, outbound, &target->path);
 	if (problem)
 		return fail_input(
 			"no probe can take that path: %s; --to HOST goes by the switches' own routes",
 			problem);
-	vec_push(&target->plan.ports, { port_short_name(topology, way->ports[0]) });
+	vec_push(&target->plan.ports, { port_short_name(topology, outbound->ports[0]) });
 	return 0;
 }
 

@@ -10,7 +10,7 @@
 struct target {
 	struct topology *topology; /* or NULL */
 	struct plan plan;	   /* for this node's name and its port */
-	struct way way;		   /* empty unless it was given by names */
+	struct outbound outbound;  /* empty unless it was given by names */
 	struct plan_path path;
 	struct wire *wire;
 	struct volley volley; /* has the size and the timeout */

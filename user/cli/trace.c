@@ -40,21 +40,21 @@ static bool is_good(const struct hop *hop)
 static int trace_by_turning(struct target *target, struct trace *trace)
 {
 	const struct topology *topology = target->topology;
-	struct way way = target->way;
+	struct outbound outbound = target->outbound;
 	int err = 0;
 
 	trace->arrived = true;
-	for (way.count = 1;
-	     way.count <= target->way.count && trace->arrived && !err && !stop_requested();
-	     way.count++) {
-		uint32_t entered = port_peer(topology, way.ports[way.count - 1]);
+	for (outbound.count = 1; outbound.count <= target->outbound.count && trace->arrived &&
+				 !err && !stop_requested();
+	     outbound.count++) {
+		uint32_t entered = port_peer(topology, outbound.ports[outbound.count - 1]);
 		struct hop *hop = vec_push(
 			&trace->hops, { node_name(topology, topology->ports.items[entered].node),
 					port_name(topology, entered) });
 		struct path_request request;
 		struct volley volley = target->volley;
 		struct plan_path path;
-		const char *problem = path_along(topology, &way, &path);
+		const char *problem = path_along(topology, &outbound, &path);
 
 		if (problem)
 			return fail_input("no probe can turn round at %s: %s", hop->node, problem);
@@ -224,7 +224,8 @@ static int run(const struct invocation *call)
 	target.volley.interval_ns = INTERVAL_NS;
 	stop_catch();
 	if (!err)
-		err = (target.way.count ? trace_by_turning : trace_by_hop_limit)(&target, &trace);
+		err = (target.outbound.count ? trace_by_turning : trace_by_hop_limit)(&target,
+										      &trace);
 	if (err)
 		return err;
 	stop_obey();

@@ -7,7 +7,7 @@ source "$(dirname "$0")/../lib.sh"
 test_each_way_home_encapsulated_and_bare() {
 	local without='by-usd|h3' links=9
 	kernel_is_at_least 6.6 || without+='|by-ua|h1|parallel|h5' links=4
-	fabprobe import "$EXAMPLES/ways-home.yaml" --json | jq --arg without "^($without)(:|$)" '
+	fabprobe import "$EXAMPLES/return-paths.yaml" --json | jq --arg without "^($without)(:|$)" '
 		.nodes |= with_entries(select(.key | test($without) | not)) |
 		.links |= map(select(any(.endpoints[]; test($without)) | not)) |
 		if .nodes.parallel then . else del(.nodes.spine.ports) end' | up

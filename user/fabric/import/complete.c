@@ -20,7 +20,7 @@ static const char *way_home_problem(const struct topology *topology, uint32_t po
 {
 	struct plan_path path;
 
-	return path_along(topology, &(struct way){ { port }, 1 }, &path);
+	return path_along(topology, &(struct outbound){ { port }, 1 }, &path);
 }
 
 /* Without one, every switch beside it must have a uA toward it, and it one toward each host. */

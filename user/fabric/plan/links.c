@@ -55,18 +55,18 @@ static uint32_t next_approach(struct planner *planner, uint32_t node)
 }
 
 /* A way whose last link is that of `port`, from the next host in turn. */
-static struct way next_way(struct planner *planner, uint32_t port)
+static struct outbound next_outbound(struct planner *planner, uint32_t port)
 {
 	uint32_t node = planner->topology->ports.items[port].node;
-	struct way way = { .count = planner->switches[node].depth + 1 };
+	struct outbound outbound = { .count = planner->switches[node].depth + 1 };
 
-	way.ports[way.count - 1] = port;
-	for (size_t i = way.count - 2; i; i--) {
-		way.ports[i] = next_approach(planner, node);
-		node = planner->topology->ports.items[way.ports[i]].node;
+	outbound.ports[outbound.count - 1] = port;
+	for (size_t i = outbound.count - 2; i; i--) {
+		outbound.ports[i] = next_approach(planner, node);
+		node = planner->topology->ports.items[outbound.ports[i]].node;
 	}
-	way.ports[0] = prober_at(planner, node, planner->switches[node].turn++)->port;
-	return way;
+	outbound.ports[0] = prober_at(planner, node, planner->switches[node].turn++)->port;
+	return outbound;
 }
 
 /* How many links the switches choose among for this one; 0 unless it is the first of them. */
@@ -100,12 +100,12 @@ static const char *share_link(struct planner *planner, uint32_t port, size_t gro
 	/* Ways home differ in length, so what fits for one host may not for another. */
 	for (size_t tries = near->depth == 1 ? near->prober_count : 8; tries && found < 2;
 	     tries--) {
-		duty.way = next_way(planner, port);
-		if (topology->ports.items[duty.way.ports[0]].node == first_host)
+		duty.outbound = next_outbound(planner, port);
+		if (topology->ports.items[duty.outbound.ports[0]].node == first_host)
 			continue;
 		problem = roster_assign(planner, duty);
 		if (!problem && !found++)
-			first_host = topology->ports.items[duty.way.ports[0]].node;
+			first_host = topology->ports.items[duty.outbound.ports[0]].node;
 	}
 	if (found == 1) {
 		struct duty *only = &planner->duties.items[planner->duties.count - 1];
@@ -128,7 +128,7 @@ static void cover_link(struct planner *planner, uint32_t port)
 
 	if (!*gap || !depth || (far_depth && far_depth < depth))
 		return;
-	if (depth >= WAY_MAX)
+	if (depth >= OUTBOUND_MAX_LINKS)
 		problem = "it is over six links from the nearest host";
 	else if (group)
 		problem = share_link(planner, port, group);
@@ -206,10 +206,10 @@ static void go_through(struct planner *planner, uint32_t up, uint32_t down)
 
 	if (topology->probes.loops)
 		roster_assign(planner, duty);
-	duty.way.ports[duty.way.count++] =
+	duty.outbound.ports[duty.outbound.count++] =
 		port_peer(topology, prober_at(planner, far, planner->switches[far].turn++)->port);
-	if (topology->probes.peers && port_peer_node(topology, duty.way.ports[3]) !=
-					      topology->ports.items[duty.way.ports[0]].node)
+	if (topology->probes.peers && port_peer_node(topology, duty.outbound.ports[3]) !=
+					      topology->ports.items[duty.outbound.ports[0]].node)
 		roster_assign(planner, duty);
 }
 

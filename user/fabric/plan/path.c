@@ -171,28 +171,29 @@ static void route_follow(const struct topology *topology, struct plan_path *path
 	}
 }
 
-static void reverse(const struct topology *topology, const struct way *way, uint32_t *ports)
+static void reverse(const struct topology *topology, const struct outbound *outbound,
+		    uint32_t *ports)
 {
-	for (size_t i = 0; i < way->count; i++)
-		ports[i] = port_peer(topology, way->ports[way->count - 1 - i]);
+	for (size_t i = 0; i < outbound->count; i++)
+		ports[i] = port_peer(topology, outbound->ports[outbound->count - 1 - i]);
 }
 
-static const char *self_probe(const struct topology *topology, const struct way *way,
+static const char *self_probe(const struct topology *topology, const struct outbound *outbound,
 			      struct plan_path *path)
 {
-	const union fp_addr *own = port_address(topology, way->ports[0], false);
-	uint32_t ports[2 * WAY_MAX], last = way->ports[way->count - 1];
+	const union fp_addr *own = port_address(topology, outbound->ports[0], false);
+	uint32_t ports[2 * OUTBOUND_MAX_LINKS], last = outbound->ports[outbound->count - 1];
 	struct addressing *to = &path->addressing;
 	struct journey journey = { topology };
 	const char *problem;
 
-	memcpy(ports, way->ports, sizeof(way->ports));
-	reverse(topology, way, ports + way->count);
-	problem = address(&journey, ports, 2UL * way->count, to);
+	memcpy(ports, outbound->ports, sizeof(outbound->ports));
+	reverse(topology, outbound, ports + outbound->count);
+	problem = address(&journey, ports, 2UL * outbound->count, to);
 	if (problem)
 		return problem;
-	route_follow(topology, path, ports, 2UL * way->count);
-	if (way->count > 1 && !link_is_pinned(topology, last))
+	route_follow(topology, path, ports, 2UL * outbound->count);
+	if (outbound->count > 1 && !link_is_pinned(topology, last))
 		path->via = node_name(topology, port_peer_node(topology, last));
 	to->source = own ? *own : journey.arrival;
 	to->bare = topology->probes.bare && !journey.decapsulated;
@@ -204,34 +205,34 @@ static const char *self_probe(const struct topology *topology, const struct way 
 
 /* The reply can be steered only if the request arrives with an outer header for the reflector to
  * reuse. */
-static const char *reflected_probe(const struct topology *topology, const struct way *way,
+static const char *reflected_probe(const struct topology *topology, const struct outbound *outbound,
 				   struct plan_path *path)
 {
 	struct journey out = { topology }, back = { topology };
 	struct addressing *to = &path->addressing, reply = {};
-	const union fp_addr *own = port_address(topology, way->ports[0], false), *far;
-	const char *problem = address(&out, way->ports, way->count, to);
-	uint32_t ports[WAY_MAX] = {};
+	const union fp_addr *own = port_address(topology, outbound->ports[0], false), *far;
+	const char *problem = address(&out, outbound->ports, outbound->count, to);
+	uint32_t ports[OUTBOUND_MAX_LINKS] = {};
 
-	reverse(topology, way, ports);
+	reverse(topology, outbound, ports);
 	far = port_address(topology, ports[0], false);
 	if (problem || !own || !far)
 		return problem ? problem :
 				 "both host ports need an IPv6 address; add one to their addresses";
 	to->source = to->inner_source = *own;
 	to->inner_destination = *far;
-	route_follow(topology, path, way->ports, way->count);
+	route_follow(topology, path, outbound->ports, outbound->count);
 	path->turn = path->route_len;
-	if (!out.decapsulated && !address(&back, ports, way->count, &reply) &&
+	if (!out.decapsulated && !address(&back, ports, outbound->count, &reply) &&
 	    !reply.segment_count) {
 		to->return_carrier = reply.destination;
-		route_follow(topology, path, ports, way->count);
+		route_follow(topology, path, ports, outbound->count);
 		return NULL;
 	}
 	route_cross(topology, path, ports[0]);
-	if (way->count > 2)
+	if (outbound->count > 2)
 		route_unknown(path);
-	route_cross(topology, path, ports[way->count - 1]);
+	route_cross(topology, path, ports[outbound->count - 1]);
 	return NULL;
 }
 
@@ -243,13 +244,13 @@ static void path_begin(const struct topology *topology, struct plan_path *path)
 								       0 } };
 }
 
-const char *path_along(const struct topology *topology, const struct way *way,
+const char *path_along(const struct topology *topology, const struct outbound *outbound,
 		       struct plan_path *path)
 {
 	path_begin(topology, path);
-	if (port_is_host(topology, port_peer(topology, way->ports[way->count - 1])))
-		return reflected_probe(topology, way, path);
-	return self_probe(topology, way, path);
+	if (port_is_host(topology, port_peer(topology, outbound->ports[outbound->count - 1])))
+		return reflected_probe(topology, outbound, path);
+	return self_probe(topology, outbound, path);
 }
 
 static void address_plainly(struct addressing *to, const union fp_addr *source,

@@ -7,11 +7,11 @@
 #include "user/fabric/topology.h"
 
 /* Links out, so that the route there and back fits. */
-#define WAY_MAX (FP_MAX_ROUTE / 4)
+#define OUTBOUND_MAX_LINKS (FP_MAX_ROUTE / 4)
 
 /* The port by which it leaves each node, the host's first. It comes back over the same links. */
-struct way {
-	uint32_t ports[WAY_MAX];
+struct outbound {
+	uint32_t ports[OUTBOUND_MAX_LINKS];
 	uint32_t count;
 };
 
@@ -19,7 +19,7 @@ struct way {
  * A way that ends at a switch is a self-probe, and one that ends at a host is for its reflector.
  * These return NULL, or why there can be no such probe and what would cure it.
  */
-const char *path_along(const struct topology *topology, const struct way *way,
+const char *path_along(const struct topology *topology, const struct outbound *outbound,
 		       struct plan_path *path);
 /* To another host port's reflector, by whatever way the switches route it. */
 const char *path_routed(const struct topology *topology, uint32_t from, uint32_t to,

@@ -44,7 +44,7 @@ static void call_peer(struct planner *planner, const struct prober *from, uint32
 {
 	const struct topology *topology = planner->topology;
 
-	duty.way = (struct way){ { from->port }, 1 };
+	duty.outbound = (struct outbound){ { from->port }, 1 };
 	for (size_t step = 0; step < planner->switches[leaf].prober_count; step++) {
 		const struct prober *peer = prober_at(planner, leaf, index + step);
 

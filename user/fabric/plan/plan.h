@@ -2,7 +2,8 @@
 /* What one node is to probe. It is all that `attach` needs, and what `plan --out` stores. */
 #pragma once
 
-#include "loader/instance/configure.h"
+#include "maps/path.h"
+#include "maps/reflector.h"
 #include "user/lib/arena.h"
 #include "user/lib/output/json.h"
 #include "user/lib/vec.h"
@@ -67,12 +68,6 @@ void plan_write_paths(const struct plan *plan, struct json *json);
 /* Writes all but the paths, as keys of an object that is open. */
 void plan_write_header(const struct plan *plan, struct json *json);
 int plan_read(const char *path, struct plan *plan);
-
-/* Builds a path's headers. The request points into the path. */
-void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
-		       struct path_request *request);
-/* Adds the plan's interfaces, paths and callers. The request points into the plan. */
-int plan_request(const struct plan *plan, struct request *request);
 
 /* The `nth` of a path's variants, which switches hash differently. */
 static inline void addressing_vary(struct addressing *addressing, uint32_t nth)

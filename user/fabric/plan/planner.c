@@ -14,21 +14,21 @@ const char *duty_path(const struct topology *topology, const struct duty *duty,
 		      struct plan_path *path)
 {
 	if (duty->peer != NONE)
-		return path_routed(topology, duty->way.ports[0], duty->peer, path);
-	return path_along(topology, &duty->way, path);
+		return path_routed(topology, duty->outbound.ports[0], duty->peer, path);
+	return path_along(topology, &duty->outbound, path);
 }
 
 const char *roster_assign(struct planner *planner, struct duty duty)
 {
-	uint32_t far = duty.peer != NONE ?
-			       duty.peer :
-			       port_peer(planner->topology, duty.way.ports[duty.way.count - 1]);
+	uint32_t far = duty.peer != NONE ? duty.peer :
+					   port_peer(planner->topology,
+						     duty.outbound.ports[duty.outbound.count - 1]);
 	struct plan_path path;
 	const char *problem = duty_path(planner->topology, &duty, &path);
 
 	if (problem)
 		return problem;
-	duty.next = TAKE(planner->first_duty[duty.way.ports[0]], planner->duties.count);
+	duty.next = TAKE(planner->first_duty[duty.outbound.ports[0]], planner->duties.count);
 	if (path.turn)
 		duty.next_caller = TAKE(planner->first_caller[far], planner->duties.count);
 	vec_push(&planner->duties, duty);
@@ -55,7 +55,7 @@ static int check_host_port(struct planner *planner, uint32_t port)
 		*gap = "there is no other host in service for it to exchange probes with";
 		return 0;
 	}
-	*gap = path_along(topology, &(struct way){ { port }, 1 }, &path);
+	*gap = path_along(topology, &(struct outbound){ { port }, 1 }, &path);
 	if (!*gap)
 		return 0;
 	return topology_fail(topology, line ? line : port_link(topology, port)->line,

@@ -6,8 +6,8 @@
 
 /* One host port's turn at one path, or at several that differ only in their entropy. */
 struct duty {
-	struct way way; /* for a routed probe, only the host port */
-	uint32_t peer;	/* the host port that a routed probe goes to, or NONE */
+	struct outbound outbound; /* for a routed probe, only the host port */
+	uint32_t peer;		  /* the host port that a routed probe goes to, or NONE */
 	uint16_t variants;
 	uint16_t period;
 	uint32_t next;	      /* of the same host port, older */

@@ -11,6 +11,7 @@
 #include "user/collect/snapshot.h"
 #include "user/lib/output/progress.h"
 #include "user/lib/stop.h"
+#include "user/tools/attach/request.h"
 #include "user/tools/ping/learn.h"
 
 /* Two hosts take turns on a link, and each is to prove it alone. */

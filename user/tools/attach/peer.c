@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "loader/net/link.h"
 #include "loader/net/route.h"
 #include "user/fabric/plan/path.h"
 

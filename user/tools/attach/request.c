@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* From a plan to what the loader wants: interfaces, and each path's headers as bytes. */
+#include "user/tools/attach/request.h"
+
 #include <arpa/inet.h>
 #include <string.h>
 
 #include "loader/attach/attach.h"
 #include "maps/address.h"
-#include "user/fabric/plan/plan.h"
 #include "user/lib/checksum.h"
 
 #define HOP_LIMIT 64
@@ -131,15 +131,11 @@ static int add_ports(const struct plan *plan, struct request *request, int *inde
 	return 0;
 }
 
-int plan_request(const struct plan *plan, struct request *request)
+void plan_request_paths(const struct plan *plan, const int *index_of, struct request *request)
 {
 	struct reflection *reflection = &request->reflection;
 	bool has_essential[FP_MAX_PORTS] = {};
-	int index_of[FP_MAX_PORTS];
-	int err = add_ports(plan, request, index_of);
 
-	if (err)
-		return err;
 	request->node = plan->node;
 	request->paths = xcalloc(plan->paths.count, sizeof(*request->paths));
 	vec_for_each(path, &plan->paths) {
@@ -164,5 +160,14 @@ int plan_request(const struct plan *plan, struct request *request)
 	for (size_t i = 0; i < MIN(plan->blocks.count, FP_REFLECT_BLOCKS); i++)
 		reflection->blocks[reflection->block_count++] =
 			prefix_of(&plan->blocks.items[i], plan->block_bits);
-	return 0;
+}
+
+int plan_request(const struct plan *plan, struct request *request)
+{
+	int index_of[FP_MAX_PORTS];
+	int err = add_ports(plan, request, index_of);
+
+	if (!err)
+		plan_request_paths(plan, index_of, request);
+	return err;
 }

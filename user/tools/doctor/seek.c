@@ -9,6 +9,7 @@
 #include "loader/base/clock.h"
 #include "loader/net/gateway.h"
 #include "user/fabric/plan/path.h"
+#include "user/tools/attach/request.h"
 #include "user/tools/ping/wire.h"
 
 #define ONE_SWITCH 2
@@ -43,7 +44,7 @@ static int try_port(struct seeker *self, uint32_t port)
 
 	if (port >= self->topology->ports.count || !port_is_host(self->topology, port) ||
 	    !port_link(self->topology, port) ||
-	    path_along(self->topology, &(struct way){ { port }, 1 }, &path))
+	    path_along(self->topology, &(struct outbound){ { port }, 1 }, &path))
 		return 0;
 	plan_path_request(&path, FP_UDP_STAMP, &request);
 	err = wire_send(self->wire, &request, ONE_SWITCH, 0);

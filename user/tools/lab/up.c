@@ -14,6 +14,7 @@
 #include "user/lib/file.h"
 #include "user/lib/output/progress.h"
 #include "user/lib/stop.h"
+#include "user/tools/attach/request.h"
 #include "user/tools/attach/switch_ports.h"
 #include "user/tools/lab/agents.h"
 #include "user/tools/lab/forwarding.h"

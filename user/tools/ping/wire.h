@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "loader/instance/configure.h"
 #include "user/fabric/plan/plan.h"
 
 struct wire;
