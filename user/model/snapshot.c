@@ -97,9 +97,3 @@ const char *route_text(const char *const *route, size_t route_len, size_t turn, 
 	}
 	return text;
 }
-
-bool route_turns_at(const char *const *route, size_t route_len, size_t turn)
-{
-	return turn >= 2 && turn + 2 <= route_len && route[turn] && route[turn - 1] &&
-	       !strcmp(route[turn], route[turn - 1]);
-}

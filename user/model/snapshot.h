@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/collect/coverage.h"
+#include "user/fabric/route.h"
 #include "user/lib/moment.h"
 #include "user/lib/names.h"
 #include "user/model/infiniband.h"
@@ -141,8 +142,6 @@ const char *path_state_name(enum path_state state);
 /* "h1:eth1 > leaf1 > spine1": the port it leaves by, and the nodes up to where it turns. */
 const char *route_text(const char *const *route, size_t route_len, size_t turn, const char *via,
 		       struct arena *arena);
-/* Whether the route leaves there by the port that it has just entered. */
-bool route_turns_at(const char *const *route, size_t route_len, size_t turn);
 
 /* Zero means not given: the last DEFAULT_WINDOW_NS, and every incast on record. */
 struct period {

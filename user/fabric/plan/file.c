@@ -4,8 +4,9 @@
 
 #include "maps/address.h"
 #include "user/fabric/plan/plan.h"
+#include "user/fabric/route.h"
 #include "user/lib/input/yaml.h"
-#include "user/model/snapshot.h"
+#include "user/lib/units.h"
 
 void plan_free(struct plan *plan)
 {
