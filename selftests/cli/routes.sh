@@ -14,15 +14,17 @@ routes() {
 	run "$1" fabprobe routes input --json "${@:3}"
 }
 
+# places TEXT [MORE TEXT]
 places() {
-	same "$(jq -r '[.prefixes[] | "\(.prefix) \(.leaves | join("+"))"] | join(", ")' out)" "$1"
+	same "$(jq -r '[.prefixes[] | "\(.prefix) \(.leaves | join("+"))"] | join(", ")' out)" "$1${2:+, $2}"
 }
 
 # agrees_with_tshark CAPTURE: on the number of messages of each type.
 agrees_with_tshark() {
 	tshark -r "$1" -d tcp.port==1790,bmp -d tcp.port==10000,bmp -d tcp.port==5000,bmp \
 		-T fields -e bmp.type 2>/dev/null | tr , '\n' >types
-	holds "[.summary.messages[]] == $(jq -s '. as $all | [range(8) as $type | $all | map(select(. == $type)) | length]' types)"
+	holds "[.summary.messages[]] == $(jq -s '. as $all |
+		[range(8) as $type | $all | map(select(. == $type)) | length]' types)"
 }
 
 test_public_captures_are_read_as_tshark_reads_them() {
@@ -41,7 +43,8 @@ test_public_captures_are_read_as_tshark_reads_them() {
 	same "$(jq -r '.prefixes[].prefix | sub("/.*"; "")' out | sort -u | comm -13 - theirs)" ""
 
 	run 1 fabprobe routes "$DATA/bmp/netgauze-evpn.pcap" --json
-	holds '[.resets[].reason] == ["the router closed it: administrative reset", "the peer closed it: administrative reset"]'
+	holds '[.resets[].reason] == ["the router closed it: administrative reset",
+		"the peer closed it: administrative reset"]'
 	# Version 4, which tshark does not decode.
 	run 0 fabprobe routes "$DATA/bmp/netgauze-path-marking.pcap" --json
 	places "111.1.1.1/32 1.1.1.1, 111.1.1.2/32 1.1.1.1, 112.1.1.1/32 "
@@ -55,7 +58,8 @@ test_every_family_is_placed_and_withdrawn() {
 		leaf2.announce(evpn(2, "10.4.0.1"), evpn(5, "2001:db8:5::/48"), family=(25, 70)) +
 		leaf2.announce(b"\5\1\x18\x0a\0\0", family=(1, 133))'
 	routes 0 "pcap(segments($announced))"
-	places "10.1.0.0/24 leaf1, 2001:db8:1::/64 leaf1, 10.2.0.1/32 leaf1, 10.3.0.0/25 leaf2, 10.4.0.1/32 leaf2, 2001:db8:5::/48 leaf2"
+	places "10.1.0.0/24 leaf1, 2001:db8:1::/64 leaf1, 10.2.0.1/32 leaf1" \
+		"10.3.0.0/25 leaf2, 10.4.0.1/32 leaf2, 2001:db8:5::/48 leaf2"
 	holds '.summary.other_family_updates == 1 and .summary.malformed == 0'
 	agrees_with_tshark input
 	routes 0 "$announced"' + leaf1.withdraw("10.1.0.0/24") + leaf1.withdraw("2001:db8:1::/64", family=(2, 1)) +
@@ -153,7 +157,8 @@ test_a_topology_is_filled_and_then_shows_what_moved() {
 	holds '[.findings[].message] == ["10.1.1.1 is routed to tor2, and the topology has it behind leaf1 (h1:eth1)",
 		"10.1.9.9 is routed to tor2, and the topology has it behind leaf1 (leaf1:bgp)"]'
 	run 1 fabprobe routes input -t filled.json --fill --json
-	holds '.nodes.leaf1.ports.bgp.addresses == ["10.1.9.8"] and .nodes.h3.ports.eth1.addresses == ["10.2.0.1", "10.1.9.9"]'
+	holds '.nodes.leaf1.ports.bgp.addresses == ["10.1.9.8"] and
+		.nodes.h3.ports.eth1.addresses == ["10.2.0.1", "10.1.9.9"]'
 }
 
 test_incast_sources_are_placed() {
@@ -220,14 +225,15 @@ test_other_input_and_bad_usage_are_refused() {
 }
 
 test_names_from_the_wire_stay_text() {
-	routes 1 'init("r\x1b[2J\xff\n") + (p := Peer("10.255.0.1", "\x9b\"x\x07")).up() + p.down() + p.up() + p.announce("10.1.0.1")'
+	routes 1 'init("r\x1b[2J\xff\n") + (p := Peer("10.255.0.1", "\x9b\"x\x07")).up() +
+		p.down() + p.up() + p.announce("10.1.0.1")'
 	holds '.routers[0].name == "r\\x1b[2J\\xff\\x0a" and .leaves[0].name == "\\x9b\"x\\x07"'
 	run 1 fabprobe routes input
 	contains out 'r\x1b[2J'
 	same "$(tr -d '\n -~' <out)" ""
 }
 
-test_what_a_router_says_before_and_after_reconnecting_is_one_story() {
+test_a_router_is_the_same_router_after_reconnecting() {
 	routes 0 'pcap(segments(many(300))[4:] + segments(many(2), port=40001))'
 	holds '[.routers[].name] == ["rr"] and .summary.placed == 2'
 	routes 0 'pcap((s := segments(many(300), fin=True))[:5] + s[6:] + segments(many(2), port=40001))'
@@ -237,7 +243,8 @@ test_what_a_router_says_before_and_after_reconnecting_is_one_story() {
 }
 
 test_a_leaf_that_prepends_its_as_is_still_the_leaf() {
-	routes 0 'init("spine1") + (p := Peer("10.255.0.1", "leaf1", 65001)).up() + p.announce("10.1.0.1", path=(65001, 65001, 65001))'
+	routes 0 'init("spine1") + (p := Peer("10.255.0.1", "leaf1", 65001)).up() +
+		p.announce("10.1.0.1", path=(65001, 65001, 65001))'
 	places "10.1.0.1/32 leaf1"
 }
 

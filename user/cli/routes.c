@@ -29,10 +29,10 @@ static int check_usage(const struct invocation *call)
 	return 0;
 }
 
-static int parse_asked(struct story *story)
+static int parse_asked(struct bgp_report *report)
 {
 	vec_for_each(text, &args.addresses) {
-		const char *expected = parse_address(*text, vec_push(&story->asked, {}), NULL);
+		const char *expected = parse_address(*text, vec_push(&report->asked, {}), NULL);
 
 		if (expected)
 			return fail_input("--locate is \"%s\"; write %s", *text, expected);
@@ -49,16 +49,24 @@ static int read_reports(struct context *context)
 	return err;
 }
 
-static void print_filled(const struct story *story, struct topology *topology, bool json)
+static int read_bmp(const struct invocation *call, struct rib *rib)
 {
-	struct filled filled = topology_fill(topology, story->placement);
+	if (!args.listen)
+		return routes_read_file(rib, call->operands[0]);
+	return routes_listen(rib, args.listen,
+			     args.duration_ns ? args.duration_ns : DEFAULT_LISTEN_NS);
+}
+
+static void print_filled(const struct bgp_report *report, struct topology *topology, bool json)
+{
+	struct filled filled = topology_fill(topology, report->placement);
 
 	topology_write(topology, json, stdout);
-	vec_for_each(note, &story->placement->rib->notes)
+	vec_for_each(note, &report->placement->rib->notes)
 		notice("%s", *note);
-	for (size_t i = 0; i < MIN(story->findings.count, 10); i++)
-		notice("%s", story->findings.items[i].finding.message);
-	if (story->findings.count > 10)
+	for (size_t i = 0; i < MIN(report->findings.count, 10); i++)
+		notice("%s", report->findings.items[i].finding.message);
+	if (report->findings.count > 10)
 		notice("and more findings; run without --fill to see them");
 	notice("addresses filled in: %s on hosts' ports, %s on leaves",
 	       format_count(filled.on_hosts).text, format_count(filled.on_leaves).text);
@@ -73,36 +81,34 @@ static int run(const struct invocation *call)
 	AUTO_RIB struct rib rib = {};
 	CLEANUP(context_free) struct context context = {};
 	CLEANUP(placement_free) struct placement placement = {};
-	CLEANUP(story_free) struct story story = { &placement, &context };
+	CLEANUP(bgp_report_free) struct bgp_report report = { &placement, &context };
 	int err = check_usage(call);
 
 	if (!err)
-		err = parse_asked(&story);
+		err = parse_asked(&report);
 	if (!err && args.topology)
 		err = topology_load(args.topology, &topology);
 	if (!err)
 		err = read_reports(&context);
 	if (err)
 		return err;
-	err = args.listen ? routes_listen(&rib, args.listen,
-					  args.duration_ns ? args.duration_ns : DEFAULT_LISTEN_NS) :
-			    routes_read_file(&rib, call->operands[0]);
+	err = read_bmp(call, &rib);
 	/* What came before any damage is still shown, but no topology is made from it. */
 	if (err && (!rib.peers.count || args.fill))
 		return err;
 	rib_finish(&rib);
 	placement_make(&rib, topology, &placement);
-	story_make(&story);
-	if (story.unmatched)
+	bgp_report_make(&report);
+	if (report.unmatched)
 		notice("the last %s resets were not compared with the reports; give shorter ones",
-		       format_count(story.unmatched).text);
+		       format_count(report.unmatched).text);
 	if (args.fill)
-		print_filled(&story, topology, call->json);
+		print_filled(&report, topology, call->json);
 	else if (call->json)
-		story_write(&story, stdout);
+		bgp_report_write(&report, stdout);
 	else
-		story_print(&story, args.all);
-	return err ? err : (int)story_status(&story);
+		bgp_report_print(&report, args.all);
+	return err ? err : (int)bgp_report_status(&report);
 }
 
 static const struct option options[] = {

@@ -66,10 +66,10 @@ static void read_capabilities(struct cursor list, struct bgp_open *open)
 			open->hostname = cursor_counted(&value, 1);
 		while (code == CAPABILITY_ADD_PATH && value.left) {
 			uint32_t family = read_family(&value);
-			uint8_t ways = cursor_number(&value, 1);
+			uint8_t directions = cursor_number(&value, 1);
 
-			open->takes_path_ids |= ways & 1 ? family : 0;
-			open->sends_path_ids |= ways & 2 ? family : 0;
+			open->takes_path_ids |= directions & 1 ? family : 0;
+			open->sends_path_ids |= directions & 2 ? family : 0;
 		}
 	}
 }
@@ -98,10 +98,10 @@ bool bgp_read_open(struct cursor *cursor, struct bgp_open *open)
 }
 
 /* An AS that prepends itself counts once. FRR shows a path with its own AS in front. */
-static uint32_t count_as_hops(struct cursor path, const struct bgp_dialect *dialect)
+static uint32_t count_as_hops(struct cursor path, const struct bgp_encoding *encoding)
 {
-	size_t width = dialect->short_as ? 2 : 4;
-	uint32_t hops = 0, previous = dialect->own_as;
+	size_t width = encoding->short_as ? 2 : 4;
+	uint32_t hops = 0, previous = encoding->own_as;
 
 	while (path.left) {
 		struct cursor numbers;
@@ -126,7 +126,7 @@ static union fp_addr read_next_hop(struct cursor hop)
 }
 
 static bool read_multiprotocol(struct cursor value, bool withdrawn,
-			       const struct bgp_dialect *dialect, struct bgp_update *update)
+			       const struct bgp_encoding *encoding, struct bgp_update *update)
 {
 	struct bgp_route model = { withdrawn };
 	uint32_t family;
@@ -139,10 +139,10 @@ static bool read_multiprotocol(struct cursor value, bool withdrawn,
 		cursor_take(&value, 1);
 	}
 	update->other_family |= !family && value.left;
-	return !value.overrun && (!family || nlri_read(value, family, dialect, &model, update));
+	return !value.overrun && (!family || nlri_read(value, family, encoding, &model, update));
 }
 
-bool bgp_read_update(struct cursor *cursor, const struct bgp_dialect *dialect,
+bool bgp_read_update(struct cursor *cursor, const struct bgp_encoding *encoding,
 		     struct bgp_update *update)
 {
 	struct cursor body = take_message(cursor, BGP_UPDATE), withdrawn = cursor_counted(&body, 2);
@@ -159,14 +159,14 @@ bool bgp_read_update(struct cursor *cursor, const struct bgp_dialect *dialect,
 	}
 	update->routes.count = 0;
 	update->other_family = false;
-	update->as_hops = count_as_hops(found[ATTRIBUTE_AS_PATH], dialect);
+	update->as_hops = count_as_hops(found[ATTRIBUTE_AS_PATH], encoding);
 	update->originator = cursor_address(&found[ATTRIBUTE_ORIGINATOR], 4);
 	announced.next_hop = cursor_address(&found[ATTRIBUTE_NEXT_HOP], 4);
 	return !list.overrun &&
-	       nlri_read(withdrawn, ipv4, dialect, &(struct bgp_route){ true }, update) &&
-	       read_multiprotocol(found[ATTRIBUTE_UNREACH], true, dialect, update) &&
-	       nlri_read(body, ipv4, dialect, &announced, update) &&
-	       read_multiprotocol(found[ATTRIBUTE_REACH], false, dialect, update);
+	       nlri_read(withdrawn, ipv4, encoding, &(struct bgp_route){ true }, update) &&
+	       read_multiprotocol(found[ATTRIBUTE_UNREACH], true, encoding, update) &&
+	       nlri_read(body, ipv4, encoding, &announced, update) &&
+	       read_multiprotocol(found[ATTRIBUTE_REACH], false, encoding, update);
 }
 
 const char *bgp_read_notification(struct cursor *cursor)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* As much of BGP's messages as tells who announced what, by which next hop. */
+/* Decodes the parts of BGP's messages that say who announced which prefix, by which next hop. */
 #pragma once
 
 #include "user/lib/units.h"
@@ -8,13 +8,13 @@
 
 #define BGP_MARKER_LEN 16
 
-/* IPv4 is mapped into IPv6, and its length counts those 96 bits. No padding: it is a key. */
+/* IPv4 is mapped into IPv6, and its length counts those 96 bits. A hash key, with no padding. */
 struct prefix {
 	union fp_addr addr;
 	uint64_t len;
 };
 
-/* All zeros, in either family. */
+/* Whether the address is 0.0.0.0 or ::. */
 static inline bool addr_is_unspecified(const union fp_addr *addr)
 {
 	return addr_is_zero(addr) || (addr_is_ipv4(addr) && !memcmp(addr->bytes + 12, "\0\0\0", 4));
@@ -48,8 +48,8 @@ struct bgp_route {
 	size_t tag_len;
 };
 
-/* What the session has settled. `own_as` is 0 where its Peer Up was not seen. */
-struct bgp_dialect {
+/* What the session negotiated. `own_as` is 0 where its Peer Up was not seen. */
+struct bgp_encoding {
 	uint32_t path_ids;
 	uint32_t own_as;
 	bool short_as;
@@ -65,7 +65,7 @@ struct bgp_update {
 bool bgp_has_marker(struct cursor cursor);
 /* Each takes one message from the cursor, and returns false if that is malformed. */
 bool bgp_read_open(struct cursor *cursor, struct bgp_open *open);
-bool bgp_read_update(struct cursor *cursor, const struct bgp_dialect *dialect,
+bool bgp_read_update(struct cursor *cursor, const struct bgp_encoding *encoding,
 		     struct bgp_update *update);
-/* NULL if it is no notification. */
+/* Returns the reason that a NOTIFICATION gives, or NULL if the cursor is not at one. */
 const char *bgp_read_notification(struct cursor *cursor);

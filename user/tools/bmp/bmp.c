@@ -122,7 +122,7 @@ int bmp_close_only(struct rib *rib, struct bmp_stream *stream, const char *name)
 	return 0;
 }
 
-/* Within a segment only a BGP marker in its place is proof enough. */
+/* In the middle of a segment, only a BGP marker at the right offset identifies a message. */
 static bool looks_like_message(struct cursor bytes, bool starts_segment)
 {
 	uint64_t version = cursor_number(&bytes, 1), len = cursor_number(&bytes, 4);

@@ -14,7 +14,7 @@ struct bmp_stream {
 	union fp_addr address;
 	uint32_t router;
 	bool has_router;
-	bool from_start; /* it began with an Initiation, so every peer's state is told */
+	bool from_start; /* it began with an Initiation, so no Peer Up was missed */
 	uint64_t offset; /* of the next message */
 	uint64_t messages;
 	VEC(uint8_t) partial;
@@ -32,10 +32,10 @@ int bmp_feed(struct rib *rib, struct bmp_stream *stream, const uint8_t *data, si
 void bmp_restart(struct rib *rib, struct bmp_stream *stream);
 /* Frees the stream's memory. A message that was cut short becomes its damage. */
 void bmp_close(struct rib *rib, struct bmp_stream *stream);
-/* The same for a stream that is all there is, whose damage is then an error. */
+/* Closes a stream that is the whole input, and returns its damage as an error. */
 int bmp_close_only(struct rib *rib, struct bmp_stream *stream, const char *name);
 
-/* The offset of the first thing that is very likely a message, or `len`. */
+/* Returns the offset of the first bytes that very likely start a message, or `len`. */
 size_t bmp_find_start(const uint8_t *data, size_t len);
 
 /* Reads a whole stream from memory. Call rib_finish() next, also after an error. */

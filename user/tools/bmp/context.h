@@ -18,7 +18,7 @@ struct link_event {
 struct context {
 	VEC(struct link_event) events;
 	incasts_t incasts;
-	size_t dated; /* events that have their report's times */
+	size_t dated; /* how many events have been given their report's times */
 	struct arena arena;
 };
 

@@ -12,7 +12,7 @@ struct cursor {
 	bool overrun;
 };
 
-/* The next `len` bytes, as a cursor of their own. */
+/* Takes the next `len` bytes, as a cursor of their own. */
 static inline struct cursor cursor_take(struct cursor *cursor, size_t len)
 {
 	struct cursor part = { cursor->at, len };
@@ -26,6 +26,7 @@ static inline struct cursor cursor_take(struct cursor *cursor, size_t len)
 	return part;
 }
 
+/* Takes an unsigned number of `len` bytes. */
 static inline uint64_t cursor_number(struct cursor *cursor, size_t len)
 {
 	struct cursor part = cursor_take(cursor, len);
@@ -36,13 +37,13 @@ static inline uint64_t cursor_number(struct cursor *cursor, size_t len)
 	return number;
 }
 
-/* What follows a length of `len` bytes. */
+/* Takes a length field of `len` bytes, and then the bytes that it counts. */
 static inline struct cursor cursor_counted(struct cursor *cursor, size_t len)
 {
 	return cursor_take(cursor, cursor_number(cursor, len));
 }
 
-/* `len` is 4 or 16. */
+/* Takes an address of 4 or 16 bytes. */
 static inline union fp_addr cursor_address(struct cursor *cursor, size_t len)
 {
 	struct cursor part = cursor_take(cursor, len);

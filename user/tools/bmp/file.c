@@ -20,9 +20,15 @@ static bool is_capture(const uint8_t start[4])
 
 static int read_capture(struct rib *rib, struct input *input)
 {
-	struct reassembly tcp = { rib };
-	int err = capture_read(input, &(struct capture_reader){ reassembly_frame, &tcp, "BMP",
-								CAPTURE_WHOLE, &tcp.err });
+	struct reassembly tcp = { .rib = rib };
+	struct capture_reader reader = {
+		.handler = reassembly_frame,
+		.context = &tcp,
+		.sought = "BMP",
+		.keep = CAPTURE_WHOLE,
+		.err = &tcp.err,
+	};
+	int err = capture_read(input, &reader);
 
 	reassembly_end(&tcp);
 	if (err || tcp.err)
@@ -51,7 +57,9 @@ static int read_stream(struct rib *rib, struct input *input)
 	while (!err && !stream.damage && (len = input_read(input, chunk, CHUNK)) > 0)
 		err = bmp_feed(rib, &stream, chunk, len, 0);
 	ended = bmp_close_only(rib, &stream, input_name(input));
-	return len < 0 ? (int)len : err ? err : ended;
+	if (len < 0)
+		return (int)len;
+	return err ? err : ended;
 }
 
 int routes_read_file(struct rib *rib, const char *path)

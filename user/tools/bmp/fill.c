@@ -13,7 +13,7 @@ bool is_fill_port(const struct topology *topology, uint32_t port)
 	return !port_link(topology, port) && !strcmp(port_short_name(topology, port), FILL_PORT);
 }
 
-/* The host port on the leaf, if there is just one. */
+/* Returns the host port that is cabled to the leaf, or NONE unless there is exactly one. */
 static uint32_t only_host(const struct topology *topology, uint32_t leaf)
 {
 	uint32_t found = NONE;
@@ -44,7 +44,7 @@ static bool find_far_end(const struct topology *topology, uint32_t leaf,
 	return false;
 }
 
-/* What the file declares stands, and so does the address of a router. */
+/* Addresses that the topology declares, and routers' own addresses, are never filled in. */
 static bool is_taken(const struct placement *placement, const union fp_addr *address)
 {
 	uint32_t port = topology_find_address(placement->topology, address);
@@ -56,13 +56,15 @@ static bool is_taken(const struct placement *placement, const union fp_addr *add
 	       rib_address_name(placement->rib, address);
 }
 
-static void offer(struct topology *topology, const struct placement *placement, uint32_t id,
-		  const uint32_t *only_hosts, entries_t *entries)
+static void add_entry(struct topology *topology, const struct placement *placement, uint32_t id,
+		      const uint32_t *only_hosts, entries_t *entries)
 {
 	const struct prefix *prefix = &placement->rib->prefixes.items[id];
-	const struct stay *stay = &placement->stays.items[placement->places[id].first];
+	const struct attachment *attachment =
+		&placement->attachments.items[placement->places[id].first];
 	const struct leaf *leaf = place_leaf(placement, id, 0);
-	struct entry entry = { stay->port != NONE ? stay->port : only_hosts[stay->leaf],
+	struct entry entry = { attachment->port != NONE ? attachment->port :
+							  only_hosts[attachment->leaf],
 			       prefix->addr };
 
 	if (prefix->len == 127 && !find_far_end(topology, leaf->node, prefix, &entry))
@@ -96,7 +98,7 @@ static void append(struct topology *topology, const struct entry *entries, size_
 	detail->addresses = all;
 }
 
-/* Of an earlier fill, only what this input says nothing about is kept. */
+/* Removes the addresses that an earlier fill left on a leaf and that this input places anew. */
 static void drop_superseded(struct topology *topology, const entries_t *entries)
 {
 	CLEANUP(names_free) struct names fresh = {};
@@ -124,13 +126,14 @@ static void drop_superseded(struct topology *topology, const entries_t *entries)
 struct filled topology_fill(struct topology *topology, const struct placement *placement)
 {
 	AUTO_FREE uint32_t *only_hosts = xcalloc(placement->leaves.count, sizeof(*only_hosts));
-	AUTO_FREE entries_t entries = {};
+	entries_t entries = {};
 	struct filled filled = {};
 
 	for (size_t i = 0; i < placement->leaves.count; i++)
 		if (placement->leaves.items[i].node != NONE)
 			only_hosts[i] = only_host(topology, placement->leaves.items[i].node);
-	/* An address on two nodes would name neither. */
+	/* Multiwith_hop addresses are left out, since an address on two nodes would identify
+	 * neither. */
 	for (uint32_t id = 0; id < placement->rib->prefixes.count; id++) {
 		if (placement->places[id].count != 1 ||
 		    placement->rib->prefixes.items[id].len < 127)
@@ -138,7 +141,7 @@ struct filled topology_fill(struct topology *topology, const struct placement *p
 		if (place_leaf(placement, id, 0)->node == NONE)
 			filled.no_leaf++;
 		else
-			offer(topology, placement, id, only_hosts, &entries);
+			add_entry(topology, placement, id, only_hosts, &entries);
 	}
 	drop_superseded(topology, &entries);
 	vec_sort(&entries, by_port_and_address);
@@ -148,8 +151,11 @@ struct filled topology_fill(struct topology *topology, const struct placement *p
 		while (end < entries.count && entries.items[end].port == port)
 			end++;
 		append(topology, entries.items + first, end - first);
-		*(port_is_host(topology, port) ? &filled.on_hosts : &filled.on_leaves) +=
-			end - first;
+		if (port_is_host(topology, port))
+			filled.on_hosts += end - first;
+		else
+			filled.on_leaves += end - first;
 	}
+	vec_free(&entries);
 	return filled;
 }

@@ -4,15 +4,16 @@
 
 #include "user/tools/bmp/place.h"
 
-/* A leaf's uncabled port for the addresses behind it whose host cannot be told. */
+/* The uncabled port of a leaf that holds the addresses whose host BGP does not identify. */
 #define FILL_PORT "bgp"
 
 bool is_fill_port(const struct topology *topology, uint32_t port);
 
+/* How many addresses were added, and how many were left out. */
 struct filled {
 	size_t on_hosts, on_leaves;
 	size_t no_leaf; /* behind a next hop that is no node of the topology */
 };
 
-/* `topology` is the one that the placement was made with. */
+/* Adds host addresses to `topology`, which must be the one that the placement was made with. */
 struct filled topology_fill(struct topology *topology, const struct placement *placement);

@@ -12,7 +12,7 @@
 #define CHUNK (1U << 16)
 /* A signal may come just before the wait begins. */
 #define WAIT_MS 200
-/* For what had arrived when the time ran out. */
+/* How long to keep reading the data that had arrived when the time ran out. */
 #define LAST_READS_NS (500 * FP_NS_PER_MS)
 
 union socket_address {
@@ -76,7 +76,7 @@ static int open_socket(const char *where)
 	return TAKE(fd, -1);
 }
 
-static int admit(struct listener *self)
+static int accept_connection(struct listener *self)
 {
 	union socket_address remote = {};
 	socklen_t len = sizeof(remote);
@@ -102,7 +102,7 @@ static int admit(struct listener *self)
 	return 0;
 }
 
-static void hang_up(struct listener *self, size_t i)
+static void close_connection(struct listener *self, size_t i)
 {
 	struct bmp_stream *stream = &self->streams[i];
 
@@ -126,7 +126,7 @@ static int receive(struct listener *self, size_t i)
 		err = bmp_feed(self->rib, &self->streams[i], self->chunk, len,
 			       wall_ns() / FP_NS_PER_MS);
 	if (len <= 0 || self->streams[i].damage)
-		hang_up(self, i);
+		close_connection(self, i);
 	return err;
 }
 
@@ -141,7 +141,7 @@ static int serve(struct listener *self, int wait_ms)
 		if (self->sockets[i].revents)
 			err = receive(self, i);
 	if (!err && self->sockets[0].revents)
-		err = admit(self);
+		err = accept_connection(self);
 	return err ? err : ready;
 }
 
@@ -165,7 +165,7 @@ int routes_listen(struct rib *rib, const char *where, uint64_t duration_ns)
 	while (result >= 0 && monotonic_ns() < end_ns && (result = serve(self, 0)) > 0)
 		continue;
 	while (self->count > 1)
-		hang_up(self, self->count - 1);
+		close_connection(self, self->count - 1);
 	if (result < 0 || rib->routers.count)
 		return MIN(result, 0);
 	if (rib->notes.count)

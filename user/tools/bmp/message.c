@@ -65,7 +65,8 @@ static int read_initiation(struct message *message)
 		if (type < ARRAY_SIZE(found))
 			found[type] = value;
 	}
-	/* A router may repeat it on a connection; only in a file does another one follow. */
+	/* A router may repeat its Initiation. Only in a file does a second one start a connection.
+	 */
 	if (message->stream->from_start && !addr_is_zero(&message->stream->address))
 		return 0;
 	message->stream->from_start = true;
@@ -118,13 +119,13 @@ static int read_monitoring(struct message *message)
 	const struct peer *peer = peer_of(message);
 	bool is_sent =
 		message->view == VIEW_OUT_PRE_POLICY || message->view == VIEW_OUT_POST_POLICY;
-	struct bgp_dialect dialect = { is_sent ? peer->path_ids_out : peer->path_ids_in,
-				       peer->own_as, message->short_as };
+	struct bgp_encoding encoding = { is_sent ? peer->path_ids_out : peer->path_ids_in,
+					 peer->own_as, message->short_as };
 	struct cursor pdu = message->version == 3 ? message->body : find_update(&message->body);
 	struct bgp_update update = {};
 	int err = 0;
 
-	if (bgp_read_update(&pdu, &dialect, &update)) {
+	if (bgp_read_update(&pdu, &encoding, &update)) {
 		message->rib->other_family += update.other_family;
 		err = rib_update(message->rib, message->peer, message->view, &update);
 	} else {
@@ -222,7 +223,7 @@ static int read_peer_up(struct message *message)
 	return 0;
 }
 
-/* Mirrored updates repeat the monitored ones, so only word of a loss is taken. */
+/* Mirrored updates repeat the monitored ones, so only the report of lost messages is read. */
 static int read_mirroring(struct message *message)
 {
 	while (message->version == 3 && message->body.left) {
@@ -275,7 +276,9 @@ static int read_about_peer(struct message *message, enum bmp_type type, uint64_t
 int bmp_read_message(struct rib *rib, struct bmp_stream *stream, struct cursor whole,
 		     uint64_t wall_ms)
 {
-	struct message message = { rib, stream, whole.at[0], whole };
+	struct message message = {
+		.rib = rib, .stream = stream, .version = whole.at[0], .body = whole
+	};
 	enum bmp_type type = MIN(whole.at[BMP_HEADER_LEN - 1], BMP_OTHER);
 	int err = 0;
 

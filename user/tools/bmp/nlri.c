@@ -3,6 +3,11 @@
 
 #include <stdio.h>
 
+#define AFI_IPV6 2
+#define AFI_L2VPN 25
+#define SAFI_LABELLED 4
+#define SAFI_EVPN 70
+#define SAFI_VPN 128
 #define MAPPED_BITS 96
 #define LABEL_LEN 3
 #define PATH_ID_LEN 4
@@ -19,13 +24,13 @@ static const struct family {
 	uint8_t address_len; /* 0 for EVPN */
 	bool labelled, vpn;
 } families[] = {
-	{ 1, 1, 4 },
-	{ 2, 1, 16 },
-	{ 1, 4, 4, true },
-	{ 2, 4, 16, true },
-	{ 1, 128, 4, true, true },
-	{ 2, 128, 16, true, true },
-	{ 25, 70 },
+	{ .afi = AFI_IPV4, .safi = SAFI_UNICAST, .address_len = 4 },
+	{ .afi = AFI_IPV6, .safi = SAFI_UNICAST, .address_len = 16 },
+	{ .afi = AFI_IPV4, .safi = SAFI_LABELLED, .address_len = 4, .labelled = true },
+	{ .afi = AFI_IPV6, .safi = SAFI_LABELLED, .address_len = 16, .labelled = true },
+	{ .afi = AFI_IPV4, .safi = SAFI_VPN, .address_len = 4, .labelled = true, .vpn = true },
+	{ .afi = AFI_IPV6, .safi = SAFI_VPN, .address_len = 16, .labelled = true, .vpn = true },
+	{ .afi = AFI_L2VPN, .safi = SAFI_EVPN },
 };
 
 uint32_t family_bit(uint16_t afi, uint8_t safi)
@@ -148,13 +153,14 @@ static bool read_list(struct cursor list, size_t family, bool path_ids,
 	return good;
 }
 
-bool nlri_read(struct cursor list, uint32_t family, const struct bgp_dialect *dialect,
+bool nlri_read(struct cursor list, uint32_t family, const struct bgp_encoding *encoding,
 	       const struct bgp_route *model, struct bgp_update *update)
 {
-	bool path_ids = dialect->path_ids & family;
+	bool path_ids = encoding->path_ids & family;
 	size_t index = __builtin_ctz(family);
 
 	/* Some routers leave negotiated path ids out of BMP, and a Peer Up may have been missed. */
 	return read_list(list, index, path_ids, model, update) ||
-	       ((path_ids || !dialect->own_as) && read_list(list, index, !path_ids, model, update));
+	       ((path_ids || !encoding->own_as) &&
+		read_list(list, index, !path_ids, model, update));
 }

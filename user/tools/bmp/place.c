@@ -4,12 +4,12 @@
 /* A new leaf may announce a prefix before the old one withdraws it, but not for longer. */
 #define MOVE_OVERLAP_MS 60000
 
-/* All that is known of one prefix behind one leaf. */
-struct tenure {
+/* When one prefix was first announced and last withdrawn behind one leaf. */
+struct lifetime {
 	uint32_t prefix;
-	struct stay stay;
+	struct attachment attachment;
 	bool held;
-	struct moment gained, lost;
+	struct event_time gained, lost;
 };
 
 uint32_t placement_node(const struct placement *placement, const char *name)
@@ -62,11 +62,13 @@ static void index_switches(const struct topology *topology, struct switch_index 
 static uint32_t find_switch(const struct switch_index *index, const union fp_addr *address)
 {
 	for (unsigned len = 128; len; len--) {
-		struct prefix prefix =
-			index->lengths[len] ? prefix_masked(address, len) : (struct prefix){};
-		uint32_t id = prefix.len ? names_find(&index->prefixes, (const char *)&prefix,
-						      sizeof(prefix)) :
-					   NONE;
+		struct prefix prefix;
+		uint32_t id;
+
+		if (!index->lengths[len])
+			continue;
+		prefix = prefix_masked(address, len);
+		id = names_find(&index->prefixes, (const char *)&prefix, sizeof(prefix));
 
 		if (id != NONE)
 			return index->nodes.items[id];
@@ -91,9 +93,10 @@ static bool is_origin(const struct rib *rib, const struct hop *hop, const char *
 		!addr_is_unspecified(&hop->originator) && !addr_equal(&hop->originator, &peer->id);
 
 	if (is_peer_itself(rib, hop))
-		return !hop->far && !reflected;
-	/* Across ASes it may be another address of the peer, unless it is known as someone's. */
-	return !hop->far || (!peer->is_self && (peer->as == peer->own_as || name));
+		return !hop->crossed_as && !reflected;
+	/* Across ASes the next hop may be another address of the peer, unless its owner is known.
+	 */
+	return !hop->crossed_as || (!peer->is_self && (peer->as == peer->own_as || name));
 }
 
 static const char *hop_name(const struct rib *rib, const struct hop *hop)
@@ -109,12 +112,13 @@ static const char *hop_name(const struct rib *rib, const struct hop *hop)
 		return peer->is_self ? NULL : peer_name(rib, peer);
 	if (!addr_is_unspecified(&hop->originator))
 		return rib_address_name(rib, &hop->originator);
-	/* A neighbouring AS's own route, by its address in another family. */
-	return !hop->far && peer->own_as && peer->as != peer->own_as ? peer_name(rib, peer) : NULL;
+	/* A neighbouring AS may announce its own route with its address in another family. */
+	return !hop->crossed_as && peer->own_as && peer->as != peer->own_as ? peer_name(rib, peer) :
+									      NULL;
 }
 
-static struct stay resolve(struct placement *self, const struct switch_index *index,
-			   const struct hop *hop)
+static struct attachment resolve(struct placement *self, const struct switch_index *index,
+				 const struct hop *hop)
 {
 	const struct topology *topology = self->topology;
 	uint32_t port = topology ? topology_find_address(topology, &hop->address) : NONE;
@@ -133,7 +137,7 @@ static struct stay resolve(struct placement *self, const struct switch_index *in
 	}
 	if (role == ROLE_SPINE || (!name && addr_is_unspecified(&hop->address)) ||
 	    !is_origin(self->rib, hop, name))
-		return (struct stay){ NONE, NONE };
+		return (struct attachment){ NONE, NONE };
 	name = name ? name : address.text;
 	leaf = names_add(&self->leaf_names, name, strlen(name));
 	if (leaf == self->leaves.count)
@@ -141,31 +145,32 @@ static struct stay resolve(struct placement *self, const struct switch_index *in
 			 { names_text(&self->leaf_names, leaf), hop->address, node });
 	if (addr_is_unspecified(&self->leaves.items[leaf].next_hop))
 		self->leaves.items[leaf].next_hop = hop->address;
-	return (struct stay){ leaf, port != NONE && port_is_host(topology, port) ? port : NONE };
+	return (struct attachment){ leaf,
+				    port != NONE && port_is_host(topology, port) ? port : NONE };
 }
 
 static int by_prefix_and_leaf(const void *first, const void *second)
 {
-	const struct tenure *a = first, *b = second;
+	const struct lifetime *a = first, *b = second;
 
 	return a->prefix != b->prefix ? COMPARE(a->prefix, b->prefix) :
-					COMPARE(a->stay.leaf, b->stay.leaf);
+					COMPARE(a->attachment.leaf, b->attachment.leaf);
 }
 
-/* Leaves one tenure for each prefix and leaf, and returns how many that is. */
-static size_t merge(struct tenure *tenures, size_t count)
+/* Leaves one lifetime for each prefix and leaf, and returns how many that is. */
+static size_t merge(struct lifetime *lifetimes, size_t count)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct tenure *into = kept ? &tenures[kept - 1] : NULL, each = tenures[i];
+		struct lifetime *into = kept ? &lifetimes[kept - 1] : NULL, each = lifetimes[i];
 
 		if (!into || by_prefix_and_leaf(into, &each) != 0) {
-			tenures[kept++] = each;
+			lifetimes[kept++] = each;
 			continue;
 		}
-		if (each.held && (!into->held || each.stay.port != NONE))
-			into->stay = each.stay;
+		if (each.held && (!into->held || each.attachment.port != NONE))
+			into->attachment = each.attachment;
 		if (each.gained.order < into->gained.order)
 			into->gained = each.gained;
 		if (each.lost.order > into->lost.order)
@@ -175,8 +180,8 @@ static size_t merge(struct tenure *tenures, size_t count)
 	return kept;
 }
 
-/* As against a multihomed prefix that lost one of its leaves. */
-static bool succeeded(const struct tenure *old, const struct tenure *new)
+/* Tells a move from a multihomed prefix that lost one of its leaves. */
+static bool is_move(const struct lifetime *old, const struct lifetime *new)
 {
 	uint64_t overlap_ms = old->lost.ms - MIN(old->lost.ms, new->gained.ms);
 
@@ -185,26 +190,26 @@ static bool succeeded(const struct tenure *old, const struct tenure *new)
 		old->gained.ms + overlap_ms + BURST_QUIET_MS < new->gained.ms);
 }
 
-static void place_prefix(struct placement *self, const struct tenure *tenures, size_t count)
+static void place_prefix(struct placement *self, const struct lifetime *lifetimes, size_t count)
 {
-	const struct tenure *oldest = NULL, *left = NULL;
-	struct place *place = &self->places[tenures->prefix];
+	const struct lifetime *oldest = NULL, *left = NULL;
+	struct place *place = &self->places[lifetimes->prefix];
 
-	place->first = self->stays.count;
-	for (const struct tenure *each = tenures; each < tenures + count; each++) {
+	place->first = self->attachments.count;
+	for (const struct lifetime *each = lifetimes; each < lifetimes + count; each++) {
 		if (!each->held) {
 			left = !left || each->lost.order > left->lost.order ? each : left;
 			continue;
 		}
 		oldest = !oldest || each->gained.order < oldest->gained.order ? each : oldest;
-		vec_push(&self->stays, each->stay);
-		self->leaves.items[each->stay.leaf].prefixes++;
+		vec_push(&self->attachments, each->attachment);
+		self->leaves.items[each->attachment.leaf].prefixes++;
 		place->count++;
 	}
 	self->placed += !!oldest;
-	if (oldest && left && succeeded(left, oldest))
-		vec_push(&self->moves, { tenures->prefix, left->stay.leaf, oldest->stay.leaf,
-					 oldest->gained.ms });
+	if (oldest && left && is_move(left, oldest))
+		vec_push(&self->moves, { lifetimes->prefix, left->attachment.leaf,
+					 oldest->attachment.leaf, oldest->gained.ms });
 }
 
 static bool is_default(const struct prefix *prefix)
@@ -214,32 +219,41 @@ static bool is_default(const struct prefix *prefix)
 
 void placement_make(const struct rib *rib, const struct topology *topology, struct placement *self)
 {
-	AUTO_FREE struct stay *by_hop = xcalloc(rib->hops.count, sizeof(*by_hop));
-	AUTO_VEC(struct tenure) tenures = {};
+	AUTO_FREE struct attachment *by_hop = xcalloc(rib->hops.count, sizeof(*by_hop));
+	AUTO_VEC(struct lifetime) lifetimes = {};
 	struct switch_index index = {};
 
-	*self = (struct placement){ rib, topology,
-				    .places = xcalloc(rib->prefixes.count, sizeof(*self->places)) };
+	*self = (struct placement){
+		.rib = rib,
+		.topology = topology,
+		.places = xcalloc(rib->prefixes.count, sizeof(*self->places)),
+	};
 	index_switches(topology, &index);
 	for (size_t i = 0; i < rib->hops.count; i++)
 		by_hop[i] = resolve(self, &index, &rib->hops.items[i]);
 	names_free(&index.prefixes);
 	vec_free(&index.nodes);
 
-	vec_for_each(home, &rib->homes) {
-		self->held += home->paths && !TAKE(self->places[home->prefix].held, true);
-		if (by_hop[home->hop].leaf != NONE &&
-		    !is_default(&rib->prefixes.items[home->prefix]))
-			vec_push(&tenures, { home->prefix, by_hop[home->hop], home->paths,
-					     home->gained, home->lost });
+	vec_for_each(prefix_hop, &rib->prefix_hops) {
+		self->held +=
+			prefix_hop->paths && !TAKE(self->places[prefix_hop->prefix].held, true);
+		if (by_hop[prefix_hop->hop].leaf != NONE &&
+		    !is_default(&rib->prefixes.items[prefix_hop->prefix]))
+			vec_push(&lifetimes, {
+						     .prefix = prefix_hop->prefix,
+						     .attachment = by_hop[prefix_hop->hop],
+						     .held = prefix_hop->paths,
+						     .gained = prefix_hop->gained,
+						     .lost = prefix_hop->lost,
+					     });
 	}
-	vec_sort(&tenures, by_prefix_and_leaf);
-	tenures.count = merge(tenures.items, tenures.count);
-	for (size_t first = 0, end = 0; tenures.items && first < tenures.count; first = end) {
-		while (end < tenures.count &&
-		       tenures.items[end].prefix == tenures.items[first].prefix)
+	vec_sort(&lifetimes, by_prefix_and_leaf);
+	lifetimes.count = merge(lifetimes.items, lifetimes.count);
+	for (size_t first = 0, end = 0; lifetimes.items && first < lifetimes.count; first = end) {
+		while (end < lifetimes.count &&
+		       lifetimes.items[end].prefix == lifetimes.items[first].prefix)
 			end++;
-		place_prefix(self, tenures.items + first, end - first);
+		place_prefix(self, lifetimes.items + first, end - first);
 	}
 }
 
@@ -247,7 +261,7 @@ void placement_free(struct placement *placement)
 {
 	names_free(&placement->leaf_names);
 	vec_free(&placement->leaves);
-	vec_free(&placement->stays);
+	vec_free(&placement->attachments);
 	vec_free(&placement->moves);
 	free(placement->places);
 }

@@ -12,13 +12,14 @@ struct leaf {
 	size_t prefixes;
 };
 
+/* Where one prefix is. */
 struct place {
 	bool held;
-	uint32_t first, count; /* in `stays`; several if it is multihomed, none if it is hidden */
+	uint32_t first, count; /* in `attachments`: several if multihomed, none if hidden */
 };
 
 /* A prefix behind a leaf. */
-struct stay {
+struct attachment {
 	uint32_t leaf;
 	uint32_t port; /* the host's, if the next hop is that; or NONE */
 };
@@ -35,11 +36,12 @@ struct placement {
 	struct names leaf_names;
 	VEC(struct leaf) leaves;
 	struct place *places; /* by prefix */
-	VEC(struct stay) stays;
+	VEC(struct attachment) attachments;
 	VEC(struct move) moves;
 	size_t held, placed;
 };
 
+/* Places every prefix of a finished rib. `topology` may be NULL; both must outlive the result. */
 void placement_make(const struct rib *rib, const struct topology *topology,
 		    struct placement *placement);
 void placement_free(struct placement *placement);
@@ -51,10 +53,12 @@ uint32_t placement_node(const struct placement *placement, const char *name);
 /* The switch that the topology has the port's addresses behind, or NONE. */
 uint32_t port_leaf(const struct topology *topology, uint32_t port);
 
+/* The `i`th leaf that the prefix is behind. */
 static inline const struct leaf *place_leaf(const struct placement *placement, uint32_t prefix,
 					    size_t i)
 {
-	const struct stay *stay = &placement->stays.items[placement->places[prefix].first + i];
+	const struct attachment *attachment =
+		&placement->attachments.items[placement->places[prefix].first + i];
 
-	return &placement->leaves.items[stay->leaf];
+	return &placement->leaves.items[attachment->leaf];
 }

@@ -3,7 +3,7 @@
 
 #include "user/tools/bmp/fill.h"
 
-/* For two clocks that differ, and a report taken just before or after. */
+/* This margin allows for clocks that differ, and for a report taken just before or after. */
 #define SAME_TIME_MS 30000
 
 const char *peer_state_name(enum peer_state state)
@@ -13,12 +13,12 @@ const char *peer_state_name(enum peer_state state)
 	return names[state];
 }
 
-const char *story_peer_name(const struct story *story, const struct peer *peer)
+const char *bgp_report_peer_name(const struct bgp_report *report, const struct peer *peer)
 {
-	const struct topology *topology = story->placement->topology;
+	const struct topology *topology = report->placement->topology;
 	uint32_t port = topology ? topology_find_address(topology, &peer->address) : NONE;
 
-	return port == NONE ? peer_name(story->placement->rib, peer) :
+	return port == NONE ? peer_name(report->placement->rib, peer) :
 			      node_name(topology, topology->ports.items[port].node);
 }
 
@@ -35,146 +35,146 @@ static bool names_node(const struct link_event *event, const char *name)
 	return false;
 }
 
-static void keep_if_close(struct told_reset *told, struct beside beside)
+static void keep_if_close(struct reported_reset *entry, struct concurrent_finding concurrent)
 {
-	size_t at = told->beside_count;
+	size_t at = entry->concurrent_count;
 
-	for (; at && told->beside[at - 1].ends < beside.ends; at--)
-		if (at < BESIDE_MAX)
-			told->beside[at] = told->beside[at - 1];
-	if (at < BESIDE_MAX)
-		told->beside[at] = beside;
-	told->beside_count = MIN(told->beside_count + 1, BESIDE_MAX);
+	for (; at && entry->concurrent[at - 1].ends < concurrent.ends; at--)
+		if (at < CONCURRENT_MAX)
+			entry->concurrent[at] = entry->concurrent[at - 1];
+	if (at < CONCURRENT_MAX)
+		entry->concurrent[at] = concurrent;
+	entry->concurrent_count = MIN(entry->concurrent_count + 1, CONCURRENT_MAX);
 }
 
-/* Returns the work that it took. */
-static size_t find_beside(const struct story *story, struct told_reset *told)
+/* Returns how many comparisons it made. */
+static size_t find_concurrent(const struct bgp_report *report, struct reported_reset *entry)
 {
-	const struct reset *reset = told->reset;
-	uint64_t end_ms = reset->came_back ? reset->burst_end_ms : story->placement->rib->last_ms;
-	size_t tries = story->context->events.count;
+	const struct reset *reset = entry->reset;
+	uint64_t end_ms = reset->came_back ? reset->burst_end_ms : report->placement->rib->last_ms;
+	size_t tries = report->context->events.count;
 
-	vec_for_each(event, &story->context->events) {
+	vec_for_each(event, &report->context->events) {
 		if (event->from_ms > end_ms + SAME_TIME_MS ||
 		    event->to_ms + SAME_TIME_MS < reset->down_ms)
 			continue;
-		keep_if_close(told,
-			      (struct beside){ event, names_node(event, told->router) +
-							      names_node(event, told->peer) });
+		keep_if_close(entry, (struct concurrent_finding){
+					     event, names_node(event, entry->router) +
+							    names_node(event, entry->peer) });
 		tries += event->place_count;
 	}
 	return tries;
 }
 
-static bool is_drained(const struct story *story, const char *name)
+static bool is_drained(const struct bgp_report *report, const char *name)
 {
-	uint32_t node = placement_node(story->placement, name);
+	uint32_t node = placement_node(report->placement, name);
 
-	return node != NONE && story->placement->topology->nodes.items[node].drained;
+	return node != NONE && report->placement->topology->nodes.items[node].drained;
 }
 
-static const char *reset_message(struct story *story, const struct peer *peer,
-				 const struct told_reset *told)
+static const char *reset_message(struct bgp_report *report, const struct peer *peer,
+				 const struct reported_reset *entry)
 {
-	const struct reset *reset = told->reset;
+	const struct reset *reset = entry->reset;
 	uint64_t resent = reset_burst(reset)->announced;
 	const char *start =
-		arena_printf(&story->arena, "%s's session with %s", told->router, told->peer);
+		arena_printf(&report->arena, "%s's session with %s", entry->router, entry->peer);
 
 	if (!reset->came_back)
-		return arena_printf(&story->arena, "%s is down, and %s path%s with it: %s", start,
+		return arena_printf(&report->arena, "%s is down, and %s path%s with it: %s", start,
 				    format_count(reset->paths_lost).text, plural(reset->paths_lost),
 				    reset->reason);
 	if (peer->resets > 1)
-		return arena_printf(&story->arena,
+		return arena_printf(&report->arena,
 				    "%s was reset %s times; the last made it re-send %s route%s",
 				    start, format_count(peer->resets).text,
 				    format_count(resent).text, plural(resent));
-	return arena_printf(&story->arena, "%s was reset, and it re-sent %s route%s", start,
+	return arena_printf(&report->arena, "%s was reset, and it re-sent %s route%s", start,
 			    format_count(resent).text, plural(resent));
 }
 
-/* One finding for a session, however often it flapped. */
-static void add_session_finding(struct story *story, const struct peer *peer)
+/* A session gets one finding, however often it flapped. */
+static void add_session_finding(struct bgp_report *report, const struct peer *peer)
 {
-	const struct told_reset *told = &story->resets.items[peer->last_reset];
+	const struct reported_reset *entry = &report->resets.items[peer->last_reset];
 	struct finding finding = {
 		.level = LEVEL_WARN,
-		.kind = told->reset->came_back ? "session_reset" : "session_down",
-		.message = reset_message(story, peer, told),
+		.kind = entry->reset->came_back ? "session_reset" : "session_down",
+		.message = reset_message(report, peer, entry),
 		.next_step = "read both routers' logs; --report shows link findings of that time",
-		.node = told->router,
-		.since_ms = told->reset->down_ms,
-		.severity = 2 + !told->reset->came_back,
+		.node = entry->router,
+		.since_ms = entry->reset->down_ms,
+		.severity = 2 + !entry->reset->came_back,
 	};
 
-	if (told->beside_count && told->beside[0].ends)
+	if (entry->concurrent_count && entry->concurrent[0].ends)
 		finding.next_step =
-			arena_printf(&story->arena, "start with what the probes saw: %s",
-				     told->beside[0].event->message);
-	else if (story->context->events.count)
+			arena_printf(&report->arena, "start with what the probes saw: %s",
+				     entry->concurrent[0].event->message);
+	else if (report->context->events.count)
 		finding.next_step =
 			"read both routers' logs; no link finding of that time names either";
-	if (is_drained(story, told->router) || is_drained(story, told->peer)) {
+	if (is_drained(report, entry->router) || is_drained(report, entry->peer)) {
 		finding.level = LEVEL_INFO;
 		finding.next_step = "none here: it is drained";
 	}
-	vec_push(&story->findings, { finding, told->peer });
+	vec_push(&report->findings, { finding, entry->peer });
 }
 
-static void add_resets(struct story *story)
+static void add_resets(struct bgp_report *report)
 {
-	const struct rib *rib = story->placement->rib;
+	const struct rib *rib = report->placement->rib;
 	size_t tries = 0;
 
 	vec_for_each(reset, &rib->resets) {
 		const struct peer *peer = &rib->peers.items[reset->peer];
-		const char *name = story_peer_name(story, peer);
-		struct told_reset *told = vec_push(
-			&story->resets,
-			{ reset, router_label(&rib->routers.items[peer->router], &story->arena),
+		const char *name = bgp_report_peer_name(report, peer);
+		struct reported_reset *entry = vec_push(
+			&report->resets,
+			{ reset, router_label(&rib->routers.items[peer->router], &report->arena),
 			  name ? name :
-				 arena_strdup(&story->arena,
+				 arena_strdup(&report->arena,
 					      format_address(&peer->address).text) });
 
-		if (tries < BESIDE_MAX_TRIES)
-			tries += find_beside(story, told);
+		if (tries < CONCURRENT_MAX_TRIES)
+			tries += find_concurrent(report, entry);
 		else
-			story->unmatched++;
+			report->unmatched++;
 	}
 	vec_for_each(peer, &rib->peers)
 		if (peer->resets)
-			add_session_finding(story, peer);
+			add_session_finding(report, peer);
 }
 
-static void add_move(struct story *story, struct route_finding move)
+static void add_move(struct bgp_report *report, struct route_finding move)
 {
-	move.finding.level = is_drained(story, move.from) ? LEVEL_INFO : LEVEL_WARN;
+	move.finding.level = is_drained(report, move.from) ? LEVEL_INFO : LEVEL_WARN;
 	move.finding.kind = "address_moved";
 	move.finding.node = move.to;
 	move.finding.next_step =
 		"if that was not meant, check the host's cabling and its address; else update the topology";
-	vec_push(&story->findings, move);
+	vec_push(&report->findings, move);
 }
 
-static void add_seen_moves(struct story *story, bool *told)
+static void add_seen_moves(struct bgp_report *report, bool *reported)
 {
-	const struct placement *placement = story->placement;
+	const struct placement *placement = report->placement;
 
 	vec_for_each(move, &placement->moves) {
 		struct route_finding found = {
 			.prefix = arena_strdup(
-				&story->arena,
+				&report->arena,
 				format_prefix(&placement->rib->prefixes.items[move->prefix]).text),
 			.from = placement->leaves.items[move->from].name,
 			.to = placement->leaves.items[move->to].name,
 		};
 
 		found.finding.since_ms = move->time_ms;
-		found.finding.message = arena_printf(&story->arena, "%s moved from %s to %s",
+		found.finding.message = arena_printf(&report->arena, "%s moved from %s to %s",
 						     found.prefix, found.from, found.to);
-		add_move(story, found);
-		told[move->prefix] = true;
+		add_move(report, found);
+		reported[move->prefix] = true;
 	}
 }
 
@@ -209,9 +209,9 @@ static bool is_as_declared(const struct placement *placement, uint32_t prefix, u
 	return false;
 }
 
-static void add_misplaced(struct story *story, const bool *told)
+static void add_misplaced(struct bgp_report *report, const bool *reported)
 {
-	const struct placement *placement = story->placement;
+	const struct placement *placement = report->placement;
 	const struct topology *topology = placement->topology;
 
 	for (uint32_t id = 0; topology && id < topology->address_ports.count; id++) {
@@ -221,42 +221,45 @@ static void add_misplaced(struct story *story, const bool *told)
 
 		memcpy(&address, names_text(&topology->addresses, id), sizeof(address));
 		prefix = placement_find(placement, &address);
-		if (port == NONE || prefix == NONE || told[prefix] ||
+		if (port == NONE || prefix == NONE || reported[prefix] ||
 		    is_as_declared(placement, prefix, port, &address))
 			continue;
-		found.prefix = arena_strdup(
-			&story->arena, format_prefix(&placement->rib->prefixes.items[prefix]).text);
+		found.prefix =
+			arena_strdup(&report->arena,
+				     format_prefix(&placement->rib->prefixes.items[prefix]).text);
 		found.from = node_name(topology, port_leaf(topology, port));
 		found.to = place_leaf(placement, prefix, 0)->name;
-		found.finding.message = arena_printf(
-			&story->arena, "%s is routed to %s, and the topology has it behind %s (%s)",
-			format_address(&address).text, found.to, found.from,
-			port_name(topology, port));
-		add_move(story, found);
+		found.finding.message =
+			arena_printf(&report->arena,
+				     "%s is routed to %s, and the topology has it behind %s (%s)",
+				     format_address(&address).text, found.to, found.from,
+				     port_name(topology, port));
+		add_move(report, found);
 	}
 }
 
-void story_make(struct story *story)
+void bgp_report_make(struct bgp_report *report)
 {
-	AUTO_FREE bool *told = xcalloc(story->placement->rib->prefixes.count, sizeof(*told));
+	AUTO_FREE bool *reported =
+		xcalloc(report->placement->rib->prefixes.count, sizeof(*reported));
 
-	add_resets(story);
-	add_seen_moves(story, told);
-	add_misplaced(story, told);
-	vec_sort(&story->findings, finding_compare);
+	add_resets(report);
+	add_seen_moves(report, reported);
+	add_misplaced(report, reported);
+	vec_sort(&report->findings, finding_compare);
 }
 
-void story_free(struct story *story)
+void bgp_report_free(struct bgp_report *report)
 {
-	vec_free(&story->asked);
-	vec_free(&story->resets);
-	vec_free(&story->findings);
-	arena_free(&story->arena);
+	vec_free(&report->asked);
+	vec_free(&report->resets);
+	vec_free(&report->findings);
+	arena_free(&report->arena);
 }
 
-enum exit_status story_status(const struct story *story)
+enum exit_status bgp_report_status(const struct bgp_report *report)
 {
-	return story->findings.count && story->findings.items[0].finding.level < LEVEL_INFO ?
+	return report->findings.count && report->findings.items[0].finding.level < LEVEL_INFO ?
 		       EXIT_FINDINGS :
 		       EXIT_CLEAN;
 }

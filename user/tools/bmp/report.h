@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What `routes` has to say: resets beside link findings, and addresses on leaves. No I/O. */
+/* The BGP report: session resets with the link findings of their time, and moved addresses. */
 #pragma once
 
 #include "user/tools/bmp/context.h"
 #include "user/tools/bmp/place.h"
 
-#define BESIDE_MAX 5
-/* Of the reports' findings, so many are tried against resets in all. */
-#define BESIDE_MAX_TRIES 200000000
+#define CONCURRENT_MAX 5
+/* The most comparisons of link findings with resets that one report makes. */
+#define CONCURRENT_MAX_TRIES 200000000
 
-/* A link finding of a reset's time. */
-struct beside {
+/* A link finding from about the time of a reset. */
+struct concurrent_finding {
 	const struct link_event *event;
 	int ends; /* how many of the session's two routers it names */
 };
 
-struct told_reset {
+struct reported_reset {
 	const struct reset *reset;
 	const char *router, *peer;
-	struct beside beside[BESIDE_MAX]; /* the closest first */
-	size_t beside_count;
+	struct concurrent_finding concurrent[CONCURRENT_MAX]; /* the closest first */
+	size_t concurrent_count;
 };
 
 struct route_finding {
@@ -28,24 +28,26 @@ struct route_finding {
 	const char *prefix, *from, *to; /* of a move */
 };
 
-struct story {
+struct bgp_report {
 	const struct placement *placement;
 	const struct context *context;
 	VEC(union fp_addr) asked;
-	VEC(struct told_reset) resets;
+	VEC(struct reported_reset) resets;
 	VEC(struct route_finding) findings; /* worst first */
-	size_t unmatched;		    /* resets past BESIDE_MAX_TRIES */
+	size_t unmatched;		    /* resets past CONCURRENT_MAX_TRIES */
 	struct arena arena;
 };
 
-/* Set the first three members before. */
-void story_make(struct story *story);
-void story_free(struct story *story);
-enum exit_status story_status(const struct story *story);
+/* Finds the resets and moves. The caller sets `placement`, `context` and `asked` first. */
+void bgp_report_make(struct bgp_report *report);
+void bgp_report_free(struct bgp_report *report);
+enum exit_status bgp_report_status(const struct bgp_report *report);
 
-/* Its name by its own word or the topology's, or NULL. */
-const char *story_peer_name(const struct story *story, const struct peer *peer);
+/* The peer's name in the topology, or else the one that it gave itself, or NULL. */
+const char *bgp_report_peer_name(const struct bgp_report *report, const struct peer *peer);
 const char *peer_state_name(enum peer_state state);
 
-void story_write(const struct story *story, FILE *out);
-void story_print(const struct story *story, bool all);
+/* Writes the report as JSON. */
+void bgp_report_write(const struct bgp_report *report, FILE *out);
+/* Prints the report as tables, which are cut short unless `all` is set. */
+void bgp_report_print(const struct bgp_report *report, bool all);

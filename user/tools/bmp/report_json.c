@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The story for programs. */
+/* The BGP report as JSON. */
 #include "user/render/text/report.h"
 #include "user/tools/bmp/report.h"
 
-static void write_findings(const struct story *story, struct json *json)
+static void write_findings(const struct bgp_report *report, struct json *json)
 {
 	json_list(json, "findings");
-	vec_for_each(each, &story->findings) {
+	vec_for_each(each, &report->findings) {
 		json_object(json, NULL);
 		finding_write_fields(&each->finding, json);
 		json_text_if(json, "peer", each->peer);
@@ -40,15 +40,15 @@ static void write_churn(const struct churn *churn, struct json *json)
 	json_count(json, "withdrawn", churn->withdrawn);
 }
 
-static void write_peer(const struct story *story, const struct peer *peer, struct json *json)
+static void write_peer(const struct bgp_report *report, const struct peer *peer, struct json *json)
 {
 	CLEANUP(arena_free) struct arena arena = {};
 
 	json_object(json, NULL);
 	json_text(json, "router",
-		  router_label(&story->placement->rib->routers.items[peer->router], &arena));
+		  router_label(&report->placement->rib->routers.items[peer->router], &arena));
 	json_address(json, "address", peer->is_self ? &peer->id : &peer->address);
-	json_text_if(json, "name", story_peer_name(story, peer));
+	json_text_if(json, "name", bgp_report_peer_name(report, peer));
 	json_count(json, "as", peer->as);
 	json_address(json, "bgp_id", &peer->id);
 	if (peer->distinguisher)
@@ -71,9 +71,9 @@ static void write_peer(const struct story *story, const struct peer *peer, struc
 	json_object_end(json);
 }
 
-static void write_beside(const struct beside *beside, struct json *json)
+static void write_concurrent(const struct concurrent_finding *concurrent, struct json *json)
 {
-	const struct link_event *event = beside->event;
+	const struct link_event *event = concurrent->event;
 
 	json_object(json, NULL);
 	json_text(json, "level", event->level);
@@ -83,17 +83,18 @@ static void write_beside(const struct beside *beside, struct json *json)
 		json_texts(json, "link", event->link.ends, 2);
 	json_text_if(json, "node", event->node);
 	json_count(json, "since_ms", event->from_ms);
-	json_count(json, "routers_named", beside->ends);
+	json_count(json, "routers_named", concurrent->ends);
 	json_object_end(json);
 }
 
-static void write_reset(const struct rib *rib, const struct told_reset *told, struct json *json)
+static void write_reset(const struct rib *rib, const struct reported_reset *entry,
+			struct json *json)
 {
-	const struct reset *reset = told->reset;
+	const struct reset *reset = entry->reset;
 
 	json_object(json, NULL);
-	json_text(json, "router", told->router);
-	json_text(json, "peer", told->peer);
+	json_text(json, "router", entry->router);
+	json_text(json, "peer", entry->peer);
 	json_address(json, "address", &rib->peers.items[reset->peer].address);
 	json_text(json, "reason", reset->reason);
 	json_count(json, "down_ms", reset->down_ms);
@@ -106,13 +107,13 @@ static void write_reset(const struct rib *rib, const struct told_reset *told, st
 		json_object_end(json);
 	}
 	json_list(json, "link_findings");
-	for (size_t i = 0; i < told->beside_count; i++)
-		write_beside(&told->beside[i], json);
+	for (size_t i = 0; i < entry->concurrent_count; i++)
+		write_concurrent(&entry->concurrent[i], json);
 	json_list_end(json);
 	json_object_end(json);
 }
 
-/* As keys of an object that is open. `prefix` may be NONE. */
+/* Writes keys into an object that is already open. `prefix` may be NONE. */
 static void write_place(const struct placement *placement, uint32_t prefix, struct json *json)
 {
 	json_text(json, "prefix",
@@ -190,25 +191,25 @@ static void write_summary(const struct placement *placement, struct json *json)
 	json_object_end(json);
 }
 
-void story_write(const struct story *story, FILE *out)
+void bgp_report_write(const struct bgp_report *report, FILE *out)
 {
-	const struct placement *placement = story->placement;
+	const struct placement *placement = report->placement;
 	const struct rib *rib = placement->rib;
 	struct json json = json_begin(out);
 
-	write_findings(story, &json);
+	write_findings(report, &json);
 	write_summary(placement, &json);
 	write_routers(rib, &json);
 	json_list(&json, "peers");
 	vec_for_each(peer, &rib->peers)
-		write_peer(story, peer, &json);
+		write_peer(report, peer, &json);
 	json_list_end(&json);
 	json_list(&json, "resets");
-	vec_for_each(told, &story->resets)
-		write_reset(rib, told, &json);
+	vec_for_each(entry, &report->resets)
+		write_reset(rib, entry, &json);
 	json_list_end(&json);
 	json_list(&json, "located");
-	vec_for_each(address, &story->asked) {
+	vec_for_each(address, &report->asked) {
 		json_object(&json, NULL);
 		json_address(&json, "address", address);
 		write_place(placement, placement_find(placement, address), &json);
@@ -216,7 +217,7 @@ void story_write(const struct story *story, FILE *out)
 	}
 	json_list_end(&json);
 	json_list(&json, "incasts");
-	vec_for_each(incast, &story->context->incasts)
+	vec_for_each(incast, &report->context->incasts)
 		write_incast(placement, incast, &json);
 	json_list_end(&json);
 	write_leaves(placement, &json);

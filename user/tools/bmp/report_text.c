@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The story for people. */
+/* The BGP report as text. */
 #include "user/lib/output/table.h"
 #include "user/tools/bmp/report.h"
 
@@ -34,12 +34,12 @@ static void skip_cells(struct table *table, int count)
 		table_text(table, "");
 }
 
-static void print_findings(const struct story *story, size_t most)
+static void print_findings(const struct bgp_report *report, size_t most)
 {
 	struct section section = { TABLE("LEVEL", "KIND", "FINDING"), most };
 	struct table *table = &section.table;
 
-	vec_for_each(each, &story->findings) {
+	vec_for_each(each, &report->findings) {
 		if (!has_room(&section))
 			continue;
 		table_text(table, level_name(each->finding.level));
@@ -69,14 +69,15 @@ static int busiest_first(const void *first, const void *second)
 	return a->peer != b->peer ? COMPARE(a->peer, b->peer) : COMPARE(a->view, b->view);
 }
 
-static void add_peer_row(const struct story *story, const struct peer_row *row, struct table *table)
+static void add_peer_row(const struct bgp_report *report, const struct peer_row *row,
+			 struct table *table)
 {
 	const struct peer *peer = row->peer;
 	struct peer_table held =
 		row->view < VIEWS ? peer->tables[row->view] : (struct peer_table){};
-	const char *name = story_peer_name(story, peer);
+	const char *name = bgp_report_peer_name(report, peer);
 
-	table_text(table, router_label(&story->placement->rib->routers.items[peer->router],
+	table_text(table, router_label(&report->placement->rib->routers.items[peer->router],
 				       &table->arena));
 	if (peer->is_self)
 		table_text(table, "itself");
@@ -93,14 +94,14 @@ static void add_peer_row(const struct story *story, const struct peer_row *row, 
 	table_text(table, row->view < VIEWS ? view_name(row->view) : "-");
 }
 
-static void print_peers(const struct story *story, size_t most)
+static void print_peers(const struct bgp_report *report, size_t most)
 {
 	struct section section = { TABLE("ROUTER", "PEER", ">AS", "STATE", ">PATHS", ">UPDATES",
 					 ">ANNOUNCED", ">WITHDRAWN", "TABLE"),
 				   most };
 	AUTO_VEC(struct peer_row) rows = {};
 
-	vec_for_each(peer, &story->placement->rib->peers) {
+	vec_for_each(peer, &report->placement->rib->peers) {
 		size_t before = rows.count;
 
 		for (enum view view = 0; view < VIEWS; view++)
@@ -112,16 +113,16 @@ static void print_peers(const struct story *story, size_t most)
 	vec_sort(&rows, busiest_first);
 	vec_for_each(row, &rows)
 		if (has_room(&section))
-			add_peer_row(story, row, &section.table);
+			add_peer_row(report, row, &section.table);
 	print_section(&section);
 }
 
-static void add_reset_rows(const struct told_reset *told, struct table *table)
+static void add_reset_rows(const struct reported_reset *entry, struct table *table)
 {
-	const struct reset *reset = told->reset;
+	const struct reset *reset = entry->reset;
 
 	table_text(table, reset->down_ms ? format_time(reset->down_ms).text : "-");
-	table_printf(table, "%s - %s", told->router, told->peer);
+	table_printf(table, "%s - %s", entry->router, entry->peer);
 	table_text(table,
 		   reset->came_back ?
 			   format_duration((reset->up_ms - reset->down_ms) * FP_NS_PER_MS).text :
@@ -134,8 +135,8 @@ static void add_reset_rows(const struct told_reset *told, struct table *table)
 	else
 		table_text(table, "-");
 	table_text(table, reset->reason);
-	for (const struct beside *each = told->beside; each < told->beside + told->beside_count;
-	     each++) {
+	for (const struct concurrent_finding *each = entry->concurrent;
+	     each < entry->concurrent + entry->concurrent_count; each++) {
 		skip_cells(table, 5);
 		table_printf(table, "%s: %s",
 			     each->ends ? "at the same time" : "meanwhile, elsewhere",
@@ -143,15 +144,15 @@ static void add_reset_rows(const struct told_reset *told, struct table *table)
 	}
 }
 
-static void print_resets(const struct story *story, size_t most)
+static void print_resets(const struct bgp_report *report, size_t most)
 {
 	struct section section = {
 		TABLE("RESET AT", "SESSION", ">DOWN", ">PATHS LOST", ">RE-SENT", "WHY"), most
 	};
 
-	vec_for_each(told, &story->resets)
+	vec_for_each(entry, &report->resets)
 		if (has_room(&section))
-			add_reset_rows(told, &section.table);
+			add_reset_rows(entry, &section.table);
 	print_section(&section);
 }
 
@@ -200,34 +201,34 @@ static void add_place_cells(const struct placement *placement, const union fp_ad
 	table_text(table, place_text(placement, prefix, &table->arena));
 }
 
-static void print_located(const struct story *story)
+static void print_located(const struct bgp_report *report)
 {
 	struct section section = { TABLE("ADDRESS", "PREFIX", "LEAF"), SIZE_MAX };
 
-	vec_for_each(address, &story->asked)
+	vec_for_each(address, &report->asked)
 		if (has_room(&section))
-			add_place_cells(story->placement, address, &section.table);
+			add_place_cells(report->placement, address, &section.table);
 	print_section(&section);
 }
 
-static void print_incasts(const struct story *story, size_t most)
+static void print_incasts(const struct bgp_report *report, size_t most)
 {
 	struct section section = { TABLE("INCAST AT", "", ">RATE", "ADDRESS", "PREFIX", "LEAF"),
 				   most };
 	struct table *table = &section.table;
 
-	vec_for_each(incast, &story->context->incasts) {
+	vec_for_each(incast, &report->context->incasts) {
 		if (!has_room(&section))
 			continue;
 		table_text(table, format_time(incast->time_ms).text);
 		table_text(table, "to");
 		table_text(table, format_speed(incast->bps).text);
-		add_place_cells(story->placement, &incast->destination, table);
+		add_place_cells(report->placement, &incast->destination, table);
 		for (size_t i = 0; i < MIN(incast->source_count, most); i++) {
 			skip_cells(table, 1);
 			table_text(table, "from");
 			table_text(table, format_speed(incast->sources[i].bps).text);
-			add_place_cells(story->placement, &incast->sources[i].address, table);
+			add_place_cells(report->placement, &incast->sources[i].address, table);
 		}
 	}
 	print_section(&section);
@@ -255,15 +256,15 @@ static void print_summary(const struct placement *placement)
 		say("Note: %s", *note);
 }
 
-void story_print(const struct story *story, bool all)
+void bgp_report_print(const struct bgp_report *report, bool all)
 {
 	size_t most = all ? SIZE_MAX : ROWS_SHOWN;
 
-	print_findings(story, most);
-	print_resets(story, most);
-	print_peers(story, most);
-	print_leaves(story->placement, most);
-	print_located(story);
-	print_incasts(story, most);
-	print_summary(story->placement);
+	print_findings(report, most);
+	print_resets(report, most);
+	print_peers(report, most);
+	print_leaves(report->placement, most);
+	print_located(report);
+	print_incasts(report, most);
+	print_summary(report->placement);
 }

@@ -18,8 +18,8 @@
 
 void rib_free(struct rib *rib)
 {
-	struct names *keys[] = { &rib->router_keys,    &rib->peer_keys, &rib->prefix_keys,
-				 &rib->hop_keys,       &rib->home_keys, &rib->path_keys,
+	struct names *keys[] = { &rib->router_keys,    &rib->peer_keys,	      &rib->prefix_keys,
+				 &rib->hop_keys,       &rib->prefix_hop_keys, &rib->path_keys,
 				 &rib->named_addresses };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -29,7 +29,7 @@ void rib_free(struct rib *rib)
 	vec_free(&rib->resets);
 	vec_free(&rib->prefixes);
 	vec_free(&rib->hops);
-	vec_free(&rib->homes);
+	vec_free(&rib->prefix_hops);
 	vec_free(&rib->paths);
 	vec_free(&rib->address_names);
 	vec_free(&rib->notes);
@@ -77,12 +77,12 @@ void rib_name_address(struct rib *rib, const union fp_addr *address, const char 
 	const char **known;
 	uint32_t id;
 
-	/* Zero says nothing, and a link-local address is any router's. */
+	/* The zero address and link-local addresses identify no router. */
 	if (!name || addr_is_unspecified(address) || addr_is_link_local(address))
 		return;
 	id = intern(&rib->named_addresses, &rib->address_names, *address, name);
 	known = &rib->address_names.items[id];
-	/* One of the two may have its domain. */
+	/* The same name may come once with its domain and once without. */
 	if (*known && (strcspn(*known, ".") != strcspn(name, ".") ||
 		       strncmp(*known, name, strcspn(name, ".")) != 0))
 		*known = NULL;
@@ -98,7 +98,7 @@ const char *rib_address_name(const struct rib *rib, const union fp_addr *address
 static int over_limit(const char *what, uint64_t limit)
 {
 	return fail_input(
-		"the BMP data is over the limit of %s %s; give fewer routers' or less of it",
+		"the BMP data is over the limit of %s %s; monitor fewer routers, or a shorter time",
 		format_count(limit).text, what);
 }
 
@@ -125,17 +125,19 @@ int rib_connect(struct rib *rib, const union fp_addr *address, const char *name)
 	if (id == rib->routers.count)
 		vec_push(&rib->routers, { *address, name });
 	router = &rib->routers.items[id];
-	/* It will send its tables afresh. While another connection is open, that may be a VRF's. */
+	/* A router that reconnects resends its tables. A concurrent connection may be another
+	 * VRF's. */
 	router->epoch += !router->open_connections++;
 	if (++router->connections > RIB_MAX_PEERS || id >= RIB_MAX_PEERS)
 		return over_limit("routers or connections", RIB_MAX_PEERS);
 	return (int)id;
 }
 
-static void let_go(struct rib *rib, struct rib_path *path)
+static void release_path(struct rib *rib, struct rib_path *path)
 {
-	if (path->held && path->home != NONE && !--rib->homes.items[path->home].paths)
-		rib->homes.items[path->home].lost = rib->now;
+	if (path->held && path->prefix_hop != NONE &&
+	    !--rib->prefix_hops.items[path->prefix_hop].paths)
+		rib->prefix_hops.items[path->prefix_hop].lost = rib->now;
 	path->held = false;
 }
 
@@ -145,7 +147,7 @@ static void empty_tables(struct rib *rib, struct peer *peer)
 		while (table->first_path) {
 			struct rib_path *path = &rib->paths.items[table->first_path - 1];
 
-			let_go(rib, path);
+			release_path(rib, path);
 			path->listed = false;
 			table->first_path = path->next;
 		}
@@ -154,7 +156,7 @@ static void empty_tables(struct rib *rib, struct peer *peer)
 	peer->has_reported = false;
 }
 
-static void forget_if_void(struct rib *rib, struct peer *peer)
+static void forget_if_stale(struct rib *rib, struct peer *peer)
 {
 	if (peer->epoch == rib->routers.items[peer->router].epoch)
 		return;
@@ -175,7 +177,7 @@ int rib_find_peer(struct rib *rib, const struct peer *model)
 
 	if (id >= RIB_MAX_PEERS)
 		return over_limit("peers", RIB_MAX_PEERS);
-	forget_if_void(rib, peer);
+	forget_if_stale(rib, peer);
 	peer->as = model->as ? model->as : peer->as;
 	if (!addr_is_unspecified(&model->id))
 		peer->id = model->id;
@@ -217,7 +219,7 @@ int rib_peer_down(struct rib *rib, uint32_t id, const char *reason)
 	return 0;
 }
 
-/* NULL unless the peer is still sending what its last reset made it send. */
+/* Returns the burst of updates that follows the peer's last reset, or NULL once that is over. */
 static struct churn *burst_of(struct rib *rib, const struct peer *peer, enum view view)
 {
 	struct reset *reset = peer->resets ? &rib->resets.items[peer->last_reset] : NULL;
@@ -230,13 +232,13 @@ static struct churn *burst_of(struct rib *rib, const struct peer *peer, enum vie
 	return &reset->bursts[view];
 }
 
-static uint32_t enter_home(struct rib *rib, uint32_t prefix, const struct hop *hop)
+static uint32_t hold_prefix_hop(struct rib *rib, uint32_t prefix, const struct hop *hop)
 {
 	uint32_t key[] = { prefix, intern(&rib->hop_keys, &rib->hops, *hop, *hop) };
-	uint32_t id = intern(&rib->home_keys, &rib->homes, key, { key[0], key[1] });
+	uint32_t id = intern(&rib->prefix_hop_keys, &rib->prefix_hops, key, { key[0], key[1] });
 
-	if (!rib->homes.items[id].paths++)
-		rib->homes.items[id].gained = rib->now;
+	if (!rib->prefix_hops.items[id].paths++)
+		rib->prefix_hops.items[id].gained = rib->now;
 	return id;
 }
 
@@ -262,7 +264,7 @@ static void apply(struct rib *rib, enum view view, const struct hop *hop,
 {
 	struct peer_table *table = &rib->peers.items[hop->peer].tables[view];
 	bool is_sent = view == VIEW_OUT_PRE_POLICY || view == VIEW_OUT_POST_POLICY;
-	uint32_t prefix = NONE, home = NONE;
+	uint32_t prefix = NONE, prefix_hop = NONE;
 	struct rib_path *path;
 
 	if (route->has_prefix)
@@ -270,16 +272,16 @@ static void apply(struct rib *rib, enum view view, const struct hop *hop,
 	path = find_path(rib, hop->peer * VIEWS + view, prefix, route);
 	if (!path)
 		return;
-	/* Before letting go, so that a route that is only repeated keeps its age. */
+	/* The new path is counted before the old is released, so a repeated route keeps its age. */
 	if (!route->withdrawn && route->has_prefix && !is_sent)
-		home = enter_home(rib, prefix, hop);
+		prefix_hop = hold_prefix_hop(rib, prefix, hop);
 	table->paths -= path->held;
-	let_go(rib, path);
+	release_path(rib, path);
 	if (route->withdrawn)
 		return;
 	table->paths++;
 	path->held = true;
-	path->home = home;
+	path->prefix_hop = prefix_hop;
 	if (!TAKE(path->listed, true))
 		path->next = TAKE(table->first_path, path - rib->paths.items + 1);
 }
@@ -307,7 +309,7 @@ int rib_update(struct rib *rib, uint32_t id, enum view view, const struct bgp_up
 		if (peer->state == PEER_UNKNOWN && !route->withdrawn)
 			peer->state = PEER_UP;
 	}
-	if (MAX(MAX(rib->paths.count, rib->homes.count), rib->prefixes.count) > RIB_MAX_PATHS)
+	if (MAX(MAX(rib->paths.count, rib->prefix_hops.count), rib->prefixes.count) > RIB_MAX_PATHS)
 		return over_limit("paths", RIB_MAX_PATHS);
 	return 0;
 }
@@ -315,7 +317,7 @@ int rib_update(struct rib *rib, uint32_t id, enum view view, const struct bgp_up
 void rib_finish(struct rib *rib)
 {
 	vec_for_each(peer, &rib->peers)
-		forget_if_void(rib, peer);
+		forget_if_stale(rib, peer);
 	if (rib->note_count > NOTES_KEPT)
 		vec_push(&rib->notes,
 			 arena_printf(&rib->arena, "and %s more like these",

@@ -39,7 +39,7 @@ struct router {
 	const char *name;      /* or NULL */
 	const char *description;
 	uint32_t connections, open_connections;
-	uint32_t epoch; /* rises when all that it has said is void */
+	uint32_t epoch; /* rises when it reconnects, which makes its earlier tables stale */
 };
 
 struct churn {
@@ -84,27 +84,27 @@ struct reset {
 	struct churn bursts[VIEW_OUT_PRE_POLICY]; /* a router may show each route in both */
 };
 
-/* A next hop, as one peer gave it. No padding: it is a key. */
+/* A next hop, as one peer gave it. This is a hash key, so it has no padding. */
 struct hop {
 	union fp_addr address, originator;
 	uint32_t peer;
-	uint32_t far; /* the route has crossed more than one AS */
+	uint32_t crossed_as; /* the route has crossed more than one AS */
 };
 
 /* `order` tells apart events that the clock does not. */
-struct moment {
+struct event_time {
 	uint64_t order, ms;
 };
 
-/* That a prefix is, or was, behind a next hop. */
-struct home {
+/* A prefix that is, or was, behind a next hop. */
+struct prefix_hop {
 	uint32_t prefix, hop;
 	uint32_t paths;
-	struct moment gained, lost; /* the last time of each */
+	struct event_time gained, lost; /* the last time of each */
 };
 
 struct rib_path {
-	uint32_t home; /* NONE if it has no prefix, or is one that the router sends */
+	uint32_t prefix_hop; /* NONE if it has no prefix, or is one that the router sends */
 	uint32_t next;
 	bool held, listed;
 };
@@ -115,13 +115,13 @@ struct rib {
 	VEC(struct reset) resets;
 	VEC(struct prefix) prefixes;
 	VEC(struct hop) hops;
-	VEC(struct home) homes;
+	VEC(struct prefix_hop) prefix_hops;
 	VEC(struct rib_path) paths;
-	struct names router_keys, peer_keys, prefix_keys, hop_keys, home_keys, path_keys;
+	struct names router_keys, peer_keys, prefix_keys, hop_keys, prefix_hop_keys, path_keys;
 	/* The names that routers and peers gave themselves, by address or BGP id. */
 	struct names named_addresses;
 	VEC(const char *) address_names;
-	struct moment now;
+	struct event_time now;
 	uint64_t first_ms, last_ms;
 	uint64_t bytes, messages[BMP_TYPES], malformed, other_family;
 	VEC(const char *) notes;
@@ -133,14 +133,15 @@ struct rib {
 void rib_free(struct rib *rib);
 #define AUTO_RIB CLEANUP(rib_free)
 
-/* Input that was skipped or doubted. */
+/* Records that some input was skipped or is in doubt. */
 void rib_note(struct rib *rib, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Call before each message. `wall_ms` is 0 where the time is not known. */
 void rib_advance(struct rib *rib, uint64_t wall_ms);
-/* A name from the wire, as printable text; NULL if it is empty. */
+/* Returns a name from the wire as printable text, or NULL if it is empty. */
 const char *rib_text(struct rib *rib, struct cursor bytes);
+/* Records that the router of this name owns the address. */
 void rib_name_address(struct rib *rib, const union fp_addr *address, const char *name);
-/* NULL if nobody has claimed it, or several have. */
+/* Returns the name of the address's owner, or NULL if no router or several have claimed it. */
 const char *rib_address_name(const struct rib *rib, const union fp_addr *address);
 
 /* These find or create, and return an index or an error. */
@@ -150,13 +151,15 @@ int rib_find_peer(struct rib *rib, const struct peer *model);
 void rib_peer_up(struct rib *rib, uint32_t peer);
 /* `reason` is NULL if the session is merely no longer shown. */
 int rib_peer_down(struct rib *rib, uint32_t peer, const char *reason);
+/* Applies an UPDATE to one of the peer's tables. This fails only past a limit. */
 int rib_update(struct rib *rib, uint32_t peer, enum view view, const struct bgp_update *update);
-/* After the last message. */
+/* Call after the last message. */
 void rib_finish(struct rib *rib);
 
 const char *view_name(enum view view);
+/* The updates that followed the reset, in whichever table shows more of them. */
 const struct churn *reset_burst(const struct reset *reset);
-/* The name, or else the address. */
+/* The router's name, or else its address. */
 const char *router_label(const struct router *router, struct arena *arena);
-/* The name that it gave in its OPEN or its own BMP, or NULL. */
+/* The name that the peer gave in its OPEN or in its own BMP, or NULL. */
 const char *peer_name(const struct rib *rib, const struct peer *peer);

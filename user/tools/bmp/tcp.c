@@ -16,14 +16,14 @@ struct tcp_flow {
 	struct bmp_stream stream;
 	uint32_t first, next; /* sequence numbers */
 	bool started;	      /* `next` is known */
-	bool in_step;	      /* the stream knows where its messages begin */
+	bool synchronised;    /* the stream knows where its messages begin */
 	bool closing;
 	bool has_fin; /* perhaps beyond a hole */
 	uint64_t missing;
 	VEC(struct segment) waiting; /* the earliest last */
 };
 
-/* No padding: it is a key. */
+/* This is a hash key, so it has no padding. */
 struct flow_key {
 	union fp_addr source, destination;
 	uint64_t ports;
@@ -41,22 +41,22 @@ static void deliver(struct reassembly *self, struct tcp_flow *flow, struct segme
 
 	cursor_take(data, flow->next - segment.sequence);
 	flow->next += data->left;
-	if (!flow->in_step) {
+	if (!flow->synchronised) {
 		stream->offset += cursor_take(data, bmp_find_start(data->at, data->left)).left;
-		flow->in_step = data->left;
+		flow->synchronised = data->left;
 	}
-	/* Other protocols start with a 3 too. */
-	if (flow->in_step && !stream->messages && !stream->partial.count &&
+	/* Other protocols also start with BMP's version byte. */
+	if (flow->synchronised && !stream->messages && !stream->partial.count &&
 	    data->left > BMP_HEADER_LEN && bmp_find_start(data->at, data->left))
 		stream->damage = "it is not BMP";
 	if (!self->err)
 		self->err = bmp_feed(self->rib, stream, data->at, data->left, segment.wall_ms);
-	/* Whatever starts as something else is left alone. */
+	/* A connection that never carried a BMP message is ignored without a note. */
 	if (stream->damage && stream->messages) {
 		rib_note(self->rib, "from %s, %s; went on at the next message that could be found",
 			 format_address(&stream->address).text, stream->damage);
 		bmp_restart(self->rib, stream);
-		flow->in_step = false;
+		flow->synchronised = false;
 	}
 }
 
@@ -74,7 +74,7 @@ static void drain(struct reassembly *self, struct tcp_flow *flow, size_t most)
 			flow->stream.offset += gap;
 			flow->missing += gap;
 			flow->next = segment.sequence;
-			flow->in_step = false;
+			flow->synchronised = false;
 		}
 		deliver(self, flow, segment);
 		self->rib->buffered -= segment.data.left;
@@ -122,7 +122,7 @@ static void take_segment(struct reassembly *self, struct tcp_flow *flow, struct 
 	segment.sequence += !!(flags & TH_SYN);
 	if (flags & TH_SYN && (!flow->started || segment.sequence != flow->first)) {
 		end_flow(self, flow);
-		*flow = (struct tcp_flow){ { flow->stream.address }, .in_step = true };
+		*flow = (struct tcp_flow){ { flow->stream.address }, .synchronised = true };
 	}
 	if (!flow->started && (segment.data.left || flags & TH_SYN)) {
 		flow->first = flow->next = segment.sequence;
@@ -161,8 +161,10 @@ static bool find_tcp(struct reassembly *self, struct cursor *frame, struct flow_
 		return false;
 	ip = header_summarise(frame->at);
 	len = cursor_number(&(struct cursor){ frame->at + (ipv4 ? 2 : 4), 2 }, 2);
-	/* Segmentation offload may leave the length zero. */
-	len = !len ? frame->left : ipv4 ? len : len + ip.len;
+	if (!len) /* Segmentation offload may leave the length zero. */
+		len = frame->left;
+	else if (!ipv4)
+		len += ip.len;
 	self->snapped += len > frame->left && ip.next == IPPROTO_TCP;
 	frame->left = MIN(frame->left, len);
 	cursor_take(frame, ip.len);

@@ -5,7 +5,7 @@
 #include "user/tools/bmp/bmp.h"
 
 #define TCP_MAX_FLOWS 1000000
-/* Of one connection, while a missing segment may yet be resent. */
+/* Segments that one connection may hold back while a missing one could still be retransmitted. */
 #define TCP_MAX_WAITING 4096
 
 struct reassembly {
@@ -18,7 +18,7 @@ struct reassembly {
 	int err;
 };
 
-/* A frame_handler. */
+/* Takes one captured frame; this is a frame_handler. */
 void reassembly_frame(void *reassembly, const uint8_t *frame, uint32_t len, uint64_t wall_ns);
-/* Reads what was still waiting, and frees the rest. */
+/* Reads the segments that were still held back, and frees the reassembly. */
 void reassembly_end(struct reassembly *reassembly);

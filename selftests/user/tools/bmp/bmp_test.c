@@ -94,7 +94,7 @@ static void damage_leaves_the_counts_consistent(void **state)
 	for (int round = 0; round < 5000; round++) {
 		CLEANUP(placement_free) struct placement placement = {};
 		struct sample sample = make_sample();
-		uint64_t counted = 0, held = 0, homed = 0;
+		uint64_t counted = 0, held = 0, with_hop = 0;
 		AUTO_RIB struct rib rib = {};
 
 		for (int i = 0; i <= round % 4; i++)
@@ -106,12 +106,12 @@ static void damage_leaves_the_counts_consistent(void **state)
 				counted += peer->tables[view].paths;
 		vec_for_each(path, &rib.paths) {
 			held += path->held;
-			homed += path->held && path->home != NONE;
+			with_hop += path->held && path->prefix_hop != NONE;
 		}
-		vec_for_each(home, &rib.homes)
-			homed -= home->paths;
+		vec_for_each(prefix_hop, &rib.prefix_hops)
+			with_hop -= prefix_hop->paths;
 		assert_int_equal(counted, held);
-		assert_int_equal(homed, 0);
+		assert_int_equal(with_hop, 0);
 		assert_true(placement.placed <= placement.held && placement.held <= held);
 	}
 }
