@@ -9,6 +9,7 @@
  * The qdisc's rate is one token per interval, and its hrtimer releases the token on time.
  */
 #include "kern/env/env.h"
+#include "kern/probe/rate.h"
 #include "kern/probe/schedule.h"
 #include "kern/probe/send.h"
 #include "kern/probe/token.h"
@@ -63,6 +64,7 @@ FP_INLINE __u32 tick(struct __sk_buff *skb, const struct fp_config *config, stru
 	pacer->tick_ns = now_ns;
 	pacer->cpu = bpf_get_smp_processor_id();
 	burst_send(skb, schedule_due(config, pacer->tick), config->interval_ns);
+	rate_mark_if_due(config->interval_ns);
 	token_rest(pacer, config->interval_ns, now_ns, fp_now_ns());
 	fp_publish(&pacer->owner, FP_PACER_FREE);
 	return pacer->timed_id ? FP_TOKEN_LULL_LEN : FP_TOKEN_LEN;

@@ -44,6 +44,13 @@ struct fp_port_state {
 	__u64 results[FP_SEND_RESULTS];
 };
 
+/* A reading of the pacer's counters. */
+struct fp_rate_mark {
+	__u64 time_ns; /* 0: none has been taken since the last `attach` */
+	__u64 ticks;
+	__u64 probes;
+};
+
 struct fp_pacer {
 	__u64 token_serial; /* only the token with this serial lives on */
 	__u64 token_ns;
@@ -58,9 +65,24 @@ struct fp_pacer {
 	__u64 seeds;
 	__u64 early_tokens;
 	__u64 runaway_tokens;
+	struct fp_rate_mark rate_marks[2]; /* the older one first */
 	struct fp_port_state ports[FP_MAX_PORTS];
 	/* The probe being built. Two bytes of lead align its IPv6 header. */
 	__u8 frame[2 + sizeof(struct fp_eth) + FP_MAX_HEADER + FP_PROBE_LEAST_LEN +
 		   sizeof(struct fp_return_tlv)];
 };
-FP_ASSERT_SIZE(struct fp_pacer, 5480);
+FP_ASSERT_SIZE(struct fp_pacer, 5528);
+
+static inline __u64 fp_rate_mark_spacing_ns(__u64 interval_ns)
+{
+	return 5 * FP_NS_PER_S + 20 * interval_ns;
+}
+
+static inline __u64 fp_probes_sent(const struct fp_pacer *pacer)
+{
+	__u64 sum = 0;
+
+	for (__u32 port = 0; port < FP_MAX_PORTS; port++)
+		sum += pacer->ports[port].results[FP_SEND_OK];
+	return sum;
+}

@@ -5,7 +5,7 @@
 #include <linux/types.h>
 
 /* Raise this with any change to a map other than fp_manifest, whose layout is frozen. */
-#define FP_LAYOUT_VERSION 1
+#define FP_LAYOUT_VERSION 2
 
 #define FP_MAX_PORTS 64
 #define FP_NAME_LEN 256

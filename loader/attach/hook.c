@@ -14,6 +14,13 @@ const char *hook_mode_name(enum fp_hook_mode mode)
 	return mode < ARRAY_SIZE(names) ? names[mode] : "unknown";
 }
 
+const char *hook_state_name(enum hook_state state)
+{
+	static const char *const names[] = { "missing", "exclusive", "shared", "unknown" };
+
+	return names[state];
+}
+
 struct fp_hook *hook_find(const struct instance *instance, uint32_t ifindex)
 {
 	struct fp_manifest *manifest = instance->maps.manifest;

@@ -38,6 +38,7 @@ enum hook_state {
 	HOOK_UNKNOWN, /* we may not look */
 };
 
+const char *hook_state_name(enum hook_state state);
 enum hook_state hook_state(const struct instance *instance, const struct fp_hook *hook);
 /* The manifest's entry for an interface, or for 0 a free one; NULL if there is none. */
 struct fp_hook *hook_find(const struct instance *instance, uint32_t ifindex);

@@ -192,6 +192,7 @@ void configure(struct instance *instance, const struct request *request)
 	config->wall_offset_ns = instance_wall_offset_ns(instance);
 	if (!config->attached_ns)
 		config->attached_ns = instance_now_ns(instance);
+	memset(instance->maps.pacer->rate_marks, 0, sizeof(instance->maps.pacer->rate_marks));
 	write_sizes(config, settings);
 	place_ports(config, request, index_of);
 	write_ports(&instance->maps, request, index_of);

@@ -9,9 +9,10 @@
 #include "user/cli/own_plan.h"
 #include "user/cli/shared.h"
 #include "user/collect/nic.h"
+#include "user/collect/status.h"
 #include "user/fabric/import/import.h"
 #include "user/fabric/plan/planner.h"
-#include "user/model/snapshot.h"
+#include "user/render/json/status.h"
 #include "user/render/text/status.h"
 #include "user/tools/attach/peer.h"
 #include "user/tools/attach/request.h"
@@ -147,9 +148,10 @@ static int add_span(struct request *request, const struct topology *topology, co
 static void take_first_reading(const struct instance *instance)
 {
 	CLEANUP(arena_free) struct arena arena = {};
-	AUTO_FREE nics_t nics = {};
+	nics_t nics = {};
 
 	nics_collect(instance, 0, &arena, &nics);
+	vec_free(&nics);
 }
 
 static int add_devices(struct request *request)
@@ -168,22 +170,21 @@ static int add_devices(struct request *request)
 	return 0;
 }
 
-/* What works, but not as the user may expect. */
-static void warn(const struct instance *instance)
+/* Mentions what works, but not as the user may expect. */
+static void warn(const struct status *status)
 {
-	const struct fp_config *config = instance->maps.config;
+	const struct pacer_status *pacer = &status->pacer;
 
-	if (args.timeout_ns && config->pacer_ifindex &&
-	    DIV_ROUND_UP(args.timeout_ns, config->interval_ns) != config->timeout_ticks)
+	if (args.timeout_ns && pacer->interface &&
+	    DIV_ROUND_UP(args.timeout_ns, pacer->interval_ns) !=
+		    pacer->timeout_ns / pacer->interval_ns)
 		notice("the timeout is %s: it is held to between 2 and %d intervals",
-		       format_duration(config->timeout_ticks * config->interval_ns).text,
-		       FP_MAX_TIMEOUT_TICKS);
-	for (const struct fp_port *port = config->ports; port < config->ports + FP_MAX_PORTS;
-	     port++) {
-		if (port->ifindex && !port->metering.speed_bps)
+		       format_duration(pacer->timeout_ns).text, FP_MAX_TIMEOUT_TICKS);
+	vec_for_each(port, &status->ports) {
+		if (!port->speed_bps)
 			notice("%s does not tell its speed, so incasts on it are not detected; give --speed",
 			       port->name);
-		if (port->ifindex && !port->has_gateway && port_path_count(instance, port))
+		if (!port->has_gateway && port->paths)
 			notice("no router answered on %s, so it sends no probes; mend the link or give it a gateway_mac, and attach again",
 			       port->name);
 	}
@@ -192,6 +193,7 @@ static void warn(const struct instance *instance)
 static int start(const struct invocation *call, struct request *request)
 {
 	AUTO_INSTANCE struct instance *instance = NULL;
+	AUTO_STATUS struct status status = {};
 	int err = add_devices(request);
 
 	if (!err)
@@ -204,15 +206,20 @@ static int start(const struct invocation *call, struct request *request)
 		notice("attached, but a `detach` that was waiting has since had its turn");
 		return 0;
 	}
+	if (!err)
+		err = status_collect(instance, &status);
 	if (err)
 		return err;
-	warn(instance);
 	take_first_reading(instance);
 	if (call->json)
-		err = status_write(instance);
+		status_diagnose(instance, &status);
+	instance_close(&instance);
+	warn(&status);
+	if (call->json)
+		status_write(&status);
 	else
-		status_print_attached(instance);
-	return MIN(err, 0);
+		status_print_summary(&status);
+	return 0;
 }
 
 static int run(const struct invocation *call)

@@ -4,6 +4,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/infiniband.h"
 #include "user/collect/snapshot.h"
+#include "user/collect/status.h"
 #include "user/lib/file.h"
 
 static const char *output = "-";
@@ -13,17 +14,16 @@ static int run(const struct invocation *call)
 	CLEANUP(new_file_discard) struct new_file file = {};
 	AUTO_INSTANCE struct instance *instance = NULL;
 	AUTO_SNAPSHOT struct snapshot snapshot = {};
+	AUTO_STATUS struct status status = {};
 	struct exposition exposition;
-	struct fp_counters counters;
 	int err = ib_request.choice == IB_ONLY ? 0 : instance_open(call->pin_root, &instance);
 
 	if (!err && instance)
 		err = snapshot_collect(instance, &(struct period){}, &snapshot);
 	if (!err && instance)
-		err = instance_counters(instance, &counters);
+		err = status_collect(instance, &status);
 	/* Neither a subnet manager nor a slow reader of our output must keep `attach` waiting. */
-	if (!err && instance)
-		instance_unlock(instance);
+	instance_close(&instance);
 	if (!err)
 		err = snapshot_add_infiniband(&ib_request, &snapshot, NULL);
 	if (!err)
@@ -31,8 +31,8 @@ static int run(const struct invocation *call)
 	if (err)
 		return err;
 	exposition_begin(&exposition, file.stream, call->json);
-	if (instance)
-		metrics_of_node(instance, &snapshot, &counters, &exposition);
+	if (status.node)
+		metrics_of_node(&status, &snapshot, &exposition);
 	else
 		metrics_of_infiniband(&snapshot, &exposition);
 	exposition_end(&exposition);

@@ -18,7 +18,9 @@ static struct {
 
 static void write_json(const struct replay *replay)
 {
+	CLEANUP(arena_free) struct arena arena = {};
 	struct json json = json_begin(stdout);
+	agents_t agents = {};
 
 	json_count(&json, "frames", replay->frames);
 	json_count(&json, "first_ms", replay->first_ns / FP_NS_PER_MS);
@@ -27,7 +29,9 @@ static void write_json(const struct replay *replay)
 	json_texts(&json, "findings", NULL, 0);
 	incasts_write(&replay->incasts, &json);
 	sights_write(&replay->sights, &json);
-	agents_write(replay->engines[0].instance, &json);
+	agents_collect(replay->engines[0].instance, &arena, &agents);
+	agents_write(&agents, &json);
+	vec_free(&agents);
 	flows_write(&replay->traffic, &json);
 	counters_write(&replay->traffic.counters, &json);
 	json_end(&json);

@@ -1,16 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/render/text/status.h"
+#include "user/collect/status.h"
 
 #include "user/cli/commands.h"
+#include "user/render/json/status.h"
+#include "user/render/text/status.h"
 
 static int run(const struct invocation *call)
 {
 	AUTO_INSTANCE struct instance *instance = NULL;
+	AUTO_STATUS struct status status = {};
 	int err = instance_open(call->pin_root, &instance);
 
+	if (!err)
+		err = status_collect(instance, &status);
 	if (err)
 		return err;
-	return call->json ? status_write(instance) : status_print(instance);
+	status_diagnose(instance, &status);
+	instance_close(&instance);
+	if (call->json)
+		status_write(&status);
+	else
+		status_print(&status);
+	return status.diagnosis.stalls.count ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 const struct command status_command = {

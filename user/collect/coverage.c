@@ -170,26 +170,39 @@ void sights_print(const struct sights *sights)
 			say("%s.", sight_text(sights, witness, &arena));
 }
 
-void agents_write(const struct instance *instance, struct json *json)
+void agents_collect(const struct instance *instance, struct arena *arena, agents_t *agents)
 {
-	CLEANUP(arena_free) struct arena arena = {};
+	for_each_agent(stored, &instance->maps) {
+		struct agent agent = {
+			.witness = stored->key.kind == FP_AGENT_MIRROR ? WITNESS_MIRROR :
+									 WITNESS_SFLOW,
+			.address = stored->key.addr,
+			.number = stored->key.number,
+			.node = agent_node_name(&instance->maps, &stored->key.addr, arena),
+			.last_ms = (stored->last_ns + instance_wall_offset_ns(instance)) /
+				   FP_NS_PER_MS,
+			.samples = stored->samples,
+			.sight = sight_of(&instance->maps, stored),
+		};
 
+		agent.sight.senders = 0;
+		vec_push(agents, agent);
+	}
+}
+
+void agents_write(const agents_t *agents, struct json *json)
+{
 	json_list(json, "agents");
-	for_each_agent(agent, &instance->maps) {
-		struct sight sight = sight_of(&instance->maps, agent);
-		bool mirror = agent->key.kind == FP_AGENT_MIRROR;
-
-		sight.senders = 0;
+	vec_for_each(agent, agents) {
 		json_object(json, NULL);
-		json_text(json, "kind", witness_name(mirror ? WITNESS_MIRROR : WITNESS_SFLOW));
-		json_address(json, "agent", &agent->key.addr);
-		json_count(json, mirror ? "session" : "sub_agent", agent->key.number);
-		json_text_if(json, "node",
-			     agent_node_name(&instance->maps, &agent->key.addr, &arena));
-		json_count(json, "last_ms",
-			   (agent->last_ns + instance_wall_offset_ns(instance)) / FP_NS_PER_MS);
+		json_text(json, "kind", witness_name(agent->witness));
+		json_address(json, "agent", &agent->address);
+		json_count(json, agent->witness == WITNESS_MIRROR ? "session" : "sub_agent",
+			   agent->number);
+		json_text_if(json, "node", agent->node);
+		json_count(json, "last_ms", agent->last_ms);
 		json_count_if(json, "samples", agent->samples);
-		sight_write(&sight, json);
+		sight_write(&agent->sight, json);
 		json_object_end(json);
 	}
 	json_list_end(json);

@@ -27,5 +27,20 @@ int sights_read(const struct doc *doc, struct sights *sights);
 const char *sight_text(const struct sights *sights, enum incast_witness witness,
 		       struct arena *arena);
 void sights_print(const struct sights *sights);
-/* Each agent and mirror session that has been heard, as the list "agents". */
-void agents_write(const struct instance *instance, struct json *json);
+
+/* An sFlow agent or a mirror session that has been heard. */
+struct agent {
+	enum incast_witness witness;
+	union fp_addr address;
+	uint32_t number;  /* of the sub-agent or session */
+	const char *node; /* or NULL */
+	uint64_t last_ms;
+	uint64_t samples;
+	struct sight sight;
+};
+
+typedef VEC(struct agent) agents_t;
+
+void agents_collect(const struct instance *instance, struct arena *arena, agents_t *agents);
+/* As the list "agents" of an object that is open. */
+void agents_write(const agents_t *agents, struct json *json);

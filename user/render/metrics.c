@@ -3,7 +3,6 @@
 
 #include "user/collect/traffic.h"
 #include "user/model/metric_names.h"
-#include "user/render/text/status.h"
 #include <string.h>
 
 struct labelled_path {
@@ -57,7 +56,7 @@ static void add_paths(const struct snapshot *snapshot, struct exposition *out)
 		}
 }
 
-static void add_ports(const struct instance *instance, const struct snapshot *snapshot,
+static void add_ports(const struct status *status, const struct snapshot *snapshot,
 		      struct exposition *out)
 {
 	CLEANUP(arena_free) struct arena arena = {};
@@ -75,19 +74,38 @@ static void add_ports(const struct instance *instance, const struct snapshot *sn
 				      port->neighbour.chassis);
 	metric_family(out, "fabprobe_port_unsent_total",
 		      "Probes that could not be sent, by reason.");
-	for (size_t i = 0; i < FP_MAX_PORTS; i++)
-		for (int result = FP_SEND_OK + 1; result < FP_SEND_RESULTS; result++)
-			if (instance->maps.pacer->ports[i].results[result])
-				metric_sample(out, instance->maps.pacer->ports[i].results[result],
-					      "port",
-					      arena_printf(&arena, "%s:%s", snapshot->node,
-							   instance->maps.config->ports[i].name),
-					      "reason", send_result_name(result));
+	vec_for_each(port, &status->ports)
+		for (enum fp_send_result result = FP_SEND_OK + 1; result < FP_SEND_RESULTS;
+		     result++)
+			if (port->results[result])
+				metric_sample(
+					out, port->results[result], "port",
+					arena_printf(&arena, "%s:%s", snapshot->node, port->name),
+					"reason", send_result_name(result));
 	metric_family(out, METRIC_STALL,
 		      "Probing is not working, for a reason on the node itself.");
 	vec_for_each(stall, &snapshot->stalls)
 		metric_sample(out, 1, "port", stall->port, "message", stall->message, "cure",
 			      stall->cure);
+}
+
+static void add_pacer(const struct pacer_status *pacer, struct exposition *out)
+{
+	metric_single(out, "fabprobe_pacer_ticks_total", pacer->ticks,
+		      "Probing intervals that ran.");
+	if (!pacer->interface)
+		return;
+	metric_family(out, "fabprobe_pacer_ticks_per_second",
+		      "The pacer's tick rate, as planned and as achieved in the last few seconds.");
+	metric_sample(out, FP_NS_PER_S / (double)pacer->interval_ns, "rate", "planned");
+	if (pacer->achieved.window_ns)
+		metric_sample(out, pacer->achieved.ticks_per_second, "rate", "achieved");
+	metric_family(
+		out, "fabprobe_pacer_probes_per_second",
+		"The rate of probes sent, as planned and as achieved in the last few seconds.");
+	metric_sample(out, pacer->planned_probes_per_second, "rate", "planned");
+	if (pacer->achieved.window_ns)
+		metric_sample(out, pacer->achieved.probes_per_second, "rate", "achieved");
 }
 
 static void add_traffic(const struct fp_counters *counters, struct exposition *out)
@@ -164,22 +182,20 @@ void metrics_of_infiniband(const struct snapshot *snapshot, struct exposition *o
 	ib_ports_expose(&snapshot->ib_ports, out);
 }
 
-void metrics_of_node(const struct instance *instance, const struct snapshot *snapshot,
-		     const struct fp_counters *counters, struct exposition *out)
+void metrics_of_node(const struct status *status, const struct snapshot *snapshot,
+		     struct exposition *out)
 {
 	add_identity(snapshot, out);
 	metric_family(out, "fabprobe_build_info", "The release that wrote these metrics.");
 	metric_sample(out, 1, "version", FABPROBE_VERSION);
-	metric_single(out, METRIC_ATTACHED, (double)attached_ms(instance) / 1e3,
+	metric_single(out, METRIC_ATTACHED, (double)status->attached_ms / 1e3,
 		      "When the counters started.");
-	metric_single(out, "fabprobe_pacer_ticks_total", instance->maps.pacer->tick,
-		      "Probing intervals that ran.");
-	metric_single(out, "fabprobe_incasts_total", instance->maps.feed->incasts,
-		      "Incasts detected.");
-	add_traffic(counters, out);
+	add_pacer(&status->pacer, out);
+	metric_single(out, "fabprobe_incasts_total", status->incasts, "Incasts detected.");
+	add_traffic(&status->counters, out);
 	add_sights(&snapshot->sights, out);
 	nics_expose(&snapshot->nics, out);
-	add_ports(instance, snapshot, out);
+	add_ports(status, snapshot, out);
 	add_paths(snapshot, out);
 	ib_ports_expose(&snapshot->ib_ports, out);
 }

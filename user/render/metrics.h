@@ -4,10 +4,11 @@
 
 #include "user/analysis/report.h"
 #include "user/lib/output/exposition.h"
+#include "user/model/status.h"
 
-/* The snapshot is the instance's, up to now. */
-void metrics_of_node(const struct instance *instance, const struct snapshot *snapshot,
-		     const struct fp_counters *counters, struct exposition *out);
+/* The status and the snapshot are of one instance, and the snapshot ends now. */
+void metrics_of_node(const struct status *status, const struct snapshot *snapshot,
+		     struct exposition *out);
 /* Of a node that has nothing attached. */
 void metrics_of_infiniband(const struct snapshot *snapshot, struct exposition *out);
 void metrics_of_report(const struct report *report, struct exposition *out);
