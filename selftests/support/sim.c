@@ -149,7 +149,7 @@ uint32_t sim_part_named(const struct sim *sim, const struct finding *finding)
 {
 	if (finding->link.ends[0])
 		return link_named(sim, &finding->link);
-	if (strncmp(finding->kind, "switch_", strlen("switch_")) != 0)
+	if (finding_kinds[finding->kind].subject != SUBJECT_SWITCH)
 		return NONE;
 	return sim_node_part(sim, topology_find_node(sim->topology, finding->node));
 }

@@ -109,13 +109,13 @@ static void explain(const struct fleet *fleet, const congested_t *all, struct fi
 			finding->message);
 		return;
 	}
-	finding->kind = "link_congested";
+	finding->kind = KIND_link_congested;
+	finding->action = finding_kinds[KIND_link_congested].action;
 	finding->level = MAX(finding->level, LEVEL_WARN);
 	finding->harm = 0;
 	finding->message =
 		arena_printf(arena, "%s, but only while it is congested", finding->message);
-	finding->next_step =
-		"leave the link alone; look at the senders of the incast or collision there";
+	finding->next_step = finding_kinds[KIND_link_congested].next_step;
 }
 
 void congestion_explain(const struct fleet *fleet, struct report *report)
@@ -126,6 +126,6 @@ void congestion_explain(const struct fleet *fleet, struct report *report)
 		if (link_at(fleet, incast) != NONE)
 			add_probes(fleet, vec_push(&all, { link_at(fleet, incast), incast }));
 	vec_for_each(finding, &report->findings)
-		if (all.count && !strcmp(finding->kind, "link_lossy"))
+		if (all.count && finding->kind == KIND_link_lossy)
 			explain(fleet, &all, finding, &report->arena);
 }

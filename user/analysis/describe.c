@@ -71,6 +71,7 @@ static void describe_part(const struct fleet *fleet, const struct cause *cause,
 
 	finding->kind = wording.kind;
 	finding->next_step = wording.next_step;
+	finding->action = wording.action;
 	finding->message = arena_printf(arena, "%s %s", part_text(fleet, cause->part, arena),
 					symptom_text(fleet, cause, down, arena));
 	if (kind == PART_LINK)
@@ -97,26 +98,20 @@ static void describe_several(const struct fleet *fleet, const struct cause *caus
 
 	if (cause->shape == CAUSE_AMBIGUOUS) {
 		finding->ambiguous = true;
-		finding->kind = cause->symptom == SYMPTOM_NEVER ? "never_answered" : "ambiguous";
+		finding->kind =
+			cause->symptom == SYMPTOM_NEVER ? KIND_never_answered : KIND_ambiguous;
 		finding->message =
 			arena_printf(arena, "%s %s; the probes cannot tell which", links, symptom);
-		finding->next_step =
-			cause->symptom == SYMPTOM_NEVER ?
-				wording_of(PART_LINK, SYMPTOM_NEVER)->next_step :
-				"add the snapshots of other nodes, or read these links' error counters";
 	} else if (cause->shape == CAUSE_NIC) {
-		finding->kind = "nic_failing";
+		finding->kind = KIND_nic_failing;
 		finding->message =
 			arena_printf(arena, "a NIC of %s %s, on all %zu of its ports: %s",
 				     finding->node, symptom, finding->link_count, links);
-		finding->next_step = "drain the node; reseat the NIC's optic, then the NIC";
 	} else {
-		finding->kind = "links_failing_together";
+		finding->kind = KIND_links_failing_together;
 		finding->message = arena_printf(
 			arena, "%zu links of %s began to fail together, and the group %s: %s",
 			finding->link_count, finding->node, symptom, links);
-		finding->next_step =
-			"drain them; reseat the optic, breakout cable or line card that they share";
 	}
 }
 
@@ -127,6 +122,7 @@ static void describe_gaps(const struct fleet *fleet, const struct cause *cause,
 
 	finding->kind = wording.kind;
 	finding->next_step = wording.next_step;
+	finding->action = wording.action;
 	finding->unlocated = true;
 	finding->message = arena_printf(arena, "something on the ways between %s and %zu others %s",
 					finding->node, cause->parts.count,
@@ -138,7 +134,7 @@ static void describe_paths(const struct cause *cause, struct finding *finding, s
 	bool never = cause->symptom == SYMPTOM_NEVER;
 
 	finding->level = cause->unsettled ? LEVEL_INFO : LEVEL_WARN;
-	finding->kind = never ? "never_answered" : "path_down";
+	finding->kind = never ? KIND_never_answered : KIND_path_down;
 	finding->message = arena_printf(
 		arena,
 		"probes that turn round at %s %s on %u path%s, though others cross the same links",

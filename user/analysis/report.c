@@ -11,8 +11,6 @@
 #include "user/analysis/locate/locate.h"
 #include "user/analysis/wiring.h"
 
-#define WHERE_LINKS 8
-
 struct maker {
 	const struct fleet *fleet;
 	const struct report_options *options;
@@ -20,52 +18,9 @@ struct maker {
 	bool *faulty; /* by part */
 };
 
-const char *level_name(enum level level)
-{
-	static const char *const names[] = { "fail", "warn", "info" };
-
-	return names[level];
-}
-
 enum exit_status report_status(const struct report *report)
 {
-	return report->findings.count && report->findings.items[0].level < LEVEL_INFO ?
-		       EXIT_FINDINGS :
-		       EXIT_CLEAN;
-}
-
-/* Which end comes first can depend on who has reported. */
-static const char *link_key(const struct link_name *link, struct arena *arena)
-{
-	bool swap = strcmp(link->ends[0], link->ends[1]) > 0;
-
-	return arena_printf(arena, "%s - %s", link->ends[swap], link->ends[!swap]);
-}
-
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-const char *finding_where(const struct finding *finding, struct arena *arena)
-{
-	const char *text = finding->port ? finding->port : finding->node;
-	AUTO_VEC(const char *) links = {};
-
-	if (finding->link.ends[0])
-		return link_key(&finding->link, arena);
-	if (finding->beyond)
-		return link_key(&(struct link_name){ { finding->node, finding->beyond } }, arena);
-	for (size_t i = 0; i < finding->link_count; i++)
-		vec_push(&links, link_key(&finding->links[i], arena));
-	vec_sort(&links, by_text);
-	for (size_t i = 0; i < MIN(links.count, WHERE_LINKS); i++)
-		text = arena_printf(arena, "%s%s%s", text ? text : "",
-				    i	 ? ", " :
-				    text ? ": " :
-					   "",
-				    links.items[i]);
-	return text ? text : "";
+	return findings_status(&report->findings);
 }
 
 void report_free(struct report *report)
@@ -152,8 +107,10 @@ static void list_group(const struct maker *maker, struct finding *finding)
 		       links.items, links.count * sizeof(*links.items));
 	finding->link_count = links.count;
 	finding->ambiguous = true;
-	if (!strncmp(finding->kind, "path_", strlen("path_")))
-		finding->kind = "ambiguous";
+	if (!finding->next_step)
+		finding->next_step = finding_kinds[finding->kind].next_step;
+	if (finding_kinds[finding->kind].subject == SUBJECT_PATH)
+		finding->kind = KIND_ambiguous;
 }
 
 static void add_finding(struct maker *maker, struct finding finding)
@@ -168,9 +125,10 @@ static void add_finding(struct maker *maker, struct finding finding)
 		excuse = "it is not this host's own link";
 	if (excuse) {
 		finding.level = LEVEL_INFO;
+		finding.action = ACTION_NONE;
 		finding.next_step = arena_printf(&maker->report->arena, "none here: %s", excuse);
 	}
-	vec_push(&maker->report->findings, finding);
+	findings_add(&maker->report->findings, finding);
 }
 
 static void add_causes(struct maker *maker, const causes_t *causes)
@@ -204,7 +162,7 @@ static void add_own_trouble(struct maker *maker)
 										entry->stall.port) ?
 							     LEVEL_INFO :
 							     LEVEL_FAIL,
-					    .kind = "probing_stalled",
+					    .kind = KIND_probing_stalled,
 					    .node = names_text(
 						    &fleet->node_names,
 						    fleet->reporters.items[entry->reporter].node),
@@ -240,7 +198,7 @@ static void add_congestion(struct maker *maker)
 
 static void add_wiring(struct maker *maker, const struct fleet *whole)
 {
-	AUTO_FREE findings_t findings = {};
+	AUTO_FINDINGS findings_t findings = {};
 
 	wiring_findings(whole, maker->options->topology, &maker->report->arena, &findings);
 	vec_for_each(finding, &findings)
@@ -252,7 +210,7 @@ static void add_wiring(struct maker *maker, const struct fleet *whole)
 
 static void add_infiniband(struct maker *maker)
 {
-	AUTO_FREE findings_t findings = {};
+	AUTO_FINDINGS findings_t findings = {};
 
 	ib_fleet_findings(maker->fleet, &maker->report->ib_fabrics, &maker->report->arena,
 			  &findings);
@@ -273,7 +231,7 @@ static void check_heard(struct maker *maker, const char *name)
 		maker,
 		(struct finding){
 			.level = LEVEL_WARN,
-			.kind = "node_silent",
+			.kind = KIND_node_silent,
 			.node = name,
 			.message = reporter == NONE ?
 					   arena_printf(arena, "%s sent no snapshot", name) :
@@ -283,8 +241,6 @@ static void check_heard(struct maker *maker, const char *name)
 						   format_time(
 							   fleet->reporters.items[reporter].time_ms)
 							   .text),
-			.next_step =
-				"check that it is up, that its clock is right, and `fabprobe status` on it",
 		});
 }
 
@@ -350,16 +306,6 @@ static void count_totals(const struct fleet *fleet, struct report *report)
 	report->note_count = fleet->notes.count;
 }
 
-int finding_compare(const void *first, const void *second)
-{
-	const struct finding *a = first, *b = second;
-
-	if (a->level != b->level)
-		return COMPARE(a->level, b->level);
-	return a->severity != b->severity ? COMPARE(b->severity, a->severity) :
-					    strverscmp(a->message, b->message);
-}
-
 void report_make(const struct fleet *fleet, const struct report_options *options,
 		 struct report *report)
 {
@@ -380,6 +326,6 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	count_coverage(&maker, located.witnessed);
 	count_totals(fleet, report);
 	congestion_explain(fleet, report);
-	vec_sort(&report->findings, finding_compare);
+	findings_sort(&report->findings);
 	free(maker.faulty);
 }

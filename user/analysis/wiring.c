@@ -86,14 +86,16 @@ static const char *seen_at(const struct teller *self, const struct fleet_wire *w
 
 static struct finding miscabled(const struct fleet_wire *wire)
 {
-	return (struct finding){ wire->turns_round ? LEVEL_WARN : LEVEL_FAIL, "miscabled",
-				 .link = { { wire->port, wire->declared } }, .severity = 1 };
+	return (struct finding){ .level = wire->turns_round ? LEVEL_WARN : LEVEL_FAIL,
+				 .kind = KIND_miscabled,
+				 .link = { { wire->port, wire->declared } },
+				 .severity = 1 };
 }
 
 static void tell_swap(const struct teller *self, const struct fleet_wire *one,
 		      const struct fleet_wire *other)
 {
-	struct finding *finding = vec_push(self->findings, miscabled(one));
+	struct finding *finding = findings_add(self->findings, miscabled(one));
 
 	finding->links = arena_alloc(self->arena, 2 * sizeof(*finding->links));
 	finding->links[0] = finding->link;
@@ -130,14 +132,13 @@ static const char *place_text(struct teller *self, const struct fleet_wire *wire
 
 static void tell_one(struct teller *self, const struct fleet_wire *wire)
 {
-	struct finding *finding = vec_push(self->findings, miscabled(wire));
+	struct finding *finding = findings_add(self->findings, miscabled(wire));
 	const char *seen = seen_at(self, wire);
 
 	finding->message = arena_printf(self->arena, "%s should go to %s, but by %s goes to %s%s",
 					wire->port, wire->declared,
 					wire->neighbour.by_sid ? "the SIDs that answer" : "LLDP",
 					seen, place_text(self, wire, seen));
-	finding->next_step = "move the cable, or correct the topology and attach again";
 }
 
 static void tell_miscabled(struct teller *self)
@@ -183,10 +184,10 @@ static const struct fleet_wire **earlier(struct firsts *firsts, const char *key,
 
 static void tell_clash(const struct teller *self, const char *node, const char *message)
 {
-	vec_push(self->findings,
-		 { LEVEL_WARN, "name_clash", message,
-		   "give each switch one name, here and on the switch, and check its cables",
-		   .node = node });
+	findings_add(self->findings, (struct finding){ .level = LEVEL_WARN,
+						       .kind = KIND_name_clash,
+						       .node = node,
+						       .message = message });
 }
 
 static const char *declared_node(const struct teller *self, const struct fleet_wire *wire)

@@ -3,8 +3,6 @@
 #pragma once
 #include "user/analysis/report.h"
 
-typedef VEC(struct finding) findings_t;
-
 /* Takes what a snapshot's ports know of their neighbours. */
 void wiring_add(struct fleet *fleet, const struct snapshot *snapshot);
 /* Decides which are miscabled, whose probes then say nothing of the links that they were meant for.

@@ -7,36 +7,33 @@
 /* Bit errors that hit the headers or the tag show as loss, so corruption is seldom most of it. */
 #define CORRUPT_SHARE 0.1
 
-#define LOCALISE \
-	"pin its links with uAs, or run `fabprobe trace --learn` on the hosts, to learn which it is"
-
 static const struct wording wordings[][SYMPTOMS] = {
 	[PART_LINK] = {
-		[SYMPTOM_DOWN] = { "link_down", "drain the link; reseat or replace its cable and optics" },
-		[SYMPTOM_NEVER] = { "never_answered", "check the cabling against the topology, and the SIDs and routes at both ends" },
-		[SYMPTOM_OUTAGE] = { "link_down", "check both ends' logs for that time; drain the link if it recurs" },
-		[SYMPTOM_LOSS] = { "link_lossy", "drain the link; clean and reseat its optics" },
-		[SYMPTOM_DELAY] = { "link_slow", "look for a standing queue or PFC pauses on it, and check its negotiated speed" },
-[SYMPTOM_DUPLICATION] = { "link_duplicating", "look for a mirror session or a loop at its ends" },
-[SYMPTOM_REORDERING] = { "link_reordering", "look for per-packet balancing or a retimer on it" },
+		[SYMPTOM_DOWN] = { KIND_link_down },
+		[SYMPTOM_NEVER] = { KIND_never_answered },
+		[SYMPTOM_OUTAGE] = { KIND_link_down, "check both ends' logs for that time; drain the link if it recurs", ACTION_INVESTIGATE },
+		[SYMPTOM_LOSS] = { KIND_link_lossy },
+		[SYMPTOM_DELAY] = { KIND_link_slow },
+		[SYMPTOM_DUPLICATION] = { KIND_link_duplicating },
+		[SYMPTOM_REORDERING] = { KIND_link_reordering },
 	},
 	[PART_SWITCH] = {
-		[SYMPTOM_DOWN] = { "switch_not_forwarding", "drain the switch, then reboot it" },
-		[SYMPTOM_NEVER] = { "never_answered", "check its SID, and that it may send a packet back out of the port it came in on" },
-		[SYMPTOM_OUTAGE] = { "switch_not_forwarding", "check its logs for that time; drain it if it recurs" },
-		[SYMPTOM_LOSS] = { "switch_lossy", "drain the switch and read its drop counters; reboot it if they show nothing" },
-		[SYMPTOM_DELAY] = { "switch_slow", "check that it forwards uSIDs in hardware, and look at its queues" },
-[SYMPTOM_DUPLICATION] = { "switch_duplicating", "look for a mirror session on it; else drain and reboot it" },
-[SYMPTOM_REORDERING] = { "switch_reordering", "check that it forwards in hardware, and how it balances" },
+		[SYMPTOM_DOWN] = { KIND_switch_not_forwarding },
+		[SYMPTOM_NEVER] = { KIND_never_answered, "check its SID, and that it may send a packet back out of the port it came in on" },
+		[SYMPTOM_OUTAGE] = { KIND_switch_not_forwarding, "check its logs for that time; drain it if it recurs", ACTION_INVESTIGATE },
+		[SYMPTOM_LOSS] = { KIND_switch_lossy },
+		[SYMPTOM_DELAY] = { KIND_switch_slow },
+		[SYMPTOM_DUPLICATION] = { KIND_switch_duplicating },
+		[SYMPTOM_REORDERING] = { KIND_switch_reordering },
 	},
 	[PART_GAP] = {
-		[SYMPTOM_DOWN] = { "path_down", LOCALISE },
-		[SYMPTOM_NEVER] = { "never_answered", "check the SIDs and routes beyond it" },
-		[SYMPTOM_OUTAGE] = { "path_down", LOCALISE },
-		[SYMPTOM_LOSS] = { "path_lossy", LOCALISE },
-		[SYMPTOM_DELAY] = { "path_slow", LOCALISE },
-[SYMPTOM_DUPLICATION] = { "path_duplicating", LOCALISE },
-[SYMPTOM_REORDERING] = { "path_reordering", LOCALISE },
+		[SYMPTOM_DOWN] = { KIND_path_down },
+		[SYMPTOM_NEVER] = { KIND_never_answered, "check the SIDs and routes beyond it" },
+		[SYMPTOM_OUTAGE] = { KIND_path_down },
+		[SYMPTOM_LOSS] = { KIND_path_lossy },
+		[SYMPTOM_DELAY] = { KIND_path_slow },
+		[SYMPTOM_DUPLICATION] = { KIND_path_duplicating },
+		[SYMPTOM_REORDERING] = { KIND_path_reordering },
 	},
 };
 
@@ -169,11 +166,6 @@ const char *symptom_text(const struct fleet *fleet, const struct cause *cause, c
 	return cause->classes ? arena_printf(arena, "%s only", text) : text;
 }
 
-const struct wording *wording_of(enum part_kind kind, enum symptom symptom)
-{
-	return &wordings[kind][symptom];
-}
-
 static bool is_dark(const struct fleet *fleet, const struct cause *cause)
 {
 	const uint32_t *ends = fleet->parts.items[cause->part].ends;
@@ -184,27 +176,23 @@ static bool is_dark(const struct fleet *fleet, const struct cause *cause)
 
 struct wording wording_refined(const struct fleet *fleet, const struct cause *cause)
 {
-	static const char *const corrupting[] = { "link_corrupting", "switch_corrupting",
-						  "path_corrupting" };
+	static const enum finding_kind corrupting[] = {
+		[PART_LINK] = KIND_link_corrupting,
+		[PART_SWITCH] = KIND_switch_corrupting,
+		[PART_GAP] = KIND_path_corrupting,
+	};
 	enum part_kind kind = fleet->parts.items[cause->part].kind;
 	struct wording wording = wordings[kind][cause->symptom];
 	bool dead = cause->symptom == SYMPTOM_DOWN || cause->symptom == SYMPTOM_OUTAGE;
 
 	if (dead && cause->classes)
-		return (struct wording){
-			"queue_stuck",
-			"look for a PFC pause storm in that priority, and check the class's queue and ACLs"
-		};
+		return (struct wording){ KIND_queue_stuck };
 	if (is_black_hole(cause))
-		return (struct wording){ "mtu_black_hole", "raise its MTU to that of the hosts" };
+		return (struct wording){ KIND_mtu_black_hole };
 	if (is_corrupting(cause))
-		return (struct wording){
-			corrupting[kind],
-			"drain it at once: its damage passes the Ethernet checksum"
-		};
+		return (struct wording){ corrupting[kind] };
 	if (kind == PART_LINK && cause_is_flapping(cause))
-		wording = (struct wording){ "link_flapping",
-					    wordings[PART_LINK][SYMPTOM_DOWN].next_step };
+		wording = (struct wording){ KIND_link_flapping };
 	/* From the host these all look alike: nothing comes back, though the port has carrier. */
 	if (kind == PART_LINK && dead && !is_dark(fleet, cause) &&
 	    part_touches_host(fleet, cause->part))

@@ -3,15 +3,16 @@
 #pragma once
 
 #include "user/analysis/locate/cause.h"
+#include "user/model/finding.h"
 
 struct wording {
-	const char *kind;
+	enum finding_kind kind;
+	/* These two are zero where the defaults of the kind hold. */
 	const char *next_step;
+	enum action action;
 };
 
-/* For the symptom on a link, a switch or an unknown way. */
-const struct wording *wording_of(enum part_kind kind, enum symptom symptom);
-/* The same for a cause of one part, where its evidence may say more than its symptom does. */
+/* For a cause of one part, where its evidence may say more than its symptom does. */
 struct wording wording_refined(const struct fleet *fleet, const struct cause *cause);
 
 const char *part_text(const struct fleet *fleet, uint32_t part, struct arena *arena);

@@ -43,7 +43,7 @@ static int run(const struct invocation *call)
 		checkup_write(&checkup, stdout);
 	else if (!err)
 		checkup_print(&checkup);
-	return err ? err : (int)checkup_status(&checkup);
+	return err ? err : (int)findings_status(&checkup.findings);
 }
 
 static const struct option options[] = {

@@ -206,14 +206,15 @@ static void add_findings(const struct report *report, struct exposition *out, bo
 
 	vec_for_each(finding, &report->findings) {
 		const char *where = finding_where(finding, &seen.arena);
-		const char *key = arena_printf(&seen.arena, "%s %s", finding->kind, where);
+		const char *key =
+			arena_printf(&seen.arena, "%s %s", kind_name(finding->kind), where);
 		size_t known = seen.texts.count;
 
 		/* One repeated series would make a collector refuse the whole file. */
 		if ((!loss || finding->has_loss) && names_add(&seen, key, strlen(key)) == known)
 			metric_sample(out, loss ? finding->loss : 1, "level",
-				      level_name(finding->level), "kind", finding->kind, "where",
-				      where);
+				      level_name(finding->level), "kind", kind_name(finding->kind),
+				      "where", where);
 	}
 }
 

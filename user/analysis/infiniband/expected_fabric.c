@@ -53,13 +53,13 @@ static void add_strays(const struct ib_judge *judge, const struct party *party,
 			 ib_port_finding(
 				 judge, seen->port,
 				 (struct finding){
-					 LEVEL_FAIL, "ib_wrong_fabric",
-					 arena_printf(
+					 .level = LEVEL_FAIL,
+					 .kind = KIND_ib_wrong_fabric,
+					 .message = arena_printf(
 						 judge->arena,
 						 "%s was told it is on %s, and is on fabric %s, %s",
 						 seen->port->name, seen->port->told,
-						 id_text(judge, party), evidence),
-					 "move its cable, or correct what the node is told" }));
+						 id_text(judge, party), evidence) }));
 }
 
 static bool has_manager(const struct ib_judge *judge, const struct party *party, uint64_t guid)
@@ -91,16 +91,18 @@ static void judge_party(const struct ib_judge *judge, const struct party *party,
 					id_text(judge, vote->most)),
 			   each);
 	} else if (party == vote->next) {
-		vec_push(
+		findings_add(
 			judge->findings,
-			{ LEVEL_FAIL, "ib_fabric_split",
-			  arena_printf(
-				  judge->arena,
-				  "the ports told they are on %s are evenly split: %s is on fabric %s, and %s on %s",
-				  told, vote->most->first->port->name, id_text(judge, vote->most),
-				  party->first->port->name, id_text(judge, party)),
-			  "join the two, or tell their nodes different names",
-			  .node = ib_fabric_node(judge, party->first->fabric) });
+			(struct finding){
+				.level = LEVEL_FAIL,
+				.kind = KIND_ib_fabric_split,
+				.message = arena_printf(
+					judge->arena,
+					"the ports told they are on %s are evenly split: %s is on fabric %s, and %s on %s",
+					told, vote->most->first->port->name,
+					id_text(judge, vote->most), party->first->port->name,
+					id_text(judge, party)),
+				.node = ib_fabric_node(judge, party->first->fabric) });
 	}
 }
 
@@ -127,14 +129,16 @@ static void judge_joined(const struct ib_judge *judge, const parties_t *parties,
 			continue;
 		}
 		reported = party->first->fabric;
-		vec_push(judge->findings,
-			 { LEVEL_WARN, "ib_fabrics_joined",
-			   arena_printf(judge->arena, "%s (%s) and %s (%s) are one fabric, %s",
-					owner->first->port->told, owner->first->port->name,
-					party->first->port->told, party->first->port->name,
-					id_text(judge, party)),
-			   "look for a cable between the two, or correct what the nodes are told",
-			   .node = ib_fabric_node(judge, reported) });
+		findings_add(judge->findings,
+			     (struct finding){
+				     .level = LEVEL_WARN,
+				     .kind = KIND_ib_fabrics_joined,
+				     .message = arena_printf(
+					     judge->arena, "%s (%s) and %s (%s) are one fabric, %s",
+					     owner->first->port->told, owner->first->port->name,
+					     party->first->port->told, party->first->port->name,
+					     id_text(judge, party)),
+				     .node = ib_fabric_node(judge, reported) });
 	}
 }
 

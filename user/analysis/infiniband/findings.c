@@ -37,7 +37,7 @@ void ib_add_each(const struct ib_judge *judge, findings_t *each)
 		each->count = 1;
 	}
 	vec_for_each(finding, each)
-		vec_push(judge->findings, *finding);
+		findings_add(judge->findings, *finding);
 	vec_free(each);
 }
 
@@ -50,14 +50,14 @@ static bool judge_init(const struct ib_judge *judge, const struct ib_sighting *s
 	if (port->state != IB_STATE_INIT)
 		return false;
 	*finding = (struct finding){
-		stuck ? LEVEL_FAIL : LEVEL_WARN, "ib_port_init",
-		arena_printf(judge->arena,
-			     "%s has a link, but is %s: no subnet manager has set it up",
-			     port->name,
-			     stuck ? arena_printf(judge->arena, "stuck in INIT since %s",
-						  format_time(port->init_since_ms).text) :
-				     "in INIT"),
-		"check that a subnet manager runs on the fabric that it is cabled to, and read its log",
+		.level = stuck ? LEVEL_FAIL : LEVEL_WARN,
+		.kind = KIND_ib_port_init,
+		.message = arena_printf(
+			judge->arena, "%s has a link, but is %s: no subnet manager has set it up",
+			port->name,
+			stuck ? arena_printf(judge->arena, "stuck in INIT since %s",
+					     format_time(port->init_since_ms).text) :
+				"in INIT"),
 		.since_ms = port->init_since_ms
 	};
 	return true;
@@ -72,11 +72,11 @@ static bool judge_down(const struct ib_judge *judge, const struct ib_sighting *s
 	if (port->state > IB_STATE_DOWN || !port->told || !port->told_alone)
 		return false;
 	*finding = (struct finding){
-		LEVEL_FAIL, "ib_port_down",
-		arena_printf(judge->arena, "%s is meant to be on fabric %s, and %s", port->name,
-			     port->told,
-			     port->state ? "is down" : "is no InfiniBand port of that node"),
-		"check its cable and its adapter with ibstat"
+		.level = LEVEL_FAIL,
+		.kind = KIND_ib_port_down,
+		.message = arena_printf(
+			judge->arena, "%s is meant to be on fabric %s, and %s", port->name,
+			port->told, port->state ? "is down" : "is no InfiniBand port of that node")
 	};
 	return true;
 }
@@ -88,13 +88,13 @@ static bool judge_master(const struct ib_judge *judge, const struct ib_sighting 
 
 	if (port->answer == IB_NOT_ASKED || port->master)
 		return false;
-	*finding = (struct finding){
-		LEVEL_FAIL, "ib_no_master",
-		arena_printf(judge->arena, "%s is up, but %s", port->name,
-			     port->answer == IB_NO_ANSWER ? "its subnet manager does not answer" :
-							    "its subnet manager is not the master"),
-		"unless a standby is taking over, start a manager: new connections fail without one"
-	};
+	*finding = (struct finding){ .level = LEVEL_FAIL,
+				     .kind = KIND_ib_no_master,
+				     .message = arena_printf(
+					     judge->arena, "%s is up, but %s", port->name,
+					     port->answer == IB_NO_ANSWER ?
+						     "its subnet manager does not answer" :
+						     "its subnet manager is not the master") };
 	return true;
 }
 
@@ -118,31 +118,37 @@ static void judge_fabric(const struct ib_judge *judge, uint32_t id)
 	const struct ib_port *changed = fabric->changed ? fabric->changed->port : NULL;
 
 	if (best->answer == IB_ALL_MANAGERS && best->master && !fabric->standbys)
-		vec_push(judge->findings,
-			 { LEVEL_WARN, "ib_no_standby",
-			   arena_printf(
-				   judge->arena,
-				   "fabric %s has no standby subnet manager behind its master, %s",
-				   format_guid(fabric->id).text, format_guid(best->master).text),
-			   "start a second manager, on another machine and with a lower priority",
-			   .node = ib_fabric_node(judge, id) });
-	if (changed && changed->change_ms + IB_HOUR_MS > fabric->changed->time_ms)
-		vec_push(
+		findings_add(
 			judge->findings,
-			{ LEVEL_WARN, "ib_failover",
-			  arena_printf(
-				  judge->arena,
-				  "fabric %s changed its master from %s to %s, noticed at %s; %s change%s in the last day",
-				  format_guid(fabric->id).text,
-				  format_guid(changed->previous_master).text,
-				  changed->master ?
-					  arena_strdup(judge->arena,
-						       format_guid(changed->master).text) :
-					  "another",
-				  format_time(changed->change_ms).text,
-				  format_count(changed->changes).text, plural(changed->changes)),
-			  "find out why the old master stopped; jobs may have stalled during the change",
-			  .node = ib_fabric_node(judge, id), .since_ms = changed->change_ms });
+			(struct finding){
+				.level = LEVEL_WARN,
+				.kind = KIND_ib_no_standby,
+				.message = arena_printf(
+					judge->arena,
+					"fabric %s has no standby subnet manager behind its master, %s",
+					format_guid(fabric->id).text,
+					format_guid(best->master).text),
+				.node = ib_fabric_node(judge, id) });
+	if (changed && changed->change_ms + IB_HOUR_MS > fabric->changed->time_ms)
+		findings_add(
+			judge->findings,
+			(struct finding){
+				.level = LEVEL_WARN,
+				.kind = KIND_ib_failover,
+				.message = arena_printf(
+					judge->arena,
+					"fabric %s changed its master from %s to %s, noticed at %s; %s change%s in the last day",
+					format_guid(fabric->id).text,
+					format_guid(changed->previous_master).text,
+					changed->master ?
+						arena_strdup(judge->arena,
+							     format_guid(changed->master).text) :
+						"another",
+					format_time(changed->change_ms).text,
+					format_count(changed->changes).text,
+					plural(changed->changes)),
+				.node = ib_fabric_node(judge, id),
+				.since_ms = changed->change_ms });
 }
 
 /* Another master than that of the fabric's best port: the port's own, or one that it lists. */
@@ -171,16 +177,18 @@ static void judge_agreement(const struct ib_judge *judge)
 		if (!rival || !fabric->best->port->master)
 			continue;
 		reported = seen->fabric;
-		vec_push(
+		findings_add(
 			judge->findings,
-			{ LEVEL_FAIL, "ib_master_disagreement",
-			  arena_printf(judge->arena,
-				       "fabric %s has two masters: %s sees %s, and %s sees %s",
-				       format_guid(fabric->id).text, fabric->best->port->name,
-				       format_guid(fabric->best->port->master).text,
-				       seen->port->name, format_guid(rival).text),
-			  "unless a failover was under way, the fabric is cut in two or its managers' keys differ",
-			  .node = ib_fabric_node(judge, seen->fabric) });
+			(struct finding){
+				.level = LEVEL_FAIL,
+				.kind = KIND_ib_master_disagreement,
+				.message = arena_printf(
+					judge->arena,
+					"fabric %s has two masters: %s sees %s, and %s sees %s",
+					format_guid(fabric->id).text, fabric->best->port->name,
+					format_guid(fabric->best->port->master).text,
+					seen->port->name, format_guid(rival).text),
+				.node = ib_fabric_node(judge, seen->fabric) });
 	}
 }
 
@@ -235,18 +243,21 @@ static void judge_prefixes(const struct ib_judge *judge)
 
 		if (!of->first || !of->second)
 			continue;
-		vec_push(
+		findings_add(
 			judge->findings,
-			{ straddlers[i] ? LEVEL_WARN : LEVEL_INFO, "ib_shared_prefix",
-			  arena_printf(
-				  judge->arena,
-				  "%zu separate fabrics use subnet prefix %s (%s, %s%s), and %s is on more than one",
-				  of->count, format_guid(of->first->subnet_prefix).text,
-				  format_guid(of->first->id).text, format_guid(of->second->id).text,
-				  of->count > 2 ? ", ..." : "",
-				  straddlers[i] ? straddlers[i] : "no node"),
-			  "give each its own subnet_prefix: libraries take ports of one prefix to reach each other",
-			  .node = ib_fabric_node(judge, of->first - judge->fabrics->list.items) });
+			(struct finding){
+				.level = straddlers[i] ? LEVEL_WARN : LEVEL_INFO,
+				.kind = KIND_ib_shared_prefix,
+				.message = arena_printf(
+					judge->arena,
+					"%zu separate fabrics use subnet prefix %s (%s, %s%s), and %s is on more than one",
+					of->count, format_guid(of->first->subnet_prefix).text,
+					format_guid(of->first->id).text,
+					format_guid(of->second->id).text,
+					of->count > 2 ? ", ..." : "",
+					straddlers[i] ? straddlers[i] : "no node"),
+				.node = ib_fabric_node(judge,
+						       of->first - judge->fabrics->list.items) });
 	}
 }
 
@@ -274,12 +285,16 @@ static void judge_unasked(const struct ib_judge *judge)
 		    !count++)
 			first = seen->port;
 	if (first)
-		vec_push(judge->findings,
-			 { LEVEL_INFO, "ib_unverified",
-			   arena_printf(judge->arena,
+		findings_add(
+			judge->findings,
+			(struct finding){
+				.level = LEVEL_INFO,
+				.kind = KIND_ib_unverified,
+				.message = arena_printf(
+					judge->arena,
 					"%s port%s, first %s, could not ask for subnet managers",
 					format_count(count).text, plural(count), first->name),
-			   "`fabprobe doctor` on that node says why", .node = IB_EVERYWHERE });
+				.node = IB_EVERYWHERE });
 }
 
 void ib_fleet_findings(const struct fleet *fleet, struct ib_fabrics *fabrics, struct arena *arena,

@@ -77,7 +77,8 @@ static void count_in_plane(struct fabric *fabric, uint32_t part, uint32_t findin
 static void place_finding(struct fabric *fabric, uint32_t id, uint32_t *last)
 {
 	const struct finding *finding = &fabric->report->findings.items[id];
-	bool blames = names_links(finding) || !strncmp(finding->kind, "switch_", strlen("switch_"));
+	bool blames =
+		names_links(finding) || finding_kinds[finding->kind].subject == SUBJECT_SWITCH;
 	const struct fleet *fleet = fabric->fleet;
 	AUTO_FREE ids_t parts = {};
 

@@ -76,7 +76,7 @@ static void write_finding(struct page *page, uint32_t id)
 	if (finding->next_step)
 		emit(page, "<p><b>Next:</b> %s</p>", finding->next_step);
 	emit(page, "</div><code>%s: %s</code></article>\n", level_name(finding->level),
-	     finding->kind);
+	     kind_name(finding->kind));
 }
 
 void findings_section(struct page *page)

@@ -21,7 +21,8 @@ static void write_evidence(const struct finding *finding, struct json *json)
 void finding_write_fields(const struct finding *finding, struct json *json)
 {
 	json_text(json, "level", level_name(finding->level));
-	json_text(json, "kind", finding->kind);
+	json_text(json, "kind", kind_name(finding->kind));
+	json_text(json, "action", action_name(finding->action));
 	json_text(json, "message", finding->message);
 	if (finding->link.ends[0])
 		json_texts(json, "link", finding->link.ends, 2);

@@ -26,7 +26,7 @@ static void add_finding_rows(struct table *table, const struct finding *finding)
 
 	table_text(table, level_name(finding->level));
 	table_colour(table, colours[finding->level]);
-	table_text(table, finding->kind);
+	table_text(table, kind_name(finding->kind));
 	table_text(table, finding->message);
 	if (finding->counts.sent) {
 		table_text(table, "");

@@ -103,7 +103,7 @@ static int draw_route(struct screen *screen, int row, const struct snapshot_path
 		finding = finding_at(&screen->frame->report, ports);
 		put_line(screen, row++, finding ? COLOUR_YELLOW : COLOUR_NONE, "%c %s > %s%s%s",
 			 finding ? '!' : ' ', ports[0], ports[1], finding ? "  " : "",
-			 finding ? finding->kind : "");
+			 finding ? kind_name(finding->kind) : "");
 		i++;
 	}
 	return row;

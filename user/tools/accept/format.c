@@ -30,7 +30,7 @@ void acceptance_print(const struct acceptance *acceptance)
 		    format_count(acceptance->links.count - LINKS_SHOWN).text);
 	say_blank();
 	vec_for_each(finding, &acceptance->others)
-		say_in(COLOUR_RED, "%s: %s", (*finding)->kind, (*finding)->message);
+		say_in(COLOUR_RED, "%s: %s", kind_name((*finding)->kind), (*finding)->message);
 	for (size_t i = 0; i < acceptance->report.note_count; i++)
 		say("Note: %s", acceptance->report.notes[i]);
 	say_in(colours[acceptance->outcome],

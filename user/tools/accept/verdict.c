@@ -38,8 +38,7 @@ uint64_t acceptance_probes(double max_loss)
 /* Any damage fails a link, but loss only where it is proven to be over the limit. */
 static bool is_failure(const struct finding *finding, double max_loss)
 {
-	if (finding->level == LEVEL_INFO || !strcmp(finding->kind, "node_silent") ||
-	    !strcmp(finding->kind, "probing_stalled"))
+	if (finding->level == LEVEL_INFO || !finding_kinds[finding->kind].fails_acceptance)
 		return false;
 	return !finding->has_loss || finding->loss_low > max_loss || finding->counts.corrupt;
 }
@@ -151,7 +150,7 @@ static void judge_link(const struct judge *judge, uint32_t link, struct link_ver
 	verdict->lost = best->counts.lost;
 	if (judge->failures[link]) {
 		verdict->outcome = OUTCOME_FAIL;
-		verdict->kind = judge->failures[link]->kind;
+		verdict->kind = kind_name(judge->failures[link]->kind);
 		verdict->reason = judge->failures[link]->message;
 	} else if (!best->counts.sent) {
 		verdict->reason = touches_absent_host(judge->fleet, link) ?

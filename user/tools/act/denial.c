@@ -38,7 +38,7 @@ static void deny_blamed(struct denials *denials, const char *name, const struct 
 			     name);
 		return;
 	}
-	deny(denial, finding->harm, finding->kind);
+	deny(denial, finding->harm, kind_name(finding->kind));
 	if (state_file && (!known || known->time_ms < time_ms))
 		state_file_put(state_file, name, time_ms, finding->harm);
 }
@@ -66,7 +66,7 @@ static void deny_findings(struct denials *denials, const struct report *report,
 			  struct state_file *state_file)
 {
 	vec_for_each(finding, &report->findings) {
-		if (!finding->harm)
+		if (!finding_kinds[finding->kind].denies_paths || !finding->harm)
 			continue;
 		for (size_t i = 0; i < finding->link_count; i++)
 			deny_candidate(denials, &finding->links[i], finding, state_file,

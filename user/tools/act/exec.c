@@ -120,7 +120,7 @@ static int act(struct actor *self, const struct finding *finding, const char *ke
 
 static const char *key_of(struct actor *self, const struct finding *finding)
 {
-	return arena_printf(&self->arena, "%s %s", finding->kind,
+	return arena_printf(&self->arena, "%s %s", kind_name(finding->kind),
 			    finding_where(finding, &self->arena));
 }
 
@@ -151,8 +151,7 @@ static int act_on_all(struct actor *self, const struct report *report)
 
 		/* Rebooting a switch does not cure a wrong plan. */
 		if (err || stop_requested() || finding->level == LEVEL_INFO ||
-		    !strcmp(finding->kind, "never_answered") ||
-		    state_file_get(&self->state_file, key))
+		    finding->kind == KIND_never_answered || state_file_get(&self->state_file, key))
 			continue;
 		if (self->recent_runs < self->options->limit)
 			err = act(self, finding, key);

@@ -100,9 +100,8 @@ static void add_session_finding(struct bgp_report *report, const struct peer *pe
 	const struct reported_reset *entry = &report->resets.items[peer->last_reset];
 	struct finding finding = {
 		.level = LEVEL_WARN,
-		.kind = entry->reset->came_back ? "session_reset" : "session_down",
+		.kind = entry->reset->came_back ? KIND_session_reset : KIND_session_down,
 		.message = reset_message(report, peer, entry),
-		.next_step = "read both routers' logs; --report shows link findings of that time",
 		.node = entry->router,
 		.since_ms = entry->reset->down_ms,
 		.severity = 2 + !entry->reset->came_back,
@@ -117,9 +116,10 @@ static void add_session_finding(struct bgp_report *report, const struct peer *pe
 			"read both routers' logs; no link finding of that time names either";
 	if (is_drained(report, entry->router) || is_drained(report, entry->peer)) {
 		finding.level = LEVEL_INFO;
+		finding.action = ACTION_NONE;
 		finding.next_step = "none here: it is drained";
 	}
-	vec_push(&report->findings, { finding, entry->peer });
+	vec_push(&report->findings, { finding_with_defaults(finding), entry->peer });
 }
 
 static void add_resets(struct bgp_report *report)
@@ -150,10 +150,11 @@ static void add_resets(struct bgp_report *report)
 static void add_move(struct bgp_report *report, struct route_finding move)
 {
 	move.finding.level = is_drained(report, move.from) ? LEVEL_INFO : LEVEL_WARN;
-	move.finding.kind = "address_moved";
+	move.finding.kind = KIND_address_moved;
 	move.finding.node = move.to;
-	move.finding.next_step =
-		"if that was not meant, check the host's cabling and its address; else update the topology";
+	if (move.finding.level == LEVEL_INFO)
+		move.finding.action = ACTION_NONE;
+	move.finding = finding_with_defaults(move.finding);
 	vec_push(&report->findings, move);
 }
 

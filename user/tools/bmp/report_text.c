@@ -45,7 +45,7 @@ static void print_findings(const struct bgp_report *report, size_t most)
 		table_text(table, level_name(each->finding.level));
 		table_colour(table,
 			     each->finding.level == LEVEL_WARN ? COLOUR_YELLOW : COLOUR_NONE);
-		table_text(table, each->finding.kind);
+		table_text(table, kind_name(each->finding.kind));
 		table_text(table, each->finding.message);
 		skip_cells(table, 2);
 		table_printf(table, "next: %s", each->finding.next_step);

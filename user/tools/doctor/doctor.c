@@ -16,12 +16,17 @@ const char *checkup_port(struct checkup *checkup, const char *device)
 void checkup_take(struct checkup *checkup, const struct finding *finding)
 {
 	struct arena *arena = &checkup->arena;
+	const char *port = finding->port ? finding->port : finding->link.ends[0];
 
-	vec_push(&checkup->problems,
-		 { finding->level, finding->kind,
-		   arena_strdup(arena, finding->port ? finding->port : finding->link.ends[0]),
-		   arena_strdup(arena, finding->message),
-		   arena_strdup(arena, finding->next_step) });
+	findings_add(&checkup->findings,
+		     (struct finding){
+			     .level = finding->level,
+			     .kind = finding->kind,
+			     .action = finding->action,
+			     .port = arena_strdup(arena, port),
+			     .message = arena_strdup(arena, finding->message),
+			     .next_step = arena_strdup(arena, finding->next_step),
+		     });
 }
 
 static void add_device(struct checkup *checkup, const char *name)
@@ -40,23 +45,15 @@ static void open_instance(struct checkup *checkup)
 	if (!err)
 		err = snapshot_collect(checkup->instance, &(struct period){}, &checkup->snapshot);
 	if (err == -ENOENT)
-		checkup_find(checkup, LEVEL_WARN, "not_attached", NULL, "run `fabprobe attach`",
+		checkup_find(checkup, LEVEL_WARN, KIND_not_attached, NULL,
 			     "nothing is attached at %s, so nothing is probed or sampled",
 			     checkup->pin_root);
 	else if (err && checkup->privileged)
-		checkup_find(checkup, LEVEL_FAIL, "unreadable", NULL, "run `fabprobe attach` again",
-			     "%s", error_message() ? error_message() : strerror(-err));
+		checkup_find(checkup, LEVEL_FAIL, KIND_unreadable, NULL, "%s",
+			     error_message() ? error_message() : strerror(-err));
 	error_clear();
 	if (err)
 		instance_close(&checkup->instance);
-}
-
-static int worst_first(const void *first, const void *second)
-{
-	const struct problem *a = first, *b = second;
-
-	return a->level != b->level ? COMPARE(a->level, b->level) :
-				      strverscmp(a->message, b->message);
 }
 
 int checkup_run(struct checkup *checkup, const char *node, const char *const *devices, size_t count)
@@ -93,7 +90,7 @@ int checkup_run(struct checkup *checkup, const char *node, const char *const *de
 		check_wiring(checkup);
 	}
 	err = check_infiniband(checkup);
-	vec_sort(&checkup->problems, worst_first);
+	findings_sort(&checkup->findings);
 	return err;
 }
 
@@ -103,14 +100,7 @@ void checkup_free(struct checkup *checkup)
 	snapshot_free(&checkup->snapshot);
 	ib_fabrics_free(&checkup->ib_fabrics);
 	vec_free(&checkup->devices);
-	vec_free(&checkup->problems);
+	vec_free(&checkup->findings);
 	vec_free(&checkup->unverified);
 	arena_free(&checkup->arena);
-}
-
-enum exit_status checkup_status(const struct checkup *checkup)
-{
-	return checkup->problems.count && checkup->problems.items[0].level < LEVEL_INFO ?
-		       EXIT_FINDINGS :
-		       EXIT_CLEAN;
 }

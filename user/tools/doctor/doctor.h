@@ -5,14 +5,6 @@
 #include "user/collect/infiniband.h"
 #include "user/lib/output/exposition.h"
 
-struct problem {
-	enum level level;
-	const char *kind;
-	const char *port; /* "node:port", or NULL */
-	const char *message;
-	const char *cure;
-};
-
 struct unverified {
 	const char *what;
 	const char *why;
@@ -29,16 +21,18 @@ struct checkup {
 	struct snapshot snapshot;  /* of that; otherwise empty */
 	VEC(const char *) devices; /* the interfaces that are, or are to be, attached */
 	struct ib_fabrics ib_fabrics;
-	VEC(struct problem) problems;
+	findings_t findings;
 	VEC(struct unverified) unverified;
 	struct arena arena;
 };
 
-/* `device` may be NULL. The rest is the message, as for printf(). */
-#define checkup_find(checkup, level, kind, device, cure, ...)         \
-	((void)vec_push(&(checkup)->problems,                         \
-			{ level, kind, checkup_port(checkup, device), \
-			  arena_printf(&(checkup)->arena, __VA_ARGS__), cure }))
+/* Adds a finding and returns it. `device` may be NULL. The rest is the message, as for printf(). */
+#define checkup_find(checkup, its_level, its_kind, device, ...)               \
+	findings_add(&(checkup)->findings,                                    \
+		     (struct finding){ .level = (its_level),                  \
+				       .kind = (its_kind),                    \
+				       .port = checkup_port(checkup, device), \
+				       .message = arena_printf(&(checkup)->arena, __VA_ARGS__) })
 #define checkup_skip(checkup, why, ...)         \
 	((void)vec_push(&(checkup)->unverified, \
 			{ arena_printf(&(checkup)->arena, __VA_ARGS__), why }))
@@ -59,7 +53,6 @@ int check_infiniband(struct checkup *checkup);
 int checkup_run(struct checkup *checkup, const char *node, const char *const *devices,
 		size_t count);
 void checkup_free(struct checkup *checkup);
-enum exit_status checkup_status(const struct checkup *checkup);
 
 void checkup_print(const struct checkup *checkup);
 void checkup_write(const struct checkup *checkup, FILE *out);

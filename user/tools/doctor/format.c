@@ -10,23 +10,23 @@ void checkup_print(const struct checkup *checkup)
 	static const enum colour colours[] = { COLOUR_RED, COLOUR_YELLOW, COLOUR_NONE };
 	struct table table = TABLE("LEVEL", "KIND", "PROBLEM");
 
-	vec_for_each(problem, &checkup->problems) {
-		table_text(&table, level_name(problem->level));
-		table_colour(&table, colours[problem->level]);
-		table_text(&table, problem->kind);
-		table_text(&table, problem->message);
+	vec_for_each(finding, &checkup->findings) {
+		table_text(&table, level_name(finding->level));
+		table_colour(&table, colours[finding->level]);
+		table_text(&table, kind_name(finding->kind));
+		table_text(&table, finding->message);
 		table_text(&table, "");
 		table_text(&table, "");
-		table_printf(&table, "cure: %s", problem->cure);
+		table_printf(&table, "cure: %s", finding->next_step);
 	}
-	if (checkup->problems.count) {
+	if (checkup->findings.count) {
 		table_print(&table);
 		say_blank();
 	}
 	ib_fabrics_print(&checkup->ib_fabrics);
 	vec_for_each(doubt, &checkup->unverified)
 		say("Unverified: %s, because %s.", doubt->what, doubt->why);
-	if (checkup_status(checkup) == EXIT_CLEAN)
+	if (findings_status(&checkup->findings) == EXIT_CLEAN)
 		say_in(COLOUR_GREEN, "Nothing that was checked is wrong with %s.", checkup->node);
 }
 
@@ -36,14 +36,15 @@ void checkup_write(const struct checkup *checkup, FILE *out)
 
 	json_text(&json, "node", checkup->node);
 	json_list(&json, "findings");
-	vec_for_each(problem, &checkup->problems) {
+	vec_for_each(finding, &checkup->findings) {
 		json_object(&json, NULL);
-		json_text(&json, "level", level_name(problem->level));
-		json_text(&json, "kind", problem->kind);
-		json_text(&json, "message", problem->message);
+		json_text(&json, "level", level_name(finding->level));
+		json_text(&json, "kind", kind_name(finding->kind));
+		json_text(&json, "action", action_name(finding->action));
+		json_text(&json, "message", finding->message);
 		json_text(&json, "node", checkup->node);
-		json_text_if(&json, "port", problem->port);
-		json_text(&json, "cure", problem->cure);
+		json_text_if(&json, "port", finding->port);
+		json_text(&json, "cure", finding->next_step);
 		json_object_end(&json);
 	}
 	json_list_end(&json);
@@ -69,15 +70,15 @@ void checkup_expose(const struct checkup *checkup, struct exposition *out)
 	out->common[1] = checkup->node;
 	metric_family(out, "fabprobe_doctor_finding",
 		      "One series for each kind of problem at each port.");
-	vec_for_each(problem, &checkup->problems) {
-		const char *key = arena_printf(&seen.arena, "%s %s", problem->kind,
-					       problem->port ? problem->port : "");
+	vec_for_each(finding, &checkup->findings) {
+		const char *key = arena_printf(&seen.arena, "%s %s", kind_name(finding->kind),
+					       finding->port ? finding->port : "");
 		size_t known = seen.texts.count;
 
-		counts[problem->level]++;
+		counts[finding->level]++;
 		if (names_add(&seen, key, strlen(key)) == known)
-			metric_sample(out, 1, "level", level_name(problem->level), "kind",
-				      problem->kind, "port", problem->port);
+			metric_sample(out, 1, "level", level_name(finding->level), "kind",
+				      kind_name(finding->kind), "port", finding->port);
 	}
 	metric_family(out, "fabprobe_doctor_findings", "Problems, by level.");
 	for (enum level level = 0; level <= LEVEL_INFO; level++)

@@ -26,7 +26,7 @@ static void skip_if_left_out(struct checkup *checkup)
 int check_infiniband(struct checkup *checkup)
 {
 	struct snapshot *snapshot = &checkup->snapshot;
-	AUTO_FREE findings_t findings = {};
+	AUTO_FINDINGS findings_t findings = {};
 	const char *no_history = NULL;
 	int err;
 

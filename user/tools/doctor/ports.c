@@ -17,16 +17,13 @@ static void check_mode(struct checkup *checkup, const struct link *link, const s
 
 	if (hook && hook->mode != FP_HOOK_NATIVE)
 		checkup_find(
-			checkup, LEVEL_INFO, "xdp_mode", link->name,
-			"for native XDP, clear what is in its way, then detach and attach again",
+			checkup, LEVEL_INFO, KIND_xdp_mode, link->name,
 			"%s is attached in %s mode, which costs more for each packet than native XDP",
 			link->name, hook_mode_name(hook->mode));
 	if (others)
-		checkup_find(
-			checkup, hook && hook->mode != FP_HOOK_TC ? LEVEL_INFO : LEVEL_WARN,
-			"other_programs", link->name,
-			"load it through libxdp so that both share the hook; on tc we see only what it passes",
-			"%s has another XDP program on it: %s", link->name, others);
+		checkup_find(checkup, hook && hook->mode != FP_HOOK_TC ? LEVEL_INFO : LEVEL_WARN,
+			     KIND_other_programs, link->name,
+			     "%s has another XDP program on it: %s", link->name, others);
 }
 
 static void check_port(struct checkup *checkup, const struct link *link, uint32_t widest)
@@ -37,29 +34,30 @@ static void check_port(struct checkup *checkup, const struct link *link, uint32_
 	const char *name = link->name;
 
 	if (!link->up || !link->carrier)
-		checkup_find(checkup, LEVEL_FAIL, "port_down", name,
-			     link->up ? "reseat its cable and optics, and check the switch's port" :
-					"bring it up",
-			     "%s %s", name,
-			     link->up ? "has no carrier" : "is administratively down");
+		checkup_find(checkup, LEVEL_FAIL, KIND_port_down, name, "%s %s", name,
+			     link->up ? "has no carrier" : "is administratively down")
+			->next_step =
+			link->up ? "reseat its cable and optics, and check the switch's port" :
+				   "bring it up";
 	if (link->mtu < widest)
-		checkup_find(
-			checkup, LEVEL_WARN, "mtu", name, "give all the fabric's ports one MTU",
-			"%s has an MTU of %u, and other ports here %u", name, link->mtu, widest);
+		checkup_find(checkup, LEVEL_WARN, KIND_mtu, name,
+			     "%s has an MTU of %u, and other ports here %u", name, link->mtu,
+			     widest);
 	else if (link->mtu < ROCE_MTU)
 		checkup_find(
-			checkup, LEVEL_INFO, "mtu", name,
-			"raise it to 4200 or more, here and on the switches",
+			checkup, LEVEL_INFO, KIND_mtu, name,
 			"%s has an MTU of %u, too small for RoCE's 4,096-byte packets, so no probe tests that size",
-			name, link->mtu);
+			name, link->mtu)
+			->next_step = "raise it to 4200 or more, here and on the switches";
 	if (features.lro)
-		checkup_find(
-			checkup, LEVEL_WARN, "offload", name,
-			arena_printf(&checkup->arena, "ethtool -K %s lro off rx-gro-hw off", name),
-			"%s merges packets in hardware, and drivers refuse native XDP then", name);
+		checkup_find(checkup, LEVEL_WARN, KIND_offload, name,
+			     "%s merges packets in hardware, and drivers refuse native XDP then",
+			     name)
+			->next_step =
+			arena_printf(&checkup->arena, "ethtool -K %s lro off rx-gro-hw off", name);
 	if (checkup->instance && !hook)
-		checkup_find(checkup, LEVEL_WARN, "port_not_attached", name,
-			     "attach again with this topology", "%s is not attached", name);
+		checkup_find(checkup, LEVEL_WARN, KIND_port_not_attached, name,
+			     "%s is not attached", name);
 	check_mode(checkup, link, hook);
 }
 
@@ -97,8 +95,7 @@ static void check_undeclared(struct checkup *checkup)
 		    !link_by_index(each->if_index, &link) && link.ethernet && link.carrier &&
 		    !is_listed(checkup, &link) && looks_like_fabric(checkup, link.name))
 			checkup_find(
-				checkup, LEVEL_WARN, "undeclared_port", link.name,
-				"add its link to the topology, or take it down",
+				checkup, LEVEL_WARN, KIND_undeclared_port, link.name,
 				"%s is up and like the fabric's ports, but is declared nowhere",
 				link.name);
 	if (all)
@@ -114,8 +111,7 @@ void check_ports(struct checkup *checkup)
 		struct link link;
 
 		if (link_by_name(*name, &link)) {
-			checkup_find(checkup, LEVEL_FAIL, "port_missing", *name,
-				     "name a host's ports in the topology as `ip link` does",
+			checkup_find(checkup, LEVEL_FAIL, KIND_port_missing, *name,
 				     "there is no interface %s", *name);
 			continue;
 		}

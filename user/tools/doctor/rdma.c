@@ -19,8 +19,7 @@ void check_rdma(struct checkup *checkup)
 					port->device;
 	if (count)
 		checkup_find(
-			checkup, LEVEL_INFO, "roce_bypasses_xdp", NULL,
-			"for flows and incasts, send this node the switches' sFlow (--sflow) or a mirror (--mirror); without them, reports use the NICs' counters",
+			checkup, LEVEL_INFO, KIND_roce_bypasses_xdp, NULL,
 			"RoCE on %s%s is done by the NIC and never reaches XDP, so sampling the ports shows none of it",
 			names, count > 3 ? ", ..." : "");
 }

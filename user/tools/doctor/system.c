@@ -11,9 +11,7 @@ static void check_privileges(struct checkup *checkup)
 {
 	if (!privilege_check("attach"))
 		return;
-	checkup_find(checkup, LEVEL_FAIL, "no_privilege", NULL,
-		     "run as root, or with CAP_SYS_ADMIN, CAP_NET_ADMIN and CAP_NET_RAW", "%s",
-		     error_message());
+	checkup_find(checkup, LEVEL_FAIL, KIND_no_privilege, NULL, "%s", error_message());
 	error_clear();
 	checkup_skip(checkup, "that takes root",
 		     "the kernel's features, the programs on the hooks and the pacer");
@@ -26,10 +24,8 @@ static void check_bpffs(struct checkup *checkup)
 	while (access(folder, F_OK) && folder[1])
 		folder = dirname(folder);
 	if (!is_bpffs(folder))
-		checkup_find(
-			checkup, LEVEL_FAIL, "no_bpffs", NULL,
-			"mount one: `mount -t bpf bpf /sys/fs/bpf`; `ip netns exec` hides it, so use `nsenter --net`",
-			"%s is not on a bpffs, so nothing can be pinned", checkup->pin_root);
+		checkup_find(checkup, LEVEL_FAIL, KIND_no_bpffs, NULL,
+			     "%s is not on a bpffs, so nothing can be pinned", checkup->pin_root);
 }
 
 static void check_kernel(struct checkup *checkup)
@@ -37,9 +33,7 @@ static void check_kernel(struct checkup *checkup)
 	AUTO_FREE char *lack = checkup->privileged ? kernel_lacks() : NULL;
 
 	if (lack)
-		checkup_find(checkup, LEVEL_FAIL, "kernel", NULL,
-			     "boot Linux 6.1 or later with BTF, veth, tbf, clsact and cls_bpf",
-			     "%s", lack);
+		checkup_find(checkup, LEVEL_FAIL, KIND_kernel, NULL, "%s", lack);
 }
 
 static void check_pacer(struct checkup *checkup)
@@ -47,23 +41,23 @@ static void check_pacer(struct checkup *checkup)
 	const struct fp_config *config = checkup->instance->maps.config;
 
 	vec_for_each(stall, &checkup->snapshot.stalls)
-		checkup_take(checkup,
-			     &(struct finding){ LEVEL_FAIL, "probing_stalled", stall->message,
-						stall->cure, .port = stall->port });
+		checkup_take(checkup, &(struct finding){ .level = LEVEL_FAIL,
+							 .kind = KIND_probing_stalled,
+							 .message = stall->message,
+							 .next_step = stall->cure,
+							 .port = stall->port });
 	for (const struct fp_lane *lane = config->lanes; lane < config->lanes + FP_MAX_LANES;
 	     lane++)
 		if (lane->count && lane->period > lane->planned_period) {
 			checkup_find(
-				checkup, LEVEL_INFO, "over_budget", NULL,
-				"raise --budget or --interval",
+				checkup, LEVEL_INFO, KIND_over_budget, NULL,
 				"the plan is over the pacer's budget, so some paths are probed only every %s",
 				format_duration(lane->period * config->interval_ns).text);
 			break;
 		}
 	if (config->pacer_ifindex && config->pacer_cpu < 0)
 		checkup_find(
-			checkup, LEVEL_INFO, "pacer_unpinned", NULL,
-			"keep it on a housekeeping core with `attach --cpu`",
+			checkup, LEVEL_INFO, KIND_pacer_unpinned, NULL,
 			"the pacer runs on CPU %u only because `attach` did, and may share it with a job",
 			checkup->instance->maps.pacer->cpu);
 }

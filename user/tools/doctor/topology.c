@@ -27,15 +27,13 @@ static void check_blocks(struct checkup *checkup)
 		*named = *named ? *named : block + 1;
 		if (planes[owners.items[block]] != planes[node] && !TAKE(shared, true))
 			checkup_find(
-				checkup, LEVEL_INFO, "one_name_two_fabrics", NULL,
-				"give each plane a block of its own, or add the links that join them",
+				checkup, LEVEL_INFO, KIND_one_name_two_fabrics, NULL,
 				"%s and %s share a block of SIDs, but no link joins their fabrics",
 				node_name(topology, owners.items[block]),
 				node_name(topology, node));
 		if (*named != block + 1 && !TAKE(split, true))
 			checkup_find(
-				checkup, LEVEL_WARN, "two_names_one_fabric", NULL,
-				"look for a link between two planes, or a switch with the wrong locator",
+				checkup, LEVEL_WARN, KIND_two_names_one_fabric, NULL,
 				"%s and %s have different blocks of SIDs, but are linked into one fabric",
 				node_name(topology, owners.items[*named - 1]),
 				node_name(topology, node));
@@ -47,8 +45,7 @@ static void check_plan(struct checkup *checkup)
 	CLEANUP(planner_free) struct planner *planner = NULL;
 
 	if (planner_new(checkup->topology, &planner))
-		checkup_find(checkup, LEVEL_FAIL, "no_plan", NULL,
-			     "`fabprobe import` lists all that is missing", "%s", error_message());
+		checkup_find(checkup, LEVEL_FAIL, KIND_no_plan, NULL, "%s", error_message());
 	error_clear();
 }
 
@@ -60,11 +57,9 @@ static void check_vrfs(struct checkup *checkup)
 		const char *vrf = port_detail(topology, port_peer(topology, port))->vrf;
 
 		if (vrf)
-			checkup_find(
-				checkup, LEVEL_INFO, "vrf", port_short_name(topology, port),
-				"if its probes never return, leak the block of SIDs into that VRF",
-				"%s enters its leaf in VRF %s", port_short_name(topology, port),
-				vrf);
+			checkup_find(checkup, LEVEL_INFO, KIND_vrf, port_short_name(topology, port),
+				     "%s enters its leaf in VRF %s",
+				     port_short_name(topology, port), vrf);
 	}
 }
 
@@ -77,8 +72,7 @@ void check_topology(struct checkup *checkup)
 	}
 	if (checkup->topology->dscp < 0)
 		checkup_find(
-			checkup, LEVEL_WARN, "no_dscp", NULL,
-			"set `dscp` to the class that RoCE uses",
+			checkup, LEVEL_WARN, KIND_no_dscp, NULL,
 			"the topology has no dscp, so probes go in class 0 and do not share RoCE's queues");
 	check_plan(checkup);
 	check_blocks(checkup);

@@ -104,8 +104,7 @@ static void note_doubts(struct checkup *checkup, const struct snapshot_port *por
 	}
 	likeness = neighbour_compare(neighbour, path->route[1]);
 	if (likeness >= LIKENESS_SIBLING && turns_round(path))
-		checkup_find(checkup, LEVEL_INFO, "other_name", strchr(port->name, ':') + 1,
-			     "use the switch's own name in the topology",
+		checkup_find(checkup, LEVEL_INFO, KIND_other_name, strchr(port->name, ':') + 1,
 			     "the SIDs of %s answer, but that switch calls itself %s",
 			     path->route[1], neighbour->node);
 	else if (likeness == LIKENESS_SAME_NODE && !turns_round(path))
@@ -119,7 +118,7 @@ static void note_doubts(struct checkup *checkup, const struct snapshot_port *por
 void check_wiring(struct checkup *checkup)
 {
 	CLEANUP(arena_free) struct arena arena = {};
-	AUTO_FREE findings_t findings = {};
+	AUTO_FINDINGS findings_t findings = {};
 	AUTO_FLEET struct fleet fleet = {};
 
 	if (checkup->topology)

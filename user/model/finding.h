@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* A finding: something that is wrong, where it is, the evidence for it and what to do about it. */
+#pragma once
+
+#include "user/model/finding_kinds.h"
+#include "user/model/snapshot.h"
+
+enum level {
+	LEVEL_FAIL,
+	LEVEL_WARN,
+	LEVEL_INFO,
+};
+
+enum action {
+	ACTION_DEFAULT, /* findings_add() replaces it with the kind's action */
+	ACTION_DRAIN,	/* hardware is at fault */
+	ACTION_CONFIGURE,
+	ACTION_INVESTIGATE,
+	ACTION_NONE,
+};
+
+/* What the findings of a kind are about. */
+enum subject {
+	SUBJECT_LINK,
+	SUBJECT_LINKS, /* several links, or one of several */
+	SUBJECT_SWITCH,
+	SUBJECT_PART, /* a link, a switch or an unknown segment, as the finding says */
+	SUBJECT_PATH, /* paths on which the trouble could not be located */
+	SUBJECT_HOST,
+	SUBJECT_PORT,
+	SUBJECT_FABRIC,
+};
+
+enum finding_kind {
+#define X(name, ...) KIND_##name,
+	FINDING_KINDS(X)
+#undef X
+};
+
+struct kind_info {
+	const char *name;
+	enum subject subject;
+	enum action action;
+	bool denies_paths; /* `denylist` steers traffic round the parts that it names */
+	bool fails_acceptance;
+	const char *next_step;
+};
+
+/* Indexed by enum finding_kind. */
+extern const struct kind_info finding_kinds[];
+extern const size_t finding_kind_count;
+
+struct link_name {
+	const char *ends[2];
+};
+
+struct finding {
+	enum level level;
+	enum finding_kind kind;
+	enum action action;
+	const char *message;
+	const char *next_step;
+
+	/* Where it is: `link`, or `node`, or one of `links` if the finding is ambiguous. */
+	struct link_name link;
+	const char *node;
+	const char *port;   /* "node:port", if it concerns one port of the node */
+	const char *from;   /* the link's sending port, if only one direction suffers */
+	const char *beyond; /* the switch at the far end of a group of parallel links from `node` */
+	uint64_t classes;   /* a bit for each DSCP, if only those classes suffer */
+
+	/* The candidates of an ambiguous finding, or the links that a node's finding covers. */
+	struct link_name *links;
+	size_t link_count;
+	bool ambiguous;
+	bool unlocated; /* `node` is not the culprit, only an end of the affected paths */
+
+	bool has_loss;
+	double loss, loss_low, loss_high;
+	double extra_rtt_ns;
+	double harm; /* the share of traffic that the named parts would lose; 1 if they are dead */
+	double severity; /* orders the findings of one level */
+	uint64_t since_ms;
+
+	/* The evidence: the probes across it, and how many paths and nodes they came from. */
+	struct probe_counts counts;
+	uint32_t paths;
+	uint32_t reporters;
+};
+
+typedef VEC(struct finding) findings_t;
+
+/* Gives a finding its kind's action and next step, unless it has its own. */
+struct finding finding_with_defaults(struct finding finding);
+/* Appends a finding, with those defaults. The pointer is good until the next one is added. */
+struct finding *findings_add(findings_t *findings, struct finding finding);
+
+static inline void findings_free(findings_t *findings)
+{
+	vec_free(findings);
+}
+
+#define AUTO_FINDINGS CLEANUP(findings_free)
+
+/* Orders findings worst first, for qsort(). */
+int finding_compare(const void *first, const void *second);
+void findings_sort(findings_t *findings);
+/* Returns EXIT_FINDINGS if any of them is a failure or a warning. */
+enum exit_status findings_status(const findings_t *findings);
+
+/* Returns what the finding is about, as text that stays the same from one report to the next. */
+const char *finding_where(const struct finding *finding, struct arena *arena);
+
+static inline const char *kind_name(enum finding_kind kind)
+{
+	return finding_kinds[kind].name;
+}
+
+const char *level_name(enum level level);
+const char *action_name(enum action action);
