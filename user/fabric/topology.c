@@ -27,6 +27,7 @@ void topology_free(struct topology **pointer)
 	if (!topology)
 		return;
 	names_free(&topology->node_names);
+	host_index_free(&topology->host_names);
 	names_free(&topology->port_names);
 	names_free(&topology->addresses);
 	names_free(&topology->agents);
@@ -88,6 +89,15 @@ uint32_t topology_find_node(const struct topology *topology, const char *name)
 	return names_find(&topology->node_names, name, strlen(name));
 }
 
+uint32_t topology_match_node(const struct topology *topology, const char *name)
+{
+	uint32_t node = topology_find_node(topology, name);
+
+	if (node == NONE)
+		node = host_index_find(&topology->host_names, name);
+	return node == HOST_AMBIGUOUS ? NONE : node;
+}
+
 uint32_t topology_find_port(const struct topology *topology, const char *node_and_port)
 {
 	return names_find(&topology->port_names, node_and_port, strlen(node_and_port));
@@ -143,11 +153,12 @@ uint32_t topology_find_agent(const struct topology *topology, const union fp_add
 
 void topology_finish(struct topology *topology)
 {
-	index_agents(topology);
 	AUTO_FREE uint32_t *links_to = xcalloc(topology->nodes.count, sizeof(*links_to));
 
+	index_agents(topology);
 	index_addresses(topology);
 	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		host_index_add(&topology->host_names, node_name(topology, node), node);
 		for_each_cabled_port(port, topology, node)
 			links_to[port_peer_node(topology, port)]++;
 		for_each_cabled_port(port, topology, node)

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "maps/address.h"
-#include "user/lib/names.h"
+#include "user/lib/host_name.h"
 
 #define TOPOLOGY_VERSION 1
 #define TOPOLOGY_MAX_NODES 1000000
@@ -85,6 +85,7 @@ struct topology {
 	int dscp; /* -1: not given */
 	struct probe_choices probes;
 	struct names node_names;
+	struct host_index host_names;
 	struct names port_names; /* "node:port" */
 	VEC(struct topo_node) nodes;
 	VEC(struct topo_port) ports;
@@ -133,6 +134,11 @@ uint32_t topology_find_node(const struct topology *topology, const char *name);
 uint32_t topology_find_port(const struct topology *topology, const char *node_and_port);
 uint32_t topology_find_address(const struct topology *topology, const union fp_addr *addr);
 uint32_t topology_find_agent(const struct topology *topology, const union fp_addr *addr);
+/*
+ * Finds a node by a name from outside the topology, in which letter case and a domain need not
+ * agree (host_name.h). Returns NONE if no node matches, or if several match equally well.
+ */
+uint32_t topology_match_node(const struct topology *topology, const char *name);
 /* The declared node whose name is likeliest to have been meant, or NULL. */
 const char *topology_suggest_node(const struct topology *topology, const char *typed);
 
