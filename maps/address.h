@@ -12,6 +12,20 @@
 #define FP_IPV4_MAPPED(second_word) ((second_word) >> 32 == 0xffff)
 #endif
 
+/* An initialiser of union fp_addr, for the IPv4 address a.b.c.d. */
+#define FP_ADDR_IPV4(a, b, c, d)                           \
+	{                                                  \
+		.bytes = { [10] = 0xff, 0xff, a, b, c, d } \
+	}
+
+/* Maps an IPv4 address, given as four bytes in network order. */
+static inline union fp_addr addr_from_ipv4(const void *address)
+{
+	const __u8 *bytes = address;
+
+	return (union fp_addr)FP_ADDR_IPV4(bytes[0], bytes[1], bytes[2], bytes[3]);
+}
+
 static inline bool addr_is_ipv4(const union fp_addr *addr)
 {
 	return !addr->words[0] && FP_IPV4_MAPPED(addr->words[1]);

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "loader/base/base.h"
 
+#include <iconv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
+#define UTF8_MAX_BYTES 4
 #define HUGE_BYTES (4U << 20)
 
 static char recorded[2048];
@@ -38,33 +40,54 @@ void error_clear(void)
 	recorded_status = EXIT_CLEAN;
 }
 
-/* The length of the character at `text`, or 0 if it is malformed or steers a terminal. */
-static size_t printable_length(const unsigned char *text)
+/* iconv, unlike mbrtowc(), needs no locale, and glibc has this conversion built in. */
+size_t utf8_decode(const char *text, wchar_t *character)
 {
-	static const uint32_t least[] = { 0, 0, 0xa0, 0x800, 0x10000 };
-	size_t len = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-	uint32_t code = text[0] & (0x7f >> len);
+	static __thread iconv_t decoder;
+	char *from = (char *)text, *to = (char *)character;
+	size_t from_left, to_left = sizeof(*character);
 
-	if (text[0] < 0xc0 || text[0] > 0xf4)
-		return text[0] >= ' ' && text[0] < 0x7f;
-	for (size_t i = 1; i < len; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (text[i] & 0x3f);
-	}
-	if (code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-		return 0;
+	*character = (uint8_t)text[0];
+	if (*character < 0x80)
+		return 1;
+	if (!decoder)
+		decoder = iconv_open("WCHAR_T", "UTF-8");
+	from_left = strnlen(text, UTF8_MAX_BYTES);
+	iconv(decoder, &from, &from_left, &to, &to_left);
+	if (!to_left && *character <= 0x10ffff)
+		return from - text;
+	*character = UTF8_INVALID;
+	return 1;
+}
+
+static bool is_harmless(wchar_t character)
+{
+	if (character < 0xa0)
+		return character >= ' ' && character < 0x7f;
+	/* Line separators, and the overrides that reorder the text after them. */
+	if ((character >= 0x2028 && character <= 0x202e) ||
+	    (character >= 0x2066 && character <= 0x2069))
+		return false;
 	/* Neither YAML nor XML may hold these two. */
-	if (code == 0xfffe || code == 0xffff)
-		return 0;
-	/* Line separators, and the overrides that reorder what follows. */
-	return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ? 0 : len;
+	return character != 0xfffe && character != UTF8_INVALID;
+}
+
+/* The length of the character at `text`, or 0 if it is malformed or steers a terminal. */
+static size_t printable_length(const char *text)
+{
+	wchar_t character;
+	size_t len;
+
+	if (text[0] >= ' ' && text[0] < 0x7f)
+		return 1;
+	len = utf8_decode(text, &character);
+	return is_harmless(character) ? len : 0;
 }
 
 bool is_printable(const char *text)
 {
 	for (size_t len; *text; text += len) {
-		len = printable_length((const unsigned char *)text);
+		len = printable_length(text);
 		if (!len)
 			return false;
 	}
@@ -77,7 +100,7 @@ char *printable(const char *text)
 	char *end = copy;
 
 	while (*text) {
-		size_t len = printable_length((const unsigned char *)text);
+		size_t len = printable_length(text);
 
 		if (len)
 			end = mempcpy(end, text, len);

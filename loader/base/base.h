@@ -72,6 +72,13 @@ void error_clear(void);
 /* Tells the user, on stderr, with control characters made harmless. */
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/*
+ * Decodes the first character of `text`, and returns how many bytes it took. A byte that starts no
+ * character gives UTF8_INVALID, and counts as one.
+ */
+size_t utf8_decode(const char *text, wchar_t *character);
+#define UTF8_INVALID 0xffff
+
 /* A copy of `text` that is valid UTF-8 and has nothing that a terminal would obey. */
 char *printable(const char *text);
 bool is_printable(const char *text);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/collect/files.h"
 
-#include <dirent.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "user/lib/input/folder.h"
 #include "user/lib/input/input.h"
 #include "user/lib/input/json.h"
 
@@ -12,7 +11,6 @@
 #define MAX_LINE_BYTES (64U << 20)
 /* In a row, blank ones included: by then this is some other kind of file. */
 #define MAX_USELESS_LINES 200000
-#define MAX_FOLDER_DEPTH 8
 
 struct gatherer {
 	const struct snapshot_sink *sink;
@@ -110,8 +108,7 @@ static bool begins_document(struct gatherer *self, const char *text)
 
 static int take_line(struct gatherer *self, char *line, size_t len)
 {
-	/* Files that were joined with `cat` keep their byte-order marks. */
-	char *text = without_label(line + (strncmp(line, "\xef\xbb\xbf", 3) != 0 ? 0 : 3));
+	char *text = without_label(line);
 	const struct doc *doc;
 	int complete;
 
@@ -147,7 +144,7 @@ static int take_line(struct gatherer *self, char *line, size_t len)
 	return complete > 0 ? take_document(self, doc) : 0;
 }
 
-static int gather_file(struct gatherer *self, struct input *input, int depth)
+static int gather_file(struct gatherer *self, struct input *input, bool in_folder)
 {
 	int err = 0, more = 0;
 	size_t len;
@@ -165,7 +162,7 @@ static int gather_file(struct gatherer *self, struct input *input, int depth)
 		}
 		err = take_line(self, line, len);
 	}
-	if (more == -EFBIG && !depth)
+	if (more == -EFBIG && !in_folder)
 		return more;
 	/* What came before the damage still counts. */
 	if (more < 0)
@@ -175,62 +172,36 @@ static int gather_file(struct gatherer *self, struct input *input, int depth)
 	return err;
 }
 
-static int gather(struct gatherer *self, const char *path, int depth);
-
-/* What was named must be readable. What was only found in a folder need not be. */
-static int pass_over(struct gatherer *self, int err, int depth)
+/* A file that was named must be readable. One that was only found in a folder need not be. */
+static int visit_file(void *context, const char *path, bool in_folder)
 {
-	if (!depth)
+	AUTO_INPUT struct input *input = NULL;
+	int err = input_open_text(path, MAX_FILE_BYTES, &input);
+
+	if (!err)
+		return gather_file(context, input, in_folder);
+	if (!in_folder)
 		return err;
-	skip(self);
+	skip(context);
 	return 0;
 }
 
-static int is_visible(const struct dirent *entry)
+static void skip_entry(void *context, const char *path, const char *reason)
 {
-	return entry->d_name[0] != '.';
-}
-
-static int gather_folder(struct gatherer *self, const char *path, int depth)
-{
-	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandir(path, &entries, is_visible, versionsort), err = 0;
-
-	if (count < 0)
-		return pass_over(self, fail_input("cannot read %s: %m", path), depth);
-	for (int i = 0; i < count; i++) {
-		AUTO_FREE char *inner = xasprintf("%s/%s", path, entries[i]->d_name);
-
-		free(entries[i]);
-		if (!err)
-			err = gather(self, inner, depth + 1);
-	}
-	return err;
-}
-
-static int gather(struct gatherer *self, const char *path, int depth)
-{
-	AUTO_INPUT struct input *input = NULL;
-	struct stat status = { .st_mode = S_IFREG };
-	int err;
-
-	if (strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode) &&
-	    depth < MAX_FOLDER_DEPTH)
-		return gather_folder(self, path, depth);
-	if (depth && !S_ISREG(status.st_mode))
-		err = fail_input("%s is not a regular file, or lies over %d folders deep", path,
-				 MAX_FOLDER_DEPTH);
-	else
-		err = input_open_text(path, MAX_FILE_BYTES, &input);
-	if (!err)
-		return gather_file(self, input, depth);
-	return pass_over(self, err, depth);
+	error_record(EXIT_BAD_INPUT, "%s is %s", path, reason);
+	skip(context);
 }
 
 int snapshots_gather(const char *path, const struct snapshot_sink *sink)
 {
 	struct gatherer self = { .sink = sink, .parser = json_parser_new() };
-	int err = gather(&self, path, 0);
+	const struct folder_visitor visitor = {
+		.file = visit_file,
+		.skip = skip_entry,
+		.skip_unreadable = true,
+		.context = &self,
+	};
+	int err = folder_walk(path, &visitor);
 
 	json_parser_free(&self.parser);
 	snapshot_free(&self.snapshot);

@@ -31,10 +31,7 @@ struct tlv {
 
 static const char *text_of(struct tlv tlv, struct arena *arena)
 {
-	AUTO_FREE char *text =
-		tlv.len ? printable(arena_text(arena, (const char *)tlv.value, tlv.len)) : NULL;
-
-	return text && text[0] ? arena_strdup(arena, text) : NULL;
+	return tlv.len && tlv.value[0] ? arena_text(arena, (const char *)tlv.value, tlv.len) : NULL;
 }
 
 static const char *identifier_of(struct tlv tlv, uint8_t mac_subtype, struct arena *arena)

@@ -2,20 +2,18 @@
 /* Finds the files, and tells their kinds apart by their contents. */
 #include "user/fabric/import/import.h"
 
-#include <dirent.h>
 #include <libgen.h>
 #include <regex.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "user/fabric/import/formats.h"
+#include "user/lib/input/folder.h"
 #include "user/lib/input/input.h"
 #include "user/lib/input/yaml.h"
 
 #define HEAD_BYTES (256U << 10)
 #define MAX_FOREIGN_BYTES (256U << 20)
 #define MAX_NATIVE_BYTES (2ULL << 30)
-#define MAX_FOLDER_DEPTH 6
 #define REMARKS_SHOWN 3
 
 enum format {
@@ -195,70 +193,44 @@ static int import_loaded(struct survey *survey, struct loaded *loaded)
 	return read_native(loaded, &survey->native);
 }
 
-static int import_entry(struct survey *survey, const char *path, int depth);
-
-static int is_visible(const struct dirent *entry)
+static void skip_entry(void *survey, const char *path, const char *reason)
 {
-	return entry->d_name[0] != '.';
+	survey_remark((struct survey *)survey, REMARK_LEFT_OUT, "%s, which is %s", path, reason);
 }
 
-static int import_folder(struct survey *survey, const char *path, int depth)
-{
-	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandir(path, &entries, is_visible, versionsort), err = 0;
-
-	if (count < 0)
-		return fail_input("cannot read %s: %m", path);
-	for (int i = 0; i < count; i++) {
-		AUTO_FREE char *inner =
-			xasprintf("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/",
-				  entries[i]->d_name);
-
-		free(entries[i]);
-		if (!err)
-			err = import_entry(survey, inner, depth + 1);
-	}
-	return err;
-}
-
-/* In a folder, whatever is not recognised is passed over: a lab has its scripts and its pictures.
- */
-static int import_entry(struct survey *survey, const char *path, int depth)
+/* In a folder, an unrecognised file is passed over: a lab has its scripts and its pictures. */
+static int import_file(void *context, const char *path, bool in_folder)
 {
 	CLEANUP(loaded_free) struct loaded loaded = {};
-	struct stat status = { .st_mode = S_IFREG };
-	int result;
+	struct survey *survey = context;
+	int result = load_head(path, &loaded);
 
-	if (strcmp(path, "-") != 0 && !stat(path, &status) && S_ISDIR(status.st_mode) &&
-	    depth < MAX_FOLDER_DEPTH)
-		return import_folder(survey, path, depth);
-	result = depth && !S_ISREG(status.st_mode) ? 1 : load_head(path, &loaded);
-	if (result < 0 && depth && !access(path, R_OK)) {
-		/* A picture may start like UTF-16, but what starts like gzip is meant to be. */
-		if (has_line(path, "\\.gz$"))
-			return result;
+	if (in_folder && (result == -EILSEQ || (result < 0 && access(path, F_OK)))) {
 		error_clear();
 		result = 1;
 	}
-	if (!result && depth && loaded.format != FORMAT_IBNETDISCOVER &&
+	if (!result && in_folder && loaded.format != FORMAT_IBNETDISCOVER &&
 	    has_line(path, "\\.(md|txt|rst|py|sh|html|j2)$"))
 		result = 1;
 	/* An earlier import's result may well lie beside its sources. */
-	if (!result && depth && loaded.format == FORMAT_NATIVE)
+	if (!result && in_folder && loaded.format == FORMAT_NATIVE)
 		survey_remark(survey, REMARK_LEFT_OUT,
 			      "%s, a topology of fabprobe's; name it too, to merge it", path);
 	else if (!result)
 		result = import_loaded(survey, &loaded);
-	if (result > 0 && depth)
+	if (result > 0 && in_folder)
 		survey_remark(survey, REMARK_LEFT_OUT,
 			      "%s, which is no kind of file that is imported", path);
-	return result > 0 && !depth ? fail_unrecognised(input_name(loaded.input)) : MIN(result, 0);
+	return result > 0 && !in_folder ? fail_unrecognised(input_name(loaded.input)) :
+					  MIN(result, 0);
 }
 
 int import_path(struct survey *survey, const char *path)
 {
 	size_t before = survey->facts.count + survey->cables.count + !!survey->native;
-	int err = import_entry(survey, path, 0);
+	int err = folder_walk(path, &(struct folder_visitor){ .file = import_file,
+							      .skip = skip_entry,
+							      .context = survey });
 
 	if (!err && survey->facts.count + survey->cables.count + !!survey->native == before)
 		return fail_input("%s has no node or link that fabprobe can import", path);
@@ -283,8 +255,7 @@ int topology_load(const char *path, struct topology **topology)
 	CLEANUP(survey_free) struct survey survey = {};
 	CLEANUP(loaded_free) struct loaded loaded = {};
 	AUTO_TOPOLOGY struct topology *built = NULL;
-	struct stat status;
-	bool folder = !stat(path, &status) && S_ISDIR(status.st_mode);
+	bool folder = is_folder(path);
 	int result = folder ? import_path(&survey, path) : load_head(path, &loaded);
 
 	/* Our own reader has the best words for a file that is nothing at all. */

@@ -11,8 +11,9 @@
 #include "user/lib/units.h"
 #include "user/lib/vec.h"
 
+#define UTF8_MARK "\xef\xbb\xbf"
 #define CHUNK (1U << 17)
-/* The most regular of real files, a generated topology, packs 40 times. */
+/* The real file that compresses best, a generated topology, shrinks 40 times. */
 #define MAX_PACKING 150
 #define ANY_PACKING_BYTES (64U << 20)
 
@@ -25,7 +26,8 @@ struct input {
 	uint64_t file_bytes; /* 0 for a pipe */
 	bool utf16;
 	iconv_t converter;
-	/* Read from the file but not yet passed on. */
+
+	/* Bytes that were read from the file but not yet passed on. */
 	char pending[4096];
 	size_t pending_len;
 	VEC(char) lines;
@@ -101,28 +103,32 @@ static void drop_pending(struct input *input, size_t len)
 	memmove(input->pending, input->pending + len, input->pending_len);
 }
 
-static int detect_encoding(struct input *input)
+static bool starts_with_mark(const char *text, size_t len)
 {
-	const uint8_t *start = (uint8_t *)input->pending;
-	ssize_t len = read_raw(input, input->pending, 3);
-	bool little, big;
+	return len >= strlen(UTF8_MARK) && !memcmp(text, UTF8_MARK, strlen(UTF8_MARK));
+}
+
+/*
+ * Reads the byte-order mark, if there is one, and sets up the converter. Every format that is read
+ * starts in ASCII, so a zero in the first two bytes gives UTF-16 away without a mark.
+ */
+static int start_text(struct input *input)
+{
+	const char *start = input->pending;
+	ssize_t len = read_raw(input, input->pending, strlen(UTF8_MARK));
+	bool little_endian;
 
 	if (len < 0)
 		return (int)len;
-	input->pending_len = len;
-	if (len == 3 && !memcmp(start, "\xef\xbb\xbf", 3))
-		drop_pending(input, 3);
+	input->pending_len = starts_with_mark(start, len) ? 0 : len;
 	if (input->pending_len < 2)
 		return 0;
-
-	/* Every format we read starts in ASCII, which gives UTF-16 away even without a mark. */
-	little = !memcmp(start, "\xff\xfe", 2) || (start[0] && !start[1]);
-	big = !memcmp(start, "\xfe\xff", 2) || (!start[0] && start[1]);
-	if (!little && !big)
-		return 0;
-	if (start[0] && start[1])
+	little_endian = !start[1] || !memcmp(start, "\xff\xfe", 2);
+	if (!memcmp(start, "\xff\xfe", 2) || !memcmp(start, "\xfe\xff", 2))
 		drop_pending(input, 2);
-	input->converter = iconv_open("UTF-8", little ? "UTF-16LE" : "UTF-16BE");
+	else if (!start[0] == !start[1])
+		return 0;
+	input->converter = iconv_open("UTF-8", little_endian ? "UTF-16LE" : "UTF-16BE");
 	input->utf16 = (intptr_t)input->converter != -1;
 	return input->utf16 ? 0 : fail_errno("cannot convert %s from UTF-16", input->name);
 }
@@ -135,7 +141,7 @@ int input_open_text(const char *path, uint64_t max_bytes, struct input **opened)
 	if (err)
 		return err;
 	input->max_bytes = max_bytes;
-	err = detect_encoding(input);
+	err = start_text(input);
 	if (!err)
 		*opened = TAKE(input, NULL);
 	return err;
@@ -161,6 +167,7 @@ const char *input_name(const struct input *input)
 	return input->name;
 }
 
+/* The one place where a file's bytes are converted. UTF-8 needs no conversion. */
 static ssize_t read_utf16(struct input *input, char *buffer, size_t size)
 {
 	ssize_t len = read_raw(input, input->pending + input->pending_len,
@@ -173,10 +180,11 @@ static ssize_t read_utf16(struct input *input, char *buffer, size_t size)
 	from_left = input->pending_len += len;
 	iconv(input->converter, &from, &from_left, &to, &size);
 	drop_pending(input, from - input->pending);
-	if (to == buffer && input->pending_len)
-		return fail_input("%s starts like UTF-16 text, but is not; save it as UTF-8",
-				  input->name);
-	return to - buffer;
+	if (to > buffer || !input->pending_len)
+		return to - buffer;
+	error_record(EXIT_BAD_INPUT, "%s starts like UTF-16 text, but is not; save it as UTF-8",
+		     input->name);
+	return -EILSEQ;
 }
 
 ssize_t input_read(struct input *input, void *buffer, size_t size)
@@ -203,7 +211,7 @@ int input_peek(struct input *input, void *buffer, size_t size)
 	return 0;
 }
 
-/* Makes room and reads on. Returns the number of bytes added. */
+/* Appends the next chunk to the buffer of lines. Returns the number of bytes added. */
 static ssize_t read_more(struct input *input)
 {
 	ssize_t len;
@@ -247,6 +255,9 @@ int input_line(struct input *input, size_t max_len, char **line, size_t *len)
 	}
 	*line = input->lines.items + input->line_start;
 	input->line_start += end - *line + 1;
+	/* Files that were joined with `cat` keep their marks. */
+	if (starts_with_mark(*line, end - *line))
+		*line += strlen(UTF8_MARK);
 	while (end > *line && end[-1] == '\r')
 		end--;
 	*end = '\0';

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A file or stdin, gzipped or not, and if it is text, in UTF-8 however it was saved. */
+/* Reads a file or stdin, gzipped or not. Text arrives as UTF-8 however it was saved. */
 #pragma once
 
 #include <stdio.h>
@@ -8,17 +8,17 @@
 
 struct input;
 
-/* "-" is stdin. */
+/* Opens a file for its bytes as they are. "-" is stdin. */
 int input_open_binary(const char *path, struct input **input);
-/* Also drops a byte-order mark and converts UTF-16. Refuses to read past `max_bytes`. */
+/* Opens UTF-8 or UTF-16 text, drops its byte-order mark, and refuses to read past `max_bytes`. */
 int input_open_text(const char *path, uint64_t max_bytes, struct input **input);
 void input_close(struct input **input);
 #define AUTO_INPUT CLEANUP(input_close)
 
-/* For messages. */
+/* The path, or "stdin", for messages. */
 const char *input_name(const struct input *input);
 
-/* Returns the number of bytes read, which is 0 only at the end. */
+/* Returns the number of bytes read, which is 0 only at the end; -EILSEQ if UTF-16 is broken. */
 ssize_t input_read(struct input *input, void *buffer, size_t size);
 /* Copies the first few bytes of a binary input, as many as it has, and leaves them unread. */
 int input_peek(struct input *input, void *buffer, size_t size);

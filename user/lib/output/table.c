@@ -88,18 +88,16 @@ void table_colour(struct table *table, enum colour colour)
 static int width_of(const char *text, size_t len)
 {
 	static locale_t utf8;
-	mbstate_t state = {};
 	locale_t before;
 	int width = 0;
 
 	if (!utf8)
 		utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 	before = uselocale(utf8);
-	for (size_t done = 0, step; done < len; done += step) {
-		wchar_t character = L' ';
+	for (size_t done = 0; done < len;) {
+		wchar_t character;
 
-		step = mbrtowc(&character, text + done, len - done, &state);
-		step = step && step <= len ? step : 1;
+		done += utf8_decode(text + done, &character);
 		width += MAX(wcwidth(character), 0);
 	}
 	uselocale(before);

@@ -91,11 +91,9 @@ static void set_style(int style)
 /* Takes one character off the text; a question mark for what the locale cannot show. */
 static wchar_t next_character(const char **text)
 {
-	mbstate_t state = {};
-	wchar_t character = L'?';
-	size_t len = mbrtowc(&character, *text, strnlen(*text, MB_CUR_MAX), &state);
+	wchar_t character;
 
-	*text += len && len <= MB_CUR_MAX ? len : 1;
+	*text += utf8_decode(*text, &character);
 	return wcwidth(character) > 0 ? character : L'?';
 }
 
