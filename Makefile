@@ -51,10 +51,12 @@ COMMIT := $(if $(wildcard .git),$(shell git describe --always --dirty --exclude 
 WITHOUT := $(strip $(foreach switch,$(OPTIONAL) ROUTES,$(if $(filter no,$($(switch))),$(switch)=no)))
 BUILD_NAME := -DFABPROBE_COMMIT='"$(COMMIT)"' -DFABPROBE_SWITCHES='"$(WITHOUT)"'
 
+# With a section for each function, `make lint` can follow what the analysis calls.
+SECTIONS := -ffunction-sections -fdata-sections
 CFLAGS ?= -O2 -g
 # Recursively expanded, so that `make deps demo` asks pkg-config only once it is installed.
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -DFABPROBE_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
-	$(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing
+	$(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing $(SECTIONS)
 LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing -I. \
@@ -115,4 +117,4 @@ clean:
 
 include user/package/deps.mk user/package/package.mk
 -include selftests/tests.mk vmtests/vmtests.mk
--include $(shell find $(BUILD) \( -path $(BUILD)/vm -o -path $(BUILD)/next \) -prune -o -name '*.d' -print 2>/dev/null)
+-include $(shell find $(BUILD) \( -path $(BUILD)/vm -o -path $(BUILD)/next -o -path $(BUILD)/released \) -prune -o -name '*.d' -print 2>/dev/null)

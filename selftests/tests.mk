@@ -5,14 +5,16 @@ TEST_SOURCES := $(sort $(shell find selftests -name '*_test.c'))
 SUPPORT_SOURCES := $(filter-out %.bpf.c,$(wildcard selftests/support/*.c))
 TEST_BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/support/*.bpf.c))
 TEST_PROGRAMS := $(foreach tree,$(BUILD) $(BUILD)/sanitized,$(TEST_SOURCES:%.c=$(tree)/%))
-TEST_SCRIPTS := $(wildcard selftests/scenarios/*.sh) $(wildcard selftests/cli/*.sh)
+TEST_SCRIPTS := $(foreach folder,release scenarios cli,$(wildcard selftests/$(folder)/*.sh))
+# The commit whose interface and stored formats every later build keeps.
+RELEASED := 65fb1af
 # `make test TESTS=selftests/scenarios/demo.sh` runs one.
 TESTS ?= $(TEST_SCRIPTS) $(TEST_PROGRAMS)
 
 # Scenarios that take long by their nature.
 LONG_TESTS := $(wildcard selftests/long/*.sh)
 
-.PHONY: test test-long next-release soak lint format
+.PHONY: test test-long released next-release soak lint format
 
 $(BUILD)/libtest.a: $(patsubst %.c,$(BUILD)/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
 $(BUILD)/sanitized/libtest.a: $(patsubst %.c,$(BUILD)/sanitized/%.o,$(LIB_SOURCES) $(SUPPORT_SOURCES))
@@ -33,7 +35,8 @@ $(BUILD)/sanitized/fabprobe: $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 test:
 	@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fabprobe $(BUILD)/sanitized/fabprobe \
 		$(TEST_BPF_OBJECTS) $(BUILD)/selftests/tools/stream $(filter $(BUILD)/%,$(TESTS)) \
-		$(if $(filter %/transaction.sh,$(TESTS)),next-release)
+		$(if $(filter %/transaction.sh,$(TESTS)),next-release) \
+		$(if $(filter selftests/release/%,$(TESTS)),released)
 	@selftests/run.sh $(TESTS)
 
 test-long:
@@ -41,6 +44,9 @@ test-long:
 
 $(BUILD)/selftests/tools/stream: %: %.o $(BUILD)/libtest.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
+
+released:
+	+@selftests/tools/released.sh $(RELEASED) $(BUILD)/released
 
 next-release:
 	+@selftests/tools/next_release.sh $(BUILD)/next
@@ -63,8 +69,13 @@ lint: $(SKELETONS)
 	@clang-format --dry-run --Werror $(C_FILES)
 	@echo shellcheck
 	@shellcheck --external-sources $(SHELL_FILES)
+	@echo flake8
+	@flake8 $(shell find selftests vmtests -name '*.py')
+	@echo style
+	@selftests/tools/style.sh $(SHELL_FILES)
 	@echo layers
-	@selftests/tools/layers.sh >/dev/null
+	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe
+	@selftests/tools/layers.py $(SOURCES:%.c=$(BUILD)/%.o)
 	@echo clang-tidy
 	@printf '%s\n' $(filter %.bpf.c,$(C_FILES)) | $(TIDY) $(BPF_FLAGS) 2>$(BUILD)/tidy.log
 	@printf '%s\n' $(filter-out %.bpf.c %.h,$(C_FILES)) | $(TIDY) $(HOST_FLAGS) $(BUILD_NAME) 2>$(BUILD)/tidy.log

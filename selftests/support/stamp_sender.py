@@ -59,20 +59,27 @@ for number, seq in enumerate((100, 102, 107)):
     request = Request(seq=seq, ssid=9, ts=before, err_estimate=ErrorEstimate(scale=3, multiplier=5))
     data, dscp = exchange(request)
     reply = decode(data)
-    assert (reply.seq, reply.seq_sender, reply.ssid, reply.ttl_sender, dscp) == (number, seq, 9, 76, 26), reply.show(dump=True)
+    echoed = (reply.seq, reply.seq_sender, reply.ssid, reply.ttl_sender, dscp)
+    assert echoed == (number, seq, 9, 76, 26), reply.show(dump=True)
     assert data[28:38] == bytes(request)[4:14]
     received, sent = (struct.unpack("!Q", data[at:at + 8])[0] / 2**32 for at in (16, 4))
-    assert before - 0.01 <= received <= sent <= time.time() + NTP_EPOCH + 0.01, (before, received, sent)
+    after = time.time() + NTP_EPOCH
+    assert before - 0.01 <= received <= sent <= after + 0.01, (before, received, sent, after)
 
 data, _ = exchange(Request(seq=1, ssid=10, err_estimate=ErrorEstimate(Z=1)))
 seconds, nanoseconds = struct.unpack("!II", data[16:24])
-assert decode(data).err_estimate.Z == 1 and nanoseconds < 10**9 and abs(seconds - 37 - time.time()) < 20
+assert decode(data).err_estimate.Z == 1
+assert nanoseconds < 10**9 and abs(seconds - 37 - time.time()) < 20
 
 tlvs = [Tlv(flags=UNRECOGNISED, type=4, len=4, value=struct.pack("!I", 46 << 26)),
         Tlv(flags=UNRECOGNISED, type=1, len=1001, value=b"p" * 1001),
         Tlv(flags=UNRECOGNISED, type=5, len=12, value=bytes(12))]
 data, dscp = exchange(Request(seq=2, ssid=10, tlv_objects=tlvs))
 answers = [(int(tlv.flags), tlv.type, tlv.value) for tlv in decode(data).tlv_objects]
-assert answers == [(0, 4, struct.pack("!I", 46 << 26 | 26 << 20 | 2 << 18)), (0, 1, b"p" * 1001), (UNRECOGNISED, 5, bytes(12))], answers
+assert answers == [
+    (0, 4, struct.pack("!I", 46 << 26 | 26 << 20 | 2 << 18)),
+    (0, 1, b"p" * 1001),
+    (UNRECOGNISED, 5, bytes(12)),
+], answers
 assert dscp == 46
 assert stays_silent(data), "it answered its own reply"
