@@ -34,7 +34,7 @@ static int run(const struct invocation *call)
 	if (status.node)
 		metrics_of_node(&status, &snapshot, &exposition);
 	else
-		metrics_of_infiniband(&snapshot, &exposition);
+		snapshot_expose(&snapshot, &exposition);
 	exposition_end(&exposition);
 	return new_file_commit(&file);
 }

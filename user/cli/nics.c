@@ -39,9 +39,13 @@ static int run(const struct invocation *call)
 		return 0;
 	}
 	json = json_begin(stdout);
-	if (!nics.count)
-		json_texts(&json, "nics", NULL, 0);
-	nics_write(&nics, &json);
+	json_list(&json, "nics");
+	vec_for_each(nic, &nics) {
+		json_object(&json, NULL);
+		nic_write_fields(nic, &json);
+		json_object_end(&json);
+	}
+	json_list_end(&json);
 	json_end(&json);
 	return 0;
 }

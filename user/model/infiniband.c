@@ -4,20 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *const ib_state_names[IB_STATES] = { "unknown", "down", "init", "armed", "active" };
-const char *const ib_role_names[IB_ROLES] = { "inactive", "discovering", "standby", "master",
-					      "gone" };
-const char *const ib_answer_names[IB_ANSWERS] = { "not_asked", "none", "one_manager",
-						  "all_managers" };
-
-unsigned ib_name_index(const char *const *names, unsigned count, const char *name)
-{
-	for (unsigned i = 0; name && i < count; i++)
-		if (!strcmp(names[i], name))
-			return i;
-	return 0;
-}
-
 struct short_text format_guid(uint64_t guid)
 {
 	struct short_text result;

@@ -2,18 +2,16 @@
 /* What an InfiniBand port knows of its subnet managers, as snapshots and metrics carry it. */
 #pragma once
 
-#include "user/lib/input/doc.h"
-#include "user/lib/output/exposition.h"
-#include "user/lib/vec.h"
+#include "user/model/schema.h"
 
 #define IB_MAX_PORTS 512
 #define IB_MAX_MANAGERS 64
+#define IB_MAX_PRIORITY 15
 #define IB_MAX_NAME 255
 #define IB_HOUR_MS 3600000ULL
 #define IB_HISTORY_MS (24 * IB_HOUR_MS)
 /* Every label of ours but `port` starts so. */
 #define IB_LABEL_PREFIX "ib_"
-#define IB_METRIC_PREFIX "fabprobe_ib_"
 
 /* Numbered as in PortInfo. */
 enum ib_state {
@@ -70,10 +68,8 @@ struct ib_port {
 
 typedef VEC(struct ib_port) ib_ports_t;
 
-extern const char *const ib_state_names[IB_STATES], *const ib_role_names[IB_ROLES],
-							    *const ib_answer_names[IB_ANSWERS];
-/* The position of the name, or 0. */
-unsigned ib_name_index(const char *const *names, unsigned count, const char *name);
+extern const struct schema ib_port_schema;
+extern const char *const ib_role_names[IB_ROLES];
 
 /* "0x" and 16 digits. */
 struct short_text format_guid(uint64_t guid);
@@ -89,12 +85,5 @@ struct ib_manager *ib_port_manager(const struct ib_port *port, uint64_t guid);
 void ib_port_add_manager(struct ib_port *port, struct ib_manager manager, struct arena *arena);
 void ib_ports_copy(const ib_ports_t *from, uint32_t reporter, struct arena *arena, ib_ports_t *to);
 
-/* As the list "infiniband" of an object that is open, unless there are none. */
-void ib_ports_write(const ib_ports_t *ports, struct json *json);
+/* Writes the list "managers" into an object that is open. */
 void ib_managers_write(const struct ib_manager *managers, size_t count, struct json *json);
-/* `list` may be NULL. The ports point into it. */
-int ib_ports_parse(const struct doc *list, struct arena *arena, ib_ports_t *ports);
-
-void ib_ports_expose(const ib_ports_t *ports, struct exposition *out);
-/* Takes a series of those metrics back; `labels` has its name too. Others are ignored. */
-void ib_ports_take(ib_ports_t *ports, const struct doc *labels, double value, struct arena *arena);

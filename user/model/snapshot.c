@@ -1,99 +1,144 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* The snapshot's own fields, and a row for each source of evidence. */
 #include "user/model/snapshot.h"
 
-#include <math.h>
-#include <string.h>
+static uint64_t path_count(const void *snapshot)
+{
+	return ((const struct snapshot *)snapshot)->paths.count;
+}
+
+/* One vector holds incasts and collisions, and incasts_write() writes both lists. */
+static void write_incasts(const struct schema_field *field, const void *record, struct json *json)
+{
+	const struct snapshot *snapshot = record;
+
+	incasts_write(&snapshot->incasts, json);
+}
+
+static void write_nothing(const struct schema_field *field, const void *record, struct json *json)
+{
+}
+
+static int read_incasts(const struct schema_field *field, const struct doc *doc, void *record,
+			struct arena *arena)
+{
+	int err = doc_read_value(doc, &(struct field){ .type = FIELD_LIST, .value = &doc });
+	struct snapshot *snapshot = record;
+
+	for (const struct doc *entry = doc->first; entry && !err; entry = entry->next)
+		err = incast_read(entry, arena, vec_push(&snapshot->incasts, {}));
+	return err;
+}
+
+static const struct schema_codec incasts_codec = { .write = write_incasts, .read = read_incasts };
+static const struct schema_codec collisions_codec = { .write = write_nothing,
+						      .read = read_incasts };
+
+static void write_sampling(const struct schema_field *field, const void *record, struct json *json)
+{
+	sights_write(schema_member(field, record), json);
+}
+
+static int read_sampling(const struct schema_field *field, const struct doc *doc, void *record,
+			 struct arena *arena)
+{
+	int err = doc_read_value(doc, &(struct field){ .type = FIELD_MAP, .value = &doc });
+
+	return err ? err : sights_read(doc, schema_member(field, record));
+}
+
+static const struct schema_codec sampling_codec = { .write = write_sampling,
+						    .read = read_sampling };
+
+#define RECORD struct snapshot
+static const struct schema_field snapshot_fields[] = {
+	{ "node", AS(TEXT, node), .required = true },
+	{ "time_ms", AS(MS, time_ms), .required = true, .max = MAX_TIME_MS, .metric = METRIC_TIME,
+	  .help = "When these metrics were read from the maps." },
+	{ "window_ms", AS(MS, window_ms), .required = true, .max = MAX_TIME_MS },
+	{ NULL, .derive = path_count, .always = true, .metric = METRIC_PATHS,
+	  .help = "Paths being probed." },
+	{ "paths", AS_LIST(paths, path_schema), .required = true },
+	{ "ports", AS_LIST(ports, port_schema), .always = true },
+	{ "stalls", AS_LIST(stalls, stall_schema), .always = true },
+	{ "incasts", AS_CUSTOM(incasts_codec) },
+	{ "collisions", AS_CUSTOM(collisions_codec) },
+	{ "sampling", AS(CUSTOM, sights), .codec = &sampling_codec },
+	{ "nics", AS_LIST(nics, nic_schema) },
+	{ "infiniband", AS_LIST(ib_ports, ib_port_schema), .max = IB_MAX_PORTS,
+	  .entries = "InfiniBand ports" },
+};
+#undef RECORD
+
+const struct schema snapshot_schema = { SCHEMA_OF(struct snapshot, snapshot_fields) };
 
 void snapshot_reset(struct snapshot *snapshot)
 {
-	snapshot->paths.count = snapshot->ports.count = 0;
-	snapshot->stalls.count = snapshot->incasts.count = snapshot->nics.count = 0;
-	snapshot->sights = (struct sights){};
-	snapshot->ib_ports.count = 0;
+	schema_reset(&snapshot_schema, snapshot);
+	snapshot->incasts.count = 0;
 	arena_reset(&snapshot->arena);
 }
 
 void snapshot_free(struct snapshot *snapshot)
 {
-	vec_free(&snapshot->paths);
-	vec_free(&snapshot->ports);
-	vec_free(&snapshot->stalls);
+	schema_free(&snapshot_schema, snapshot);
 	vec_free(&snapshot->incasts);
-	vec_free(&snapshot->nics);
-	vec_free(&snapshot->ib_ports);
 	arena_free(&snapshot->arena);
 }
 
-void counts_add(struct probe_counts *sum, const struct probe_counts *more)
+void snapshot_write_stalls(const struct snapshot *snapshot, struct json *json)
 {
-#define X(name, meaning) sum->name += more->name;
-	PROBE_COUNTS(X)
-#undef X
+	schema_write_key(&snapshot_schema, "stalls", snapshot, json);
 }
 
-void counts_make_consistent(struct probe_counts *counts)
+void snapshot_write_fields(const struct snapshot *snapshot, struct json *json)
 {
-	counts->sent = MIN(counts->sent, SNAPSHOT_MAX_PROBES);
-	counts->lost = MIN(counts->lost, counts->sent);
-	counts->large_sent = MIN(counts->large_sent, counts->sent);
-	counts->large_lost = MIN(counts->large_lost, MIN(counts->large_sent, counts->lost));
-	counts->outage_lost = MIN(counts->outage_lost, counts->lost);
-	counts->lost_back = MIN(counts->lost_back, counts->lost);
-	counts->corrupt = MIN(counts->corrupt, counts->sent - counts->lost);
+	json_text(json, "format", SNAPSHOT_FORMAT);
+	json_count(json, "version", SNAPSHOT_VERSION);
+	schema_write(&snapshot_schema, snapshot, json);
 }
 
-bool loss_grows_with_size(const struct probe_counts *counts)
+void snapshot_write(const struct snapshot *snapshot, FILE *out)
 {
-	double share = (double)counts->large_sent / (double)MAX(counts->sent, 1),
-	       expected = share * (double)counts->lost;
+	struct json json = json_begin(out);
 
-	/* At over three times the rate of the others, and by more than chance. */
-	return (double)counts->large_lost * (1 - share) >
-		       3 * share * (double)(counts->lost - counts->large_lost) &&
-	       (double)counts->large_lost >= expected + 4 * sqrt(expected * (1 - share)) + 1;
+	snapshot_write_fields(snapshot, &json);
+	json_end(&json);
 }
 
-void counts_excuse(struct probe_counts *counts, uint64_t *owed)
+static int check_format(const struct doc *doc)
 {
-	uint64_t excused = MIN(*owed, counts->lost);
+	const char *format = "";
+	uint64_t version = 0;
+	const struct field fields[] = { { "format", FIELD_TEXT, &format },
+					{ "version", FIELD_COUNT, &version } };
+	int err = doc->kind == DOC_MAP ? doc_read(doc, fields, DOC_LENIENT) : 0;
 
-	if (!excused)
-		return;
-	*owed -= excused;
-	counts->large_lost -=
-		(uint64_t)((double)counts->large_lost * (double)excused / (double)counts->lost);
-	counts->lost -= excused;
-	counts->lost_back = MIN(counts->lost_back, counts->lost);
-	counts->outage_lost =
-		MIN(counts->outage_lost - MIN(counts->outage_lost, excused), counts->lost);
-	if (!counts->outage_lost && !counts->no_carrier)
-		counts->outages = 0;
+	if (err)
+		return err;
+	if (strcmp(format, SNAPSHOT_FORMAT) != 0)
+		return doc_fail(
+			doc,
+			"this is JSON, but its \"format\" is not \"%s\"; give the output of `fabprobe snapshot`",
+			SNAPSHOT_FORMAT);
+	if (version != SNAPSHOT_VERSION)
+		return doc_fail(doc,
+				"this is snapshot version %s, and this fabprobe reads version %d",
+				format_count(version).text, SNAPSHOT_VERSION);
+	return 0;
 }
 
-const char *path_state_name(enum path_state state)
+int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 {
-	static const char *const names[PATH_STATES] = { NULL, "up", "lossy", "down",
-							"never_answered" };
+	int err = check_format(doc);
 
-	return names[state];
+	snapshot_reset(snapshot);
+	return err ? err : schema_read(&snapshot_schema, doc, snapshot, &snapshot->arena);
 }
 
-const char *route_text(const char *const *route, size_t route_len, size_t turn, const char *via,
-		       struct arena *arena)
+void snapshot_expose(const struct snapshot *snapshot, struct exposition *out)
 {
-	const char *text = route_len && route[0] ? route[0] : "?";
-	bool comes_home = route_len && route[0] && route[route_len - 1] &&
-			  !strcmp(route[0], route[route_len - 1]);
-	size_t end = turn ? turn : comes_home ? (route_len + 1) / 2 : route_len;
-
-	for (size_t i = 1; i < end; i++) {
-		size_t len = route[i] ? strcspn(route[i], ":") : 0;
-
-		if (!route[i])
-			text = arena_printf(arena, "%s > %s", text,
-					    via && i + 1 == end ? via : "?");
-		else if (!route[i - 1] || strncmp(route[i], route[i - 1], len + 1) != 0)
-			text = arena_printf(arena, "%s > %.*s", text, (int)len, route[i]);
-	}
-	return text;
+	out->common[0] = LABEL_PROBER;
+	out->common[1] = snapshot->node;
+	schema_expose(&snapshot_schema, snapshot, out);
 }

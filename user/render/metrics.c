@@ -2,76 +2,13 @@
 #include "user/render/metrics.h"
 
 #include "user/collect/traffic.h"
-#include "user/model/metric_names.h"
 #include <string.h>
 
-struct labelled_path {
-	const struct snapshot_path *path;
-	const char *labels[11];
-};
-
-static void add_paths(const struct snapshot *snapshot, struct exposition *out)
-{
-	CLEANUP(arena_free) struct arena arena = {};
-	AUTO_VEC(struct labelled_path) paths = {};
-
-	vec_for_each(path, &snapshot->paths)
-		vec_push(&paths,
-			 { path,
-			   { "route", route_to_label(path, &arena), "slot",
-			     arena_printf(&arena, "%u", path->slot), "dscp",
-			     arena_printf(&arena, "%u", path->dscp), "via", path->via, "turn",
-			     path->turn ? arena_printf(&arena, "%zu", path->turn) : NULL } });
-	for (const struct path_counter *counter = path_counters; counter->name; counter++) {
-		metric_family(out, counter->name, counter->help);
-		vec_for_each(each, &paths)
-			if (*path_counter_in(counter, &each->path->totals) || !counter->rare)
-				metric_sample_with(
-					out, (double)*path_counter_in(counter, &each->path->totals),
-					each->labels);
-	}
-	metric_family(out, METRIC_STATE,
-		      "0 not known yet, 1 up, 2 lossy, 3 down, 4 has never answered.");
-	vec_for_each(each, &paths)
-		metric_sample_with(out, each->path->state, each->labels);
-	metric_family(out, METRIC_DIRECTED,
-		      "The path's reflector tells which way probes are lost.");
-	vec_for_each(each, &paths)
-		if (each->path->directed)
-			metric_sample_with(out, 1, each->labels);
-	metric_family(out, METRIC_SINCE, "When the path's present trouble began.");
-	vec_for_each(each, &paths)
-		if (each->path->since_ms)
-			metric_sample_with(out, (double)each->path->since_ms / 1e3, each->labels);
-	metric_family(out, METRIC_RTT_FLOOR,
-		      "The median of each recent second's least round-trip time.");
-	vec_for_each(each, &paths)
-		if (each->path->rtt.samples >= MIN_RTT_SAMPLES) {
-			const char *labels[ARRAY_SIZE(each->labels) + 2] = {
-				"clock", rtt_clock_name(&each->path->rtt)
-			};
-
-			memcpy(labels + 2, each->labels, sizeof(each->labels));
-			metric_sample_with(out, (double)each->path->rtt.floor_ns / 1e9, labels);
-		}
-}
-
-static void add_ports(const struct status *status, const struct snapshot *snapshot,
-		      struct exposition *out)
+static void add_unsent(const struct status *status, const struct snapshot *snapshot,
+		       struct exposition *out)
 {
 	CLEANUP(arena_free) struct arena arena = {};
 
-	metric_family(out, METRIC_CARRIER, "Whether the port has carrier.");
-	vec_for_each(port, &snapshot->ports)
-		metric_sample(out, !port->no_carrier, "port", port->name, "nic", port->nic);
-	metric_family(out, METRIC_NEIGHBOUR,
-		      "Who is at the other end of the port; without a chassis, as its SIDs tell.");
-	vec_for_each(port, &snapshot->ports)
-		if (port->neighbour.node)
-			metric_sample(out, 1, "port", port->name, "neighbour", port->neighbour.node,
-				      "neighbour_port", port->neighbour.port, "description",
-				      port->neighbour.description, "chassis",
-				      port->neighbour.chassis);
 	metric_family(out, "fabprobe_port_unsent_total",
 		      "Probes that could not be sent, by reason.");
 	vec_for_each(port, &status->ports)
@@ -82,11 +19,6 @@ static void add_ports(const struct status *status, const struct snapshot *snapsh
 					out, port->results[result], "port",
 					arena_printf(&arena, "%s:%s", snapshot->node, port->name),
 					"reason", send_result_name(result));
-	metric_family(out, METRIC_STALL,
-		      "Probing is not working, for a reason on the node itself.");
-	vec_for_each(stall, &snapshot->stalls)
-		metric_sample(out, 1, "port", stall->port, "message", stall->message, "cure",
-			      stall->cure);
 }
 
 static void add_pacer(const struct pacer_status *pacer, struct exposition *out)
@@ -166,26 +98,10 @@ static void add_sights(const struct sights *sights, struct exposition *out)
 	}
 }
 
-/* `report --prometheus` finds and dates a node by these. */
-static void add_identity(const struct snapshot *snapshot, struct exposition *out)
-{
-	out->common[0] = LABEL_PROBER;
-	out->common[1] = snapshot->node;
-	metric_single(out, METRIC_TIME, (double)snapshot->time_ms / 1e3,
-		      "When these metrics were read from the maps.");
-	metric_single(out, METRIC_PATHS, snapshot->paths.count, "Paths being probed.");
-}
-
-void metrics_of_infiniband(const struct snapshot *snapshot, struct exposition *out)
-{
-	add_identity(snapshot, out);
-	ib_ports_expose(&snapshot->ib_ports, out);
-}
-
 void metrics_of_node(const struct status *status, const struct snapshot *snapshot,
 		     struct exposition *out)
 {
-	add_identity(snapshot, out);
+	snapshot_expose(snapshot, out);
 	metric_family(out, "fabprobe_build_info", "The release that wrote these metrics.");
 	metric_sample(out, 1, "version", FABPROBE_VERSION);
 	metric_single(out, METRIC_ATTACHED, (double)status->attached_ms / 1e3,
@@ -194,10 +110,7 @@ void metrics_of_node(const struct status *status, const struct snapshot *snapsho
 	metric_single(out, "fabprobe_incasts_total", status->incasts, "Incasts detected.");
 	add_traffic(&status->counters, out);
 	add_sights(&snapshot->sights, out);
-	nics_expose(&snapshot->nics, out);
-	add_ports(status, snapshot, out);
-	add_paths(snapshot, out);
-	ib_ports_expose(&snapshot->ib_ports, out);
+	add_unsent(status, snapshot, out);
 }
 
 static void add_findings(const struct report *report, struct exposition *out, bool loss)

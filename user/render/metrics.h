@@ -9,6 +9,4 @@
 /* The status and the snapshot are of one instance, and the snapshot ends now. */
 void metrics_of_node(const struct status *status, const struct snapshot *snapshot,
 		     struct exposition *out);
-/* Of a node that has nothing attached. */
-void metrics_of_infiniband(const struct snapshot *snapshot, struct exposition *out);
 void metrics_of_report(const struct report *report, struct exposition *out);

@@ -11,14 +11,10 @@
 #include "loader/base/clock.h"
 #include "user/collect/prometheus/reading.h"
 #include "user/lib/output/progress.h"
-#include "user/model/metric_names.h"
 
 /* About 50,000 series, far below the servers' default limits. */
 #define BATCH_PATHS 10000
 #define BATCH_NODES 500
-#define WANTED_METRICS                                                                       \
-	"fabprobe_path_.+|fabprobe_nic_.+|" METRIC_TIME "|" METRIC_ATTACHED "|" METRIC_STALL \
-	"|" METRIC_CARRIER "|" METRIC_NEIGHBOUR "|" IB_METRIC_PREFIX ".+"
 
 struct fetcher {
 	struct query_client *client;
@@ -38,12 +34,12 @@ static int list_probers(struct fetcher *self, const struct names *wanted)
 	if (err)
 		return err;
 	doc_for_each(series, result) {
-		const char *name = series_label(series, LABEL_PROBER);
+		const char *name = result_label(series, LABEL_PROBER);
 
 		if (!name || (wanted && names_find(wanted, name, strlen(name)) == NONE))
 			continue;
 		names_add(&self->probers, name, strlen(name));
-		self->most_paths = MAX(self->most_paths, (size_t)series_value(series));
+		self->most_paths = MAX(self->most_paths, (size_t)result_value(series));
 	}
 	if (!self->probers.texts.count)
 		return fail_input(
@@ -56,11 +52,13 @@ static int list_probers(struct fetcher *self, const struct names *wanted)
 /* Names are written as a regular expression within a PromQL string. */
 static char *selector_of(const struct fetcher *self, size_t first, size_t count)
 {
+	CLEANUP(arena_free) struct arena arena = {};
 	char *text = NULL;
 	size_t len;
 	FILE *out = open_memstream(&text, &len);
 
-	fputs("{__name__=~\"" WANTED_METRICS "\"," LABEL_PROBER "=~\"", out);
+	fprintf(out, "{__name__=~\"%s|" METRIC_ATTACHED "\"," LABEL_PROBER "=~\"",
+		schema_metric_names(&snapshot_schema, &arena));
 	for (size_t i = first; i < first + count; i++) {
 		for (const char *at = names_text(&self->probers, i); *at; at++)
 			fprintf(out,
@@ -82,7 +80,7 @@ static int read_batch(struct fetcher *self, size_t first, size_t count, uint64_t
 
 	for (int pass = 0; pass < 2 && !err; pass++)
 		doc_for_each(series, result) {
-			const char *name = series_label(series, LABEL_PROBER);
+			const char *name = result_label(series, LABEL_PROBER);
 			size_t id = name ? names_find(&self->probers, name, strlen(name)) : NONE;
 
 			if (id - first < count)

@@ -6,15 +6,15 @@
 
 struct reading {
 	struct snapshot snapshot; /* its paths have totals, and no counts */
-	struct names path_keys;
+	struct record_index index;
 	uint64_t attached_ms;
 	const char *source;    /* the labels that scraping added */
 	const char *complaint; /* about a series that makes no sense */
 };
 
 /* The value of one series in a query's result, or 0 unless it is a number of at least that. */
-double series_value(const struct doc *series);
-const char *series_label(const struct doc *series, const char *name);
+double result_value(const struct doc *series);
+const char *result_label(const struct doc *series, const char *name);
 
 /*
  * Offer every series of the node, and then take every one. A node that is scraped twice over has

@@ -56,7 +56,7 @@ void checkup_write(const struct checkup *checkup, FILE *out)
 		json_object_end(&json);
 	}
 	json_list_end(&json);
-	ib_ports_write(&checkup->snapshot.ib_ports, &json);
+	schema_write_key(&snapshot_schema, "infiniband", &checkup->snapshot, &json);
 	ib_fabrics_write(&checkup->ib_fabrics, &json);
 	json_end(&json);
 }

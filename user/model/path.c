@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/model/path.h"
+
+#include <math.h>
+
+void counts_add(struct probe_counts *sum, const struct probe_counts *more)
+{
+#define X(name, help) sum->name += more->name;
+	PROBE_COUNTS(X)
+#undef X
+}
+
+void counts_make_consistent(struct probe_counts *counts)
+{
+	counts->sent = MIN(counts->sent, SNAPSHOT_MAX_PROBES);
+	counts->lost = MIN(counts->lost, counts->sent);
+	counts->large_sent = MIN(counts->large_sent, counts->sent);
+	counts->large_lost = MIN(counts->large_lost, MIN(counts->large_sent, counts->lost));
+	counts->outage_lost = MIN(counts->outage_lost, counts->lost);
+	counts->lost_back = MIN(counts->lost_back, counts->lost);
+	counts->corrupt = MIN(counts->corrupt, counts->sent - counts->lost);
+}
+
+bool loss_grows_with_size(const struct probe_counts *counts)
+{
+	double share = (double)counts->large_sent / (double)MAX(counts->sent, 1),
+	       expected = share * (double)counts->lost;
+
+	/* They must be lost at over three times the rate of the others, and beyond chance. */
+	return (double)counts->large_lost * (1 - share) >
+		       3 * share * (double)(counts->lost - counts->large_lost) &&
+	       (double)counts->large_lost >= expected + 4 * sqrt(expected * (1 - share)) + 1;
+}
+
+void counts_excuse(struct probe_counts *counts, uint64_t *owed)
+{
+	uint64_t excused = MIN(*owed, counts->lost);
+
+	if (!excused)
+		return;
+	*owed -= excused;
+	counts->large_lost -=
+		(uint64_t)((double)counts->large_lost * (double)excused / (double)counts->lost);
+	counts->lost -= excused;
+	counts->lost_back = MIN(counts->lost_back, counts->lost);
+	counts->outage_lost =
+		MIN(counts->outage_lost - MIN(counts->outage_lost, excused), counts->lost);
+	if (!counts->outage_lost && !counts->no_carrier)
+		counts->outages = 0;
+}
+
+const char *route_text(const char *const *route, size_t route_len, size_t turn, const char *via,
+		       struct arena *arena)
+{
+	const char *text = route_len && route[0] ? route[0] : "?";
+	bool returns = route_len && route[0] && route[route_len - 1] &&
+		       !strcmp(route[0], route[route_len - 1]);
+	size_t end = returns ? (route_len + 1) / 2 : route_len;
+
+	if (turn)
+		end = turn;
+	for (size_t i = 1; i < end; i++) {
+		size_t len = route[i] ? strcspn(route[i], ":") : 0;
+
+		if (!route[i])
+			text = arena_printf(arena, "%s > %s", text,
+					    via && i + 1 == end ? via : "?");
+		else if (!route[i - 1] || strncmp(route[i], route[i - 1], len + 1) != 0)
+			text = arena_printf(arena, "%s > %.*s", text, (int)len, route[i]);
+	}
+	return text;
+}
