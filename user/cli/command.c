@@ -272,9 +272,13 @@ static int dispatch(struct parser *parser)
 		return fail_input("`%s` does not take \"%s\"; see `%s --help`", parser->path,
 				  parser->operands.items[command->max_operands], parser->path);
 	vec_push(&parser->operands, NULL);
-	return command->run(&(struct invocation){ parser->operands.items, count,
-						  pin_root_choose(common.pin_root), common.json,
-						  parser->root });
+	return command->run(&(struct invocation){
+		.operands = parser->operands.items,
+		.operand_count = count,
+		.pin_root = pin_root_choose(common.pin_root),
+		.json = common.json,
+		.root = parser->root,
+	});
 }
 
 int command_run(const struct command *root, int argc, char **argv)

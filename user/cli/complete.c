@@ -12,7 +12,7 @@
 /* Where the words before the cursor have led. */
 struct place {
 	const struct command *command;
-	const struct option *awaiting; /* its value comes next */
+	const struct option *awaiting; /* the option whose value comes next */
 	size_t operand_count;
 	bool options_over;
 };
@@ -38,7 +38,7 @@ static void step(struct place *place, const char *word)
 	}
 }
 
-/* By what the help calls an argument or the operands. */
+/* Chooses what the shell should offer, from the help's name for an argument or the operands. */
 static const char *kind_of(const char *argument)
 {
 	static const char *const kinds[][2] = {

@@ -36,8 +36,7 @@ static void job_close(struct job *job)
 	ipfix_close(&job->ipfix);
 }
 
-/* What came by sFlow is left out: several switches have sampled it, and each can tell the collector
- * itself. */
+/* sFlow samples are left out: their switches can send them to the collector themselves. */
 static int on_sample(void *context, const struct fp_record *record, size_t size)
 {
 	struct fp_sample sample = *(const struct fp_sample *)record;
@@ -109,7 +108,7 @@ static int export_capture(const char *path, struct job *job)
 	return replay_file(&replay, path);
 }
 
-/* Unless told, the address that the datagrams leave from. */
+/* The agent address defaults to the one that the datagrams leave from. */
 static int choose_agent(struct sflow_agent *agent)
 {
 	struct sockaddr_in6 own = {};
@@ -130,6 +129,12 @@ static int choose_agent(struct sflow_agent *agent)
 	return 0;
 }
 
+static int fail_to_send(uint64_t datagrams, const char *collector, int error)
+{
+	return fail_system(-EIO, "%s datagrams could not be sent to %s: %s",
+			   format_count(datagrams).text, collector, strerror(error));
+}
+
 static int show(const struct job *job, bool as_json)
 {
 	uint64_t failed = job->sflow.out.failed + job->ipfix.out.failed;
@@ -148,12 +153,11 @@ static int show(const struct job *job, bool as_json)
 		    format_count(job->samples).text, format_count(job->packets).text,
 		    format_bytes((double)job->bytes).text);
 	}
-	return failed ? fail_system(-EIO, "%s datagrams could not be sent to %s: %s",
-				    format_count(failed).text,
-				    job->sflow.out.failed ? args.sflow : args.ipfix,
-				    strerror(job->sflow.out.failed ? job->sflow.out.error :
-								     job->ipfix.out.error)) :
-			0;
+	if (!failed)
+		return 0;
+	if (job->sflow.out.failed)
+		return fail_to_send(failed, args.sflow, job->sflow.out.error);
+	return fail_to_send(failed, args.ipfix, job->ipfix.out.error);
 }
 
 static int run(const struct invocation *call)

@@ -23,38 +23,39 @@ static void print_answer(const struct answer *answer, uint64_t nth)
 	fflush(stdout);
 }
 
-static double loss_of(const struct tally *tally)
+static double loss_of(const struct run_statistics *statistics)
 {
-	return (double)tally_lost(tally) / (double)MAX(tally->sent, 1);
+	return (double)statistics_lost(statistics) / (double)MAX(statistics->sent, 1);
 }
 
-static void write_json(const struct plan_path *path, const struct tally *tally)
+static void write_json(const struct plan_path *path, const struct run_statistics *statistics)
 {
 	struct json json = json_begin(stdout);
 
 	json_texts(&json, "route", path->route, path->route_len);
 	json_address(&json, "destination", &path->addressing.destination);
-	json_count(&json, "sent", tally->sent);
-	json_count(&json, "lost", tally_lost(tally));
-	json_number(&json, "loss", loss_of(tally));
-	json_count(&json, "corrupt", tally->corrupt);
-	json_count(&json, "duplicated", tally->duplicated);
-	json_count(&json, "icmp_errors", tally->errors);
-	if (tally->returned)
-		tally_write_rtt(tally, &json);
+	json_count(&json, "sent", statistics->sent);
+	json_count(&json, "lost", statistics_lost(statistics));
+	json_number(&json, "loss", loss_of(statistics));
+	json_count(&json, "corrupt", statistics->corrupt);
+	json_count(&json, "duplicated", statistics->duplicated);
+	json_count(&json, "icmp_errors", statistics->errors);
+	if (statistics->returned)
+		statistics_write_rtt(statistics, &json);
 	json_end(&json);
 }
 
-static void print_summary(const struct tally *tally)
+static void print_summary(const struct run_statistics *statistics)
 {
-	say_in(tally_lost(tally) || tally->corrupt ? COLOUR_RED : COLOUR_GREEN,
-	       "%s sent, %s lost (%s), %s damaged.", format_count(tally->sent).text,
-	       format_count(tally_lost(tally)).text, format_percent(loss_of(tally)).text,
-	       format_count(tally->corrupt).text);
-	if (tally->returned)
+	say_in(statistics_lost(statistics) || statistics->corrupt ? COLOUR_RED : COLOUR_GREEN,
+	       "%s sent, %s lost (%s), %s damaged.", format_count(statistics->sent).text,
+	       format_count(statistics_lost(statistics)).text,
+	       format_percent(loss_of(statistics)).text, format_count(statistics->corrupt).text);
+	if (statistics->returned)
 		say("RTT by the software clock: least %s, median %s, most %s.",
-		    format_duration(tally->min_ns).text, format_duration(tally->median_ns).text,
-		    format_duration(tally->max_ns).text);
+		    format_duration(statistics->min_ns).text,
+		    format_duration(statistics->median_ns).text,
+		    format_duration(statistics->max_ns).text);
 }
 
 static int run(const struct invocation *call)
@@ -62,41 +63,42 @@ static int run(const struct invocation *call)
 	CLEANUP(target_close) struct target target = {};
 	const struct plan_path *path = &target.path;
 	struct path_request request;
-	struct tally tally;
+	struct run_statistics statistics;
 	int err = target_open(call, &target);
 
 	if (err)
 		return err;
 	target_request(path, &request);
-	target.volley.path = &request;
-	target.volley.count = args.count;
-	target.volley.interval_ns = args.interval_ns;
-	target.volley.each = call->json || args.quiet ? NULL : print_answer;
+	target.run.path = &request;
+	target.run.count = args.count;
+	target.run.interval_ns = args.interval_ns;
+	target.run.each = call->json || args.quiet ? NULL : print_answer;
 	if (!call->json)
 		say("%s and back, addressed to %s:",
 		    route_text(path->route, path->route_len, path->turn, path->via,
 			       &target.plan.arena),
 		    format_address(&path->addressing.destination).text);
 	stop_catch();
-	err = volley_fire(target.wire, &target.volley, &tally);
+	err = probe_run_perform(target.sock, &target.run, &statistics);
 	if (err)
 		return err;
 	target_check_missed(&target);
-	if (path->turn && !tally.returned)
+	if (path->turn && !statistics.returned)
 		target_hint_at_reflector();
 	if (call->json)
-		write_json(path, &tally);
+		write_json(path, &statistics);
 	else
-		print_summary(&tally);
-	return tally_lost(&tally) || tally.corrupt ? EXIT_FINDINGS : EXIT_CLEAN;
+		print_summary(&statistics);
+	return statistics_lost(&statistics) || statistics.corrupt ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 static const struct option options[] = {
 	OPTION("count", OPTION_COUNT, &args.count, .letter = 'c', .argument = "N", .min = 1,
-	       .max = 10000000, .help = "(default 10)"),
+	       .max = 10000000, .help = "how many probes to send (default 10)"),
 	OPTION("interval", OPTION_DURATION, &args.interval_ns, .letter = 'i', .argument = "TIME",
-	       .min = 100 * FP_NS_PER_US, .max = 60 * FP_NS_PER_S, .help = "(default 100ms)"),
-	OPTION("quiet", OPTION_FLAG, &args.quiet, .letter = 'q', .help = "only the summary"),
+	       .min = 100 * FP_NS_PER_US, .max = 60 * FP_NS_PER_S,
+	       .help = "the time between probes (default 100ms)"),
+	OPTION("quiet", OPTION_FLAG, &args.quiet, .letter = 'q', .help = "print only the summary"),
 	{},
 };
 

@@ -24,18 +24,19 @@ static struct {
 const struct option target_options[] = {
 	TOPOLOGY_OPTION(&args.topology, "the fabric, for names"),
 	OPTION("node", OPTION_TEXT, &args.node, .argument = "NAME",
-	       .help = "this host in it (default: the host name)"),
+	       .help = "this host's name in the topology (default: the host name)"),
 	OPTION("dev", OPTION_TEXT, &args.device, .argument = "IF", .help = "the port to leave by"),
 	OPTION("sids", OPTION_TEXT, &args.sids, .argument = "SID,...",
-	       .help = "instead of names: every SID there and home, or ready carriers"),
+	       .help = "instead of names: every SID out and back, or ready carriers"),
 	OPTION("to", OPTION_TEXT, &args.to, .argument = "HOST",
 	       .help = "instead of names: a reflector's name or address, by the switches' own routes"),
 	OPTION("entropy", OPTION_COUNT, &args.entropy, .argument = "N", .min = 1, .max = UINT32_MAX,
 	       .help = "16 bits of flow label above 16 of UDP source port"),
 	OPTION("dscp", OPTION_COUNT, &args.dscp, .argument = "N", .max = 63,
-	       .help = "(default: the topology's)"),
+	       .help = "the probes' class (default: the topology's)"),
 	OPTION("size", OPTION_COUNT, &args.size, .argument = "BYTES", .min = 1,
-	       .max = FP_PROBE_MAX_IP_LEN, .help = "of the IP packet (default: the least)"),
+	       .max = FP_PROBE_MAX_IP_LEN,
+	       .help = "the length of the IP packet (default: the smallest)"),
 	OPTION("oam", OPTION_FLAG, &args.oam, .help = "set the SRH's O-flag"),
 	OPTION("timeout", OPTION_DURATION, &args.timeout_ns, .argument = "TIME",
 	       .min = FP_NS_PER_MS, .max = 60 * FP_NS_PER_S,
@@ -106,7 +107,15 @@ static int path_by_names(const struct invocation *call, uint32_t node, struct ta
 	return 0;
 }
 
-/* A SID without a length ends with its last 16 bits that are not zero. */
+/* A SID that is written without a length ends with its last 16 bits that are not zero. */
+static int implied_length(const union fp_addr *sid, uint32_t block_bits)
+{
+	uint32_t len = 128;
+
+	while (len > block_bits + 16 && !(sid->bytes[len / 8 - 1] | sid->bytes[len / 8 - 2]))
+		len -= 16;
+	return (int)len;
+}
 static int read_sids(uint32_t block_bits, struct sid *sids, struct steps *steps)
 {
 	AUTO_FREE char *copy = xstrdup(args.sids);
@@ -120,10 +129,7 @@ static int read_sids(uint32_t block_bits, struct sid *sids, struct steps *steps)
 			return fail_input(
 				"--sids has \"%s\"; write up to %d IPv6 addresses or prefixes, longer than the block",
 				word, MAX_STEPS);
-		for (sid->len = len < 0 ? 128 : len;
-		     len < 0 && sid->len > block_bits + 16 &&
-		     !(sid->addr.bytes[sid->len / 8 - 1] | sid->addr.bytes[sid->len / 8 - 2]);)
-			sid->len -= 16;
+		sid->len = len < 0 ? implied_length(&sid->addr, block_bits) : len;
 		steps->items[steps->count++] = (struct step){ sid, true };
 	}
 	return 0;
@@ -134,10 +140,12 @@ static int find_own_address(union fp_addr *own)
 	AUTO_FREE union fp_addr *addresses = NULL;
 	struct link link = {};
 	size_t count = 0;
-	int err = link_by_name(args.device, &link) ?
-			  0 :
-			  addresses_list(link.bond ? link.bond : link.ifindex, &addresses, &count);
+	int err;
 
+	/* Opening the socket reports a missing interface. */
+	if (link_by_name(args.device, &link))
+		return 0;
+	err = addresses_list(link.bond ? link.bond : link.ifindex, &addresses, &count);
 	while (count--)
 		if (!addr_is_ipv4(&addresses[count]) && addresses[count].bytes[0] != 0xfe)
 			*own = addresses[count];
@@ -193,7 +201,7 @@ static int path_by_routes(struct target *target)
 	return path_to_peer(topology, &peer, args.device, &target->plan, &target->path);
 }
 
-static int open_wire(struct target *target)
+static int open_socket(struct target *target)
 {
 	struct request request = {};
 	struct port_request *port = &request.ports[0];
@@ -213,7 +221,7 @@ static int open_wire(struct target *target)
 	if (args.to)
 		port->peer = target->path.addressing.destination;
 	gateways_find(port, 1);
-	return wire_open(port, args.stamp_port, &target->wire);
+	return probe_socket_open(port, args.stamp_port, &target->sock);
 }
 
 int target_open(const struct invocation *call, struct target *target)
@@ -231,22 +239,26 @@ int target_open(const struct invocation *call, struct target *target)
 	if (err)
 		return err;
 	gethostname(host_name, sizeof(host_name) - 1);
-	target->plan.node =
-		arena_strdup(&target->plan.arena, node != NONE ? node_name(target->topology, node) :
-						  args.node    ? args.node :
-								 host_name);
-	target->volley = (struct volley){ .timeout_ns = args.timeout_ns, .ip_len = args.size };
-	err = args.sids ? path_by_sids(target) :
-	      args.to	? path_by_routes(target) :
-			  path_by_names(call, node, target);
+	if (node != NONE)
+		target->plan.node = node_name(target->topology, node);
+	else
+		target->plan.node =
+			arena_strdup(&target->plan.arena, args.node ? args.node : host_name);
+	target->run = (struct probe_run){ .timeout_ns = args.timeout_ns, .ip_len = args.size };
+	if (args.sids)
+		err = path_by_sids(target);
+	else if (args.to)
+		err = path_by_routes(target);
+	else
+		err = path_by_names(call, node, target);
 	if (!err && args.oam && addr_is_ipv4(&target->path.addressing.destination))
 		return fail_input("--oam needs an SRH, and this probe is IPv4");
-	return err ? err : open_wire(target);
+	return err ? err : open_socket(target);
 }
 
 void target_close(struct target *target)
 {
-	wire_close(&target->wire);
+	probe_socket_close(&target->sock);
 	plan_free(&target->plan);
 	topology_free(&target->topology);
 }
@@ -268,7 +280,7 @@ void target_request(const struct plan_path *path, struct path_request *request)
 
 void target_check_missed(const struct target *target)
 {
-	uint64_t missed = wire_missed(target->wire);
+	uint64_t missed = probe_socket_missed(target->sock);
 
 	if (missed)
 		notice("this process missed %s frames, so the loss may be overstated",

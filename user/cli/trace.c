@@ -19,21 +19,26 @@ static struct {
 
 struct hop {
 	const char *node; /* or an address; NULL if nothing is known of it */
-	const char *port; /* that it was entered by, if known */
-	struct tally tally;
-	bool refuses; /* it is the destination, and answers with an error */
+	const char *port; /* the port that the probe entered by, if known */
+	struct run_statistics statistics;
+	bool refuses; /* the hop is the destination, and answers with an error */
 };
 
 struct trace {
 	VEC(struct hop) hops;
 	bool arrived;
-	bool at_host; /* the hop that it ends with was to be a reflector */
+	bool at_host; /* the last hop is a host, which should have reflected */
 };
+
+static void trace_free(struct trace *trace)
+{
+	vec_free(&trace->hops);
+}
 
 static bool is_good(const struct hop *hop)
 {
-	return hop->tally.returned || hop->refuses ||
-	       (hop->tally.errors && hop->tally.last.expired);
+	return hop->statistics.returned || hop->refuses ||
+	       (hop->statistics.errors && hop->statistics.last.expired);
 }
 
 /* Each switch in turn is where a probe turns round, so none has to send ICMP. */
@@ -52,16 +57,16 @@ static int trace_by_turning(struct target *target, struct trace *trace)
 			&trace->hops, { node_name(topology, topology->ports.items[entered].node),
 					port_name(topology, entered) });
 		struct path_request request;
-		struct volley volley = target->volley;
+		struct probe_run run = target->run;
 		struct plan_path path;
 		const char *problem = path_along(topology, &outbound, &path);
 
 		if (problem)
 			return fail_input("no probe can turn round at %s: %s", hop->node, problem);
 		target_request(&path, &request);
-		volley.path = &request;
-		err = volley_fire(target->wire, &volley, &hop->tally);
-		trace->arrived = hop->tally.returned;
+		run.path = &request;
+		err = probe_run_perform(target->sock, &run, &hop->statistics);
+		trace->arrived = hop->statistics.returned;
 		trace->at_host = path.turn;
 	}
 	return err;
@@ -70,7 +75,7 @@ static int trace_by_turning(struct target *target, struct trace *trace)
 static void name_hop(struct target *target, uint32_t *at, struct hop *hop)
 {
 	const struct topology *topology = target->topology;
-	const union fp_addr *from = &hop->tally.last.from;
+	const union fp_addr *from = &hop->statistics.last.from;
 	uint32_t port = topology && *at != NONE ? port_toward(topology, *at, from) : NONE;
 
 	*at = topology ? node_with_address(topology, from) : NONE;
@@ -83,23 +88,28 @@ static int trace_by_hop_limit(struct target *target, struct trace *trace)
 {
 	uint32_t at =
 		target->topology ? topology_find_node(target->topology, target->plan.node) : NONE;
-	struct volley volley = target->volley;
+	struct probe_run run = target->run;
 	struct path_request request;
 	int err = 0, silent = 0;
 
 	target_request(&target->path, &request);
-	volley.path = &request;
-	while (++volley.hop_limit <= MAX_HOPS && silent < SILENT_HOPS && !trace->arrived && !err &&
+	run.path = &request;
+	while (++run.hop_limit <= MAX_HOPS && silent < SILENT_HOPS && !trace->arrived && !err &&
 	       !stop_requested()) {
 		struct hop *hop = vec_push(&trace->hops, {});
 
-		err = volley_fire(target->wire, &volley, &hop->tally);
-		trace->arrived = hop->tally.returned;
-		silent = is_good(hop) ? 0 : hop->tally.errors ? SILENT_HOPS : silent + 1;
+		err = probe_run_perform(target->sock, &run, &hop->statistics);
+		trace->arrived = hop->statistics.returned;
+		if (is_good(hop))
+			silent = 0;
+		else if (hop->statistics.errors)
+			silent = SILENT_HOPS; /* Any error but an expiry ends the trace. */
+		else
+			silent++;
 		hop->refuses = trace->at_host =
-			hop->tally.errors &&
-			addr_equal(&hop->tally.last.from, &target->path.addressing.destination);
-		if (hop->tally.returned || hop->tally.errors)
+			hop->statistics.errors && addr_equal(&hop->statistics.last.from,
+							     &target->path.addressing.destination);
+		if (hop->statistics.returned || hop->statistics.errors)
 			name_hop(target, &at, hop);
 		else
 			at = NONE;
@@ -119,7 +129,7 @@ static const struct hop *last_good(const struct trace *trace)
 
 static uint64_t unanswered(const struct hop *hop)
 {
-	return tally_lost(&hop->tally) - hop->tally.errors;
+	return statistics_lost(&hop->statistics) - hop->statistics.errors;
 }
 
 static void write_json(const struct trace *trace)
@@ -131,9 +141,9 @@ static void write_json(const struct trace *trace)
 		json_object(&json, NULL);
 		json_text(&json, "node", hop->node);
 		json_text(&json, "port", hop->port);
-		json_count(&json, "sent", hop->tally.sent);
+		json_count(&json, "sent", hop->statistics.sent);
 		json_count(&json, "lost", unanswered(hop));
-		tally_write_rtt(&hop->tally, &json);
+		statistics_write_rtt(&hop->statistics, &json);
 		json_object_end(&json);
 	}
 	json_list_end(&json);
@@ -147,12 +157,14 @@ static void print_text(const struct trace *trace)
 	struct table table = TABLE(">HOP", "NODE", ">SENT", ">LOST", ">RTT (SOFTWARE)");
 
 	vec_for_each(hop, &trace->hops) {
+		const char *node = hop->node ? hop->node : "?";
+
 		table_printf(&table, "%td", hop - trace->hops.items + 1);
-		table_text(&table, hop->port ? hop->port : hop->node ? hop->node : "?");
-		table_text(&table, format_count(hop->tally.sent).text);
+		table_text(&table, hop->port ? hop->port : node);
+		table_text(&table, format_count(hop->statistics.sent).text);
 		table_text(&table, format_count(unanswered(hop)).text);
-		table_text(&table, hop->tally.returned || hop->tally.errors ?
-					   format_duration(hop->tally.median_ns).text :
+		table_text(&table, hop->statistics.returned || hop->statistics.errors ?
+					   format_duration(hop->statistics.median_ns).text :
 					   "-");
 	}
 	table_print(&table);
@@ -167,33 +179,33 @@ static void print_text(const struct trace *trace)
 		say_in(COLOUR_RED, "Not even the first hop answers.");
 }
 
-static int show_lesson(const struct lesson *lesson, bool as_json)
+static int show_learnt(const struct learnt_routes *learnt, bool as_json)
 {
 	struct json json;
 
-	if (!addr_is_zero(&lesson->stranger))
+	if (!addr_is_zero(&learnt->unknown_responder))
 		notice("%s answered, and the topology does not say over which link; give each switch port its addresses",
-		       format_address(&lesson->stranger).text);
+		       format_address(&learnt->unknown_responder).text);
 	if (as_json) {
 		json = json_begin(stdout);
-		json_count(&json, "paths", lesson->paths);
-		json_count(&json, "learnt", lesson->complete);
-		json_count(&json, "changed", lesson->changed);
+		json_count(&json, "paths", learnt->paths);
+		json_count(&json, "learnt", learnt->complete);
+		json_count(&json, "changed", learnt->changed);
 		json_end(&json);
-	} else if (lesson->paths) {
-		say("Learnt the way out of %zu of %zu routed paths; %zu had changed.",
-		    lesson->complete, lesson->paths, lesson->changed);
+	} else if (learnt->paths) {
+		say("Learnt the outbound routes of %zu of %zu routed paths; %zu had changed.",
+		    learnt->complete, learnt->paths, learnt->changed);
 	} else {
-		say("There is nothing to learn: the switches choose no path's way here.");
+		say("There is nothing to learn: the switches choose the route of none of this node's paths.");
 	}
-	return lesson->complete < lesson->paths ? EXIT_FINDINGS : EXIT_CLEAN;
+	return learnt->complete < learnt->paths ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 static int learn(const struct invocation *call)
 {
 	AUTO_TOPOLOGY struct topology *topology = NULL;
 	AUTO_INSTANCE struct instance *instance = NULL;
-	struct lesson lesson;
+	struct learnt_routes learnt;
 	int err;
 
 	if (call->operand_count || !target_topology_file())
@@ -207,21 +219,21 @@ static int learn(const struct invocation *call)
 				  call->pin_root);
 	stop_catch();
 	if (!err)
-		err = routes_learn(instance, topology, &lesson);
-	return err ? err : show_lesson(&lesson, call->json);
+		err = routes_learn(instance, topology, &learnt);
+	return err ? err : show_learnt(&learnt, call->json);
 }
 
 static int run(const struct invocation *call)
 {
 	CLEANUP(target_close) struct target target = {};
-	AUTO_FREE struct trace trace = {};
+	CLEANUP(trace_free) struct trace trace = {};
 	int err;
 
 	if (args.learn)
 		return learn(call);
 	err = target_open(call, &target);
-	target.volley.count = args.count;
-	target.volley.interval_ns = INTERVAL_NS;
+	target.run.count = args.count;
+	target.run.interval_ns = INTERVAL_NS;
 	stop_catch();
 	if (!err)
 		err = (target.outbound.count ? trace_by_turning : trace_by_hop_limit)(&target,

@@ -56,8 +56,18 @@ static inline int compare_double(const void *a, const void *b)
 
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
-/* For local variables: `items` comes first, so freeing the first pointer frees the vector. */
-#define AUTO_VEC(type) AUTO_FREE VEC(type)
+/* Every vector has the same layout, so one function can free any that goes out of scope. */
+static inline void vec_cleanup(void *any_vec)
+{
+	VEC(void) *vec = any_vec;
+
+	free(vec->items);
+}
+
+/* For local variables: `AUTO_VEC(uint32_t) ids = {}`, or with a typedef `AUTO_VEC_FREE ids_t ids`.
+ */
+#define AUTO_VEC_FREE CLEANUP(vec_cleanup)
+#define AUTO_VEC(type) AUTO_VEC_FREE VEC(type)
 
 /* No index. */
 #define NONE UINT32_MAX

@@ -9,7 +9,11 @@
 
 void acceptance_print(const struct acceptance *acceptance)
 {
-	static const enum colour colours[OUTCOMES] = { COLOUR_RED, COLOUR_YELLOW, COLOUR_GREEN };
+	static const enum colour colours[OUTCOMES] = {
+		[OUTCOME_FAIL] = COLOUR_RED,
+		[OUTCOME_INCONCLUSIVE] = COLOUR_YELLOW,
+		[OUTCOME_PASS] = COLOUR_GREEN,
+	};
 	struct table table = TABLE("VERDICT", "LINK", ">SENT", ">LOST", ">LOSS UNDER", "WHY");
 	const size_t *counts = acceptance->counts;
 
@@ -82,7 +86,7 @@ static void put_escaped(const char *text, FILE *out)
 	}
 }
 
-/* `element` is what befell the case, or NULL if it passed. */
+/* `element` is JUnit's name for the case's outcome, or NULL if the case passed. */
 static void put_case(const char *suite, const char *name, const char *element, const char *message,
 		     FILE *out)
 {
@@ -96,7 +100,11 @@ static void put_case(const char *suite, const char *name, const char *element, c
 /* An inconclusive link is an error rather than a skip, so that no dashboard shows it as green. */
 void acceptance_write_junit(const struct acceptance *acceptance, FILE *out)
 {
-	static const char *const elements[OUTCOMES] = { "failure", "error", NULL, "skipped" };
+	static const char *const elements[OUTCOMES] = {
+		[OUTCOME_FAIL] = "failure",
+		[OUTCOME_INCONCLUSIVE] = "error",
+		[OUTCOME_DRAINED] = "skipped",
+	};
 	CLEANUP(arena_free) struct arena arena = {};
 	const size_t *counts = acceptance->counts;
 

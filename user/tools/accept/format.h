@@ -5,6 +5,6 @@
 #include "user/tools/accept/verdict.h"
 
 void acceptance_print(const struct acceptance *acceptance);
-/* As keys of an object that is open. */
+/* Writes the verdicts as keys of the open object. */
 void acceptance_write_fields(const struct acceptance *acceptance, struct json *json);
 void acceptance_write_junit(const struct acceptance *acceptance, FILE *out);

@@ -16,13 +16,13 @@
 
 /* Two hosts take turns on a link, and each is to prove it alone. */
 #define TURNS 2
-/* Of a peer's reflector's default rate; the rest is left for continuous probing. */
+/* A run takes half of a reflector's default rate, and leaves the rest for continuous probing. */
 #define REFLECTED_SHARE 2
 #define SPARE_NS (60 * FP_NS_PER_S)
 #define POLL_NS (50 * FP_NS_PER_MS)
 #define STEPS_WITHOUT_TERMINAL 4
 
-/* By how much the budget slows the shared paths down. */
+/* The factor by which the budget slows the shared paths down. */
 static uint32_t stretch_of(const struct fp_config *config)
 {
 	uint32_t stretch = 1;
@@ -59,7 +59,7 @@ int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, ui
 	settings->interval_ns = interval_ns;
 	settings->sample_rate = 0;
 	settings->stamp_port = stamp_port;
-	/* It goes beside any XDP program, and resets no NIC. */
+	/* A tc program runs beside any XDP program, and attaching it resets no NIC. */
 	settings->mode = FP_HOOK_TC;
 	settings->size_count = 2;
 	settings->sizes[1] = FP_SIZE_MTU;
@@ -73,7 +73,7 @@ int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, ui
 				  fail_input("%s has no path to probe", plan->node);
 	if (err)
 		return err;
-	/* With room for routes that are learnt. */
+	/* The names of learnt routes need room too. */
 	settings->max_paths = MIN(2 * path_table_capacity(&run->request), FP_MAX_PATHS);
 	err = configure_check(&run->request, settings->max_paths);
 	if (err)
@@ -89,7 +89,7 @@ int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, ui
 	return 0;
 }
 
-/* A name in this network namespace that is free again as soon as the process is gone. */
+/* The lock is an abstract socket name, which is free again as soon as the process is gone. */
 static int claim_run(void)
 {
 	struct sockaddr_un name = { AF_UNIX, "\0fabprobe-accept" };
@@ -136,7 +136,7 @@ static int wait_for_proof(const struct instance *instance, const struct run *run
 	return stop_requested() ? fail_system(-EINTR, "interrupted") : 0;
 }
 
-/* The totals, since a run may outlast the time buckets. */
+/* The snapshot gets each path's totals, since a run may outlast the time buckets. */
 static int collect(const struct instance *instance, struct snapshot *snapshot)
 {
 	int err = snapshot_collect(instance, &(struct period){}, snapshot);
@@ -157,7 +157,7 @@ static int probe(const char *root, const struct topology *topology, struct run *
 		 struct snapshot *snapshot)
 {
 	AUTO_INSTANCE struct instance *instance = NULL;
-	struct lesson lesson;
+	struct learnt_routes learnt;
 	int err = attach(root, &run->request);
 
 	if (!err)
@@ -165,7 +165,7 @@ static int probe(const char *root, const struct topology *topology, struct run *
 	if (err)
 		return err;
 	instance_unlock(instance);
-	err = topology ? routes_learn(instance, topology, &lesson) : 0;
+	err = topology ? routes_learn(instance, topology, &learnt) : 0;
 	if (!err)
 		err = wait_for_proof(instance, run);
 	return err ? err : collect(instance, snapshot);
@@ -179,7 +179,7 @@ int run_perform(const char *pin_root, const struct topology *topology, struct ru
 		(int)(strlen(pin_root) - (pin_root[0] && pin_root[strlen(pin_root) - 1] == '/')),
 		pin_root);
 	AUTO_CLOSE int claim = claim_run();
-	/* What a killed run has left. */
+	/* A run that was killed may have left its instance behind. */
 	int err = claim < 0 ? claim : MIN(detach(root, false), 0), cleared;
 
 	if (err)

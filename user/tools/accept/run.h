@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* An acceptance run: a second instance beside whatever is attached, for as long as the proof takes.
- */
+/* An acceptance run attaches a second instance, for as long as the proof takes. */
 #pragma once
 
 #include "loader/instance/configure.h"
@@ -9,14 +8,17 @@
 
 struct run {
 	struct request request;
-	uint64_t probes;      /* for each link */
-	uint64_t ticks;	      /* that this takes */
-	uint64_t duration_ns; /* if none is missed */
+	uint64_t probes;      /* how many must cross each link */
+	uint64_t ticks;	      /* how many the pacer needs for that */
+	uint64_t duration_ns; /* how long they take if no tick is missed */
 };
 
-/* Changes nothing on the system. The caller frees run->request.paths. */
+/* Works out the run, and changes nothing on the system. The caller frees run->request.paths. */
 int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, uint64_t probes,
 		struct run *run);
-/* `topology` may be NULL; with one, routes that the switches choose are learnt first. */
+/*
+ * Attaches, probes, takes a snapshot and detaches. `topology` may be NULL; with one, routes that
+ * the switches choose are learnt first.
+ */
 int run_perform(const char *pin_root, const struct topology *topology, struct run *run,
 		struct snapshot *snapshot);

@@ -22,7 +22,7 @@ const char *outcome_name(enum outcome outcome)
 	return names[outcome];
 }
 
-/* The mean that gives so few only once in 20: Wilson and Hilferty's approximation, rounded up. */
+/* The 95% upper bound of a Poisson mean, by Wilson and Hilferty's approximation, rounded up. */
 static double poisson_ceiling(double count)
 {
 	double root = 1 - 1 / (9 * (count + 1)) + 1.645 / (3 * sqrt(count + 1));
@@ -103,7 +103,7 @@ struct pool {
 	double exposure; /* probes, each out and back */
 };
 
-/* Of the link's paths that are at most so long and cross no other troubled part. */
+/* Sums the link's paths that are no longer than `longest` and cross no other troubled part. */
 static struct pool pool_paths(const struct judge *judge, uint32_t link, uint32_t longest,
 			      uint32_t *shortest)
 {
@@ -128,7 +128,7 @@ static struct pool pool_paths(const struct judge *judge, uint32_t link, uint32_t
 	return pool;
 }
 
-/* As if every loss on its paths were its own. */
+/* Bounds a link's loss by taking every loss on its paths for its own. */
 static double bound_of(const struct pool *pool)
 {
 	return pool->exposure ?
@@ -171,7 +171,7 @@ static void judge_link(const struct judge *judge, uint32_t link, struct link_ver
 	}
 }
 
-/* `port` is one of its ends. */
+/* Says why no result covers the link at `port`. */
 static const char *why_uncrossed(const struct topology *topology, uint32_t port)
 {
 	uint32_t peer = port_peer(topology, port);
@@ -224,9 +224,13 @@ static int worst_first(const void *first, const void *second)
 void acceptance_make(struct fleet *fleet, const struct topology *topology, bool whole_fabric,
 		     double max_loss, struct acceptance *acceptance)
 {
-	struct judge judge = { fleet, topology, acceptance,
-			       xcalloc(fleet->parts.count, sizeof(void *)),
-			       xcalloc(fleet->parts.count, sizeof(bool)) };
+	struct judge judge = {
+		.fleet = fleet,
+		.topology = topology,
+		.acceptance = acceptance,
+		.failures = xcalloc(fleet->parts.count, sizeof(void *)),
+		.troubled = xcalloc(fleet->parts.count, sizeof(bool)),
+	};
 
 	acceptance->max_loss = max_loss;
 	excuse_absent_peers(fleet);
@@ -251,11 +255,10 @@ void acceptance_make(struct fleet *fleet, const struct topology *topology, bool 
 	vec_sort(&acceptance->links, worst_first);
 	if (acceptance->counts[OUTCOME_FAIL] || acceptance->others.count)
 		acceptance->outcome = OUTCOME_FAIL;
+	else if (acceptance->counts[OUTCOME_INCONCLUSIVE] || !acceptance->counts[OUTCOME_PASS])
+		acceptance->outcome = OUTCOME_INCONCLUSIVE;
 	else
-		acceptance->outcome = acceptance->counts[OUTCOME_INCONCLUSIVE] ||
-						      !acceptance->counts[OUTCOME_PASS] ?
-					      OUTCOME_INCONCLUSIVE :
-					      OUTCOME_PASS;
+		acceptance->outcome = OUTCOME_PASS;
 	free(judge.failures);
 	free(judge.troubled);
 }

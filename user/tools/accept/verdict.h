@@ -15,9 +15,9 @@ enum outcome {
 struct link_verdict {
 	struct link_name link;
 	enum outcome outcome;
-	double bound; /* its loss is below this, with 95% confidence; 1 if nothing is proven */
+	double bound; /* the 95% upper bound of its loss; 1 if nothing is proven */
 	uint64_t sent, lost;
-	const char *kind; /* of the finding that failed it */
+	const char *kind; /* the kind of finding that failed the link */
 	const char *reason;
 };
 
@@ -33,8 +33,7 @@ struct acceptance {
 /* How many probes prove a link, if it loses no more than two. */
 uint64_t acceptance_probes(double max_loss);
 
-/* With `whole_fabric`, every link of the topology gets a verdict; else only those that were probed.
- */
+/* With `whole_fabric`, each link of the topology gets a verdict; otherwise each probed link. */
 void acceptance_make(struct fleet *fleet, const struct topology *topology, bool whole_fabric,
 		     double max_loss, struct acceptance *acceptance);
 void acceptance_free(struct acceptance *acceptance);

@@ -10,7 +10,7 @@
 #include "loader/net/gateway.h"
 #include "user/fabric/plan/path.h"
 #include "user/tools/attach/request.h"
-#include "user/tools/ping/wire.h"
+#include "user/tools/ping/socket.h"
 
 #define ONE_SWITCH 2
 #define ROUNDS 3
@@ -19,7 +19,7 @@
 
 struct seeker {
 	const struct topology *topology;
-	struct wire *wire;
+	struct probe_socket *sock;
 	VEC(uint32_t) tried; /* by serial */
 	uint32_t found;
 };
@@ -30,7 +30,8 @@ static int listen_for(struct seeker *self, uint64_t wait_ns)
 	struct answer answer;
 	int got = 0;
 
-	while (self->found == NONE && (got = wire_receive(self->wire, deadline_ns, &answer)) > 0)
+	while (self->found == NONE &&
+	       (got = probe_socket_receive(self->sock, deadline_ns, &answer)) > 0)
 		if (answer.kind != ANSWER_ICMP)
 			self->found = port_peer(self->topology, self->tried.items[answer.serial]);
 	return MIN(got, 0);
@@ -47,7 +48,7 @@ static int try_port(struct seeker *self, uint32_t port)
 	    path_along(self->topology, &(struct outbound){ { port }, 1 }, &path))
 		return 0;
 	plan_path_request(&path, FP_UDP_STAMP, &request);
-	err = wire_send(self->wire, &request, ONE_SWITCH, 0);
+	err = probe_socket_send(self->sock, &request, ONE_SWITCH, 0);
 	if (err < 0)
 		return err;
 	vec_push(&self->tried, port);
@@ -77,11 +78,11 @@ int wiring_seek(const struct topology *topology, uint32_t port, uint32_t *found)
 	if (!err)
 		gateways_find(request.ports, 1);
 	if (!err)
-		err = wire_open(request.ports, FP_UDP_STAMP, &self.wire);
+		err = probe_socket_open(request.ports, FP_UDP_STAMP, &self.sock);
 	for (int round = 0; round < ROUNDS && !err && self.found == NONE; round++)
 		err = sweep(&self, port);
 	*found = self.found;
-	wire_close(&self.wire);
+	probe_socket_close(&self.sock);
 	vec_free(&self.tried);
 	return err;
 }

@@ -82,7 +82,7 @@ static bool transmit(struct datagram *datagram)
 
 void datagram_send(struct datagram *datagram)
 {
-	/* A refusal is of an earlier datagram, and has kept this one from being sent. */
+	/* ECONNREFUSED is about an earlier datagram, and has kept this one from being sent. */
 	if (datagram->len && !transmit(datagram) && datagram->error == ECONNREFUSED)
 		transmit(datagram);
 	datagram->len = 0;

@@ -3,7 +3,7 @@
 #pragma once
 #include "loader/base/base.h"
 
-/* Fits any path that carries IPv6. */
+/* A datagram of this size fits any path that carries IPv6. */
 #define DATAGRAM_LEN 1232
 
 struct datagram {
@@ -11,7 +11,7 @@ struct datagram {
 	uint8_t bytes[DATAGRAM_LEN];
 	size_t len;
 	uint64_t sent, failed;
-	int error; /* the latest */
+	int error; /* the errno of the latest failure */
 };
 
 /* `target` is HOST, HOST:PORT or [IPV6]:PORT. */
@@ -20,7 +20,7 @@ void datagram_close(struct datagram *datagram);
 
 void datagram_put(struct datagram *datagram, const void *data, size_t len);
 void datagram_number(struct datagram *datagram, uint64_t value, size_t len);
-/* Overwrites one that was put before. */
+/* Overwrites a number that was put earlier, such as a length. */
 void datagram_patch(struct datagram *datagram, size_t at, uint64_t value, size_t len);
-/* Sends and empties it. A failure is counted. */
+/* Sends the datagram and empties it. A failure is counted. */
 void datagram_send(struct datagram *datagram);

@@ -7,7 +7,7 @@
 #include "maps/address.h"
 #include "maps/wire.h"
 
-/* A collector's socket holds about a hundred, and a flush may be thousands. */
+/* A collector's socket holds about a hundred datagrams, and a flush may be thousands. */
 #define MESSAGE_GAP_NS (100 * FP_NS_PER_US)
 #define VERSION 10
 #define TEMPLATE_SET 2
@@ -42,7 +42,7 @@ enum element {
 	QUEUE_PAIR = ENTERPRISE | 1,
 };
 
-/* A template's number has a bit for each. */
+/* A template's number has a bit for each of these shapes of packet. */
 enum shape {
 	SHAPE_IPV6 = 1,
 	SHAPE_SRV6 = 2,
@@ -52,7 +52,7 @@ enum shape {
 static const struct {
 	enum element element;
 	uint16_t len;
-	uint8_t mask, shape; /* it is in the templates that have this shape under this mask */
+	uint8_t mask, shape; /* a template has the field if its masked shape is this */
 } fields[] = {
 	{ SOURCE_IPV4, 4, SHAPE_IPV6 },
 	{ DESTINATION_IPV4, 4, SHAPE_IPV6 },
@@ -93,7 +93,7 @@ static struct outside outside_of(const struct fp_sample *sample)
 	const uint8_t *data = sample->data, *at;
 	struct fp_ipv6 ip;
 
-	/* The parser has been here, so what is not IP is a tag. */
+	/* The parser has accepted this frame, so any EtherType but IP's is a VLAN tag. */
 	for (int tags = 0;
 	     tags < 2 &&
 	     (data[outside.link_len - 2] << 8 | data[outside.link_len - 1]) != FP_ETH_IPV4 &&
@@ -179,12 +179,12 @@ static void put_record(struct datagram *out, const struct ipfix_flow *flow)
 			datagram_number(out, outside.segments_len, 1);
 			datagram_put(out, outside.segments ? outside.segments : flow->first.data,
 				     outside.segments_len);
+		} else if (element == SOURCE_IPV6) {
+			datagram_put(out, &flow->first.src, sizeof(union fp_addr));
+		} else if (element == DESTINATION_IPV6) {
+			datagram_put(out, &flow->first.dst, sizeof(union fp_addr));
 		} else if (fields[i].len == sizeof(union fp_addr)) {
-			datagram_put(out,
-				     element == SOURCE_IPV6	 ? &flow->first.src :
-				     element == DESTINATION_IPV6 ? &flow->first.dst :
-								   &outside.active,
-				     sizeof(union fp_addr));
+			datagram_put(out, &outside.active, sizeof(union fp_addr));
 		} else {
 			datagram_number(out, number_of(flow, &outside, element), fields[i].len);
 		}

@@ -6,7 +6,7 @@
 #include "user/tools/export/datagram.h"
 
 #define IPFIX_PORT 4739
-/* With more than this many waiting, they are sent early. */
+/* When more flows than this are waiting, their records are sent early. */
 #define IPFIX_MAX_FLOWS 65536
 
 struct ipfix_flow {

@@ -3,5 +3,5 @@
 #pragma once
 #include "maps/feed.h"
 
-/* Zeroes RDMA addresses, keys and payload. Of what is not RoCE it zeroes all beyond 64 bytes. */
+/* Zeroes RDMA addresses, keys and payload. Any other frame is zeroed beyond 64 bytes. */
 void sample_blank(struct fp_sample *sample);

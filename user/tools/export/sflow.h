@@ -19,7 +19,7 @@ struct sflow_agent {
 	VEC(struct sflow_source) sources;
 };
 
-/* Of the sample it takes the rate, the frame, and its point's input, output and `leaving`. */
+/* Adds the sample's rate, frame, input and output ports and direction to the open datagram. */
 void sflow_add(struct sflow_agent *agent, const struct fp_sample *sample);
 void sflow_flush(struct sflow_agent *agent);
 void sflow_close(struct sflow_agent *agent);

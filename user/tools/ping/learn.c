@@ -5,31 +5,31 @@
 #include "loader/instance/path_table.h"
 #include "user/fabric/plan/path.h"
 #include "user/lib/stop.h"
-#include "user/tools/ping/wire.h"
+#include "user/tools/ping/socket.h"
 #include <string.h>
 
 /* Switches answer from their CPU, and limit the rate. */
 #define PACE_NS (2 * FP_NS_PER_MS)
 #define FIRST_PATIENCE_NS (50 * FP_NS_PER_MS)
 #define MAX_IDLE_ROUNDS 5
-/* The hosts' two links, an unknown way back and its ends leave this many between switches. */
+/* A route also needs room for the hosts' two links and the unknown segment of the reply. */
 #define MAX_LEARNT_HOPS ((FP_MAX_ROUTE - 9) / 2)
 
-struct quest {
+struct trace {
 	uint32_t slot, id;
 	struct path_request path;
-	uint32_t first, last; /* the host ports */
+	uint32_t first, last; /* the host ports at the two ends */
 	uint32_t hops[MAX_LEARNT_HOPS], hop_count;
 	uint32_t at;	 /* the switch reached */
-	uint32_t serial; /* of the probe that asks for the next hop, or NONE */
-	bool over;
+	uint32_t serial; /* the probe that asks for the next hop, or NONE */
+	bool finished;
 };
 
 struct learner {
 	struct instance *instance;
 	const struct topology *topology;
-	struct lesson *lesson;
-	VEC(struct quest) quests;
+	struct learnt_routes *learnt;
+	VEC(struct trace) traces;
 	struct arena arena;
 };
 
@@ -65,86 +65,90 @@ static uint32_t cabled_port(const struct learner *self, uint32_t name)
 	return port != NONE && port_link(self->topology, port) ? port : NONE;
 }
 
-static bool has_arrived(const struct learner *self, const struct quest *quest)
+static bool has_arrived(const struct learner *self, const struct trace *trace)
 {
-	return quest->at == port_peer_node(self->topology, quest->last);
+	return trace->at == port_peer_node(self->topology, trace->last);
 }
 
-static void add_quest(struct learner *self, uint32_t slot)
+static void add_trace(struct learner *self, uint32_t slot)
 {
 	const struct fp_path *path = &self->instance->maps.paths[slot];
-	struct quest quest = {
-		slot, path->id, { path->port, path->header_len, path->inner_offset, path->checksum }
+	struct trace trace = {
+		.slot = slot, .id = path->id, .path = { .port = path->port, .header_len = path->header_len, .inner_offset = path->inner_offset, .checksum = path->checksum, },
 	};
 
 	if (!path->id || !path->learnable)
 		return;
-	quest.first = cabled_port(self, path->route[0]);
-	quest.last = cabled_port(self, path->route[path->turn]);
-	if (quest.first == NONE || quest.last == NONE)
+	trace.first = cabled_port(self, path->route[0]);
+	trace.last = cabled_port(self, path->route[path->turn]);
+	if (trace.first == NONE || trace.last == NONE)
 		return;
-	memcpy(quest.path.header, path->header, sizeof(path->header));
-	quest.at = port_peer_node(self->topology, quest.first);
-	if (!has_arrived(self, &quest))
-		vec_push(&self->quests, quest);
+	memcpy(trace.path.header, path->header, sizeof(path->header));
+	trace.at = port_peer_node(self->topology, trace.first);
+	if (!has_arrived(self, &trace))
+		vec_push(&self->traces, trace);
 }
 
-static void advance(struct learner *self, struct quest *quest, const struct answer *answer)
+static void advance(struct learner *self, struct trace *trace, const struct answer *answer)
 {
 	uint32_t port = answer->kind == ANSWER_ICMP && answer->expired ?
-				port_toward(self->topology, quest->at, &answer->from) :
+				port_toward(self->topology, trace->at, &answer->from) :
 				NONE;
 
-	quest->serial = NONE;
+	trace->serial = NONE;
 	if (port == NONE) {
-		self->lesson->stranger = answer->from;
-		quest->over = true;
+		self->learnt->unknown_responder = answer->from;
+		trace->finished = true;
 		return;
 	}
-	quest->hops[quest->hop_count++] = port;
-	quest->at = port_peer_node(self->topology, port);
-	quest->over = has_arrived(self, quest) || quest->hop_count == MAX_LEARNT_HOPS;
+	trace->hops[trace->hop_count++] = port;
+	trace->at = port_peer_node(self->topology, port);
+	trace->finished = has_arrived(self, trace) || trace->hop_count == MAX_LEARNT_HOPS;
 }
 
-/* Returns how many quests were answered. Without `linger` it stops once none is waiting. */
-static int listen_until(struct learner *self, struct wire *wire, uint32_t port,
+/* Returns how many traces were answered. Without `linger` it stops once none is waiting. */
+static int listen_until(struct learner *self, struct probe_socket *sock, uint32_t port,
 			uint64_t deadline_ns, bool linger)
 {
 	struct answer answer;
 	int got = 0, count = 0;
 	bool waiting = true;
 
-	while ((linger || waiting) && (got = wire_receive(wire, deadline_ns, &answer)) > 0) {
+	while ((linger || waiting) &&
+	       (got = probe_socket_receive(sock, deadline_ns, &answer)) > 0) {
 		waiting = false;
-		vec_for_each(quest, &self->quests) {
-			if (quest->path.port != port || quest->over)
+		vec_for_each(trace, &self->traces) {
+			if (trace->path.port != port || trace->finished)
 				continue;
-			if (quest->serial == answer.serial) {
-				advance(self, quest, &answer);
+			if (trace->serial == answer.serial) {
+				advance(self, trace, &answer);
 				count++;
 			}
-			waiting |= quest->serial != NONE;
+			waiting |= trace->serial != NONE;
 		}
 	}
 	return got < 0 ? got : count;
 }
 
-/* Each quest that is not over asks for one more hop. Returns -ENOENT if there is none, or as
- * listen_until(). */
-static int run_round(struct learner *self, struct wire *wire, uint32_t port, uint64_t patience_ns)
+/*
+ * Each unfinished trace asks for one more hop. Returns how many were answered, or -ENOENT if none
+ * was left to ask.
+ */
+static int run_round(struct learner *self, struct probe_socket *sock, uint32_t port,
+		     uint64_t patience_ns)
 {
 	int count = 0, asked = 0, result;
 
-	vec_for_each(quest, &self->quests)
-		if (quest->path.port == port)
-			quest->serial = NONE;
-	vec_for_each(quest, &self->quests) {
-		if (quest->path.port != port || quest->over)
+	vec_for_each(trace, &self->traces)
+		if (trace->path.port == port)
+			trace->serial = NONE;
+	vec_for_each(trace, &self->traces) {
+		if (trace->path.port != port || trace->finished)
 			continue;
-		result = wire_send(wire, &quest->path, quest->hop_count + 2, 0);
-		quest->serial = result;
+		result = probe_socket_send(sock, &trace->path, trace->hop_count + 2, 0);
+		trace->serial = result;
 		if (result >= 0)
-			result = listen_until(self, wire, port, monotonic_ns() + PACE_NS, true);
+			result = listen_until(self, sock, port, monotonic_ns() + PACE_NS, true);
 		if (result < 0)
 			return result;
 		count += result;
@@ -152,7 +156,7 @@ static int run_round(struct learner *self, struct wire *wire, uint32_t port, uin
 	}
 	if (count == asked)
 		return asked ? count : -ENOENT;
-	result = listen_until(self, wire, port, monotonic_ns() + patience_ns, false);
+	result = listen_until(self, sock, port, monotonic_ns() + patience_ns, false);
 	return result < 0 ? result : count + result;
 }
 
@@ -160,20 +164,20 @@ static int learn_port(struct learner *self, uint32_t index)
 {
 	const struct fp_port *stored = &self->instance->maps.config->ports[index];
 	struct port_request port = { .has_gateway = true };
-	CLEANUP(wire_close) struct wire *wire = NULL;
+	CLEANUP(probe_socket_close) struct probe_socket *sock = NULL;
 	bool any = false;
 	int result;
 
-	vec_for_each(quest, &self->quests)
-		any |= quest->path.port == index;
+	vec_for_each(trace, &self->traces)
+		any |= trace->path.port == index;
 	if (!any || !stored->has_gateway || link_by_index(stored->ifindex, &port.link) ||
 	    !port.link.carrier)
 		return 0;
 	memcpy(port.gateway_mac, stored->gateway_mac, FP_MAC_LEN);
-	result = wire_open(&port, be16toh(self->instance->maps.config->stamp_port), &wire);
+	result = probe_socket_open(&port, be16toh(self->instance->maps.config->stamp_port), &sock);
 	for (int idle = 0; result >= 0 && idle < MAX_IDLE_ROUNDS && !stop_requested();
 	     idle = result ? 0 : idle + 1)
-		result = run_round(self, wire, index, FIRST_PATIENCE_NS << idle);
+		result = run_round(self, sock, index, FIRST_PATIENCE_NS << idle);
 	return result == -ENOENT ? 0 : MIN(result, 0);
 }
 
@@ -192,22 +196,21 @@ static bool is_complete(const struct path_request *path)
 	return true;
 }
 
-/* Replaces the way out between the two hosts' links. */
-static void reroute(struct learner *self, const struct quest *quest, struct path_request *path)
+/* Replaces the outbound route between the two hosts' links. */
+static void reroute(struct learner *self, const struct trace *trace, struct path_request *path)
 {
 	const char **route = arena_alloc(&self->arena, FP_MAX_ROUTE * sizeof(*route));
-	bool arrived = has_arrived(self, quest), differs = false;
+	bool arrived = has_arrived(self, trace), differs = false;
 	size_t len = 0, tail = path->route[path->turn - 2] ? path->turn - 2 : path->turn - 1;
 
-	append_link(self->topology, quest->first, route, &len);
-	for (size_t hop = 0; hop < quest->hop_count; hop++)
-		append_link(self->topology, quest->hops[hop], route, &len);
+	append_link(self->topology, trace->first, route, &len);
+	for (size_t hop = 0; hop < trace->hop_count; hop++)
+		append_link(self->topology, trace->hops[hop], route, &len);
 	for (size_t hop = 0; hop < MIN(len, path->turn) && path->route[hop]; hop++)
 		differs |= strcmp(route[hop], path->route[hop]) != 0;
-	self->lesson->complete += arrived;
-	self->lesson->changed += differs;
-	/* It fell silent on the way that it took before, which is just when that is worth knowing.
-	 */
+	self->learnt->complete += arrived;
+	self->learnt->changed += differs;
+	/* A path that falls silent along its known route needs that route most, so it stays. */
 	if (!arrived && !differs && is_complete(path))
 		return;
 	if (!arrived || tail == path->turn - 1U)
@@ -243,27 +246,28 @@ static int store_routes(struct learner *self)
 						    instance_name(self->instance, path->via))
 			};
 	}
-	vec_for_each(quest, &self->quests)
-		if (!err && maps->paths[quest->slot].id == quest->id)
-			reroute(self, quest, &by_slot[quest->slot]);
+	vec_for_each(trace, &self->traces)
+		if (!err && maps->paths[trace->slot].id == trace->id)
+			reroute(self, trace, &by_slot[trace->slot]);
 	return err ? err : path_table_rename(self->instance, by_slot);
 }
 
-int routes_learn(struct instance *instance, const struct topology *topology, struct lesson *lesson)
+int routes_learn(struct instance *instance, const struct topology *topology,
+		 struct learnt_routes *learnt)
 {
-	struct learner self = { instance, topology, lesson };
+	struct learner self = { .instance = instance, .topology = topology, .learnt = learnt };
 	int err = 0;
 
 	for (uint32_t slot = 0; slot < instance->maps.path_capacity; slot++)
-		add_quest(&self, slot);
-	*lesson = (struct lesson){ .paths = self.quests.count };
+		add_trace(&self, slot);
+	*learnt = (struct learnt_routes){ .paths = self.traces.count };
 	instance_unlock(instance);
 	for (uint32_t port = 0; port < FP_MAX_PORTS && !err; port++)
 		err = learn_port(&self, port);
-	if (!err && self.quests.count)
+	if (!err && self.traces.count)
 		err = store_routes(&self);
 	instance_unlock(instance);
-	vec_free(&self.quests);
+	vec_free(&self.traces);
 	arena_free(&self.arena);
 	return err;
 }

@@ -5,19 +5,22 @@
 #include "loader/instance/instance.h"
 #include "user/fabric/topology.h"
 
-struct lesson {
-	size_t paths;		/* whose way the switches choose */
-	size_t complete;	/* learnt to the end */
-	size_t changed;		/* that were known, and now go another way */
-	union fp_addr stranger; /* an answer came from there, and the topology does not say which
-				   link that is */
+struct learnt_routes {
+	size_t paths;	 /* paths whose route the switches choose */
+	size_t complete; /* routes that were traced to their end */
+	size_t changed;	 /* routes that were known, and have changed */
+
+	/* An address that answered, but that the topology does not place on a link; or zero. */
+	union fp_addr unknown_responder;
 };
 
-/* Stores what it learns in the instance's routes. A route that it cannot follow to its end keeps
- * what it had. */
-int routes_learn(struct instance *instance, const struct topology *topology, struct lesson *lesson);
-/* The port by which a probe went from `node` to the switch that answered from `address`, or NONE.
+/*
+ * Traces the instance's paths and stores their routes in it. A route that cannot be followed to its
+ * end keeps the hops that it had.
  */
+int routes_learn(struct instance *instance, const struct topology *topology,
+		 struct learnt_routes *learnt);
+/* The port of `node` that leads to the switch that answered from `address`, or NONE. */
 uint32_t port_toward(const struct topology *topology, uint32_t node, const union fp_addr *address);
 /* The switch or host that has the address, or NONE. */
 uint32_t node_with_address(const struct topology *topology, const union fp_addr *address);

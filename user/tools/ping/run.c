@@ -4,92 +4,98 @@
 #include "loader/base/clock.h"
 #include "user/lib/stop.h"
 
-struct firing {
-	struct wire *wire;
-	const struct volley *volley;
-	struct tally *tally;
-	uint32_t first;		  /* serial */
-	uint64_t latest_answered; /* plus one */
-	VEC(uint64_t) rtts[2];	  /* of returns, and of errors */
+typedef VEC(uint64_t) rtts_t;
+
+struct runner {
+	struct probe_socket *sock;
+	const struct probe_run *run;
+	struct run_statistics *statistics;
+	uint32_t first_serial;
+	uint64_t sent_by_last_answered; /* probes sent up to the latest one that was answered */
+	rtts_t return_rtts, error_rtts;
 };
 
-static void take_answer(struct firing *firing, const struct answer *answer)
+static void take_answer(struct runner *runner, const struct answer *answer)
 {
-	struct tally *tally = firing->tally;
+	struct run_statistics *statistics = runner->statistics;
 
-	if (answer->rtt_ns > firing->volley->timeout_ns)
+	if (answer->rtt_ns > runner->run->timeout_ns)
 		return;
-	if (firing->volley->each)
-		firing->volley->each(answer, answer->serial - firing->first);
+	if (runner->run->each)
+		runner->run->each(answer, answer->serial - runner->first_serial);
 	if (answer->repeated) {
-		tally->duplicated++;
+		statistics->duplicated++;
 		return;
 	}
-	tally->errors += answer->kind == ANSWER_ICMP;
-	tally->returned += answer->kind != ANSWER_ICMP;
-	tally->corrupt += answer->kind == ANSWER_CORRUPT;
-	tally->last = *answer;
-	firing->latest_answered = MAX(firing->latest_answered, answer->serial - firing->first + 1);
-	vec_push(&firing->rtts[answer->kind == ANSWER_ICMP], answer->rtt_ns);
+	statistics->errors += answer->kind == ANSWER_ICMP;
+	statistics->returned += answer->kind != ANSWER_ICMP;
+	statistics->corrupt += answer->kind == ANSWER_CORRUPT;
+	statistics->last = *answer;
+	runner->sent_by_last_answered =
+		MAX(runner->sent_by_last_answered, answer->serial - runner->first_serial + 1);
+	if (answer->kind == ANSWER_ICMP)
+		vec_push(&runner->error_rtts, answer->rtt_ns);
+	else
+		vec_push(&runner->return_rtts, answer->rtt_ns);
 }
 
-static int listen_until(struct firing *firing, uint64_t deadline_ns)
+static int listen_until(struct runner *runner, uint64_t deadline_ns)
 {
-	const struct tally *tally = firing->tally;
+	const struct run_statistics *statistics = runner->statistics;
 	struct answer answer;
 	int got = 0;
 
-	while (tally->returned + tally->errors < firing->volley->count &&
-	       (got = wire_receive(firing->wire, deadline_ns, &answer)) > 0)
-		if (answer.serial >= firing->first)
-			take_answer(firing, &answer);
+	while (statistics->returned + statistics->errors < runner->run->count &&
+	       (got = probe_socket_receive(runner->sock, deadline_ns, &answer)) > 0)
+		if (answer.serial >= runner->first_serial)
+			take_answer(runner, &answer);
 	return MIN(got, 0);
 }
 
-int volley_fire(struct wire *wire, const struct volley *volley, struct tally *tally)
+int probe_run_perform(struct probe_socket *sock, const struct probe_run *run,
+		      struct run_statistics *statistics)
 {
-	struct firing firing = { wire, volley, tally };
-	typeof(&firing.rtts[0]) rtts;
+	struct runner runner = { .sock = sock, .run = run, .statistics = statistics };
+	rtts_t *rtts;
 	int err = 0;
 
-	*tally = (struct tally){};
-	while (!err && tally->sent < volley->count && !stop_requested()) {
+	*statistics = (struct run_statistics){};
+	while (!err && statistics->sent < run->count && !stop_requested()) {
 		uint64_t sent_ns = monotonic_ns();
-		int serial = wire_send(wire, volley->path, volley->hop_limit, volley->ip_len);
+		uint64_t wait_ns =
+			statistics->sent + 1 < run->count ? run->interval_ns : run->timeout_ns;
+		int serial = probe_socket_send(sock, run->path, run->hop_limit, run->ip_len);
 
-		if (!tally->sent++)
-			firing.first = serial;
-		err = serial < 0 ? serial :
-				   listen_until(&firing, sent_ns + (tally->sent < volley->count ?
-									    volley->interval_ns :
-									    volley->timeout_ns));
+		if (!statistics->sent++)
+			runner.first_serial = serial;
+		err = serial < 0 ? serial : listen_until(&runner, sent_ns + wait_ns);
 	}
-	/* Those that had no time to come back are not lost. */
+	/* After an interruption, probes that had no time to come back are not lost. */
 	if (stop_requested())
-		tally->sent =
-			MAX(firing.latest_answered,
-			    tally->sent - MIN(tally->sent, DIV_ROUND_UP(volley->timeout_ns,
-									volley->interval_ns)));
-	rtts = &firing.rtts[!tally->returned];
+		statistics->sent = MAX(
+			runner.sent_by_last_answered,
+			statistics->sent - MIN(statistics->sent,
+					       DIV_ROUND_UP(run->timeout_ns, run->interval_ns)));
+	rtts = statistics->returned ? &runner.return_rtts : &runner.error_rtts;
 	vec_sort(rtts, compare_u64);
 	if (rtts->count) {
-		tally->min_ns = rtts->items[0];
-		tally->median_ns = rtts->items[(rtts->count - 1) / 2];
-		tally->max_ns = rtts->items[rtts->count - 1];
+		statistics->min_ns = rtts->items[0];
+		statistics->median_ns = rtts->items[(rtts->count - 1) / 2];
+		statistics->max_ns = rtts->items[rtts->count - 1];
 	}
-	vec_free(&firing.rtts[0]);
-	vec_free(&firing.rtts[1]);
+	vec_free(&runner.return_rtts);
+	vec_free(&runner.error_rtts);
 	return err;
 }
 
-void tally_write_rtt(const struct tally *tally, struct json *json)
+void statistics_write_rtt(const struct run_statistics *statistics, struct json *json)
 {
-	if (!tally->returned && !tally->errors)
+	if (!statistics->returned && !statistics->errors)
 		return;
 	json_object(json, "rtt");
-	json_count(json, "min_ns", tally->min_ns);
-	json_count(json, "p50_ns", tally->median_ns);
-	json_count(json, "max_ns", tally->max_ns);
+	json_count(json, "min_ns", statistics->min_ns);
+	json_count(json, "p50_ns", statistics->median_ns);
+	json_count(json, "max_ns", statistics->max_ns);
 	json_text(json, "clock", "software");
 	json_object_end(json);
 }

@@ -1,32 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A number of probes along one path, and what became of them. */
+/* A probe run sends a number of probes along one path, and keeps statistics of their answers. */
 #pragma once
 
-#include "user/tools/ping/wire.h"
+#include "user/tools/ping/socket.h"
 
-struct volley {
+struct probe_run {
 	const struct path_request *path;
 	uint64_t count;
 	uint64_t interval_ns, timeout_ns;
 	uint32_t ip_len;
 	uint8_t hop_limit;
-	/* Told of each answer as it comes, with its number in the volley. May be NULL. */
+	/* If set, this is called for each answer as it comes, with its probe's number. */
 	void (*each)(const struct answer *answer, uint64_t nth);
 };
 
-struct tally {
-	uint64_t sent; /* whose fate is known */
+struct run_statistics {
+	uint64_t sent; /* probes whose fate is known */
 	uint64_t returned, corrupt, duplicated, errors;
-	uint64_t min_ns, median_ns, max_ns; /* of the errors, if nothing returned */
+	uint64_t min_ns, median_ns, max_ns; /* RTTs of the returns, or else of the errors */
 	struct answer last;
 };
 
-static inline uint64_t tally_lost(const struct tally *tally)
+static inline uint64_t statistics_lost(const struct run_statistics *statistics)
 {
-	return tally->sent - tally->returned;
+	return statistics->sent - statistics->returned;
 }
 
-/* Ends early if a stop is requested. */
-int volley_fire(struct wire *wire, const struct volley *volley, struct tally *tally);
-/* As the object "rtt" of one that is open, if anything answered. */
-void tally_write_rtt(const struct tally *tally, struct json *json);
+/* Sends the probes and waits for their answers. The run ends early if a stop is requested. */
+int probe_run_perform(struct probe_socket *sock, const struct probe_run *run,
+		      struct run_statistics *statistics);
+/* Writes the key "rtt" into the open object, if anything answered. */
+void statistics_write_rtt(const struct run_statistics *statistics, struct json *json);
