@@ -13,11 +13,10 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 SEC("tc")
 int fabprobe_tc(struct __sk_buff *ctx)
 {
-	enum fp_verdict verdict = likely(receive_routine(ctx)) ? FP_PASS : receive(ctx);
+	enum fp_verdict verdict = likely(fast_path_receive(ctx)) ? FP_PASS : receive(ctx);
 
 	if (verdict == FP_SEND_BACK)
 		return bpf_redirect(ctx->ifindex, 0);
-	/* Not TC_ACT_OK, which would skip the filters after ours. Stolen is not counted as a drop.
-	 */
+	/* TC_ACT_OK would skip the filters after ours, and TC_ACT_SHOT would count as a drop. */
 	return verdict == FP_CONSUME ? TC_ACT_STOLEN : TC_ACT_UNSPEC;
 }

@@ -13,7 +13,7 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 SEC("xdp.frags")
 int fabprobe_xdp(struct xdp_md *ctx)
 {
-	return likely(receive_routine(ctx)) ? XDP_PASS : xdp_action(receive(ctx));
+	return likely(fast_path_receive(ctx)) ? XDP_PASS : xdp_action(receive(ctx));
 }
 
 /* libxdp's dispatcher: run before programs of the default priority, 50, and then go on. */

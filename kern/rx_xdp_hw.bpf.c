@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The receive path on XDP, bound to one device so that it may ask for the NIC's timestamps.
- * Linux 6.3 and later. */
+/* The receive path on XDP, bound to one device to read its timestamps. Linux 6.3 and later. */
 #include "kern/env/frame_xdp.h"
 
 extern int bpf_xdp_metadata_rx_timestamp(const struct xdp_md *ctx, __u64 *timestamp) __ksym;
@@ -18,5 +17,5 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 SEC("xdp.frags")
 int fabprobe_xdp(struct xdp_md *ctx)
 {
-	return likely(receive_routine(ctx)) ? XDP_PASS : xdp_action(receive(ctx));
+	return likely(fast_path_receive(ctx)) ? XDP_PASS : xdp_action(receive(ctx));
 }

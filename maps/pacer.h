@@ -6,13 +6,13 @@
 #include "maps/stamp.h"
 #include "maps/wire.h"
 
-/* Long enough that a router solicitation sharing the qdisc costs a tick little of its slack. */
+/* The token is long, so that a router solicitation in the same qdisc delays a tick little. */
 #define FP_TOKEN_LEN 1000
 /* A shorter token is released sooner: this far into the interval, when the burst has drained. */
-#define FP_TOKEN_LULL_LEN 700
+#define FP_TOKEN_SHORT_LEN 700
 #define FP_TOKEN_MAGIC 0x6e656b6f742d7066ULL /* "fp-token" */
 
-/* Follows an Ethernet and an IPv6 header. */
+/* The token's payload, behind an Ethernet and an IPv6 header. */
 struct fp_token {
 	__u64 magic;
 	__u64 serial;

@@ -11,7 +11,7 @@
 #define FP_MAX_ROUTE 24
 #define FP_ROUTE_UNKNOWN 0xffffffffU
 
-/* A path id is a generation above a slot, so a slot's next tenant ignores its late probes. */
+/* A path id is a generation above a slot, so a slot's next path ignores the old one's probes. */
 #define FP_PATH_SLOT(id) ((id) % FP_MAX_PATHS)
 
 struct fp_path {
@@ -24,10 +24,10 @@ struct fp_path {
 	__u16 route_len;
 	__u8 header[FP_MAX_HEADER];
 	__u32 route[FP_MAX_ROUTE]; /* offsets of port names in fp_names */
-	__u32 via; /* likewise: the switch that it turns at, beyond parallel links */
+	__u32 via; /* likewise: the switch where probes turn, beyond parallel links */
 	__u8 turn; /* where in the route a reflector's reply starts; 0: there is none */
 	__u8 tlv_len;
-	__u8 learnable; /* the switches choose its route, which `trace` may fill in */
+	__u8 learnable; /* the switches choose the route, which `trace` may fill in */
 	__u8 reserved;
 	struct fp_return_tlv tlv;
 };
@@ -65,7 +65,7 @@ FP_ASSERT_SIZE(struct fp_schedule_entry, 8);
 #define FP_MAX_TIMEOUT_TICKS (FP_FLIGHTS - 8)
 
 enum fp_fate {
-	FP_FATE_UNSENT, /* its value is 1 if that was for want of carrier */
+	FP_FATE_UNSENT, /* the flight's value is 1 if the port had no carrier */
 	FP_FATE_PENDING,
 	FP_FATE_RETURNED,
 	FP_FATE_LOST,
@@ -83,7 +83,7 @@ enum fp_health {
 #define FP_RTT_FIRST_OCTAVE 9
 
 /* Losses that follow each other closely enough to belong together. */
-struct fp_loss_spell {
+struct fp_loss_episode {
 	__u64 start_ns;
 	__u32 probes;
 	__u32 losses;
@@ -91,9 +91,9 @@ struct fp_loss_spell {
 	__u32 clean; /* probes since the last loss */
 };
 
-/* What the receive path has seen besides returns, for the pacer to file. */
-struct fp_asides {
-	__u32 excused; /* losses that were not the fabric's */
+/* Late, duplicate and reordered probes, counted on receive. The pacer moves them to the history. */
+struct fp_receive_counts {
+	__u32 excused; /* probes counted as lost that came back late, or that we lost ourselves */
 	__u32 duplicated;
 	__u32 reordered;
 };
@@ -104,14 +104,13 @@ struct fp_asides {
 /* The receive path writes `flights` and all up to first_seq; the pacer alone writes the rest. */
 struct fp_path_state {
 	__u32 heard_seq; /* the highest that has come back */
-	struct fp_asides to_file;
-	__u32 directed;	  /* its reflector numbers the replies */
+	struct fp_receive_counts to_file;
+	__u32 directed;	  /* the path's reflector numbers its replies */
 	__u32 reply_seq;  /* the highest of those numbers */
 	__s32 reply_gaps; /* numbers missed, and not yet matched with a lost probe */
-	__u32 first_seq; /* probes before this met a reflector that was not yet running; 0 once past
-			  */
-	__u32 dark_run;	 /* probes in a row that found no carrier */
-	__u32 seen_seq;	 /* heard_seq at the pacer's last visit */
+	__u32 first_seq;  /* the first probe that the reflector answered; 0 once it is settled */
+	__u32 dark_run;	  /* probes in a row that found no carrier */
+	__u32 seen_seq;	  /* heard_seq at the pacer's last visit */
 	__u32 next_seq;
 	__u32 settle_seq; /* the oldest probe not yet accounted for */
 	__u32 sent_tick;
@@ -133,7 +132,7 @@ struct fp_path_state {
 	__u64 duplicated;
 	__u64 reordered;
 	__u64 excused;
-	struct fp_loss_spell spell;
+	struct fp_loss_episode spell;
 	__u32 rtt_bins[FP_RTT_BINS]; /* all are halved when one is full */
 	__u64 flights[FP_FLIGHTS];
 };
@@ -145,7 +144,7 @@ struct fp_bucket {
 	__u32 excused; /* of the losses so far: readers take these off the latest */
 	__u64 sent : 21, lost : 21, large_sent : 22;
 	__u64 large_lost : 21, outage_lost : 21;
-	__u64 no_carrier : 22; /* not sent for that reason */
+	__u64 no_carrier : 22; /* probes not sent, as the port had none */
 	__u64 corrupt : 20, lost_back : 20;
 	__u64 duplicated : 12,
 		reordered : 12; /* these two, rtt_count and outages stop at their greatest value */
@@ -156,7 +155,7 @@ struct fp_bucket {
 	__u8 rtt_software : 1; /* some RTT was not the NIC's */
 };
 
-#define FP_MAX_ASIDES 0xfff
+#define FP_BUCKET_MAX_12_BITS 0xfff
 
 /* A minute of seconds and an hour of minutes, each with the one being filled. */
 #define FP_BUCKETS 61

@@ -2,11 +2,11 @@
 /* Whom the STAMP reflector answers, and its sessions. */
 #pragma once
 
-#include "maps/types.h"
+#include "maps/address.h"
 
 #define FP_REFLECT_PREFIXES 32
 #define FP_REFLECT_BLOCKS 64
-/* The rate is held over sixteenths of a second, near enough. */
+/* The rate limit applies to windows of 2^26 ns, which is about a fifteenth of a second. */
 #define FP_REFLECT_WINDOW_SHIFT 26
 
 struct fp_prefix {
@@ -29,10 +29,7 @@ struct fp_known {
 
 static inline __u32 fp_known_slot(const union fp_addr *addr)
 {
-	__u64 mixed = addr->words[0] * 0x9e3779b97f4a7c15ULL + addr->words[1];
-
-	mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL;
-	return ((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL) >> 32;
+	return fp_mix_addr(0, addr);
 }
 
 struct fp_reflector {
@@ -40,10 +37,10 @@ struct fp_reflector {
 	__u32 stateless;
 	__u32 prefix_count;
 	__u32 block_count;
-	__u64 window;	  /* its number, above the requests in it so far */
+	__u64 window;	  /* the window's number << 32 | its requests so far */
 	__u64 limited_ns; /* when a request was last dropped for the rate */
 	struct fp_prefix senders[FP_REFLECT_PREFIXES];
-	struct fp_prefix blocks[FP_REFLECT_BLOCKS]; /* that a return path may use */
+	struct fp_prefix blocks[FP_REFLECT_BLOCKS]; /* SID blocks that return paths may use */
 	struct fp_known known[FP_KNOWN_SLOTS];
 };
 FP_ASSERT_SIZE(struct fp_reflector, 101408);

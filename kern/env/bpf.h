@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The kernel as environment: map declarations and helpers. Include kern/env/env.h instead. */
+/* The BPF environment: map declarations and helpers. Include kern/env/env.h instead. */
 #pragma once
 
 #include <linux/bpf.h>
@@ -58,7 +58,7 @@ struct {
 #define fp_this_cpu() fp_lookup(cpu, 0)
 #define fp_now_ns() bpf_ktime_get_ns()
 #define fp_tai_ns() bpf_ktime_get_tai_ns()
-/* Towards an Internet checksum. `len` is a multiple of 4. */
+/* A partial Internet checksum. `len` is a multiple of 4. */
 #define fp_sum(data, len) ((long)(__u32)bpf_csum_diff(NULL, 0, (__be32 *)(data), len, 0))
 #define fp_random() bpf_get_prandom_u32()
 

@@ -34,7 +34,7 @@
 #define be64(x) ((__u64)(x))
 #endif
 
-/* Both are full barriers. */
+/* Compare-and-swap, and an atomic store. Both are full barriers. */
 #define fp_claim(word, from, to) (__sync_val_compare_and_swap(word, from, to) == (from))
 #define fp_publish(word, value) ((void)__atomic_exchange_n(word, value, __ATOMIC_SEQ_CST))
 
@@ -47,7 +47,7 @@ FP_INLINE __u64 fp_bound(__u64 index, const __u64 count)
 	return index < count ? index : 0;
 }
 
-/* The lesser of `left`, which is not 0, and `chunk`, a power of two; likewise for the verifier. */
+/* min(left, chunk), with bounds that the verifier can see. `left` > 0; `chunk` is a power of 2. */
 FP_INLINE __u64 fp_chunk(__u64 left, const __u64 chunk)
 {
 	return fp_bound((left < chunk ? left : chunk) - 1, chunk) + 1;
@@ -58,7 +58,7 @@ FP_INLINE __u32 fp_log2(__u32 value)
 	__u32 log = 0;
 
 	for (__u32 shift = 16; shift; shift /= 2) {
-		/* Without branches, which would each double the verifier's work. */
+		/* This avoids branches, each of which would double the verifier's work. */
 		__u32 step = ((0 - (__u64)(value >> shift)) >> 63) * shift;
 
 		value >>= step;

@@ -30,7 +30,7 @@ FP_INLINE void feed_write(struct fp_feed *feed, struct fp_record *record, const 
 	}
 }
 
-/* Numbers the event, records it and passes it on. */
+/* Numbers the event, records it and sends it to each listening `tail`. */
 FP_GLOBAL int event_raise(struct fp_event *event)
 {
 	struct fp_feed *feed = fp_lookup(feed, 0);

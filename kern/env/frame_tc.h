@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A frame as tc has it. */
+/* Frame accessors for tc. */
 #pragma once
 
 #include "kern/env/env.h"
@@ -21,7 +21,7 @@ FP_INLINE __u32 frame_len(fp_ctx *ctx)
 	return ctx->len;
 }
 
-/* A header that claims more than arrived is not believed. */
+/* The length that the IP header claims, capped at the frame's real length. */
 FP_INLINE __u32 frame_wire_len(fp_ctx *ctx, __u32 claimed)
 {
 	__u32 len = ctx->len;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A frame as XDP has it. */
+/* Frame accessors for XDP. */
 #pragma once
 
 #include "kern/env/env.h"
@@ -21,7 +21,7 @@ FP_INLINE __u32 frame_len(fp_ctx *ctx)
 	return bpf_xdp_get_buff_len(ctx);
 }
 
-/* A header that claims more than arrived is not believed. */
+/* The length that the IP header claims, capped at the frame's real length. */
 FP_INLINE __u32 frame_wire_len(fp_ctx *ctx, __u32 claimed)
 {
 	__u32 len = frame_linear_end(ctx) - frame_start(ctx);
@@ -48,5 +48,7 @@ FP_INLINE bool frame_store(fp_ctx *ctx, __u32 offset, const void *from, __u64 le
 
 FP_INLINE enum xdp_action xdp_action(enum fp_verdict verdict)
 {
-	return verdict == FP_PASS ? XDP_PASS : verdict == FP_CONSUME ? XDP_DROP : XDP_TX;
+	if (verdict == FP_PASS)
+		return XDP_PASS;
+	return verdict == FP_CONSUME ? XDP_DROP : XDP_TX;
 }

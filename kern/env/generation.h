@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* While programs are being replaced, the old and the new may both be on a hook. Only one of them
- * works. */
+/* During an upgrade a hook may hold both the old and the new program. Only one may act. */
 #pragma once
 #include "kern/env/env.h"
 
 #ifdef __bpf__
-/* Set by the loader where a program cannot be replaced in one step. With 0 it always works. */
+/* Set by the loader where a program cannot be replaced in one step. 0: always active. */
 const volatile __u32 fp_generation = 0;
 #else
 #define fp_generation 0

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* A process as environment: maps are plain memory and time is told. Include kern/env/env.h instead.
+/*
+ * The native environment: maps are plain memory, and the caller sets the clock.
+ * Include kern/env/env.h instead.
  */
 #pragma once
 
@@ -10,7 +12,7 @@
 #define FP_GLOBAL static __attribute__((unused))
 #define fp_opaque(x) ((void)0)
 
-/* The engine that is running a packet; what the map addresses are to a BPF program. */
+/* The engine whose maps the logic uses. Each file that includes the logic sets its own. */
 static struct fp_native *fp_engine;
 
 #define X(name, type, entries, flows)                                                              \

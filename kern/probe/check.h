@@ -4,7 +4,7 @@
 
 #include "kern/probe/stamp.h"
 
-/* One chunk of padding; `left` is how much there is from `offset` on. */
+/* Checks one chunk of padding; `left` is how much there is from `offset` on. */
 FP_GLOBAL int pattern_differs(fp_ctx *ctx, __u32 offset, __u64 left, __u64 word)
 {
 	struct fp_cpu *cpu = fp_this_cpu();

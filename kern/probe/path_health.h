@@ -21,60 +21,61 @@
 #define DIRECTION_PATIENCE 8
 #define MAX_SILENCE (1 << 30)
 #define LOSSY_RUNS 3
-#define SPELL_MIN_CLEAN 1024
-#define SPELL_MAX_CLEAN 16384
-#define SPELL_UNPROVEN_CLEAN 4096
-#define SPELL_MEMORY 64
+#define EPISODE_MIN_CLEAN 1024
+#define EPISODE_MAX_CLEAN 16384
+#define EPISODE_UNPROVEN_CLEAN 4096
+#define EPISODE_MEMORY 64
 
-FP_INLINE bool spell_is_lossy(const struct fp_loss_spell *spell)
+FP_INLINE bool episode_is_lossy(const struct fp_loss_episode *episode)
 {
-	return spell->runs >= LOSSY_RUNS;
+	return episode->runs >= LOSSY_RUNS;
 }
 
 /* The run of losses that the present loss rate produces less than once in 2^30 probes. */
-FP_INLINE __u32 spell_outage_run(const struct fp_loss_spell *spell)
+FP_INLINE __u32 episode_outage_run(const struct fp_loss_episode *episode)
 {
 	__u32 bits, run;
 
-	if (!spell->losses)
+	if (!episode->losses)
 		return MIN_OUTAGE_RUN;
-	bits = fp_log2(spell->probes / spell->losses);
+	bits = fp_log2(episode->probes / episode->losses);
 	if (!bits)
 		return MAX_OUTAGE_RUN;
 	run = (30 + bits - 1) / bits;
 	return run < MIN_OUTAGE_RUN ? MIN_OUTAGE_RUN : run;
 }
 
-/* Clean probes that end a spell: 16 mean gaps, which steady loss gives once in nine million. */
-FP_INLINE __u32 spell_clean_needed(const struct fp_loss_spell *spell)
+/* Clean probes that end a loss episode: 16 mean gaps, which steady loss gives once in nine million.
+ */
+FP_INLINE __u32 episode_clean_needed(const struct fp_loss_episode *episode)
 {
 	__u32 clean;
 
-	if (!spell_is_lossy(spell) || !spell->losses)
-		return SPELL_UNPROVEN_CLEAN;
-	clean = 16 * ((spell->probes - spell->clean) / spell->losses);
-	if (clean < SPELL_MIN_CLEAN)
-		return SPELL_MIN_CLEAN;
-	return clean < SPELL_MAX_CLEAN ? clean : SPELL_MAX_CLEAN;
+	if (!episode_is_lossy(episode) || !episode->losses)
+		return EPISODE_UNPROVEN_CLEAN;
+	clean = 16 * ((episode->probes - episode->clean) / episode->losses);
+	if (clean < EPISODE_MIN_CLEAN)
+		return EPISODE_MIN_CLEAN;
+	return clean < EPISODE_MAX_CLEAN ? clean : EPISODE_MAX_CLEAN;
 }
 
 /* A run of losses has ended. An outage counts as no longer than it took to recognise. */
-FP_INLINE void spell_add_run(struct fp_path_state *state, __u64 now_ns)
+FP_INLINE void episode_add_run(struct fp_path_state *state, __u64 now_ns)
 {
-	struct fp_loss_spell *spell = &state->spell;
+	struct fp_loss_episode *episode = &state->spell;
 	bool outage = state->lost_run >= state->outage_run;
 	__u32 losses = outage ? state->outage_run : state->lost_run;
 
-	if (!spell->losses)
-		spell->start_ns = now_ns;
-	if (!outage && !spell_is_lossy(spell))
-		spell->runs++;
-	spell->losses += losses;
-	spell->probes += losses;
-	spell->clean = 0;
-	if (spell->losses > SPELL_MEMORY) {
-		spell->losses /= 2;
-		spell->probes /= 2;
+	if (!episode->losses)
+		episode->start_ns = now_ns;
+	if (!outage && !episode_is_lossy(episode))
+		episode->runs++;
+	episode->losses += losses;
+	episode->probes += losses;
+	episode->clean = 0;
+	if (episode->losses > EPISODE_MEMORY) {
+		episode->losses /= 2;
+		episode->probes /= 2;
 	}
 }
 
@@ -83,13 +84,13 @@ FP_GLOBAL int path_note_return(struct fp_path_state *state, __u64 now_ns)
 	if (!state)
 		return 0;
 	if (state->lost_run)
-		spell_add_run(state, now_ns);
+		episode_add_run(state, now_ns);
 	state->lost_run = state->dark_run = 0;
 	if (state->spell.losses) {
 		state->spell.probes++;
-		if (++state->spell.clean >= spell_clean_needed(&state->spell))
-			state->spell = (struct fp_loss_spell){};
-		state->outage_run = spell_outage_run(&state->spell);
+		if (++state->spell.clean >= episode_clean_needed(&state->spell))
+			state->spell = (struct fp_loss_episode){};
+		state->outage_run = episode_outage_run(&state->spell);
 	}
 	return 0;
 }
@@ -111,7 +112,7 @@ FP_INLINE void path_note_loss(struct fp_path_state *state, struct outcome *outco
 }
 
 /* Without carrier nothing is sent, so nothing is lost; it is an outage all the same. */
-FP_INLINE void path_note_darkness(struct fp_path_state *state, struct outcome *outcome)
+FP_INLINE void path_note_no_carrier(struct fp_path_state *state, struct outcome *outcome)
 {
 	outcome->no_carrier = 1;
 	if (state->dark_run != ~0U)
@@ -131,13 +132,14 @@ FP_INLINE __u32 take_count(__u32 *count)
 	return READ_ONCE(*count) ? __atomic_exchange_n(count, 0, __ATOMIC_SEQ_CST) : 0;
 }
 
-FP_GLOBAL int path_take_asides(struct fp_path_state *state, struct fp_asides *asides)
+FP_GLOBAL int path_take_receive_counts(struct fp_path_state *state,
+				       struct fp_receive_counts *received)
 {
-	if (!state || !asides)
+	if (!state || !received)
 		return 0;
-	*asides = (struct fp_asides){ take_count(&state->to_file.excused),
-				      take_count(&state->to_file.duplicated),
-				      take_count(&state->to_file.reordered) };
+	*received = (struct fp_receive_counts){ take_count(&state->to_file.excused),
+						take_count(&state->to_file.duplicated),
+						take_count(&state->to_file.reordered) };
 	/* With nothing in flight, a gap that is left over can match no loss. */
 	if (state->settle_seq == state->next_seq && READ_ONCE(state->reply_gaps))
 		WRITE_ONCE(state->reply_gaps, 0);
@@ -175,8 +177,8 @@ FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64
 	else if (flight_fate(flight) == FP_FATE_LOST)
 		path_note_loss(state, &outcome);
 	else if (flight_value(flight))
-		path_note_darkness(state, &outcome);
-	path_take_asides(state, &outcome.asides);
+		path_note_no_carrier(state, &outcome);
+	path_take_receive_counts(state, &outcome.received);
 	history_add(history, state, &outcome, now_ns);
 	return true;
 }
@@ -196,8 +198,7 @@ FP_INLINE bool path_went_down(const struct fp_path_state *state, const struct fp
 					   FP_FLIGHT_VALUE_MASK / 2);
 }
 
-/* Hosts attach one after another, so what was lost before a peer first answered is not the
- * fabric's. */
+/* Hosts attach one by one, so probes lost before a peer first answered are excused. */
 FP_INLINE void path_meet_reflector(struct fp_path_state *state, __u32 heard_seq)
 {
 	if (state->answered || heard_seq == state->seen_seq)
@@ -219,7 +220,7 @@ FP_INLINE enum fp_health path_judge(struct fp_path_state *state, const struct fp
 	}
 	if (!state->answered)
 		return FP_HEALTH_NEW;
-	return spell_is_lossy(&state->spell) ? FP_HEALTH_LOSSY : FP_HEALTH_UP;
+	return episode_is_lossy(&state->spell) ? FP_HEALTH_LOSSY : FP_HEALTH_UP;
 }
 
 /* Sequence numbers compare within 2^31, so weeks of silence must not leave the last one behind. */
@@ -263,7 +264,7 @@ FP_GLOBAL int path_review(__u32 slot)
 
 	if (!config || !pacer || !path || !state)
 		return 0;
-	/* A fresh slot. Sequence 0 must be news to seen_seq, so that starts elsewhere. */
+	/* A fresh slot. seen_seq starts one short, so that the first return differs. */
 	if (!state->outage_run) {
 		state->outage_run = MIN_OUTAGE_RUN;
 		if (path->turn)
@@ -298,7 +299,7 @@ FP_INLINE __u64 path_launch(struct fp_path_state *state, __u32 tick, __u64 flags
 	return flight;
 }
 
-/* A probe that never left is never lost. */
+/* Records the result of sending. A probe that never left is never lost. */
 FP_INLINE void path_launched(struct fp_path_state *state, __u64 flight, enum fp_send_result result)
 {
 	if (result != FP_SEND_OK) {

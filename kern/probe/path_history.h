@@ -11,7 +11,7 @@ struct outcome {
 	__u32 outage_began;
 	__u32 no_carrier;
 	__u32 lost_back;
-	struct fp_asides asides;
+	struct fp_receive_counts received;
 };
 
 FP_INLINE __u32 flight_rtt_ns(__u64 flight)
@@ -35,9 +35,9 @@ FP_INLINE __u32 rtt_bin(__u32 rtt_ns)
 	return bin < FP_RTT_BINS ? bin : FP_RTT_BINS - 1;
 }
 
-FP_INLINE __u32 asides_add(__u32 count, __u32 more)
+FP_INLINE __u32 saturating_add(__u32 count, __u32 more)
 {
-	return count + (__u64)more < FP_MAX_ASIDES ? count + more : FP_MAX_ASIDES;
+	return count + (__u64)more < FP_BUCKET_MAX_12_BITS ? count + more : FP_BUCKET_MAX_12_BITS;
 }
 
 FP_INLINE void bucket_add_rtt(struct fp_bucket *bucket, __u64 flight)
@@ -74,9 +74,9 @@ FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct out
 	bucket->no_carrier += outcome->no_carrier;
 	bucket->corrupt += !!(outcome->flight & FP_FLIGHT_CORRUPT);
 	bucket->lost_back += outcome->lost_back;
-	bucket->excused += outcome->asides.excused;
-	bucket->duplicated = asides_add(bucket->duplicated, outcome->asides.duplicated);
-	bucket->reordered = asides_add(bucket->reordered, outcome->asides.reordered);
+	bucket->excused += outcome->received.excused;
+	bucket->duplicated = saturating_add(bucket->duplicated, outcome->received.duplicated);
+	bucket->reordered = saturating_add(bucket->reordered, outcome->received.reordered);
 	bucket->outages += outcome->outage_began && bucket->outages != 0xff;
 	if (flight_has_rtt(outcome->flight))
 		bucket_add_rtt(bucket, outcome->flight);
@@ -101,9 +101,9 @@ FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *sta
 	state->no_carrier += outcome->no_carrier;
 	state->corrupt += !!(outcome->flight & FP_FLIGHT_CORRUPT);
 	state->lost_back += outcome->lost_back;
-	state->excused += outcome->asides.excused;
-	state->duplicated += outcome->asides.duplicated;
-	state->reordered += outcome->asides.reordered;
+	state->excused += outcome->received.excused;
+	state->duplicated += outcome->received.duplicated;
+	state->reordered += outcome->received.reordered;
 	state->lost += flight_fate(outcome->flight) == FP_FATE_LOST;
 	if (outcome->flight & FP_FLIGHT_LARGE) {
 		state->large_sent += flight_fate(outcome->flight) != FP_FATE_UNSENT;

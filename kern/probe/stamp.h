@@ -42,7 +42,7 @@ FP_INLINE bool stamp_is_blank(const struct fp_stamp *stamp)
 		 stamp->zeros[1] | stamp->zeros[2]);
 }
 
-/* For so few words that a call of fp_sum() would cost more. They are aligned. */
+/* A partial checksum of a few aligned words, for which calling fp_sum() would cost more. */
 FP_INLINE __u64 words_sum(const void *data, const __u32 len)
 {
 	__u64 sum = 0;

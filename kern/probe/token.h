@@ -6,17 +6,17 @@
 
 #include "kern/env/env.h"
 
-/* Long enough that a token which is merely late is not replaced at every hiccup. */
+/* A token may be this late before a seed replaces it. */
 #define TOKEN_GRACE_NS (20 * FP_NS_PER_MS)
 /* After a delay the qdisc may fairly release two tokens back to back, but never this many. */
-#define MAX_HASTY_TOKENS 8
+#define MAX_SPINNING_TOKENS 8
 #define MAX_REST_INTERVALS 4
 
 enum token_verdict {
 	TOKEN_DROP,
 	TOKEN_WAIT, /* back to the qdisc without a tick */
 	TOKEN_TICK,
-	TOKEN_LULL, /* between two ticks, for the probe that is timed */
+	TOKEN_TIMED_PROBE, /* between two ticks: send the probe that was held back */
 };
 
 /*
@@ -41,22 +41,22 @@ FP_INLINE bool token_accept(struct fp_pacer *pacer, struct fp_token *token, __u6
 FP_INLINE enum token_verdict token_judge(struct fp_pacer *pacer, struct fp_token *token,
 					 __u64 interval_ns, __u64 now_ns)
 {
-	bool hasty = now_ns < pacer->token_ns + interval_ns / 4;
+	bool spinning = now_ns < pacer->token_ns + interval_ns / 4;
 
 	if (!token_accept(pacer, token, interval_ns, now_ns))
 		return TOKEN_DROP;
 	WRITE_ONCE(pacer->token_ns, now_ns);
 
 	if (pacer->timed_id)
-		return TOKEN_LULL;
+		return TOKEN_TIMED_PROBE;
 	if (now_ns + interval_ns / 2 >= pacer->due_ns) {
 		pacer->due_ns = (pacer->due_ns > now_ns ? pacer->due_ns : now_ns) + interval_ns;
 		pacer->hasty = 0;
 		return TOKEN_TICK;
 	}
 	/* Without its qdisc the token would keep a CPU in softirq for ever. */
-	pacer->hasty = hasty ? pacer->hasty + 1 : 0;
-	if (pacer->hasty >= MAX_HASTY_TOKENS) {
+	pacer->hasty = spinning ? pacer->hasty + 1 : 0;
+	if (pacer->hasty >= MAX_SPINNING_TOKENS) {
 		pacer->runaway_tokens++;
 		pacer->runaway_ns = now_ns;
 		return TOKEN_DROP;

@@ -3,43 +3,27 @@
 #pragma once
 
 #include "kern/probe/flight.h"
+#include "kern/probe/job.h"
 #include "kern/probe/stamp.h"
 
 #define FRAME_LEAD 2
 #define FRAME_IP (FRAME_LEAD + sizeof(struct fp_eth))
 
-struct probe_job {
-	__u64 sent_ns;
-	__u64 tag;
-	__u32 slot;
-	__u32 seq;
-	__u32 ip_len;
-	__u32 reserved;
-};
-
-FP_INLINE bool path_is_ipv4(const struct fp_path *path)
-{
-	return path->header[0] >> 4 == 4;
-}
-
-FP_INLINE __u32 path_least_len(const struct fp_path *path)
-{
-	return path->header_len + path->tlv_len + FP_PROBE_LEAST_LEN;
-}
-
 FP_INLINE void probe_fill(struct fp_probe *probe, const struct fp_config *config,
-			  const struct fp_path *path, const struct probe_job *job)
+			  const struct fp_path *path, const struct probe_job *job, __u64 tag)
 {
 	/* Two instances on a host may probe one reflector alike, and must not share a session. */
 	__u16 session = (job->slot + (config->attached_ns >> 10)) % 0xffff + 1;
 
 	*probe = (struct fp_probe){
-		.stamp = { be32(job->seq), stamp_time(job->sent_ns + config->wall_offset_ns, false),
-			   be16(FP_STAMP_ERROR_ESTIMATE), be16(session) },
+		.stamp = {
+.seq = be32(job->seq), .sent = stamp_time(job->sent_ns + config->wall_offset_ns, false),
+.error_estimate = be16(FP_STAMP_ERROR_ESTIMATE), .ssid = be16(session),
+},
 		.identity = { FP_STAMP_TLV_UNRECOGNISED, FP_STAMP_TLV_PROBE,
 			      be16(FP_PROBE_IDENTITY_LEN) },
 		.sent_ns = be64(job->sent_ns),
-		.tag = be64(job->tag),
+		.tag = be64(tag),
 		.path_id = be32(path->id),
 	};
 }
@@ -73,8 +57,8 @@ FP_INLINE __be16 probe_checksum(const struct fp_path *path, const struct fp_prob
 			       words_sum(probe, FP_PROBE_LEN));
 }
 
-/* All but the padding's value. Returns 0 on success. */
-FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job)
+/* Writes all but the padding's bytes. Returns 0 on success. */
+FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job, __u64 tag)
 {
 	const struct fp_path *path = job ? fp_lookup(paths, job->slot) : NULL;
 	const struct fp_config *config = fp_lookup(config, 0);
@@ -104,7 +88,7 @@ FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job)
 	set_ip_lengths(pacer->frame + FRAME_IP, path, job->ip_len);
 
 	probe = (void *)pacer->frame + FRAME_IP + header_len;
-	probe_fill(probe, config, path, job);
+	probe_fill(probe, config, path, job, tag);
 	__builtin_memcpy((void *)probe + FP_PROBE_LEN, &path->tlv, sizeof(path->tlv));
 	padding = (void *)probe + FP_PROBE_LEN + tlv_len;
 	*padding = (struct fp_stamp_tlv){ FP_STAMP_TLV_UNRECOGNISED, FP_STAMP_TLV_PADDING,
@@ -116,7 +100,7 @@ FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job)
 				   sizeof(*eth) + header_len + tlv_len + FP_PROBE_LEAST_LEN, 0);
 }
 
-/* Over the zeros from `offset` to the token's end. Returns 0 on success. */
+/* Writes the pattern over the zeros from `offset` to the token's end. Returns 0 on success. */
 FP_GLOBAL int probe_pad(struct __sk_buff *skb, __u32 offset, __u64 word)
 {
 	struct fp_cpu *cpu = fp_this_cpu();

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Whom the reflector answers, how often, and with what number. */
+/* The reflector's access list, rate limit and session numbers. */
 #pragma once
 
 #include "kern/env/env.h"
 #include "kern/probe/siphash.h"
+#include "maps/address.h"
 
 FP_INLINE bool prefix_holds(const struct fp_prefix *prefix, const union fp_addr *addr)
 {
@@ -19,8 +20,7 @@ FP_GLOBAL int address_roles(const union fp_addr *addr)
 		const struct fp_known *known =
 			&reflector->known[fp_bound(fp_known_slot(addr) + i, FP_KNOWN_SLOTS)];
 
-		if (!known->roles || !((known->addr.words[0] ^ addr->words[0]) |
-				       (known->addr.words[1] ^ addr->words[1])))
+		if (!known->roles || addr_equal(&known->addr, addr))
 			return (int)known->roles;
 	}
 	return 0;
@@ -37,7 +37,7 @@ FP_GLOBAL int address_is_in_fabric(const union fp_addr *addr)
 	return false;
 }
 
-/* However wide the prefixes, a reply never goes to a group, to nobody, or to this host itself. */
+/* However wide the prefixes, a reply never goes to a multicast, zero or local address. */
 FP_GLOBAL int address_may_ask(const union fp_addr *addr)
 {
 	const struct fp_reflector *reflector = fp_lookup(reflector, 0);
@@ -68,7 +68,7 @@ FP_INLINE bool reflect_is_within_rate(struct fp_reflector *reflector, __u64 now_
 	return false;
 }
 
-/* The number of the session's next reply. A sender that starts again from 0 starts it again. */
+/* The number of the session's next reply. A request numbered 0 restarts the session. */
 FP_GLOBAL __u32 session_next(__u64 tag, __u32 sender_seq, __u32 now_s)
 {
 	struct fp_session_set *set = fp_lookup(sessions, tag % FP_SESSION_SETS);
@@ -81,7 +81,7 @@ FP_GLOBAL __u32 session_next(__u64 tag, __u32 sender_seq, __u32 now_s)
 		if (set->ways[way].tag == tag || set->ways[way].last_s < session->last_s)
 			session = &set->ways[way];
 	if (session->tag != tag || !sender_seq)
-		*session = (struct fp_session){ tag };
+		*session = (struct fp_session){ .tag = tag };
 	session->last_s = now_s + 1;
 	return __sync_fetch_and_add(&session->replies, 1);
 }

@@ -6,7 +6,7 @@
 #include "kern/rx/packet.h"
 #include "kern/rx/port.h"
 
-/* PTP's lead over UTC since 2017, for a system that has not been told. */
+/* PTP's lead over UTC since 2017, used where the system has no TAI offset set. */
 #define USUAL_TAI_OFFSET_NS (37 * FP_NS_PER_S)
 #define MAX_RESIDENCE_NS (4 * FP_NS_PER_S)
 
@@ -28,7 +28,7 @@ FP_GLOBAL int request_is_for_us(fp_ctx *ctx, const union fp_addr *destination)
 
 /*
  * Two reflectors that answered each other would never stop. TWAMP Light senders pad with noise, so
- * a reflection is told by a receive time just before its transmit time, or by its port.
+ * a reflection is recognised by a receive time just before its transmit time, or by its port.
  */
 FP_INLINE bool request_is_reflection(const struct reply *reply)
 {
@@ -38,7 +38,7 @@ FP_INLINE bool request_is_reflection(const struct reply *reply)
 	       (reply->udp.src == reply->udp.dst && !stamp->zero && stamp->sender_ttl);
 }
 
-/* Returns the hop limit that it came with, or -1 if it is too short to be answered. */
+/* Reads the request into `reply`. Returns its hop limit, or -1 if it is too short to answer. */
 FP_GLOBAL int request_read(fp_ctx *ctx, const struct packet *pkt, struct reply *reply)
 {
 	__u8 ip[12];

@@ -19,28 +19,29 @@
 struct reply {
 	union fp_addr pair[2];			     /* the request's source and destination */
 	union fp_addr segments[MAX_RETURN_SEGMENTS]; /* the return path, first hop first */
-	struct fp_udp
-		udp; /* this and the next are as on the wire: the request's, then the reply's */
+
+	/* These two are as on the wire. They start as the request's and become the reply's. */
+	struct fp_udp udp;
 	struct fp_stamp stamp;
 	__u32 flow_label;
 	__u16 outer_offset;
 	__u16 payload_offset; /* in the request */
 	__u16 payload_len;
 	__u8 ipv6;
-	__u8 encapsulated;  /* the request was */
+	__u8 encapsulated;  /* the request had an outer header */
 	__u8 traffic_class; /* as received */
 	__u8 dscp;	    /* to send */
 	__u8 segment_count;
 	__u8 unwanted;
 };
 
-/* With no outer header to carry the return path, it ends at the sender itself. */
+/* With no outer header, the SRH also needs an entry for the sender itself. */
 FP_INLINE __u32 reply_srh_entries(const struct reply *reply, __u32 segments)
 {
 	return segments ? segments - reply->encapsulated : 0;
 }
 
-/* From the outer IP header through UDP, with a return path of so many segments. */
+/* The length from the outer IP header through UDP, with a return path of so many segments. */
 FP_INLINE __u32 reply_header_len(const struct reply *reply, __u32 segments)
 {
 	__u32 entries = reply_srh_entries(reply, segments);
@@ -51,7 +52,7 @@ FP_INLINE __u32 reply_header_len(const struct reply *reply, __u32 segments)
 	       sizeof(struct fp_udp);
 }
 
-/* Returns the sum of one chunk, or a negative number. */
+/* Moves one chunk of payload. Returns its partial checksum, or a negative number. */
 FP_GLOBAL long reply_move_chunk(fp_ctx *ctx, __u32 from, __u32 to, __u64 left)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
@@ -66,7 +67,7 @@ FP_GLOBAL long reply_move_chunk(fp_ctx *ctx, __u32 from, __u32 to, __u64 left)
 	return fp_sum(cpu->scratch, (len + 3) & ~3ULL);
 }
 
-/* Likewise. The checksum is made afresh, so it holds whatever the request's was. */
+/* Likewise for the whole payload. The sum is new, so a bad checksum in the request is harmless. */
 FP_GLOBAL long reply_move(fp_ctx *ctx, __u32 from, __u32 to, __u32 len)
 {
 	long sum = 0, part;
@@ -84,12 +85,12 @@ FP_INLINE bool reply_put_ipv6(fp_ctx *ctx, const struct reply *reply, __u32 offs
 			      __u8 next, const union fp_addr *to)
 {
 	struct fp_ipv6 ip = {
-		be32(6U << 28 | reply->dscp << 22 | reply->flow_label),
-		be16(end - offset - sizeof(ip)),
-		next,
-		REPLY_HOP_LIMIT,
-		{ reply->pair[1].words[0], reply->pair[1].words[1] },
-		{ to->words[0], to->words[1] },
+		.version_class_label = be32(6U << 28 | reply->dscp << 22 | reply->flow_label),
+		.payload_length = be16(end - offset - sizeof(ip)),
+		.next = next,
+		.hop_limit = REPLY_HOP_LIMIT,
+		.src = { reply->pair[1].words[0], reply->pair[1].words[1] },
+		.dst = { to->words[0], to->words[1] },
 	};
 
 	return frame_store(ctx, offset, &ip, sizeof(ip));
@@ -98,16 +99,14 @@ FP_INLINE bool reply_put_ipv6(fp_ctx *ctx, const struct reply *reply, __u32 offs
 FP_INLINE bool reply_put_ipv4(fp_ctx *ctx, const struct reply *reply, __u32 offset, __u32 end)
 {
 	_Alignas(__u32) struct fp_ipv4 ip = {
-		0x45,
-		reply->dscp << 2,
-		be16(end - offset),
-		0,
-		be16(FP_IPV4_DONT_FRAGMENT),
-		REPLY_HOP_LIMIT,
-		FP_PROTO_UDP,
-		0,
-		be32(be64(reply->pair[1].words[1])),
-		be32(be64(reply->pair[0].words[1])),
+		.version_ihl = 0x45,
+		.tos = reply->dscp << 2,
+		.length = be16(end - offset),
+		.fragment = be16(FP_IPV4_DONT_FRAGMENT),
+		.ttl = REPLY_HOP_LIMIT,
+		.protocol = FP_PROTO_UDP,
+		.src = be32(be64(reply->pair[1].words[1])),
+		.dst = be32(be64(reply->pair[0].words[1])),
 	};
 
 	ip.checksum = checksum_finish(words_sum(&ip, sizeof(ip)));
@@ -117,7 +116,13 @@ FP_INLINE bool reply_put_ipv4(fp_ctx *ctx, const struct reply *reply, __u32 offs
 /* A reduced SRH, whose list runs from the last segment to the second. */
 FP_GLOBAL int reply_put_srh(fp_ctx *ctx, const struct reply *reply, __u32 offset, __u32 entries)
 {
-	struct fp_srh srh = { FP_PROTO_UDP, 2 * entries, FP_ROUTING_SRH, entries, entries - 1 };
+	struct fp_srh srh = {
+		.next = FP_PROTO_UDP,
+		.length = 2 * entries,
+		.type = FP_ROUTING_SRH,
+		.segments_left = entries,
+		.last_entry = entries - 1,
+	};
 
 	if (!reply)
 		return false;
@@ -132,7 +137,7 @@ FP_GLOBAL int reply_put_srh(fp_ctx *ctx, const struct reply *reply, __u32 offset
 	return frame_store(ctx, offset, &srh, sizeof(srh));
 }
 
-/* All that lies between Ethernet and UDP. */
+/* Writes the headers between Ethernet and UDP. */
 FP_GLOBAL int reply_put_ip(fp_ctx *ctx, const struct reply *reply, __u32 udp_offset, __u32 end)
 {
 	__u32 entries;
@@ -170,8 +175,7 @@ FP_INLINE bool reply_put_eth(fp_ctx *ctx, const struct reply *reply)
 		frame_store(ctx, reply->outer_offset - sizeof(type), &type, sizeof(type)));
 }
 
-/* `received_ns` is on the monotonic clock, and `wall_ns` the same moment as the reply will give it.
- */
+/* `received_ns` and `wall_ns` are one moment, on the monotonic clock and on the reply's. */
 FP_GLOBAL int reply_write(fp_ctx *ctx, struct reply *reply, __u64 received_ns, __u64 wall_ns)
 {
 	__u64 offset, stamp_len;
@@ -192,8 +196,7 @@ FP_GLOBAL int reply_write(fp_ctx *ctx, struct reply *reply, __u64 received_ns, _
 	    !reply_put_ip(ctx, reply, offset - sizeof(reply->udp), offset + reply->payload_len))
 		return false;
 
-	/* Last, so that it is as late as can be; and by the monotonic clock, which takes no step.
-	 */
+	/* The transmit time is taken last, from the monotonic clock, which never steps. */
 	reply->stamp.sent =
 		stamp_time(wall_ns + fp_now_ns() - received_ns, stamp_is_ptp(&reply->stamp));
 	reply->udp = (struct fp_udp){ reply->udp.dst, reply->udp.src, reply->udp.length };

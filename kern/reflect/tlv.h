@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The TLVs of a request (RFC 8972, RFC 9503), answered where they stand. */
+/* The TLVs of a request (RFC 8972, RFC 9503), which are answered in place. */
 #pragma once
 
 #include "kern/reflect/admit.h"
@@ -20,7 +20,7 @@ FP_INLINE __u8 tlv_class_of_service(fp_ctx *ctx, struct reply *reply, __u32 offs
 	return frame_store(ctx, offset, &value, sizeof(value)) ? 0 : FP_STAMP_TLV_MALFORMED;
 }
 
-/* Only if the request's own headers leave room for it, and it cannot lead out of the fabric. */
+/* A segment list is accepted if it fits in the request's headers and stays in the fabric. */
 FP_GLOBAL int tlv_segments(fp_ctx *ctx, struct reply *reply, __u32 offset, __u32 len)
 {
 	__u32 count = len / sizeof(union fp_addr);
@@ -34,8 +34,7 @@ FP_GLOBAL int tlv_segments(fp_ctx *ctx, struct reply *reply, __u32 offset, __u32
 
 		if (!frame_copy(ctx, offset + i * sizeof(*segment), segment, sizeof(*segment)))
 			return FP_STAMP_TLV_MALFORMED;
-		if (i + 1 == count && segment->words[0] == reply->pair[0].words[0] &&
-		    segment->words[1] == reply->pair[0].words[1])
+		if (i + 1 == count && addr_equal(segment, &reply->pair[0]))
 			count -= !reply->encapsulated;
 		else if (!address_is_in_fabric(segment))
 			return FP_STAMP_TLV_UNRECOGNISED;
@@ -46,7 +45,7 @@ FP_GLOBAL int tlv_segments(fp_ctx *ctx, struct reply *reply, __u32 offset, __u32
 	return 0;
 }
 
-/* Of one sub-TLV: a control code, or a list of SRv6 segments. */
+/* A return path has one sub-TLV: a control code, or a list of SRv6 segments. */
 FP_GLOBAL int tlv_return_path(fp_ctx *ctx, struct reply *reply, __u32 offset, __u32 len)
 {
 	struct fp_stamp_tlv sub;
@@ -71,8 +70,7 @@ FP_GLOBAL int tlv_return_path(fp_ctx *ctx, struct reply *reply, __u32 offset, __
 									 FP_STAMP_TLV_MALFORMED;
 }
 
-/* Answers the TLV at `at` in the payload. Returns where the next is, or 0 to leave the rest as it
- * is. */
+/* Answers the TLV at `at` in the payload. Returns the next one's position, or 0 to stop. */
 FP_GLOBAL __u32 tlv_answer(fp_ctx *ctx, struct reply *reply, __u32 at)
 {
 	struct fp_stamp_tlv tlv;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * The short cut. Nearly every frame has no tag, option or extension header, is not for us, and
+ * The fast path. Nearly every frame has no tag, option or extension header, is not for us, and
  * ends neither of RoCE's countdowns. Here such a frame is read at constant offsets and counted,
  * with nothing on the stack. Each function returns false, having changed nothing, for a frame that
- * is any less plain; receive() then gives that the full treatment, as the native build gives all.
+ * needs more; receive() then parses it in full. The native build has no fast path.
  */
 #pragma once
 
@@ -13,29 +13,29 @@
 /* The low bits of every transport's acknowledgement. */
 #define OPERATION_ACK 0x11
 
-struct routine {
+struct fast_path {
 	fp_ctx *ctx;
 	struct fp_cpu *cpu;
 	const void *start, *end;
 };
 
-FP_INLINE bool routine_other(const struct routine *self)
+FP_INLINE bool fast_path_other(const struct fast_path *self)
 {
 	self->cpu->counters.reasons[FP_REASON_OTHER]++;
 	return true;
 }
 
-FP_INLINE bool routine_udp(const struct routine *self, const struct fp_udp *udp)
+FP_INLINE bool fast_path_udp(const struct fast_path *self, const struct fp_udp *udp)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 
 	return config && udp->dst != config->probe_port && udp->dst != config->sflow_port &&
 	       udp->dst != config->stamp_port && udp->src != config->stamp_port &&
-	       routine_other(self);
+	       fast_path_other(self);
 }
 
-/* Whether it is neither a NAK nor sent again. */
-FP_INLINE bool bth_is_untroubled(const struct fp_bth *bth)
+/* Whether the packet is neither a NAK nor a retransmission. */
+FP_INLINE bool bth_is_ordinary(const struct fp_bth *bth)
 {
 	const struct fp_aeth *aeth = (const void *)(bth + 1);
 
@@ -46,10 +46,11 @@ FP_INLINE bool bth_is_untroubled(const struct fp_bth *bth)
 }
 
 /*
- * Whether the RoCE packet at `udp_offset` is whole, untroubled and not to be sampled. `len` is the
- * frame's, by its outer IP header. That comes first: it may call a helper, and so spill registers.
+ * Whether the RoCE packet at `udp_offset` is whole, ordinary and not to be sampled. `len` is the
+ * frame's, by its outer IP header. It is checked early, as that may call a helper and spill
+ * registers.
  */
-FP_INLINE bool roce_is_routine(const struct routine *self, const __u32 udp_offset, __u32 len)
+FP_INLINE bool fast_path_takes_roce(const struct fast_path *self, const __u32 udp_offset, __u32 len)
 {
 	const struct fp_udp *udp = self->start + udp_offset;
 	const struct fp_bth *bth = (const void *)(udp + 1);
@@ -57,11 +58,11 @@ FP_INLINE bool roce_is_routine(const struct routine *self, const __u32 udp_offse
 
 	return likely(self->start + headers <= self->end && frame_wire_len(self->ctx, len) == len &&
 		      len >= headers && udp_offset + be16(udp->length) == len &&
-		      bth_is_untroubled(bth) && self->cpu->sample_skip != 1);
+		      bth_is_ordinary(bth) && self->cpu->sample_skip != 1);
 }
 
 /* A change of the sampling rate is noticed when a meter next fills. */
-FP_INLINE bool routine_meter(struct fp_cpu *cpu, __u32 pair_hash, __u32 len)
+FP_INLINE bool fast_path_meter(struct fp_cpu *cpu, __u32 pair_hash, __u32 len)
 {
 	struct fp_meter *meter = meter_of(cpu, pair_hash);
 
@@ -73,7 +74,7 @@ FP_INLINE bool routine_meter(struct fp_cpu *cpu, __u32 pair_hash, __u32 len)
 	return true;
 }
 
-FP_INLINE bool routine_ipv4(const struct routine *self)
+FP_INLINE bool fast_path_ipv4(const struct fast_path *self)
 {
 	const struct fp_ipv4 *ip = self->start + sizeof(struct fp_eth);
 	const struct fp_udp *udp = (const void *)(ip + 1);
@@ -82,14 +83,14 @@ FP_INLINE bool routine_ipv4(const struct routine *self)
 	if (unlikely(ip->version_ihl != 0x45))
 		return false;
 	if (ip->protocol != FP_PROTO_UDP)
-		return ip->protocol != FP_PROTO_GRE && routine_other(self);
+		return ip->protocol != FP_PROTO_GRE && fast_path_other(self);
 	if (unlikely(ip->fragment & be16(FP_IPV4_FRAGMENT_MASK)))
 		return false;
 	if (!udp_is_roce(udp))
-		return routine_udp(self, udp);
+		return fast_path_udp(self, udp);
 	len = sizeof(struct fp_eth) + be16(ip->length);
-	if (!roce_is_routine(self, sizeof(struct fp_eth) + sizeof(*ip), len) ||
-	    !routine_meter(self->cpu, ipv4_pair_hash(ip), len))
+	if (!fast_path_takes_roce(self, sizeof(struct fp_eth) + sizeof(*ip), len) ||
+	    !fast_path_meter(self->cpu, ipv4_pair_hash(ip), len))
 		return false;
 	roce_count(self->cpu, *(const __u8 *)(udp + 1), ip->tos >> 2, len,
 		   (ip->tos & FP_ECN_MASK) == FP_ECN_CE);
@@ -102,7 +103,7 @@ FP_INLINE bool ipv6_is_marked(const struct fp_ipv6 *ip)
 }
 
 /* `ip` is the outer header or the one right behind it, and lies at `offset`. */
-FP_INLINE bool routine_ipv6(const struct routine *self, const __u32 offset)
+FP_INLINE bool fast_path_ipv6(const struct fast_path *self, const __u32 offset)
 {
 	const struct fp_ipv6 *outer = self->start + sizeof(struct fp_eth),
 			     *ip = self->start + offset;
@@ -112,21 +113,21 @@ FP_INLINE bool routine_ipv6(const struct routine *self, const __u32 offset)
 	if (unlikely((const void *)(udp + 1) > self->end || *(const __u8 *)ip >> 4 != 6))
 		return false;
 	if (ip->next != FP_PROTO_UDP)
-		return ip->next == FP_PROTO_TCP && routine_other(self);
+		return ip->next == FP_PROTO_TCP && fast_path_other(self);
 	if (!udp_is_roce(udp))
-		return routine_udp(self, udp);
+		return fast_path_udp(self, udp);
 	len = sizeof(struct fp_eth) + sizeof(*ip) + be16(outer->payload_length);
-	if (!roce_is_routine(self, offset + sizeof(*ip), len) ||
-	    !routine_meter(self->cpu, ipv6_pair_hash(ip), len))
+	if (!fast_path_takes_roce(self, offset + sizeof(*ip), len) ||
+	    !fast_path_meter(self->cpu, ipv6_pair_hash(ip), len))
 		return false;
 	roce_count(self->cpu, *(const __u8 *)(udp + 1), be32(outer->version_class_label) >> 22, len,
 		   ipv6_is_marked(outer) || ipv6_is_marked(ip));
 	return true;
 }
 
-FP_INLINE bool receive_routine(fp_ctx *ctx)
+FP_INLINE bool fast_path_receive(fp_ctx *ctx)
 {
-	struct routine self = { ctx, fp_this_cpu() };
+	struct fast_path self = { ctx, fp_this_cpu() };
 	const struct fp_ipv6 *outer;
 	const struct fp_eth *eth;
 
@@ -138,10 +139,11 @@ FP_INLINE bool receive_routine(fp_ctx *ctx)
 	if (unlikely((const void *)(outer + 1) > self.end))
 		return false;
 	if (eth->type == be16(FP_ETH_IPV4))
-		return routine_ipv4(&self);
+		return fast_path_ipv4(&self);
 	if (eth->type != be16(FP_ETH_IPV6))
 		return false;
 	if (outer->next != FP_PROTO_IPV6)
-		return routine_ipv6(&self, sizeof(*eth));
-	return *(const __u8 *)outer >> 4 == 6 && routine_ipv6(&self, sizeof(*eth) + sizeof(*outer));
+		return fast_path_ipv6(&self, sizeof(*eth));
+	return *(const __u8 *)outer >> 4 == 6 &&
+	       fast_path_ipv6(&self, sizeof(*eth) + sizeof(*outer));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Notes an LLDP frame as it passes. */
+/* Stores each port's latest LLDP frame. */
 #pragma once
 #include "kern/rx/port.h"
 

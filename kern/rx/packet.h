@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What is fetched from a parsed frame only when needed. */
+/* Reads the fields of a parsed frame that few packets need. */
 #pragma once
 
 #include "kern/rx/parse.h"

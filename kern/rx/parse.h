@@ -32,13 +32,13 @@ struct packet {
 	__u8 ipv6;
 	__u8 marked;	 /* either IP header says congestion experienced */
 	__u8 in_transit; /* an SRH has segments left */
-	__u8 reflected;	 /* it comes from a reflector's port */
+	__u8 reflected;	 /* the source port is a reflector's */
 	__u8 opcode;
 	__u8 syndrome; /* of a NAK, or an MRC NACK's reason; else 0 */
-	__u8 trimmed;  /* it is shorter than its UDP header says */
-	__u8 resent;   /* MRC says so */
-	__u8 dscp;     /* of the outer header, by which it is queued */
-	__u8 vantage;  /* enum fp_vantage; the caller's to set */
+	__u8 trimmed;  /* the packet is shorter than its UDP header says */
+	__u8 resent;   /* MRC's retransmission bit is set */
+	__u8 dscp;     /* of the outer header, which selects the queue */
+	__u8 vantage;  /* enum fp_vantage; set by the caller */
 };
 
 /* The `size` bytes at the cursor, or NULL. */
@@ -55,7 +55,7 @@ FP_INLINE const void *cursor_peek(struct cursor *cur, const __u32 size)
 	return header + size <= cur->end ? header : NULL;
 }
 
-/* Why cursor_peek() failed: the frame ended, or our patience did. */
+/* Why cursor_peek() failed: the frame ended, or its headers exceed FP_MAX_PARSE. */
 FP_INLINE enum fp_reason cursor_failure(const struct cursor *cur, const __u32 size,
 					enum fp_reason truncated)
 {
@@ -67,7 +67,10 @@ FP_INLINE bool reason_is_truncation(enum fp_reason reason)
 	return reason >= FP_REASON_SHORT_ETH && reason <= FP_REASON_SHORT_AETH;
 }
 
-/* Addresses differ mostly in their last bytes, which a product spreads best as its lowest. */
+/*
+ * These two run for every RoCE packet, so they use one multiplication an address and not fp_mix().
+ * Addresses differ mostly in their last bytes, which the byte swap puts where they spread best.
+ */
 FP_INLINE __u32 ipv4_pair_hash(const struct fp_ipv4 *ip)
 {
 	return be32(ip->src) * 0x9e3779b9U + be32(ip->dst) * 0x6659fd93U;
@@ -260,8 +263,7 @@ FP_INLINE enum fp_reason parse_udp(struct cursor *cur, struct packet *pkt,
 	return udp->dst == config->probe_port || pkt->reflected ? FP_REASON_PROBE : FP_REASON_OTHER;
 }
 
-/* FP_REASON_PROBE, _REFLECTED, _SFLOW and _MIRROR only say that the port or the protocol is right.
- */
+/* FP_REASON_PROBE, _REFLECTED, _SFLOW and _MIRROR mean only that the port or protocol matches. */
 FP_INLINE enum fp_reason parse(const void *start, const void *end, struct packet *pkt,
 			       const struct fp_config *config)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Pause frames, where the NIC lets them through: IEEE 802.1Qbb's are counted by priority. */
+/* Counts PFC frames (IEEE 802.1Qbb) by priority, where the NIC passes them up. */
 #pragma once
 #include "kern/env/env.h"
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* From the interface that a frame came in on to the port that it counts for. */
+/* Maps a frame's ingress interface to one of the configured ports. */
 #pragma once
 
 #include "kern/env/env.h"
 
-/* On a bond, that may be another of its members. */
+/* Whether the interface is the port itself, or a member of the port's bond. */
 FP_GLOBAL int port_receives(const struct fp_port *port, __u32 ifindex)
 {
 	if (!port || port->ifindex == ifindex)

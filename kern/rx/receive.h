@@ -15,8 +15,9 @@
 #include "kern/rx/parse_frame.h"
 #include "kern/rx/pause.h"
 
-/* The parser has only gone by a port or a protocol. Returns what the packet turns out to be. */
-FP_INLINE enum fp_reason receive_rare(fp_ctx *ctx, const struct packet *pkt, enum fp_reason reason)
+/* Hands the packet to the handler for its port or protocol. Returns the final reason. */
+FP_INLINE enum fp_reason receive_dispatch(fp_ctx *ctx, const struct packet *pkt,
+					  enum fp_reason reason)
 {
 	if (reason == FP_REASON_PROBE)
 		return probe_receive(ctx, pkt->payload_offset, pkt->reflected);
@@ -47,7 +48,7 @@ FP_INLINE enum fp_verdict receive(fp_ctx *ctx)
 	if (reason == FP_REASON_ROCE)
 		roce_receive(ctx, config, cpu, &pkt, frame_wire_len(ctx, pkt.claimed_len));
 	else if (reason != FP_REASON_OTHER)
-		reason = receive_rare(ctx, &pkt, reason);
+		reason = receive_dispatch(ctx, &pkt, reason);
 
 	cpu->counters.reasons[fp_bound(reason, FP_MAX_REASONS)]++;
 	if (reason < FP_REASON_PROBE || reason > FP_REASON_REFLECTED)

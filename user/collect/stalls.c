@@ -151,7 +151,7 @@ static void find_neighbour(const struct instance *instance, size_t index, const 
 
 /* While a qdisc or the interface itself is set up or taken down, sending fails as it does without
  * carrier. */
-static void forget_darkness(struct snapshot *snapshot, const char *port)
+static void forget_no_carrier(struct snapshot *snapshot, const char *port)
 {
 	vec_for_each(path, &snapshot->paths) {
 		if (!path->totals.counts.no_carrier || !path->route[0] ||
@@ -204,7 +204,7 @@ static void diagnose_port(const struct instance *instance, size_t index, struct 
 	if (link.ifindex && link.carrier &&
 	    (link.carrier_changes == stored->carrier_changes ||
 	     link_was_raised_at(link.ifindex, instance->maps.pacer->ports[index].failed_ns)))
-		forget_darkness(snapshot, port->name);
+		forget_no_carrier(snapshot, port->name);
 	if (link.carrier)
 		find_neighbour(instance, index, &link, port, &snapshot->arena);
 }

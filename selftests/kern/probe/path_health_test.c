@@ -13,9 +13,9 @@ static struct instance *instance;
 static struct fp_path_state *path;
 static struct snapshot snapshot;
 
-struct weather {
+struct conditions {
 	double loss;
-	bool port_deaf; /* no other path of the port is heard either */
+	bool port_silent; /* no other path of the port is heard either */
 	enum fp_send_result result;
 	bool held; /* they will come back, but not yet */
 };
@@ -51,7 +51,7 @@ static void deliver(__u64 *flight)
 	*flight = flight_with(*flight, FP_FATE_RETURNED, RTT_NS / FP_FLIGHT_RTT_UNIT_NS);
 }
 
-static void tick(size_t count, struct weather weather)
+static void tick(size_t count, struct conditions conditions)
 {
 	struct fp_pacer *pacer = instance->maps.pacer;
 
@@ -62,19 +62,19 @@ static void tick(size_t count, struct weather weather)
 		pacer->tick_ns = fp_engine->now_ns += FP_NS_PER_MS;
 		path_review(0);
 		flight = path_launch(path, pacer->tick, FP_FLIGHT_TIMED);
-		path_launched(path, flight, weather.result);
-		*(weather.result ? &pacer->ports[0].failed_ns : &pacer->ports[0].sent_ns) =
+		path_launched(path, flight, conditions.result);
+		*(conditions.result ? &pacer->ports[0].failed_ns : &pacer->ports[0].sent_ns) =
 			pacer->tick_ns;
-		if (!weather.port_deaf)
+		if (!conditions.port_silent)
 			pacer->ports[0].heard_tick = pacer->tick & FP_FLIGHT_VALUE_MASK;
-		if (!weather.held && !random_chance(weather.loss))
+		if (!conditions.held && !random_chance(conditions.loss))
 			deliver(flight_of(path, flight));
 	}
 }
 
 static void clean(size_t count)
 {
-	tick(count, (struct weather){});
+	tick(count, (struct conditions){});
 }
 
 /* A letter for each event so far: Down, Lossy, Recovered. */
@@ -127,11 +127,11 @@ static void a_path_that_is_seldom_timed_has_the_floor_of_its_best(void **state)
 static void a_dead_path_is_announced_at_once_and_counted_after_the_timeout(void **state)
 {
 	clean(100);
-	tick(4, (struct weather){ 1 });
+	tick(4, (struct conditions){ 1 });
 	assert_string_equal(events(), "D");
 	assert_int_equal(path->lost, 0);
 	assert_int_equal(look((struct period){})->state, PATH_UP);
-	tick(496, (struct weather){ 1 });
+	tick(496, (struct conditions){ 1 });
 	assert_int_equal(look((struct period){})->state, PATH_DOWN);
 	clean(2);
 	assert_string_equal(events(), "DR");
@@ -145,7 +145,7 @@ static void a_dead_path_is_announced_at_once_and_counted_after_the_timeout(void 
 static void a_stalled_receive_queue_is_neither_down_nor_loss(void **state)
 {
 	clean(100);
-	tick(90, (struct weather){ .port_deaf = true, .held = true });
+	tick(90, (struct conditions){ .port_silent = true, .held = true });
 	for (size_t i = 0; i < FP_FLIGHTS; i++)
 		deliver(&path->flights[i]);
 	clean(200);
@@ -153,17 +153,17 @@ static void a_stalled_receive_queue_is_neither_down_nor_loss(void **state)
 	assert_string_equal(events(), "");
 }
 
-static void a_deaf_port_is_down_once_its_probes_time_out(void **state)
+static void a_silent_port_is_down_once_its_probes_time_out(void **state)
 {
 	clean(100);
-	tick(105, (struct weather){ 1, .port_deaf = true });
+	tick(105, (struct conditions){ 1, .port_silent = true });
 	assert_string_equal(events(), "D");
 }
 
 static void a_stalled_node_ages_no_probe(void **state)
 {
 	clean(100);
-	tick(1, (struct weather){ .held = true });
+	tick(1, (struct conditions){ .held = true });
 	fp_engine->now_ns += 30 * FP_NS_PER_S;
 	clean(2);
 	deliver(flight_of(path, 100));
@@ -174,7 +174,7 @@ static void a_stalled_node_ages_no_probe(void **state)
 static void what_was_not_sent_is_not_lost(void **state)
 {
 	clean(100);
-	tick(1000, (struct weather){ .result = FP_SEND_QUEUE_FULL });
+	tick(1000, (struct conditions){ .result = FP_SEND_QUEUE_FULL });
 	clean(1);
 	assert_int_equal(path->sent, 100);
 	assert_int_equal(path->lost, 0);
@@ -187,7 +187,7 @@ static void a_flapping_carrier_is_outages_but_no_loss(void **state)
 
 	for (int flap = 0; flap < 3; flap++) {
 		clean(300);
-		tick(500, (struct weather){ .result = FP_SEND_NO_CARRIER });
+		tick(500, (struct conditions){ .result = FP_SEND_NO_CARRIER });
 		assert_int_equal(look((struct period){})->state, PATH_DOWN);
 	}
 	clean(10);
@@ -203,9 +203,9 @@ static void excused_losses_leave_the_seconds_they_were_counted_in(void **state)
 	struct period before = { .until_ms = START_NS / FP_NS_PER_MS + 2500 };
 
 	clean(500);
-	tick(1, (struct weather){ 1 });
+	tick(1, (struct conditions){ 1 });
 	clean(500);
-	tick(3000, (struct weather){ 1, .port_deaf = true });
+	tick(3000, (struct conditions){ 1, .port_silent = true });
 	clean(200);
 	assert_true(look(before)->counts.lost > 1000);
 	path->to_file.excused = 3000;
@@ -221,7 +221,7 @@ static void probes_that_all_return_after_the_timeout_are_slow_and_not_lost(void 
 
 	clean(100);
 	for (uint32_t sent = 0; sent < 1000; sent++) {
-		tick(1, (struct weather){ .held = true });
+		tick(1, (struct conditions){ .held = true });
 		if (sent >= 150) {
 			path->heard_seq++;
 			path->to_file.excused++;
@@ -235,9 +235,9 @@ static void probes_that_all_return_after_the_timeout_are_slow_and_not_lost(void 
 
 static void a_path_that_never_answered_says_so(void **state)
 {
-	tick(50, (struct weather){ 1 });
+	tick(50, (struct conditions){ 1 });
 	assert_int_equal(look((struct period){})->state, PATH_UNSTATED);
-	tick(100, (struct weather){ 1 });
+	tick(100, (struct conditions){ 1 });
 	assert_int_equal(look((struct period){})->state, PATH_NEVER_ANSWERED);
 }
 
@@ -245,7 +245,7 @@ static void one_loss_now_and_then_is_no_event(void **state)
 {
 	for (int i = 0; i < 5; i++) {
 		clean(5000);
-		tick(1, (struct weather){ 1 });
+		tick(1, (struct conditions){ 1 });
 	}
 	clean(200);
 	assert_int_equal(path->lost, 5);
@@ -261,10 +261,10 @@ static void steady_loss_is_one_event_and_one_recovery(void **state)
 
 		clean(100);
 		/* Before the kernel has seen the rate, a run of losses may pass for an outage. */
-		tick(30 / losses[i] + 500, (struct weather){ losses[i] });
+		tick(30 / losses[i] + 500, (struct conditions){ losses[i] });
 		onset = strlen(events());
 		assert_int_equal(events()[onset - 1], 'L');
-		tick(30000, (struct weather){ losses[i] });
+		tick(30000, (struct conditions){ losses[i] });
 		clean(17000);
 		assert_string_equal(events() + onset, "R");
 	}
@@ -275,18 +275,18 @@ static void sequence_numbers_and_ticks_wrap(void **state)
 	path->next_seq = path->settle_seq = UINT32_MAX - 150;
 	instance->maps.pacer->tick = UINT32_MAX - 200;
 	clean(100);
-	tick(200, (struct weather){ 1 });
+	tick(200, (struct conditions){ 1 });
 	clean(301);
 	assert_int_equal(path->sent, 600);
 	assert_int_equal(path->lost, 200);
 	assert_string_equal(events(), "DR");
 }
 
-static void after_weeks_of_silence_a_return_is_still_news(void **state)
+static void after_weeks_of_silence_a_return_is_still_the_newest(void **state)
 {
 	clean(100);
 	for (int week = 0; week < 12; week++) {
-		tick(200, (struct weather){ 1 });
+		tick(200, (struct conditions){ 1 });
 		path->next_seq += 1 << 29;
 		path->settle_seq += 1 << 29;
 		assert_true((int32_t)(path->next_seq - path->heard_seq) > 0);
@@ -302,7 +302,7 @@ static void history_answers_for_the_last_hour(void **state)
 	struct period then = { .since_ms = start_ms + 60000, .until_ms = start_ms + 119000 };
 
 	clean(70000);
-	tick(2000, (struct weather){ 1 });
+	tick(2000, (struct conditions){ 1 });
 	clean(20000);
 	assert_int_equal(look((struct period){})->counts.lost, 0);
 	assert_between(snapshot.window_ms, 9000, 10000);
@@ -325,7 +325,7 @@ RUN_TESTS(PATH_TEST(a_healthy_path_is_counted_and_timed),
 	  PATH_TEST(a_path_that_is_seldom_timed_has_the_floor_of_its_best),
 	  PATH_TEST(a_dead_path_is_announced_at_once_and_counted_after_the_timeout),
 	  PATH_TEST(a_stalled_receive_queue_is_neither_down_nor_loss),
-	  PATH_TEST(a_deaf_port_is_down_once_its_probes_time_out),
+	  PATH_TEST(a_silent_port_is_down_once_its_probes_time_out),
 	  PATH_TEST(a_stalled_node_ages_no_probe), PATH_TEST(what_was_not_sent_is_not_lost),
 	  PATH_TEST(a_flapping_carrier_is_outages_but_no_loss),
 	  PATH_TEST(excused_losses_leave_the_seconds_they_were_counted_in),
@@ -334,5 +334,5 @@ RUN_TESTS(PATH_TEST(a_healthy_path_is_counted_and_timed),
 	  PATH_TEST(one_loss_now_and_then_is_no_event),
 	  PATH_TEST(steady_loss_is_one_event_and_one_recovery),
 	  PATH_TEST(sequence_numbers_and_ticks_wrap),
-	  PATH_TEST(after_weeks_of_silence_a_return_is_still_news),
+	  PATH_TEST(after_weeks_of_silence_a_return_is_still_the_newest),
 	  PATH_TEST(history_answers_for_the_last_hour))

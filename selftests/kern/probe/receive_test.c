@@ -11,7 +11,7 @@
 #define SEQ 0xfffffffeU
 #define PROBE_UDP UDP("21ac")
 
-static const struct layer ways_home[][MAX_LAYERS] = {
+static const struct layer return_paths[][MAX_LAYERS] = {
 	{ ETH("86dd"), OUTER("29"), IPV6("11"), PROBE_UDP },
 	{ ETH("86dd"), IPV6("11"), PROBE_UDP },
 	{ ETH("8100"), VLAN("86dd"), OUTER("2b"), SRH("29"), IPV6("11"), PROBE_UDP },
@@ -66,13 +66,15 @@ static void expect(struct flight *flight, enum engine_verdict verdict, enum fp_r
 	assert_int_equal(flight_fate(*flight->word), fate);
 }
 
-static void claimed_once_by_every_way_home(enum engine_kind kind)
+static void claimed_once_on_every_return_path(enum engine_kind kind)
 {
 	struct flight flight;
 
 	engine_start(&flight.engine, kind, 1);
-	for (size_t i = 0; i < 2 * ARRAY_SIZE(ways_home); i++) {
-		launch(&flight, ways_home[i / 2], i % 2 ? (kind == ENGINE_TC ? 3000 : 8800) : 0);
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(return_paths); i++) {
+		size_t most_padding = kind == ENGINE_TC ? 3000 : 8800;
+
+		launch(&flight, return_paths[i / 2], i % 2 ? most_padding : 0);
 		expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE, FP_FATE_RETURNED);
 		assert_true(flight_value(*flight.word) >= FP_NS_PER_MS / FP_FLIGHT_RTT_UNIT_NS);
 		assert_true(*flight.word & FP_FLIGHT_TIMED);
@@ -88,12 +90,12 @@ static void cut_short_it_is_passed_and_settles_nothing(enum engine_kind kind)
 	struct flight flight;
 
 	engine_start(&flight.engine, kind, 1);
-	for (size_t way = 0; way < ARRAY_SIZE(ways_home); way++) {
-		launch(&flight, ways_home[way], 0);
+	for (size_t i = 0; i < ARRAY_SIZE(return_paths); i++) {
+		launch(&flight, return_paths[i], 0);
 		flight.len -= sizeof(struct fp_stamp_tlv);
 		while (flight.len-- > 54)
 			expect(&flight, ENGINE_PASSED,
-			       layers_reason(ways_home[way], flight.len, FP_REASON_PROBE_FOREIGN),
+			       layers_reason(return_paths[i], flight.len, FP_REASON_PROBE_FOREIGN),
 			       FP_FATE_PENDING);
 	}
 	engine_stop(&flight.engine);
@@ -107,11 +109,11 @@ static void any_bit_of_its_identity_changed_makes_it_foreign(enum engine_kind ki
 	for (size_t bit = 0; bit < 8 * FP_PROBE_LEN; bit++) {
 		if (bit / 8 >= sizeof(__be32) && bit / 8 < offsetof(struct fp_probe, sent_ns))
 			continue;
-		launch(&flight, ways_home[0], 0);
+		launch(&flight, return_paths[0], 0);
 		flight.frame[flight.payload_at + bit / 8] ^= 1 << bit % 8;
 		expect(&flight, ENGINE_PASSED, FP_REASON_PROBE_FOREIGN, FP_FATE_PENDING);
 	}
-	launch(&flight, ways_home[0], 0);
+	launch(&flight, return_paths[0], 0);
 	flight.engine.instance->maps.config->key[1]++;
 	expect(&flight, ENGINE_PASSED, FP_REASON_PROBE_FOREIGN, FP_FATE_PENDING);
 	engine_stop(&flight.engine);
@@ -126,7 +128,7 @@ static void any_bit_of_its_padding_changed_makes_it_corrupt(enum engine_kind kin
 	for (size_t i = 0; i < 40 * ARRAY_SIZE(paddings); i++) {
 		size_t padding = paddings[i % ARRAY_SIZE(paddings)];
 
-		launch(&flight, ways_home[i % ARRAY_SIZE(ways_home)], padding);
+		launch(&flight, return_paths[i % ARRAY_SIZE(return_paths)], padding);
 		if (i < ARRAY_SIZE(paddings)) {
 			expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE, FP_FATE_RETURNED);
 			continue;
@@ -136,7 +138,7 @@ static void any_bit_of_its_padding_changed_makes_it_corrupt(enum engine_kind kin
 		expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_CORRUPT, FP_FATE_RETURNED);
 		assert_true(*flight.word & FP_FLIGHT_CORRUPT);
 	}
-	launch(&flight, ways_home[0], 100);
+	launch(&flight, return_paths[0], 100);
 	flight.len--;
 	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_CORRUPT, FP_FATE_RETURNED);
 	engine_stop(&flight.engine);
@@ -155,7 +157,7 @@ static double rtt_us_stamped(enum fp_clock clock, int64_t stamp_age_us)
 	native->tai_ns = 1798000037 * FP_NS_PER_S;
 	native->maps.config->tai_offset_ns = 37 * FP_NS_PER_S;
 	native->maps.config->ports[0].clock = clock;
-	launch(&flight, ways_home[0], 0);
+	launch(&flight, return_paths[0], 0);
 	fp_native_receive(native, &(struct fp_native_frame){
 					  flight.frame, flight.len, ENGINE_IFINDEX,
 					  .hardware_ns = native->tai_ns - 1000 * stamp_age_us });
@@ -170,7 +172,7 @@ static void the_nic_times_it_only_while_its_clock_makes_sense(void **state)
 	assert_true(rtt_us_stamped(FP_CLOCK_NIC_TAI, 900) == 100);
 	assert_true(rtt_us_stamped(FP_CLOCK_NIC_UTC, 37000900) == 100);
 	assert_true(rtt_us_stamped(FP_CLOCK_SOFTWARE, 900) == -1000);
-	/* As after a step of the system's clock, either way. */
+	/* As after a step of the system's clock, either i. */
 	assert_true(rtt_us_stamped(FP_CLOCK_NIC_TAI, 1001) == -1000);
 	assert_true(rtt_us_stamped(FP_CLOCK_NIC_TAI, -5) == -1000);
 	assert_true(rtt_us_stamped(FP_CLOCK_NIC_UTC, 900) == -1000);
@@ -181,7 +183,7 @@ static void old_or_misplaced_it_hides_no_loss(enum engine_kind kind)
 	struct flight flight;
 
 	engine_start(&flight.engine, kind, 1);
-	launch(&flight, ways_home[0], 0);
+	launch(&flight, return_paths[0], 0);
 	sign(&flight, PATH_ID, SEQ - FP_FLIGHTS);
 	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_STALE, FP_FATE_PENDING);
 	sign(&flight, PATH_ID - FP_MAX_PATHS, SEQ);
@@ -202,7 +204,7 @@ static void late_it_is_excused_once(enum engine_kind kind)
 	struct flight flight;
 
 	engine_start(&flight.engine, kind, 1);
-	launch(&flight, ways_home[0], 0);
+	launch(&flight, return_paths[0], 0);
 	state = &flight.engine.instance->maps.states[SLOT];
 	state->heard_seq = SEQ - 1000;
 	/* So late that its word is another's, and then again. */
@@ -225,7 +227,7 @@ static void siphash_matches_its_reference(void **state)
 			 0x3f2acc7f57c29bdb);
 }
 
-RUN_TESTS(ENGINE_TESTS(claimed_once_by_every_way_home),
+RUN_TESTS(ENGINE_TESTS(claimed_once_on_every_return_path),
 	  ENGINE_TESTS(cut_short_it_is_passed_and_settles_nothing),
 	  ENGINE_TESTS(any_bit_of_its_identity_changed_makes_it_foreign),
 	  ENGINE_TESTS(old_or_misplaced_it_hides_no_loss), ENGINE_TESTS(late_it_is_excused_once),

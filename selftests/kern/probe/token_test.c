@@ -48,7 +48,7 @@ static void without_its_qdisc_it_is_dropped(void **state)
 
 	while (arrive(&token, 2000) == TOKEN_WAIT && rounds < 1000)
 		rounds++;
-	assert_int_equal(rounds, MAX_HASTY_TOKENS - 1);
+	assert_int_equal(rounds, MAX_SPINNING_TOKENS - 1);
 	assert_int_equal(pacer.runaway_tokens, 1);
 }
 

@@ -280,7 +280,7 @@ static void flows_have_the_innermost_addresses(enum engine_kind kind)
 }
 
 /* Damaged frames have no expected reason, but every build must give the same one. */
-/* Sampling nothing, the BPF builds take their short cut, which the native build does not have. */
+/* Sampling nothing, the BPF builds take their fast path, which the native build does not have. */
 static void builds_agree_on_damaged_frames(enum engine_kind kind)
 {
 	uint8_t frame[ENGINE_MAX_FRAME];
