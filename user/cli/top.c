@@ -3,7 +3,8 @@
 
 #include "loader/base/clock.h"
 #include "user/cli/commands.h"
-#include "user/tools/top/screen.h"
+#include "user/tools/top/loop.h"
+#include "user/tools/top/refresh.h"
 
 static struct {
 	struct top_options top;

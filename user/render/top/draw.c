@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "user/render/text/record.h"
-#include "user/tools/top/screen.h"
+#include "user/render/top/screen.h"
 
 #define LEAST_ROWS 16
 #define LEAST_COLUMNS 40
@@ -12,28 +12,28 @@
 void draw_title(struct screen *screen, int row, enum pane pane, const char *title)
 {
 	struct terminal *terminal = &screen->terminal;
+	static const char *const rules[2][2] = { { "-", "=" }, { "─", "━" } };
 	bool focus = screen->pane == pane;
 
 	for (int column = 0; column < terminal->columns; column++)
 		terminal_put(terminal, row, column, 1, COLOUR_NONE, "%s",
-			     terminal->unicode ? (focus ? "━" : "─") : (focus ? "=" : "-"));
+			     rules[terminal->unicode][focus]);
 	terminal_put(terminal, row, 2, (int)strlen(title) + 2, COLOUR_BOLD, " %s ", title);
 }
 
 static void draw_head(struct screen *screen)
 {
 	const struct snapshot *snapshot = &screen->frame->snapshot;
+	const char *halted = screen->paused ? " PAUSED" : "";
 	size_t states[PATH_STATES] = {};
 
 	vec_for_each(path, &screen->frame->paths)
 		states[path->state]++;
 	put_line(screen, 0, STYLE_REVERSE,
 		 "%s %s  %s  last %.0f s  paths: %zu up, %zu lossy, %zu down",
-		 screen->trouble ? " STALE" :
-		 screen->paused	 ? " PAUSED" :
-				   "",
-		 snapshot->node, format_time(snapshot->time_ms).text,
-		 (double)snapshot->window_ms / 1000, states[PATH_UP], states[PATH_LOSSY],
+		 screen->trouble ? " STALE" : halted, snapshot->node,
+		 format_time(snapshot->time_ms).text, (double)snapshot->window_ms / 1000,
+		 states[PATH_UP], states[PATH_LOSSY],
 		 states[PATH_DOWN] + states[PATH_NEVER_ANSWERED]);
 }
 
@@ -59,7 +59,7 @@ static void draw_foot(struct screen *screen)
 			" q quit  ? help  Enter open  s sort  / filter  Tab pane  z zoom  p pause");
 }
 
-/* Returns the row after them. */
+/* Returns the first row below the findings. */
 static int draw_findings(struct screen *screen, int row)
 {
 	static const enum colour colours[] = { COLOUR_RED, COLOUR_YELLOW, COLOUR_NONE };
@@ -86,6 +86,8 @@ static int draw_findings(struct screen *screen, int row)
 static size_t begin_list(struct screen *screen, int row, int room, enum pane pane,
 			 const char *title, size_t count)
 {
+	const char *empty = pane == PANE_FLOWS ? "No RoCEv2 packet has been sampled." :
+						 "No event is on record.";
 	size_t fit = MIN((size_t)room, count), *first = &screen->first_row[pane];
 	AUTO_FREE char *text = NULL;
 
@@ -96,9 +98,7 @@ static size_t begin_list(struct screen *screen, int row, int room, enum pane pan
 	draw_title(screen, row, pane, text);
 	if (!count)
 		put_line(screen, row + 1, COLOUR_NONE, "%s",
-			 screen->choices.filter[0] ? "None matches the filter." :
-			 pane == PANE_FLOWS	   ? "No RoCEv2 packet has been sampled." :
-						     "None is on record.");
+			 screen->choices.filter[0] ? "None matches the filter." : empty);
 	return fit;
 }
 
@@ -117,6 +117,13 @@ static int address_width(const struct screen *screen, const struct top_flow *con
 			width = MAX(width, len + 1);
 		}
 	return MIN(width, most);
+}
+
+static struct short_text rate_text(const struct top_flow *flow)
+{
+	if (flow->bps < 0)
+		return (struct short_text){ "-" };
+	return flow->bps ? format_speed(flow->bps) : (struct short_text){ "idle" };
 }
 
 static void draw_flows(struct screen *screen, struct band band)
@@ -144,23 +151,24 @@ static void draw_flows(struct screen *screen, struct band band)
 		terminal_put(terminal, row, width, width - 1, COLOUR_NONE, "%s",
 			     format_address(&flow->key.dst).text);
 		terminal_put(terminal, row, 2 * width, terminal->columns, COLOUR_NONE,
-			     "0x%06x %11s %9s %7s %7s", flow->key.qp,
-			     flows[i]->bps < 0 ? "-" :
-			     flows[i]->bps     ? format_speed(flows[i]->bps).text :
-						 "idle",
+			     "0x%06x %11s %9s %7s %7s", flow->key.qp, rate_text(flows[i]).text,
 			     format_bytes((double)flow->bytes).text,
 			     format_count(flow->ecn_marks).text, format_count(flow->cnps).text);
 	}
 }
 
+static enum colour event_colour(const struct top_event *event)
+{
+	if (event->kind == FP_RECORD_PATH_DOWN)
+		return COLOUR_RED;
+	return event->kind == FP_RECORD_PATH_RECOVERED ? COLOUR_GREEN : COLOUR_YELLOW;
+}
+
 void draw_event(struct screen *screen, int row, const struct top_event *event)
 {
-	put_line(screen, row,
-		 event->kind == FP_RECORD_PATH_DOWN	 ? COLOUR_RED :
-		 event->kind == FP_RECORD_PATH_RECOVERED ? COLOUR_GREEN :
-							   COLOUR_YELLOW,
-		 "%s %s  %s", format_time(event->time_us / 1000).text,
-		 record_kind_name(event->kind), event->text);
+	put_line(screen, row, event_colour(event), "%s %s  %s",
+		 format_time(event->time_us / 1000).text, record_kind_name(event->kind),
+		 event->text);
 }
 
 static void draw_events(struct screen *screen, struct band band)
@@ -173,7 +181,7 @@ static void draw_events(struct screen *screen, struct band band)
 			   screen->view.events.items[screen->first_row[PANE_EVENTS] + i]);
 }
 
-/* Each pane gets the least that is of use. The rest goes round, most of it to the one in focus. */
+/* Each pane gets a useful minimum of rows. Most of the others go to the pane in focus. */
 static void share_rows(const struct screen *screen, int rows, int heights[PANES])
 {
 	static const int least[PANES] = { 5, 3, 2 };

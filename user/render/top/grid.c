@@ -2,23 +2,25 @@
 /* The grid of paths: a row for each port, and a column for each place where paths turn. */
 #include <string.h>
 
-#include "user/tools/top/screen.h"
+#include "user/render/top/screen.h"
 
 #define CELL_WIDTH 17
 #define PORT_WIDTH_MOST 16
-/* Its title, the columns' names, and the line on the path under the cursor. */
+/* Rows for the title, the columns' names, and the line about the path under the cursor. */
 #define FRAME_ROWS 3
 #define LEVELS 6
 
 struct layout {
 	int left, cell_width, cell_height;
-	size_t rows, columns; /* that fit */
+	size_t rows, columns; /* how many fit on the screen */
 	size_t cursor_row, cursor_column;
 };
 
 enum colour state_colour(enum path_state state)
 {
-	return state >= PATH_DOWN ? COLOUR_RED : state == PATH_LOSSY ? COLOUR_YELLOW : COLOUR_NONE;
+	if (state >= PATH_DOWN)
+		return COLOUR_RED;
+	return state == PATH_LOSSY ? COLOUR_YELLOW : COLOUR_NONE;
 }
 
 static int level_of(double value, const double steps[LEVELS - 1])
@@ -60,13 +62,24 @@ void draw_history(struct screen *screen, int row, int column, int seconds,
 	for (int i = 0; i < seconds; i++) {
 		const struct second *second = &path->history[HISTORY_SECONDS - seconds + i];
 		const char *sign = history_sign(screen, path, second, rtt);
+		enum colour colour = second->lost && !rtt ? COLOUR_YELLOW : COLOUR_NONE;
 
 		terminal_put(&screen->terminal, row, column + i, 1,
-			     *sign == 'X'	  ? COLOUR_RED :
-			     second->lost && !rtt ? COLOUR_YELLOW :
-						    COLOUR_NONE,
-			     "%s", sign);
+			     *sign == 'X' ? COLOUR_RED : colour, "%s", sign);
 	}
+}
+
+static struct short_text loss_text(const struct top_path *path)
+{
+	if (path->state == PATH_DOWN)
+		return (struct short_text){ "DOWN" };
+	if (path->state == PATH_NEVER_ANSWERED)
+		return (struct short_text){ "NEVER" };
+	if (!path->path->counts.sent)
+		return (struct short_text){ "-" };
+	if (path->loss && path->loss < 1e-4)
+		return (struct short_text){ "<.01%" };
+	return format_percent(path->loss);
 }
 
 static void draw_cell(struct screen *screen, int row, int column, const struct top_path *path,
@@ -82,12 +95,7 @@ static void draw_cell(struct screen *screen, int row, int column, const struct t
 		return;
 	}
 	terminal_put(&screen->terminal, row, column, CELL_WIDTH - 1, style, "%c %-6s %7s",
-		     signs[path->state],
-		     path->state == PATH_DOWN		? "DOWN" :
-		     path->state == PATH_NEVER_ANSWERED ? "NEVER" :
-		     !path->path->counts.sent		? "-" :
-		     path->loss && path->loss < 1e-4	? "<.01%" :
-							  format_percent(path->loss).text,
+		     signs[path->state], loss_text(path).text,
 		     rtt->samples && path->state < PATH_DOWN ? format_duration(rtt->floor_ns).text :
 							       "-");
 	draw_history(screen, row + 1, column + 2, CELL_WIDTH - 3, path, screen->rtt_history);
@@ -97,7 +105,9 @@ int grid_height(const struct screen *screen)
 {
 	size_t ports = screen->view.ports.texts.count;
 
-	return ports ? FRAME_ROWS + (int)ports * (screen->compact ? 1 : 2) : 2;
+	if (!ports)
+		return 2;
+	return FRAME_ROWS + (int)ports * (screen->compact ? 1 : 2);
 }
 
 /* Scrolls no further than it takes to show the cursor. */
@@ -150,14 +160,13 @@ static const char *extent_text(const char *what, size_t first, size_t fit, size_
 static void draw_frame(struct screen *screen, int top, const struct layout *layout)
 {
 	static const char *const orders[PATH_ORDERS] = { "state", "loss", "RTT", "name" };
+	const char *history = screen->rtt_history ? ", RTT history" : ", loss history";
 	CLEANUP(arena_free) struct arena arena = {};
 	const struct view *view = &screen->view;
 
 	draw_title(screen, top, PANE_PATHS,
 		   arena_printf(&arena, "Paths by %s%s%s%s", orders[screen->choices.path_order],
-				screen->compact	    ? "" :
-				screen->rtt_history ? ", RTT history" :
-						      ", loss history",
+				screen->compact ? "" : history,
 				extent_text("ports", screen->first_row[PANE_PATHS], layout->rows,
 					    view->ports.texts.count, &arena),
 				extent_text("columns", screen->first_column, layout->columns,

@@ -2,7 +2,7 @@
 /* One path, on a screen of its own. */
 #include <string.h>
 
-#include "user/tools/top/screen.h"
+#include "user/render/top/screen.h"
 
 #define LABEL_WIDTH 12
 
@@ -13,7 +13,7 @@ static const char *counts_text(const struct probe_counts *counts, struct arena *
 		const char *what;
 	} extras[] = {
 		{ counts->outages, "outages" },	    { counts->no_carrier, "without carrier" },
-		{ counts->corrupt, "damaged" },	    { counts->lost_back, "lost on the way back" },
+		{ counts->corrupt, "damaged" },	    { counts->lost_back, "replies lost" },
 		{ counts->duplicated, "repeated" }, { counts->reordered, "overtaken" },
 	};
 	const char *text = arena_printf(arena, "%s of %s large probes lost",
@@ -97,7 +97,7 @@ static int draw_route(struct screen *screen, int row, const struct snapshot_path
 
 		if (!ports[0] || i + 1 == path->route_len || !ports[1]) {
 			put_line(screen, row++, COLOUR_NONE, "  %s",
-				 ports[0] ? ports[0] : "(a way that the switches choose)");
+				 ports[0] ? ports[0] : "(a segment that the switches choose)");
 			continue;
 		}
 		finding = finding_at(&screen->frame->report, ports);
@@ -119,7 +119,7 @@ void path_draw(struct screen *screen, const struct top_path *path)
 	row = draw_figures(screen, 2, path);
 	row = draw_route(screen, row + 1, path->path) + 1;
 	vec_for_each(event, &screen->frame->events) {
-		/* Two blanks end the path's name, and one would go on to a longer path's. */
+		/* Two blanks end a path's name; after one blank, a longer path's name goes on. */
 		if (strncmp(event->text, path->name, len) != 0 ||
 		    (event->text[len] && strncmp(event->text + len, "  ", 2) != 0))
 			continue;

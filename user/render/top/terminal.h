@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The whole terminal, as a grid of characters. Only what implements this knows of curses. */
+/* The whole terminal, as a grid of characters. Only terminal_curses.c knows of curses. */
 #pragma once
 
 #include "user/lib/output/table.h"
@@ -20,7 +20,7 @@ enum key {
 	PRESS_ERASE,
 };
 
-/* Added to an enum colour. */
+/* A style is an enum colour, to which this may be added. */
 #define STYLE_REVERSE 0x100
 
 struct terminal {
@@ -37,7 +37,7 @@ void terminal_close(struct terminal *terminal);
 /* These bracket the drawing of a whole screen. */
 void terminal_begin(struct terminal *terminal);
 void terminal_end(struct terminal *terminal);
-/* Fills `width` columns, cutting the text to them and to the screen. Nothing in it is obeyed. */
+/* Fills `width` columns, cutting the text to them and to the screen. Control codes are inert. */
 void terminal_put(struct terminal *terminal, int row, int column, int width, int style,
 		  const char *format, ...) PRINTF_LIKE(6, 7);
 int terminal_key(struct terminal *terminal, int timeout_ms);

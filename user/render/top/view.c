@@ -38,11 +38,13 @@ static int compare_flows(const void *first, const void *second, void *context)
 {
 	const struct top_flow *a = *(const void *const *)first, *b = *(const void *const *)second;
 	enum flow_order order = ((const struct choices *)context)->flow_order;
-	int result = order == BY_RATE  ? COMPARE(b->bps, a->bps) :
-		     order == BY_MARKS ? COMPARE(b->flow.ecn_marks + b->flow.cnps,
-						 a->flow.ecn_marks + a->flow.cnps) :
-					 0;
+	int result = 0;
 
+	if (order == BY_RATE)
+		result = COMPARE(b->bps, a->bps);
+	else if (order == BY_MARKS)
+		result =
+			COMPARE(b->flow.ecn_marks + b->flow.cnps, a->flow.ecn_marks + a->flow.cnps);
 	if (!result)
 		result = COMPARE(b->flow.bytes, a->flow.bytes);
 	return result ? result : COMPARE(a, b);

@@ -2,7 +2,7 @@
 /* A frame, filtered and sorted, with its paths in a grid of ports by where they turn. */
 #pragma once
 
-#include "user/tools/top/frame.h"
+#include "user/render/top/frame.h"
 
 #define PATH_ORDER_NAMES "state|loss|rtt|name"
 
@@ -27,12 +27,14 @@ struct choices {
 	char filter[64];
 };
 
-/* It points into its frame. */
+/* A view points into its frame, and must not outlive it. */
 struct view {
 	VEC(const struct top_path *) paths;
 	VEC(const struct top_flow *) flows;
 	VEC(const struct top_event *) events;
-	/* Each is in the order of its first path, so the worst is at the top left. */
+
+	/* Rows and columns are in the order of their first paths, so the worst is at the top left.
+	 */
 	struct names ports, columns;
 	uint32_t *cells; /* positions in `paths`, plus one */
 };
@@ -40,10 +42,10 @@ struct view {
 /* Replaces what `view` held. */
 void view_make(struct view *view, const struct frame *frame, const struct choices *choices);
 void view_free(struct view *view);
-/* As one line of JSON. */
+/* Writes the view as one line of JSON. */
 void view_write(const struct view *view, const struct frame *frame, FILE *out);
 
-/* A position in `paths`, or NONE. */
+/* The position in `paths` of the cell's worst path, or NONE for an empty cell. */
 static inline uint32_t view_cell(const struct view *view, size_t port, size_t column)
 {
 	return view->cells[port * view->columns.texts.count + column] - 1;

@@ -5,16 +5,6 @@
 #include "user/render/top/terminal.h"
 #include "user/render/top/view.h"
 
-struct top_options {
-	const char *pin_root;
-	uint64_t window_ns, refresh_ns;
-	uint64_t count; /* of refreshes; 0: no end */
-	struct choices choices;
-};
-
-/* Until the user quits. Returns the exit status of the last findings, or an error. */
-int screen_run(const struct top_options *options);
-
 enum pane {
 	PANE_PATHS,
 	PANE_FLOWS,
@@ -36,33 +26,36 @@ struct screen {
 	struct choices choices;
 	enum mode mode;
 	enum pane pane;
-	/* The path under the cursor, which stays on it as the order changes. Until the user picks
-	 * one, it is NONE, and the cursor is on the first. */
+
+	/*
+	 * The slot of the path under the cursor, which follows that path as the order changes.
+	 * Until the user picks a path this is NONE, and the cursor is on the first.
+	 */
 	uint32_t slot;
 	size_t first_row[PANES], first_column;
 	bool paused, compact, rtt_history;
 	char *trouble; /* why the frame is no longer refreshed */
 };
 
-/* Rows of the screen. */
+/* A range of the screen's rows. */
 struct band {
 	int top, height;
 };
 
-/* A position in the view's paths, or NONE if it has none. */
+/* The cursor's position in the view's paths, or NONE if the view has no path. */
 uint32_t screen_cursor(const struct screen *screen);
-/* Returns false to quit. */
+/* Acts on a key. Returns false if the user wants to quit. */
 bool screen_press(struct screen *screen, int key);
 void screen_draw(struct screen *screen);
 
-/* The rows that the grid would like, and its drawing in those that it gets. */
+/* How many rows the grid needs to show every port. */
 int grid_height(const struct screen *screen);
 void grid_draw(struct screen *screen, struct band band);
 void path_draw(struct screen *screen, const struct top_path *path);
 
-/* A line across the screen, with a title. */
+/* Draws a rule across the screen, with a pane's title in it. */
 void draw_title(struct screen *screen, int row, enum pane pane, const char *title);
-/* A character for each of the path's last `seconds`. */
+/* Draws a character for each of the path's last `seconds`. */
 void draw_history(struct screen *screen, int row, int column, int seconds,
 		  const struct top_path *path, bool rtt);
 enum colour state_colour(enum path_state state);

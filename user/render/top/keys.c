@@ -2,7 +2,7 @@
 /* What each key does. */
 #include <string.h>
 
-#include "user/tools/top/screen.h"
+#include "user/render/top/screen.h"
 
 #define PAGE 10
 
@@ -20,7 +20,7 @@ static void pick(struct screen *screen, uint32_t position)
 		screen->slot = screen->view.paths.items[position]->path->slot;
 }
 
-/* The path of a port that is nearest to a column. Every port has one. */
+/* The path of a port that is nearest to a column. Every port has a path. */
 static uint32_t nearest(const struct view *view, size_t port, size_t column)
 {
 	for (size_t away = 0; away < view->columns.texts.count; away++) {
@@ -82,9 +82,9 @@ static bool press_arrow(struct screen *screen, int key)
 	static const struct {
 		int key, letter, down, right;
 	} arrows[] = {
-		{ PRESS_UP, 'k', -1 },	       { PRESS_DOWN, 'j', 1 },
-		{ PRESS_LEFT, 'h', 0, -1 },    { PRESS_RIGHT, 'l', 0, 1 },
-		{ PRESS_PAGE_UP, 'K', -PAGE }, { PRESS_PAGE_DOWN, 'J', PAGE },
+		{ PRESS_UP, 'k', .down = -1 },	       { PRESS_DOWN, 'j', .down = 1 },
+		{ PRESS_LEFT, 'h', .right = -1 },      { PRESS_RIGHT, 'l', .right = 1 },
+		{ PRESS_PAGE_UP, 'K', .down = -PAGE }, { PRESS_PAGE_DOWN, 'J', .down = PAGE },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(arrows); i++)

@@ -2,13 +2,16 @@
 /* All that `top` shows at one moment. It is a copy, so no lock is held between refreshes. */
 #pragma once
 
+#include "maps/feed.h"
+#include "maps/flow.h"
+#include "maps/path.h"
 #include "user/analysis/report.h"
 
 #define HISTORY_SECONDS (FP_BUCKETS - 1)
 
 struct second {
 	uint32_t sent, lost;
-	uint32_t rtt_ns; /* the least; 0 if none was timed */
+	uint32_t rtt_ns; /* the least RTT; 0 if no probe was timed */
 	bool no_carrier;
 };
 
@@ -16,7 +19,8 @@ struct top_path {
 	const struct snapshot_path *path;
 	const char *name;
 	const char *port;
-	/* Where it turns, less its plane's prefix, so that planes share columns. */
+	/* The switch where the path turns, less its plane's prefix, so that planes share columns.
+	 */
 	const char *column;
 	bool own_link;
 	enum path_state state;
@@ -45,8 +49,3 @@ struct frame {
 	uint64_t taken_ns;
 	struct arena arena;
 };
-
-/* Replaces `*frame`, which is NULL at first, with a new one. On failure it is untouched. */
-int frame_refresh(const char *pin_root, uint64_t window_ns, struct frame **frame);
-void frame_free(struct frame **frame);
-#define AUTO_FRAME CLEANUP(frame_free)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/tools/top/frame.h"
+#include "user/tools/top/refresh.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -10,7 +10,8 @@
 
 #define EVENTS_KEPT 200
 
-/* From the present backwards, since a loss is excused later than it was counted. */
+/* The history is read from the present backwards, since a loss is excused later than it was
+ * counted. */
 static void read_history(const struct instance *instance, uint64_t now_ns, struct top_path *path)
 {
 	const struct fp_bucket *buckets = instance->maps.history[path->path->slot].fine;
@@ -19,7 +20,7 @@ static void read_history(const struct instance *instance, uint64_t now_ns, struc
 
 	for (uint64_t age = 0; age <= MIN(HISTORY_SECONDS, latest); age++) {
 		struct fp_bucket bucket = buckets[(latest - age) % FP_BUCKETS];
-		struct probe_counts counts = { bucket.sent, bucket.lost };
+		struct probe_counts counts = { .sent = bucket.sent, .lost = bucket.lost };
 
 		if (bucket.epoch != latest - age)
 			continue;
@@ -27,10 +28,12 @@ static void read_history(const struct instance *instance, uint64_t now_ns, struc
 		counts_excuse(&counts, &owed);
 		/* The second that is still being filled would flicker. */
 		if (age)
-			path->history[HISTORY_SECONDS - age] =
-				(struct second){ counts.sent, counts.lost,
-						 bucket.rtt_count ? bucket.rtt_min_ns : 0,
-						 bucket.no_carrier };
+			path->history[HISTORY_SECONDS - age] = (struct second){
+				.sent = counts.sent,
+				.lost = counts.lost,
+				.rtt_ns = bucket.rtt_count ? bucket.rtt_min_ns : 0,
+				.no_carrier = bucket.no_carrier,
+			};
 	}
 }
 

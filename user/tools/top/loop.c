@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The loop: refresh, draw, wait for a key. */
-#include "user/tools/top/screen.h"
+#include "user/tools/top/loop.h"
 
 #include "loader/base/clock.h"
 #include "user/lib/stop.h"
+#include "user/render/top/screen.h"
+#include "user/tools/top/refresh.h"
 
 /* A signal that comes just before the wait is noticed this much later. */
 #define LONGEST_WAIT_MS 500
