@@ -6,7 +6,7 @@
 
 #define FP_MAX_SIZES 16
 #define FP_MAX_LANES 8
-#define FP_MAX_KIN 8
+#define FP_MAX_BOND_MEMBERS 8
 #define FP_MAX_BURST 512
 #define FP_SIZE_MTU 0xffff
 
@@ -30,8 +30,8 @@ struct fp_port {
 	char mirrors[FP_AGENT_NAME_LEN]; /* "node:port", if it is a SPAN port that is known to show
 					    that */
 	enum fp_clock clock;
-	__u64 carrier_changes; /* the interface's count when it was first attached */
-	__u32 kin[FP_MAX_KIN]; /* the members of the bond that it is, or is in; 0 ends them */
+	__u64 carrier_changes;		/* the interface's count when it was first attached */
+	__u32 kin[FP_MAX_BOND_MEMBERS]; /* the members of its bond, up to a 0 */
 };
 
 /* Schedule entries first .. first + count - 1, each probed once in `period` ticks. */

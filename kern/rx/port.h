@@ -9,7 +9,7 @@ FP_GLOBAL int port_receives(const struct fp_port *port, __u32 ifindex)
 {
 	if (!port || port->ifindex == ifindex)
 		return port != NULL;
-	for (__u32 i = 0; i < FP_MAX_KIN && port->kin[i]; i++)
+	for (__u32 i = 0; i < FP_MAX_BOND_MEMBERS && port->kin[i]; i++)
 		if (port->kin[i] == ifindex)
 			return true;
 	return false;

@@ -48,7 +48,7 @@ int request_add_port(struct request *request, const char *name)
 			FP_MAX_PORTS);
 
 	port.speed_bps = link_speed_bps(port.link.name);
-	link_kin(&port.link, port.kin, FP_MAX_KIN);
+	link_bond_members(&port.link, port.bond_members, FP_MAX_BOND_MEMBERS);
 	link_adapter(port.link.name, port.nic, sizeof(port.nic));
 	request->ports[request->port_count] = port;
 	return (int)request->port_count++;
@@ -135,7 +135,7 @@ static int add_hooks(struct instance *instance, struct request *request, struct 
 			continue;
 		}
 		/* The pacer waits from here, so that its losses can be told from later ones. */
-		request->ports[i].was_deaf = hook;
+		request->ports[i].lost_its_hook = hook;
 		if (hook && pacer_hold(instance))
 			return -ETIMEDOUT;
 		if (!hook)

@@ -19,14 +19,16 @@ int lab_switch_add_port(struct lab_switch *lab_switch, uint32_t ifindex,
 int lab_switch_add_sid(struct lab_switch *lab_switch, uint32_t node, const union fp_addr *prefix,
 		       uint32_t prefix_len, const struct fp_lab_sid *sid);
 
-/* A port's fault is of what comes in by it. */
+/* A port's fault applies to the packets that enter by it. */
 int lab_switch_port_fault(struct lab_switch *lab_switch, uint32_t ifindex,
 			  const struct fp_lab_fault *fault);
 int lab_switch_node_fault(struct lab_switch *lab_switch, uint32_t node,
 			  const struct fp_lab_fault *fault);
 
-/* Until it is closed, has the switches copy packets. lab_switch_drain() hands each struct
- * fp_lab_copy to `each`. */
+/*
+ * Makes the switches copy packets until `lab_switch` is closed. lab_switch_drain() passes each
+ * copy, a struct fp_lab_copy, to `each`.
+ */
 int lab_switch_tap(struct lab_switch *lab_switch, const struct fp_lab_tap *tap,
 		   int (*each)(void *context, void *copy, size_t size), void *context);
 void lab_switch_drain(struct lab_switch *lab_switch);

@@ -12,6 +12,7 @@
 
 static char recorded[2048];
 static enum exit_status recorded_status;
+static char *deferred_notices; /* NULL while notices are printed at once */
 
 void error_record(enum exit_status status, const char *format, ...)
 {
@@ -121,8 +122,28 @@ void notice(const char *format, ...)
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
 	clean = printable(message);
-	fprintf(stderr, "fabprobe: %s\n", clean);
+	if (deferred_notices) {
+		AUTO_FREE char *earlier = deferred_notices;
+
+		deferred_notices = xasprintf("%sfabprobe: %s\n", earlier, clean);
+	} else {
+		fprintf(stderr, "fabprobe: %s\n", clean);
+	}
 	free(clean);
+}
+
+void notices_defer(void)
+{
+	if (!deferred_notices)
+		deferred_notices = xstrdup("");
+}
+
+void notices_flush(void)
+{
+	AUTO_FREE char *text = TAKE(deferred_notices, NULL);
+
+	if (text)
+		fputs(text, stderr);
 }
 
 static void *or_exit(void *memory)

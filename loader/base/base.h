@@ -71,6 +71,9 @@ void error_clear(void);
 
 /* Tells the user, on stderr, with control characters made harmless. */
 void notice(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Queues notices until notices_flush(), so that a blocked stderr cannot keep a lock held. */
+void notices_defer(void);
+void notices_flush(void);
 
 /*
  * Decodes the first character of `text`, and returns how many bytes it took. A byte that starts no

@@ -98,7 +98,7 @@ static void write_port(struct fp_port *entry, const struct port_request *wanted)
 	COPY_TEXT(port.name, wanted->link.name);
 	COPY_TEXT(port.nic, wanted->nic);
 	COPY_TEXT(port.mirrors, wanted->mirrors ? wanted->mirrors : "");
-	memcpy(port.kin, wanted->kin, sizeof(port.kin));
+	memcpy(port.kin, wanted->bond_members, sizeof(port.kin));
 	memcpy(port.mac, wanted->link.mac, FP_MAC_LEN);
 	memcpy(port.gateway_mac, wanted->gateway_mac, FP_MAC_LEN);
 	memcpy(port.router_mac, wanted->router_mac, FP_MAC_LEN);
@@ -144,7 +144,7 @@ static void write_ports(struct fp_maps *maps, const struct request *request, con
 		struct fp_port *port = &maps->config->ports[index_of[i]], old = *port;
 
 		write_port(port, &request->ports[i]);
-		if (request->ports[i].was_deaf || port->ifindex != old.ifindex ||
+		if (request->ports[i].lost_its_hook || port->ifindex != old.ifindex ||
 		    memcmp(port->mac, old.mac, FP_MAC_LEN) != 0 ||
 		    memcmp(port->gateway_mac, old.gateway_mac, FP_MAC_LEN) != 0)
 			excuse_port(maps, index_of[i]);

@@ -24,11 +24,11 @@ struct port_request {
 	bool probes;
 	union fp_addr peer; /* the last that it sends routed probes to, or zero */
 	bool several_peers;
-	uint32_t kin[FP_MAX_KIN];
+	uint32_t bond_members[FP_MAX_BOND_MEMBERS];
 	enum fp_clock clock;
 	const char *mirrors; /* "node:port", for a SPAN port; or NULL */
 	bool promiscuous;
-	bool was_deaf; /* our program had been removed from it */
+	bool lost_its_hook; /* our program had been removed from it */
 };
 
 struct path_request {

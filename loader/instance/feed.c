@@ -37,7 +37,7 @@ static bool lease_extend(struct fp_lease *lease, uint64_t from_ns, uint64_t to_n
 	return __sync_bool_compare_and_swap(&lease->expires_ns, from_ns, to_ns);
 }
 
-/* Whoever moves an expired lease's deadline has the slot. */
+/* The reader that first moves an expired lease's deadline gets the slot. */
 static int lease_take(struct feed *feed)
 {
 	for (uint32_t slot = 0; slot < FP_FEED_SLOTS; slot++) {
@@ -109,13 +109,15 @@ int feed_open(struct instance *instance, uint32_t kinds, record_handler handler,
 		feed->reader = ring_buffer__new(feed->ring_fd, on_record, feed, NULL);
 	if (!feed->reader)
 		return fail_errno("cannot create a ring buffer");
-	err = lease_take(feed);
+	err = instance_make_writable(instance, MAP_feed);
+	if (!err)
+		err = lease_take(feed);
 	if (!err)
 		*opened = TAKE(feed, NULL);
 	return err;
 }
 
-/* Our mappings may be of maps that nothing writes to any more. */
+/* After a `detach` or an upgrade, the maps that we have open are dead. */
 static int check_instance(const struct feed *feed)
 {
 	const struct fp_manifest *manifest = feed->instance->maps.manifest;

@@ -51,6 +51,11 @@ uint32_t instance_entries(const struct instance *instance, enum map_id id)
 			     instance->maps.flow_capacity);
 }
 
+static size_t map_bytes(const struct instance *instance, enum map_id id)
+{
+	return kinds[id].value_size * instance_entries(instance, id);
+}
+
 struct instance *instance_new(const char *root, uint32_t path_capacity)
 {
 	struct instance *instance = xcalloc(1, sizeof(*instance));
@@ -65,7 +70,7 @@ struct instance *instance_new(const char *root, uint32_t path_capacity)
 
 int instance_lock_exclusively(struct instance *instance)
 {
-	return flock(instance->lock_fd, LOCK_EX) ? fail_errno("cannot lock %s", instance->root) : 0;
+	return pin_root_flock(instance->lock_fd, instance->root, LOCK_EX);
 }
 
 void instance_unlock(struct instance *instance)
@@ -81,8 +86,7 @@ void instance_close(struct instance **pointer)
 		return;
 	for (enum map_id id = 0; id < MAP_COUNT; id++) {
 		if (instance->fds[id] >= 0 && kinds[id].value_size && *map_pointer(instance, id))
-			munmap(*map_pointer(instance, id),
-			       kinds[id].value_size * instance_entries(instance, id));
+			munmap(*map_pointer(instance, id), map_bytes(instance, id));
 		close_fd(&instance->fds[id]);
 	}
 	close_fd(&instance->lock_fd);
@@ -91,7 +95,7 @@ void instance_close(struct instance **pointer)
 	free(instance);
 }
 
-/* Takes over `fd`, checks that it is the map we expect, and maps it. */
+/* Takes ownership of `fd`, checks that it is the expected map, and maps it into memory. */
 static int adopt_map(struct instance *instance, enum map_id id, int fd)
 {
 	struct bpf_map_info info = {};
@@ -115,11 +119,20 @@ static int adopt_map(struct instance *instance, enum map_id id, int fd)
 	if (!kinds[id].value_size)
 		return 0;
 
-	memory = mmap(NULL, (size_t)info.value_size * info.max_entries, PROT_READ | PROT_WRITE,
-		      MAP_SHARED, fd, 0);
+	memory = mmap(NULL, map_bytes(instance, id),
+		      instance->read_only ? PROT_READ : PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED)
 		return fail_errno("cannot map %s into memory", map_name(id));
 	*map_pointer(instance, id) = memory;
+	return 0;
+}
+
+int instance_make_writable(const struct instance *instance, enum map_id id)
+{
+	if (instance->read_only && mmap(*map_pointer((struct instance *)instance, id),
+					map_bytes(instance, id), PROT_READ | PROT_WRITE,
+					MAP_SHARED | MAP_FIXED, instance->fds[id], 0) == MAP_FAILED)
+		return fail_errno("cannot map %s for writing", map_name(id));
 	return 0;
 }
 
@@ -141,6 +154,11 @@ static int open_pin(struct instance *instance, enum map_id id)
 int instance_open_manifest(struct instance *instance)
 {
 	return open_pin(instance, MAP_manifest);
+}
+
+int instance_use_manifest(struct instance *instance, int fd)
+{
+	return adopt_map(instance, MAP_manifest, fd);
 }
 
 static int open_other_pins(struct instance *instance)
@@ -182,6 +200,7 @@ int instance_open(const char *root, struct instance **opened)
 	AUTO_INSTANCE struct instance *instance = instance_new(root, 0);
 	int err = instance->lock_fd = pin_root_lock(root, LOCK_SH, false);
 
+	instance->read_only = true;
 	if (err >= 0)
 		err = instance_open_manifest(instance);
 	if (err == -ENOENT)

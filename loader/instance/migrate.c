@@ -23,6 +23,11 @@ struct moves {
 	size_t count;
 };
 
+static void moves_free(struct moves *moves)
+{
+	free(moves->items);
+}
+
 static const struct btf_type *type_at(const struct place *place)
 {
 	return btf__type_by_id(place->btf, btf__resolve_type(place->btf, place->type));
@@ -93,7 +98,8 @@ static void plan(struct place from, struct place to, struct moves *moves)
 	}
 }
 
-/* Bits count from the least, as on the little-endian machines that the objects are built for. */
+/* Bit 0 is the least significant, as on the little-endian machines that the objects are built for.
+ */
 static void apply(const struct moves *moves, const uint8_t *from, uint8_t *to)
 {
 	for (const struct move *move = moves->items; move < moves->items + moves->count; move++) {
@@ -143,7 +149,7 @@ static int side_open(struct side *side)
 int map_migrate(int from_fd, int to_fd)
 {
 	CLEANUP(side_close) struct side from = { from_fd }, to = { to_fd };
-	AUTO_FREE struct moves moves = {};
+	CLEANUP(moves_free) struct moves moves = {};
 	int err = side_open(&from);
 
 	if (!err)

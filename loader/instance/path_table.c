@@ -92,8 +92,7 @@ static uint64_t digest(uint64_t hash, const void *data, size_t len)
 	return hash;
 }
 
-/* A path stays the same path while it sends the same bytes over the same route, as far as that was
- * planned. */
+/* A path keeps its identity while its headers and its planned route stay the same. */
 static uint64_t identity_of(const uint8_t *header, size_t header_len, const char *const *route,
 			    size_t route_len)
 {
@@ -258,6 +257,9 @@ int path_table_rename(struct instance *instance, struct path_request *by_slot)
 			-ENOSPC,
 			"the routes need more room than this instance has; attach again with --max-paths %u",
 			path_table_capacity(&request));
+	if (instance_make_writable(instance, MAP_names) ||
+	    instance_make_writable(instance, MAP_paths))
+		return -EIO;
 	for (uint32_t slot = 0; slot < instance->maps.path_capacity; slot++)
 		if (instance->maps.paths[slot].id)
 			store_names(&pool, &by_slot[slot], &instance->maps.paths[slot]);

@@ -4,9 +4,10 @@
 
 #include "loader/base/base.h"
 
-/* --pin-root if given, else $FABPROBE_PIN_ROOT, else the default. */
+/* Returns --pin-root if it was given, else $FABPROBE_PIN_ROOT, else the default. */
 const char *pin_root_choose(const char *option);
 
+/* Whether the path is on a BPF file system. */
 bool is_bpffs(const char *path);
 
 /*
@@ -14,10 +15,12 @@ bool is_bpffs(const char *path);
  * folder that is not there gives -ENOENT and records no error.
  */
 int pin_root_lock(const char *path, int lock, bool create);
+/* Locks a folder that is open. A long wait is announced, and ends with -EAGAIN after 20 s. */
+int pin_root_flock(int fd, const char *path, int lock);
 
 /* Unpins the programs that bpftool has left there. */
 void pin_root_forget_programs(const char *path);
-/* Unpins every map of ours. */
+/* Unpins all of our maps and links. */
 int pin_root_clear(const char *path);
 /* Removes the folder and its parents, as far as they are empty and we made them. */
 void pin_root_remove(const char *path);

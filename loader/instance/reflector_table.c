@@ -22,7 +22,7 @@ int reflector_table_check(const struct reflection *reflection)
 	return 0;
 }
 
-/* Packets are being answered meanwhile, so what stays the same is never seen cleared. */
+/* The reflector keeps running, so an entry that does not change must never be cleared. */
 void reflector_table_write(struct fp_reflector *reflector, const struct reflection *reflection)
 {
 	AUTO_FREE struct fp_known *table = xcalloc(FP_KNOWN_SLOTS, sizeof(*table));

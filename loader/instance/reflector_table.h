@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The part of configure() that says whom the reflector answers. */
+/* The part of configure() that lists the senders which the reflector answers. */
 #pragma once
 
 #include "loader/instance/configure.h"

@@ -16,53 +16,55 @@
 #define ASK_ROUNDS 4
 #define ROUND_NS (250 * FP_NS_PER_MS)
 #define RECHECK_NS (50 * FP_NS_PER_MS)
-/* After the last port is answered, in case a second router shares a link. */
+/* How long to listen after the last answer, in case a second router shares a link. */
 #define LINGER_NS (10 * FP_NS_PER_MS)
 
-/* In order of trust: any host that forwards answers an echo to all routers. */
-enum witness {
-	WITNESS_ROUTE, /* the next hop toward the port's peers */
-	WITNESS_ADVERTISEMENT,
-	WITNESS_ROUTER_ENTRY,
-	WITNESS_ECHO,
-	WITNESS_STALE_ROUTER_ENTRY, /* probes bypass neighbour discovery, so it may be years old */
-	WITNESS_ANY_ENTRY,
-	WITNESS_KINDS,
+/* Sources of the leaf's address, most trusted first. Any forwarding host answers the echo. */
+enum source {
+	SOURCE_ROUTE, /* the next hop toward the port's peers */
+	SOURCE_ADVERTISEMENT,
+	SOURCE_ROUTER_ENTRY,
+	SOURCE_ECHO,
+	SOURCE_STALE_ROUTER_ENTRY, /* probes bypass neighbour discovery, so it may be years old */
+	SOURCE_ANY_ENTRY,
+	SOURCES,
 };
 
-struct sighting {
+struct candidate {
 	uint8_t mac[FP_MAC_LEN];
-	uint8_t distinct; /* 0, 1 or "several" */
+	bool found;
+	bool ambiguous; /* the source has given several addresses */
 };
 
 struct search {
 	const struct port_request *ports;
 	size_t count;
-	bool recheck; /* also of ports that have a gateway, and only by who answers now */
-	struct sighting seen[FP_MAX_PORTS][WITNESS_KINDS];
+	bool recheck; /* ask on ports that have a gateway too, and only once */
+	struct candidate candidates[FP_MAX_PORTS][SOURCES];
 };
 
-static void sight(struct search *search, int ifindex, enum witness witness, const uint8_t *mac)
+static void note_candidate(struct search *search, int ifindex, enum source source,
+			   const uint8_t *mac)
 {
 	for (size_t i = 0; i < search->count; i++) {
-		struct sighting *seen = &search->seen[i][witness];
+		struct candidate *candidate = &search->candidates[i][source];
 
 		if ((int)search->ports[i].link.ifindex != ifindex &&
 		    (int)search->ports[i].link.bond != ifindex)
 			continue;
-		if (!seen->distinct)
-			memcpy(seen->mac, mac, FP_MAC_LEN);
-		seen->distinct =
-			seen->distinct > 1 || memcmp(seen->mac, mac, FP_MAC_LEN) != 0 ? 2 : 1;
+		if (!TAKE(candidate->found, true))
+			memcpy(candidate->mac, mac, FP_MAC_LEN);
+		candidate->ambiguous |= memcmp(candidate->mac, mac, FP_MAC_LEN) != 0;
 	}
 }
 
-/* The address that the most trusted witness up to `weakest` is sure of, or NULL. */
-static const uint8_t *verdict(const struct search *search, size_t port, enum witness weakest)
+/* Returns the address from the most trusted unambiguous source up to `weakest`, or NULL. */
+static const uint8_t *best_candidate(const struct search *search, size_t port, enum source weakest)
 {
-	for (enum witness witness = 0; witness <= weakest; witness++)
-		if (search->seen[port][witness].distinct == 1)
-			return search->seen[port][witness].mac;
+	for (enum source source = 0; source <= weakest; source++)
+		if (search->candidates[port][source].found &&
+		    !search->candidates[port][source].ambiguous)
+			return search->candidates[port][source].mac;
 	return NULL;
 }
 
@@ -71,7 +73,7 @@ static bool worth_asking(const struct search *search, size_t index)
 	const struct port_request *port = &search->ports[index];
 
 	return port->probes && (search->recheck || !port->has_gateway) && port->link.carrier &&
-	       !verdict(search, index, WITNESS_ECHO);
+	       !best_candidate(search, index, SOURCE_ECHO);
 }
 
 static bool any_worth_asking(const struct search *search)
@@ -90,35 +92,32 @@ static int on_neighbour(const struct nlmsghdr *message, void *search)
 	if (!mac || mac[0] & 1 || entry->ndm_state & (NUD_FAILED | NUD_INCOMPLETE | NUD_NOARP))
 		return MNL_CB_OK;
 	if (entry->ndm_flags & NTF_ROUTER)
-		sight(search, entry->ndm_ifindex,
-		      entry->ndm_state & (NUD_REACHABLE | NUD_PERMANENT) ?
-			      WITNESS_ROUTER_ENTRY :
-			      WITNESS_STALE_ROUTER_ENTRY,
-		      mac);
-	sight(search, entry->ndm_ifindex, WITNESS_ANY_ENTRY, mac);
+		note_candidate(search, entry->ndm_ifindex,
+			       entry->ndm_state & (NUD_REACHABLE | NUD_PERMANENT) ?
+				       SOURCE_ROUTER_ENTRY :
+				       SOURCE_STALE_ROUTER_ENTRY,
+			       mac);
+	note_candidate(search, entry->ndm_ifindex, SOURCE_ANY_ENTRY, mac);
 	return MNL_CB_OK;
 }
 
-/* A member of a bond has neither addresses nor routes of its own. */
-static uint32_t network_ifindex(const struct port_request *port)
-{
-	return port->link.bond ? port->link.bond : port->link.ifindex;
-}
-
-/* This also serves a fabric without IPv6. A port has one gateway, so a peer on the link is that
- * only if it is alone. */
+/*
+ * Routes also serve a fabric without IPv6. A port has one gateway, so a peer on the link can be the
+ * gateway only if it is the port's only peer.
+ */
 static void follow_route(struct search *search, size_t index)
 {
 	const struct port_request *port = &search->ports[index];
 	uint8_t mac[FP_MAC_LEN];
 	struct route route;
 
-	if (addr_is_zero(&port->peer) || route_find(&port->peer, network_ifindex(port), &route))
+	if (addr_is_zero(&port->peer) ||
+	    route_find(&port->peer, link_routed_ifindex(&port->link), &route))
 		return;
 	if (addr_is_zero(&route.hop.gateway) && !port->several_peers)
 		route.hop.gateway = port->peer;
 	if (!addr_is_zero(&route.hop.gateway) && !neighbour_resolve(&route.hop, mac))
-		sight(search, (int)port->link.ifindex, WITNESS_ROUTE, mac);
+		note_candidate(search, (int)port->link.ifindex, SOURCE_ROUTE, mac);
 }
 
 static void ask(int icmp, uint32_t ifindex)
@@ -138,7 +137,7 @@ static void ask(int icmp, uint32_t ifindex)
 	}
 }
 
-/* A packet socket, because only that tells the sender's MAC. It sees link-local ICMPv6 only. */
+/* Only a packet socket gives the sender's MAC address. The filter takes link-local ICMPv6. */
 static int open_listener(void)
 {
 	struct sock_filter code[] = {
@@ -173,9 +172,10 @@ static void listen_until(struct search *search, int listener, uint64_t deadline_
 		    from.sll_pkttype == PACKET_LOOPBACK)
 			continue;
 		if (packet[sizeof(struct fp_ipv6)] == ND_ROUTER_ADVERT)
-			sight(search, from.sll_ifindex, WITNESS_ADVERTISEMENT, from.sll_addr);
+			note_candidate(search, from.sll_ifindex, SOURCE_ADVERTISEMENT,
+				       from.sll_addr);
 		if (packet[sizeof(struct fp_ipv6)] == ICMP6_ECHO_REPLY)
-			sight(search, from.sll_ifindex, WITNESS_ECHO, from.sll_addr);
+			note_candidate(search, from.sll_ifindex, SOURCE_ECHO, from.sll_addr);
 		if (!any_worth_asking(search))
 			deadline_ns = MIN(deadline_ns, monotonic_ns() + LINGER_NS);
 	}
@@ -194,7 +194,7 @@ static void ask_the_links(struct search *search)
 	     round++) {
 		for (size_t i = 0; i < search->count; i++)
 			if (worth_asking(search, i))
-				ask(icmp, network_ifindex(&search->ports[i]));
+				ask(icmp, link_routed_ifindex(&search->ports[i].link));
 		listen_until(search, listener,
 			     monotonic_ns() + (search->recheck ? RECHECK_NS : ROUND_NS));
 		for (size_t i = 0; i < search->count; i++)
@@ -215,7 +215,7 @@ void gateways_find(struct port_request *ports, size_t count)
 		ask_the_links(&search);
 
 	for (size_t i = 0; i < count; i++) {
-		const uint8_t *mac = verdict(&search, i, WITNESS_ANY_ENTRY);
+		const uint8_t *mac = best_candidate(&search, i, SOURCE_ANY_ENTRY);
 
 		if (mac && !ports[i].has_gateway) {
 			memcpy(ports[i].gateway_mac, mac, FP_MAC_LEN);
@@ -231,7 +231,7 @@ void routers_ask(struct port_request *ports, size_t count)
 	if (any_worth_asking(&search))
 		ask_the_links(&search);
 	for (size_t i = 0; i < count; i++) {
-		const uint8_t *mac = verdict(&search, i, WITNESS_ECHO);
+		const uint8_t *mac = best_candidate(&search, i, SOURCE_ECHO);
 
 		if (mac)
 			memcpy(ports[i].router_mac, mac, FP_MAC_LEN);

@@ -91,7 +91,7 @@ int link_by_index(uint32_t ifindex, struct link *link)
 	return netlink_send(&request, on_link, link);
 }
 
-struct family {
+struct member_list {
 	uint32_t bond;
 	uint32_t *members;
 	size_t room;
@@ -100,24 +100,24 @@ struct family {
 static int on_member(const struct nlmsghdr *message, void *context)
 {
 	const struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
-	struct family *family = context;
+	struct member_list *list = context;
 
-	if (family->room && bond_of(message) == family->bond &&
-	    (uint32_t)info->ifi_index != family->bond) {
-		*family->members++ = info->ifi_index;
-		family->room--;
+	if (list->room && bond_of(message) == list->bond &&
+	    (uint32_t)info->ifi_index != list->bond) {
+		*list->members++ = info->ifi_index;
+		list->room--;
 	}
 	return MNL_CB_OK;
 }
 
-void link_kin(const struct link *link, uint32_t *members, size_t room)
+void link_bond_members(const struct link *link, uint32_t *members, size_t room)
 {
 	struct netlink_request request;
 
 	if (!link->bond)
 		return;
 	netlink_begin(&request, RTM_GETLINK, NLM_F_DUMP, sizeof(struct ifinfomsg));
-	netlink_send(&request, on_member, &(struct family){ link->bond, members, room });
+	netlink_send(&request, on_member, &(struct member_list){ link->bond, members, room });
 }
 
 int link_ioctl(const char *name, unsigned long command, void *data)
@@ -272,7 +272,7 @@ int link_sysctl(const char *family, const char *name, const char *key, const cha
 	return net_sysctl(path, value);
 }
 
-/* /sys shows the namespace of whoever mounted it. This one is ours, and attached nowhere. */
+/* /sys shows the network namespace that mounted it, so this makes a detached mount of ours. */
 static int open_own_sysfs(void)
 {
 	AUTO_CLOSE int context = fsopen("sysfs", FSOPEN_CLOEXEC);

@@ -9,27 +9,33 @@ struct link {
 	char name[FP_IFNAME_LEN];
 	uint32_t ifindex;
 	uint32_t mtu;
-	uint32_t bond; /* the one that it is, or is a member of; else 0 */
+	uint32_t bond; /* the bond that it is, or is a member of; else 0 */
 	uint32_t carrier_changes;
 	uint8_t mac[FP_MAC_LEN];
 	bool ethernet;
 	bool up; /* administratively */
 	bool carrier;
-	bool promiscuous; /* as somebody has asked, not for a capture */
+	bool promiscuous; /* by an administrator's request, not for a capture */
 };
 
 /* Both return -ENODEV, and record no error, if there is no such interface. */
 int link_by_name(const char *name, struct link *link);
 int link_by_index(uint32_t ifindex, struct link *link);
 
-/* The members of its bond, as many as fit; the rest of `members` is left alone. */
-void link_kin(const struct link *link, uint32_t *members, size_t room);
+/* The interface that has the addresses and routes: a member of a bond has none of its own. */
+static inline uint32_t link_routed_ifindex(const struct link *link)
+{
+	return link->bond ? link->bond : link->ifindex;
+}
 
-/* An ioctl whose request points to its data. Records no error. */
+/* Lists as many members of the link's bond as fit, and leaves the rest of `members` alone. */
+void link_bond_members(const struct link *link, uint32_t *members, size_t room);
+
+/* Makes an ioctl whose request points to its data. Records no error. */
 int link_ioctl(const char *name, unsigned long command, void *data);
-/* 0 if the driver does not say. */
+/* Returns 0 if the driver does not say. */
 uint64_t link_speed_bps(const char *name);
-/* Names the adapter that the port is on: its bus address less the function. Empty if unknown. */
+/* Names the port's adapter by its bus address without the function, or by "" if that is unknown. */
 void link_adapter(const char *name, char *adapter, size_t size);
 
 struct veth_end {
@@ -42,17 +48,17 @@ struct veth_end {
 
 int link_add_veth(const struct veth_end ends[2], uint32_t mtu);
 int link_set_up(uint32_t ifindex);
-/* An interface that is gone is no error. */
+/* Sets promiscuous mode. An interface that is gone is no error. */
 int link_set_promiscuous(uint32_t ifindex, bool on);
-/* A veth takes what its peer sends by XDP_TX only with this on. */
+/* Turns GRO on, without which a veth drops what its peer sends by XDP_TX. */
 int link_enable_gro(const char *name);
 int link_set_alias(uint32_t ifindex, const char *alias);
-/* An interface that is already gone is no error. */
+/* Deletes an interface. One that is already gone is no error. */
 int link_delete(const char *name);
 
 /* Writes /proc/sys/net/PATH. Records no error. */
 int net_sysctl(const char *path, const char *value);
 /* Writes net.FAMILY.conf.NAME.KEY. Records no error. */
 int link_sysctl(const char *family, const char *name, const char *key, const char *value);
-/* Has the interface's received packets processed on one CPU; -1 undoes that. */
+/* Steers the interface's received packets to one CPU, by RPS. -1 undoes that. */
 int link_steer(const char *name, int cpu);

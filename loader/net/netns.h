@@ -4,11 +4,11 @@
 
 #include "loader/base/base.h"
 
-/* Leaves the caller in the namespace it was in. */
+/* Creates a namespace. The caller stays in its own. */
 int netns_create(const char *path);
-/* A namespace that is already gone is no error. */
+/* Removes a namespace. One that is already gone is no error. */
 int netns_remove(const char *path);
-/* Returns a descriptor. */
+/* Returns a descriptor of the namespace. */
 int netns_open(const char *path);
 
 /* Enters the namespace, and returns the descriptor of the one left, for netns_leave(). */
@@ -17,5 +17,5 @@ void netns_leave(const int *home);
 /* `NETNS_VISIT int home = netns_enter(path);` goes back at the end of the scope. */
 #define NETNS_VISIT CLEANUP(netns_leave)
 
-/* Tells this namespace from every other since boot; 0 if unknown. */
+/* Identifies the present namespace among all since boot. Returns 0 if the kernel does not say. */
 uint64_t netns_cookie(void);

@@ -26,7 +26,7 @@ static int64_t ptp_ns(const struct ptp_clock_time *time)
 	return time->sec * (int64_t)FP_NS_PER_S + time->nsec;
 }
 
-/* Its lead over CLOCK_REALTIME, from the reading that the system's clock brackets most tightly. */
+/* Measures the NIC clock's lead over CLOCK_REALTIME, using the most tightly bracketed reading. */
 static bool measure_lead(int index, int64_t *lead_ns)
 {
 	AUTO_FREE char *path = xasprintf("/dev/ptp%d", index);

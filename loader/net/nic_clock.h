@@ -5,8 +5,8 @@
 #include "loader/net/link.h"
 #include "maps/config.h"
 
-/* CLOCK_TAI less CLOCK_REALTIME. */
+/* CLOCK_TAI minus CLOCK_REALTIME. */
 uint64_t tai_offset_ns(void);
 
-/* The time scale of the NIC's clock; or FP_CLOCK_SOFTWARE, and why. Changes no setting. */
+/* Returns the time scale of the NIC's clock, or FP_CLOCK_SOFTWARE and why. Changes no setting. */
 enum fp_clock nic_clock(const struct link *link, const char **why_not);

@@ -89,12 +89,10 @@ int route_add(const union fp_addr *to, uint8_t bits, const struct next_hop *hops
 
 static void take_address(int family, const void *bytes, union fp_addr *addr)
 {
-	size_t skip = family == AF_INET ? 12 : 0;
-
-	if (!bytes)
-		return;
-	*addr = (union fp_addr){ .bytes = { [10] = 0xff, 0xff } };
-	memcpy(addr->bytes + skip, bytes, sizeof(*addr) - skip);
+	if (bytes && family == AF_INET)
+		*addr = addr_from_ipv4(bytes);
+	else if (bytes)
+		memcpy(addr, bytes, sizeof(*addr));
 }
 
 static const void *find_address(const struct nlmsghdr *message, size_t header_size, int family,

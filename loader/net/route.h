@@ -16,19 +16,21 @@ struct next_hop {
 
 int address_add(uint32_t ifindex, const union fp_addr *addr, uint8_t prefix_len);
 /*
- * Whether the interface was brought up, by an administrator, within 2 s of that moment on the
- * monotonic clock. The kernel then makes its link-local address anew, as it does not for carrier.
+ * Whether an administrator brought the interface up within 2 s of that moment on the monotonic
+ * clock. The kernel makes a new link-local address then, but not when carrier returns.
  */
 bool link_was_raised_at(uint32_t ifindex, uint64_t time_ns);
 
-/* The unicast addresses of an interface, or for 0 of all, but for host scope. The caller frees
- * them. */
+/*
+ * Lists the unicast addresses of an interface, or of all for 0, except those of host scope. The
+ * caller frees them.
+ */
 int addresses_list(uint32_t ifindex, union fp_addr **addresses, size_t *count);
 
 struct netlink_request;
-/* `bits` is of the address's own family. */
+/* Starts a request to add a route. `bits` is the prefix length in the address's own family. */
 void route_begin(struct netlink_request *request, const union fp_addr *to, uint8_t bits);
-/* A hop whose gateway is zero has `to` on its link. */
+/* Adds a route. A single hop with a zero gateway makes it a connected route. */
 int route_add(const union fp_addr *to, uint8_t bits, const struct next_hop *hops, size_t count);
 
 /* The kernel's choice for a destination. */
@@ -37,8 +39,8 @@ struct route {
 	union fp_addr source;
 };
 
-/* `ifindex` may be 0 for any. These two record no error. */
+/* Asks the kernel for the route, by any interface if `ifindex` is 0. Records no error. */
 int route_find(const union fp_addr *to, uint32_t ifindex, struct route *route);
-/* Has the kernel ask for the neighbour, and gives -EAGAIN until it knows. */
+/* Makes the kernel resolve the neighbour, and returns -EAGAIN until it has. Records no error. */
 int neighbour_resolve(const struct next_hop *hop, uint8_t mac[FP_MAC_LEN]);
 int neighbour_add(const struct next_hop *hop, const uint8_t mac[FP_MAC_LEN]);

@@ -90,8 +90,14 @@ static int choose_maps(const char *name, enum map_id *first, enum map_id *end)
 static int write_json(const struct instance *instance, enum map_id first, enum map_id end)
 {
 	struct json json = json_begin(stdout);
-	struct map_visitor visitor = { json_open,     json_close,	json_put_number,
-				       json_put_text, json_put_address, &json };
+	struct map_visitor visitor = {
+		.open = json_open,
+		.close = json_close,
+		.number = json_put_number,
+		.text = json_put_text,
+		.address = json_put_address,
+		.context = &json,
+	};
 	int err = 0;
 
 	for (enum map_id id = first; id < end && !err; id++) {
@@ -106,8 +112,14 @@ static int write_json(const struct instance *instance, enum map_id first, enum m
 static int print_text(const struct instance *instance, enum map_id first, enum map_id end)
 {
 	int depth = 0, err = 0;
-	struct map_visitor visitor = { text_open,     text_close,	text_put_number,
-				       text_put_text, text_put_address, &depth };
+	struct map_visitor visitor = {
+		.open = text_open,
+		.close = text_close,
+		.number = text_put_number,
+		.text = text_put_text,
+		.address = text_put_address,
+		.context = &depth,
+	};
 
 	for (enum map_id id = first; id < end && !err; id++) {
 		say_in(COLOUR_BOLD,

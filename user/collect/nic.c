@@ -152,6 +152,6 @@ void nics_collect(const struct instance *instance, uint64_t window_ns, struct ar
 			nic->recent[counter] =
 				counter_rise(earlier->values[i][counter], nic->totals[counter]);
 	}
-	if (nics->count)
+	if (nics->count && !instance_make_writable(instance, MAP_nics))
 		keep_reading(kept, nics, now_ns);
 }

@@ -16,17 +16,13 @@ static uint32_t port_named(struct plan *plan, const char *name)
 	return plan->ports.count - 1;
 }
 
-static int find_way_out(const union fp_addr *peer, const char *device, struct link *link,
-			struct route *route)
+static int find_route(const union fp_addr *peer, const char *device, struct link *link,
+		      struct route *route)
 {
 	if (device && link_by_name(device, link))
 		return fail_system(-ENODEV, "there is no interface %s in this network namespace",
 				   device);
-	if (route_find(peer,
-		       !device	  ? 0 :
-		       link->bond ? link->bond :
-				    link->ifindex,
-		       route) ||
+	if (route_find(peer, device ? link_routed_ifindex(link) : 0, route) ||
 	    addr_is_zero(&route->source) || (!device && link_by_index(route->hop.ifindex, link)))
 		return fail_system(-ENETUNREACH,
 				   "this host has no route to %s, or no address to send from",
@@ -41,7 +37,7 @@ int path_to_peer(const struct topology *topology, const union fp_addr *peer, con
 	struct route route = {};
 	struct link link = {};
 	const char *name;
-	int err = find_way_out(peer, device, &link, &route);
+	int err = find_route(peer, device, &link, &route);
 
 	if (err)
 		return err;
@@ -59,9 +55,11 @@ int path_to_peer(const struct topology *topology, const union fp_addr *peer, con
 			name, from == NONE ? NULL : port_name(topology, port_peer(topology, from)),
 			&route.source, peer, &plan->arena, path);
 	}
-	path->addressing.dscp = topology	  ? MAX(topology->dscp, 0) :
-				plan->paths.count ? plan->paths.items[0].addressing.dscp :
-						    0;
+	if (topology)
+		path->addressing.dscp = MAX(topology->dscp, 0);
+	else
+		path->addressing.dscp =
+			plan->paths.count ? plan->paths.items[0].addressing.dscp : 0;
 	path->port = port_named(plan, link.name);
 	return 0;
 }

@@ -4,9 +4,8 @@
 
 #include "user/fabric/plan/planner.h"
 
-/* A path to a reflector, by the port that the kernel routes to it, or by `device` unless that is
- * NULL. */
+/* Makes a path to a reflector. It leaves by `device`, or for NULL where the kernel routes it. */
 int path_to_peer(const struct topology *topology, const union fp_addr *peer, const char *device,
 		 struct plan *plan, struct plan_path *path);
-/* Adds such a path. `topology` may be NULL. */
+/* Adds such a path to the plan. `topology` may be NULL. */
 int plan_add_peer(const struct topology *topology, const char *address, struct plan *plan);

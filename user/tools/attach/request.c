@@ -10,7 +10,7 @@
 
 #define HOP_LIMIT 64
 
-/* Not ECN-capable: a probe should be dropped, not marked, where that is the queue's policy. */
+/* Probes are not ECN-capable, so a congested queue drops them and does not just mark them. */
 static uint8_t *put_ipv6(uint8_t *at, const struct addressing *to, uint8_t next,
 			 const union fp_addr *source, const union fp_addr *destination)
 {
@@ -39,13 +39,19 @@ static uint8_t *put_ipv4(uint8_t *at, const struct addressing *to)
 	return end;
 }
 
-/* Reduced: the first segment is only in the destination address, unless it is the only one. */
+/* The SRH is reduced: the first segment is only in the destination address, unless it is the only
+ * one. */
 static uint8_t *put_srh(uint8_t *at, const struct addressing *to, uint8_t next)
 {
 	size_t entries = MAX(to->segment_count, 1);
-	struct fp_srh srh = { next,	      2 * entries,
-			      FP_ROUTING_SRH, to->segment_count,
-			      entries - 1,    to->oam ? FP_SRH_OAM : 0 };
+	struct fp_srh srh = {
+		.next = next,
+		.length = 2 * entries,
+		.type = FP_ROUTING_SRH,
+		.segments_left = to->segment_count,
+		.last_entry = entries - 1,
+		.flags = to->oam ? FP_SRH_OAM : 0,
+	};
 
 	at = mempcpy(at, &srh, sizeof(srh));
 	while (entries--)
@@ -103,8 +109,7 @@ void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
 		(uint8_t *)mempcpy(put_ip(request, to), &udp, sizeof(udp)) - request->header;
 	if (to->return_carrier.words[0])
 		put_return_path(request, &to->return_carrier);
-	/* The kernel adds the lengths and the payload. A mapped IPv4 address sums to the same as a
-	 * plain one. */
+	/* The pacer adds the lengths and the payload. Mapping an IPv4 address keeps its sum. */
 	sum = checksum_add(sum, &to->inner_source, sizeof(to->inner_source));
 	sum = checksum_add(sum, &to->inner_destination, sizeof(to->inner_destination));
 	sum = checksum_add(sum, &udp, sizeof(udp));
@@ -144,8 +149,7 @@ void plan_request_paths(const struct plan *plan, const int *index_of, struct req
 
 		plan_path_request(path, request->settings.stamp_port, added);
 		added->port = index_of[path->port];
-		/* A port's first path is that of its own link, and keeps its rate whatever the
-		 * budget. */
+		/* A port's first path probes its own link, and is exempt from the budget. */
 		added->essential = !TAKE(has_essential[added->port], true) && path->period == 1;
 		port->probes = true;
 		if (added->learnable) {

@@ -15,11 +15,17 @@ void collection_declare(const struct topology *topology, struct collection *coll
 		for_each_cabled_port(port, topology, node) {
 			const struct port_detail *detail = port_detail(topology, port);
 
-			vec_push(&ports, { *agent, node_name(topology, node),
-					   port_short_name(topology, port),
-					   port_link(topology, port)->speed_bps, detail->ifindex,
-					   detail->mirror_session, detail->mirrored,
-					   !port_is_host(topology, port_peer(topology, port)) });
+			vec_push(&ports, {
+						 .agent = *agent,
+						 .node = node_name(topology, node),
+						 .name = port_short_name(topology, port),
+						 .speed_bps = port_link(topology, port)->speed_bps,
+						 .ifindex = detail->ifindex,
+						 .session = detail->mirror_session,
+						 .mirrored = detail->mirrored,
+						 .trunk = !port_is_host(topology,
+									port_peer(topology, port)),
+					 });
 		}
 	}
 	collection->ports = ports.items;

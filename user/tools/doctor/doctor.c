@@ -44,6 +44,9 @@ static void open_instance(struct checkup *checkup)
 
 	if (!err)
 		err = snapshot_collect(checkup->instance, &(struct period){}, &checkup->snapshot);
+	/* The other checks send probes and ask subnet managers, which must not delay `attach`. */
+	if (checkup->instance)
+		instance_unlock(checkup->instance);
 	if (err == -ENOENT)
 		checkup_find(checkup, LEVEL_WARN, KIND_not_attached, NULL,
 			     "nothing is attached at %s, so nothing is probed or sampled",

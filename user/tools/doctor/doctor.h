@@ -14,11 +14,11 @@ struct checkup {
 	const char *node;
 	const char *pin_root;
 	const struct topology *topology; /* or NULL */
-	uint32_t host;			 /* in it */
+	uint32_t host;			 /* this node's index in the topology */
 	struct ib_request ib;
 	bool privileged;
 	struct instance *instance; /* NULL unless attached */
-	struct snapshot snapshot;  /* of that; otherwise empty */
+	struct snapshot snapshot;  /* of the instance; empty if there is none */
 	VEC(const char *) devices; /* the interfaces that are, or are to be, attached */
 	struct ib_fabrics ib_fabrics;
 	findings_t findings;
@@ -33,15 +33,17 @@ struct checkup {
 				       .kind = (its_kind),                    \
 				       .port = checkup_port(checkup, device), \
 				       .message = arena_printf(&(checkup)->arena, __VA_ARGS__) })
+/* Notes something that could not be verified. The rest names it, as for printf(). */
 #define checkup_skip(checkup, why, ...)         \
 	((void)vec_push(&(checkup)->unverified, \
 			{ arena_printf(&(checkup)->arena, __VA_ARGS__), why }))
 
-/* NULL for NULL. */
+/* Returns "node:device", or NULL if `device` is NULL. */
 const char *checkup_port(struct checkup *checkup, const char *device);
 /* Adds a report's finding about this node. */
 void checkup_take(struct checkup *checkup, const struct finding *finding);
 
+/* The checks, each in the file of its name. */
 void check_system(struct checkup *checkup);
 void check_ports(struct checkup *checkup);
 void check_rdma(struct checkup *checkup);
@@ -49,7 +51,8 @@ void check_topology(struct checkup *checkup);
 void check_wiring(struct checkup *checkup);
 int check_infiniband(struct checkup *checkup);
 
-/* Runs them all. It fails on bad options, or a node not in the topology. `node` may be NULL. */
+/* Runs every check. Fails on bad options, or if `node`, which may be NULL, is not in the topology.
+ */
 int checkup_run(struct checkup *checkup, const char *node, const char *const *devices,
 		size_t count);
 void checkup_free(struct checkup *checkup);

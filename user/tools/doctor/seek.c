@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Each host port's own probe returns to wherever that port's cable should be. Sent from here with
- * hops for one switch only, it therefore comes back only if this is that place.
+ * A host port's first probe turns round at its leaf and leaves by the switch port that the topology
+ * gives it. So another port's probe, with a hop limit that allows one switch, comes back here only
+ * if our cable is plugged into that switch port.
  */
 #include "user/tools/doctor/seek.h"
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Where a port is really cabled, by whose SIDs bring a probe back to it. */
+/* Finds where a port is really cabled, from the SIDs that bring a probe back to it. */
 #pragma once
 #include "user/fabric/topology.h"
 
-/* Host ports' probes that are tried, nearest in the topology first. */
+/* How many host ports' probes are tried. Those nearest in the topology go first. */
 #define SEEK_MAX_CANDIDATES 4096
 
-/* `port` is this host's. Gives the switch port that answers, or NONE. */
+/* Sets `found` to the switch port at the far end of this host's `port`, or to NONE. */
 int wiring_seek(const struct topology *topology, uint32_t port, uint32_t *found);

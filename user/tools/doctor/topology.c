@@ -5,7 +5,7 @@
 #include "user/fabric/plan/planner.h"
 #include "user/tools/doctor/doctor.h"
 
-/* A block of SIDs is what a fabric is called, to a packet. */
+/* Each plane should have exactly one block of SIDs, and share it with no other. */
 static void check_blocks(struct checkup *checkup)
 {
 	const struct topology *topology = checkup->topology;

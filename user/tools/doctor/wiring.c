@@ -17,7 +17,7 @@ static bool starts_at(const struct snapshot_path *path, const char *port)
 	return path->route[0] && path->route[1] && !strcmp(path->route[0], port);
 }
 
-/* The port's first path, which is of its own link; or NULL. */
+/* Returns the path that probes the port's own link, or else its first path, or NULL. */
 static const struct snapshot_path *own_path(const struct snapshot *snapshot, const char *port)
 {
 	vec_for_each(path, &snapshot->paths)
@@ -34,21 +34,23 @@ static bool turns_round(const struct snapshot_path *path)
 	return path && !path->turn && (path->state == PATH_UP || path->state == PATH_LOSSY);
 }
 
-/* So that snapshots carry it. */
+/* Stores the switch port that answered in the maps, so that later snapshots carry it. */
 static void remember(struct checkup *checkup, const char *device, const char *answers_as)
 {
+	struct instance *instance = checkup->instance;
 	struct link link;
 
-	for (size_t i = 0; checkup->instance && i < FP_MAX_PORTS; i++)
-		if (!link_by_name(device, &link) &&
-		    checkup->instance->maps.config->ports[i].ifindex == link.ifindex) {
-			COPY_TEXT(checkup->instance->maps.neighbours[i].answers_as, answers_as);
-			checkup->instance->maps.neighbours[i].carrier_changes =
-				link.carrier_changes;
+	if (!instance || link_by_name(device, &link) ||
+	    instance_make_writable(instance, MAP_neighbours))
+		return;
+	for (size_t i = 0; i < FP_MAX_PORTS; i++)
+		if (instance->maps.config->ports[i].ifindex == link.ifindex) {
+			COPY_TEXT(instance->maps.neighbours[i].answers_as, answers_as);
+			instance->maps.neighbours[i].carrier_changes = link.carrier_changes;
 		}
 }
 
-/* A node that is not attached has no snapshot, so it gets one of the declared link alone. */
+/* Returns the port's entry. If the port is not attached, this adds it with its declared link. */
 static struct snapshot_port *port_in_snapshot(struct checkup *checkup, uint32_t port)
 {
 	const struct topology *topology = checkup->topology;
@@ -125,7 +127,8 @@ void check_wiring(struct checkup *checkup)
 		for_each_cabled_port(port, checkup->topology, checkup->host)
 			seek(checkup, port);
 	if (!checkup->snapshot.paths.count || fleet_add(&fleet, &checkup->snapshot)) {
-		checkup_skip(checkup, "nothing says where they should go; give -t", "the cables");
+		checkup_skip(checkup, "no topology says where they should go; give -t",
+			     "the cables");
 		return;
 	}
 	fleet_finish(&fleet);
