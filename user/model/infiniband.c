@@ -67,15 +67,13 @@ void ib_port_add_manager(struct ib_port *port, struct ib_manager manager, struct
 	port->managers[port->manager_count++] = manager;
 }
 
-void ib_ports_copy(const ib_ports_t *from, uint32_t reporter, struct arena *arena, ib_ports_t *to)
+struct ib_port ib_port_copy(const struct ib_port *port, struct arena *arena)
 {
-	vec_for_each(port, from) {
-		struct ib_port *copy = vec_push(to, *port);
+	struct ib_port copy = *port;
 
-		copy->name = arena_strdup(arena, port->name);
-		copy->told = arena_strdup(arena, port->told);
-		copy->why_not_asked = arena_strdup(arena, port->why_not_asked);
-		copy->managers = copy_managers(port, port->manager_count, arena);
-		copy->reporter = reporter;
-	}
+	copy.name = arena_strdup(arena, port->name);
+	copy.told = arena_strdup(arena, port->told);
+	copy.why_not_asked = arena_strdup(arena, port->why_not_asked);
+	copy.managers = copy_managers(port, port->manager_count, arena);
+	return copy;
 }

@@ -83,7 +83,8 @@ size_t ib_port_standbys(const struct ib_port *port);
 struct ib_manager *ib_port_manager(const struct ib_port *port, uint64_t guid);
 /* Unless the port knows that one already, or is at the limit. */
 void ib_port_add_manager(struct ib_port *port, struct ib_manager manager, struct arena *arena);
-void ib_ports_copy(const ib_ports_t *from, uint32_t reporter, struct arena *arena, ib_ports_t *to);
+/* Returns a copy that points into `arena`. */
+struct ib_port ib_port_copy(const struct ib_port *port, struct arena *arena);
 
 /* Writes the list "managers" into an object that is open. */
 void ib_managers_write(const struct ib_manager *managers, size_t count, struct json *json);

@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "user/analysis/nic.h"
 #include "user/analysis/wiring.h"
 
 /* The names of the route before, which shares most of them, and of this one so far. */
@@ -329,23 +328,6 @@ static void add_ports(struct fleet *fleet, const struct snapshot *snapshot)
 	}
 }
 
-static void add_nics(struct fleet *fleet, const struct snapshot *snapshot)
-{
-	vec_for_each(nic, &snapshot->nics) {
-		struct nic *kept = nic_is_congested(nic) ?
-					   &vec_push(&fleet->congested_nics,
-						     { *nic, fleet->reporters.count - 1 })
-						    ->nic :
-					   NULL;
-
-		if (!kept)
-			continue;
-		kept->node = arena_strdup(&fleet->arena, snapshot->node);
-		kept->device = arena_strdup(&fleet->arena, nic->device);
-		kept->interface = arena_strdup(&fleet->arena, nic->interface);
-	}
-}
-
 /* Returns false if the node has been heard from more recently. */
 static bool add_reporter(struct fleet *fleet, const struct snapshot *snapshot)
 {
@@ -367,8 +349,6 @@ static bool add_reporter(struct fleet *fleet, const struct snapshot *snapshot)
 int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 {
 	size_t most_added = 2 * snapshot->paths.count * SNAPSHOT_MAX_ROUTE;
-	uint32_t reporter = fleet->reporters.count;
-	struct arena *arena = &fleet->arena;
 	struct route_ids ids = {};
 
 	if (fleet->paths.count + 3 * snapshot->paths.count > FLEET_MAX_PATHS ||
@@ -387,16 +367,9 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 		add_path(fleet, snapshot, path, &ids);
 	add_ports(fleet, snapshot);
 	wiring_add(fleet, snapshot);
-	add_nics(fleet, snapshot);
-	vec_push(&fleet->sights, { snapshot->sights, reporter });
-	ib_ports_copy(&snapshot->ib_ports, reporter, arena, &fleet->ib_ports);
-	vec_for_each(stall, &snapshot->stalls)
-		vec_push(&fleet->stalls,
-			 { { arena_strdup(arena, stall->port), arena_strdup(arena, stall->message),
-			     arena_strdup(arena, stall->cure) },
-			   reporter });
-	vec_for_each(incast, &snapshot->incasts)
-		vec_push(&fleet->incasts, { incast_copy(incast, arena), reporter });
+#define X(type, member) fleet_add_##member(fleet, snapshot, fleet->reporters.count - 1);
+	FLEET_SOURCES(X)
+#undef X
 	return 0;
 }
 
@@ -413,13 +386,11 @@ void fleet_free(struct fleet *fleet)
 	vec_free(&fleet->reporters);
 	vec_free(&fleet->paths);
 	vec_free(&fleet->details);
-	vec_free(&fleet->sights);
-	vec_free(&fleet->stalls);
-	vec_free(&fleet->incasts);
 	vec_free(&fleet->wires);
 	vec_free(&fleet->episodes);
-	vec_free(&fleet->congested_nics);
-	vec_free(&fleet->ib_ports);
+#define X(type, member) vec_free(&fleet->member);
+	FLEET_SOURCES(X)
+#undef X
 	vec_free(&fleet->crossings);
 	vec_free(&fleet->path_starts);
 	vec_free(&fleet->notes);

@@ -146,6 +146,17 @@ struct fleet_wire {
 	bool miscabled;
 };
 
+/*
+ * The evidence besides paths. X(type, member) gives the fleet a vector, and has it call
+ * fleet_add_<member>() to copy what the analysis needs from each snapshot.
+ */
+#define FLEET_SOURCES(X)                    \
+	X(struct fleet_stall, stalls)       \
+	X(struct fleet_incast, incasts)     \
+	X(struct fleet_sights, sights)      \
+	X(struct fleet_nic, congested_nics) \
+	X(struct ib_port, ib_ports)
+
 struct fleet {
 	struct names node_names;
 	struct names port_names;
@@ -158,13 +169,11 @@ struct fleet {
 	VEC(struct reporter) reporters;
 	VEC(struct fleet_path) paths;
 	VEC(struct path_detail) details;
-	VEC(struct fleet_stall) stalls;
-	VEC(struct fleet_incast) incasts;
 	VEC(struct fleet_wire) wires;
 	VEC(struct episode) episodes;
-	VEC(struct fleet_nic) congested_nics;
-	VEC(struct fleet_sights) sights;
-	ib_ports_t ib_ports;
+#define X(type, member) VEC(type) member;
+	FLEET_SOURCES(X)
+#undef X
 	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
 	crossings_t crossings;
 	VEC(uint32_t) path_starts;
@@ -187,6 +196,11 @@ struct fleet {
 };
 
 int fleet_add(struct fleet *fleet, const struct snapshot *snapshot);
+#define X(type, member)                                                               \
+	void fleet_add_##member(struct fleet *fleet, const struct snapshot *snapshot, \
+				uint32_t reporter);
+FLEET_SOURCES(X)
+#undef X
 /* Decides which snapshots to believe, with a note on each kind of doubt, and builds the indexes. */
 void fleet_finish(struct fleet *fleet);
 /* Two steps of that; the second makes `users`. */

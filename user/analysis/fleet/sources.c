@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/* Copies each source of evidence from a snapshot, which is short-lived, into the fleet. */
+#include "user/analysis/fleet/fleet.h"
+#include "user/analysis/nic.h"
+
+void fleet_add_stalls(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+{
+	vec_for_each(stall, &snapshot->stalls) {
+		struct snapshot_stall *copy =
+			&vec_push(&fleet->stalls, { *stall, reporter })->stall;
+
+		copy->port = arena_strdup(&fleet->arena, stall->port);
+		copy->message = arena_strdup(&fleet->arena, stall->message);
+		copy->cure = arena_strdup(&fleet->arena, stall->cure);
+	}
+}
+
+void fleet_add_incasts(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+{
+	vec_for_each(incast, &snapshot->incasts)
+		vec_push(&fleet->incasts, { incast_copy(incast, &fleet->arena), reporter });
+}
+
+void fleet_add_sights(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+{
+	vec_push(&fleet->sights, { snapshot->sights, reporter });
+}
+
+void fleet_add_congested_nics(struct fleet *fleet, const struct snapshot *snapshot,
+			      uint32_t reporter)
+{
+	vec_for_each(nic, &snapshot->nics) {
+		struct nic *copy;
+
+		if (!nic_is_congested(nic))
+			continue;
+		copy = &vec_push(&fleet->congested_nics, { *nic, reporter })->nic;
+		copy->node = arena_strdup(&fleet->arena, snapshot->node);
+		copy->device = arena_strdup(&fleet->arena, nic->device);
+		copy->interface = arena_strdup(&fleet->arena, nic->interface);
+	}
+}
+
+void fleet_add_ib_ports(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+{
+	vec_for_each(port, &snapshot->ib_ports)
+		vec_push(&fleet->ib_ports, ib_port_copy(port, &fleet->arena))->reporter = reporter;
+}
