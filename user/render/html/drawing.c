@@ -21,13 +21,16 @@ static uint32_t add_node(const struct fabric *fabric, struct scene *scene, const
 	uint32_t node = fabric_find_node(fabric, name);
 	enum tier tier = fabric_tier(fabric, name);
 
-	return scene_add(
-		scene, name,
-		(struct scene_node){ (int)tier, node == NONE ? NONE : fabric->plane_of[node],
-				     fabric_node_finding(fabric, name), tier == TIER_HOST });
+	return scene_add(scene, name,
+			 (struct scene_node){
+				 .row = (int)tier,
+				 .group = node == NONE ? NONE : fabric->plane_of[node],
+				 .finding = fabric_node_finding(fabric, name),
+				 .is_host = tier == TIER_HOST,
+			 });
 }
 
-/* Returns NULL if the scene has it already. */
+/* Returns NULL if the scene has the edge already. */
 static struct scene_edge *add_edge(const struct fabric *fabric, struct scene *scene,
 				   const struct link_name *name)
 {
@@ -38,7 +41,8 @@ static struct scene_edge *add_edge(const struct fabric *fabric, struct scene *sc
 	vec_for_each(edge, &scene->edges)
 		if (!strcmp(edge->title, title))
 			return NULL;
-	return vec_push(&scene->edges, { from, to, EDGE_UNKNOWN, .title = title });
+	return vec_push(&scene->edges,
+			{ .from = from, .to = to, .kind = EDGE_UNKNOWN, .title = title });
 }
 
 static const char *fault_label(const struct finding *finding, struct arena *arena)
@@ -53,13 +57,13 @@ static const char *fault_label(const struct finding *finding, struct arena *aren
 	return finding->harm ? arena_strdup(arena, format_percent(finding->harm).text) : NULL;
 }
 
-/* A link, or an unknown way. */
+/* Adds a link or an unknown segment to the scene, and ignores other parts. */
 static void add_part(const struct fabric *fabric, struct scene *scene, uint32_t part)
 {
 	enum part_kind kind = fabric->fleet->parts.items[part].kind;
 	struct scene_edge *edge;
 	struct link_name name;
-	struct reading reading;
+	struct link_health health;
 
 	if (kind != PART_LINK && kind != PART_GAP)
 		return;
@@ -67,18 +71,18 @@ static void add_part(const struct fabric *fabric, struct scene *scene, uint32_t 
 	edge = add_edge(fabric, scene, &name);
 	if (!edge)
 		return;
-	reading = fabric_read_link(fabric, part);
-	if (reading.own) {
+	health = fabric_link_health(fabric, part);
+	if (health.own) {
 		edge->kind = EDGE_FAULT;
-		edge->finding = reading.finding;
-		edge->label = fault_label(&fabric->report->findings.items[reading.finding],
-					  &scene->arena);
-	} else if (kind == PART_LINK && reading.known && reading.loss < 1) {
+		edge->finding = health.finding;
+		edge->label =
+			fault_label(&fabric->report->findings.items[health.finding], &scene->arena);
+	} else if (kind == PART_LINK && health.known && health.loss < 1) {
 		edge->kind = EDGE_LINK;
 	}
 }
 
-/* Returns false if that would be too much to read. */
+/* Adds the whole fabric to the scene. Returns false if it is too large to be legible. */
 static bool add_whole(const struct fabric *fabric, struct scene *scene)
 {
 	const struct report *report = fabric->report;
@@ -112,7 +116,7 @@ static bool has_place_for(const struct fabric *fabric, const struct scene *scene
 	return scene->edges.count < (size_t)CLOSE_ROW * CLOSE_ROW;
 }
 
-/* Some of a node's links, the faulty ones first, and how many it has in all. */
+/* Adds some of a node's links, the faulty ones first, and notes how many it has in all. */
 static void add_neighbours(const struct fabric *fabric, struct scene *scene, uint32_t id)
 {
 	uint32_t node = fabric_find_node(fabric, names_text(&scene->names, id));
@@ -139,7 +143,7 @@ static void add_surroundings(const struct fabric *fabric, struct scene *scene,
 {
 	uint32_t paths[CLOSE_PATHS];
 	size_t count = fabric_worst_paths(fabric, finding, paths, CLOSE_PATHS), suspects;
-	AUTO_FREE ids_t parts = {};
+	AUTO_VEC_FREE ids_t parts = {};
 
 	if (finding->node)
 		add_node(fabric, scene, finding->node);
@@ -205,7 +209,7 @@ static void write_legend(struct page *page, bool flows)
 {
 	static const char *const keys[][2] = {
 		{ "link", "link" },
-		{ "link unknown", "health or way unknown" },
+		{ "link unknown", "health or route unknown" },
 		{ "link fault fail", "failure" },
 		{ "link fault warn", "warning" },
 		{ "flow", "incast flow" },

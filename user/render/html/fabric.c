@@ -16,7 +16,7 @@ uint32_t fabric_node_finding(const struct fabric *fabric, const char *name)
 	return id == NONE ? NONE : fabric->named_findings.items[id];
 }
 
-/* The ends are ports; or nodes, for an unknown way or a group of parallel links. */
+/* The ends are ports; or nodes, for an unknown segment or a group of parallel links. */
 static void add_link(const struct fabric *fabric, const struct link_name *name, ids_t *parts)
 {
 	const struct fleet *fleet = fabric->fleet;
@@ -80,7 +80,7 @@ static void place_finding(struct fabric *fabric, uint32_t id, uint32_t *last)
 	bool blames =
 		names_links(finding) || finding_kinds[finding->kind].subject == SUBJECT_SWITCH;
 	const struct fleet *fleet = fabric->fleet;
-	AUTO_FREE ids_t parts = {};
+	AUTO_VEC_FREE ids_t parts = {};
 
 	if (finding->node && !names_links(finding) &&
 	    names_add(&fabric->named, finding->node, strlen(finding->node)) ==
@@ -94,7 +94,7 @@ static void place_finding(struct fabric *fabric, uint32_t id, uint32_t *last)
 			continue;
 		fabric->part_findings[*part] = id;
 		for_each_path_of(user, fleet, *part)
-			fabric->spoilt[user->id] |= !finding->extra_rtt_ns;
+			fabric->crosses_fault[user->id] |= !finding->extra_rtt_ns;
 	}
 }
 
@@ -106,7 +106,7 @@ void fabric_make(struct fabric *fabric)
 	fabric_find_joins(fabric);
 	fabric_find_tiers(fabric);
 	fabric_find_planes(fabric);
-	fabric->spoilt = xcalloc(fleet->paths.count, sizeof(bool));
+	fabric->crosses_fault = xcalloc(fleet->paths.count, sizeof(bool));
 	fabric->part_findings = xcalloc(fleet->parts.count, sizeof(uint32_t));
 	for (size_t part = 0; part < fleet->parts.count; part++)
 		fabric->part_findings[part] = NONE;
@@ -129,7 +129,7 @@ void fabric_free(struct fabric *fabric)
 	free(fabric->tiers);
 	free(fabric->plane_of);
 	free(fabric->part_findings);
-	free(fabric->spoilt);
+	free(fabric->crosses_fault);
 	arena_free(&fabric->arena);
 }
 
@@ -140,35 +140,37 @@ static uint32_t finding_at_end(const struct fabric *fabric, uint32_t link, int e
 	return part == NONE ? NONE : fabric->part_findings[part];
 }
 
-struct reading fabric_read_link(const struct fabric *fabric, uint32_t link)
+struct link_health fabric_link_health(const struct fabric *fabric, uint32_t link)
 {
 	const struct fleet *fleet = fabric->fleet;
-	struct reading reading = { fabric->part_findings[link],
-				   fabric->part_findings[link] != NONE };
+	struct link_health health = {
+		.finding = fabric->part_findings[link],
+		.own = fabric->part_findings[link] != NONE,
+	};
 	bool down = false;
 
-	for (int end = 0; end < 2 && !reading.own; end++)
-		reading.finding = MIN(reading.finding, finding_at_end(fabric, link, end));
+	for (int end = 0; end < 2 && !health.own; end++)
+		health.finding = MIN(health.finding, finding_at_end(fabric, link, end));
 	for_each_path_of(user, fleet, link) {
 		const struct fleet_path *path = &fleet->paths.items[user->id];
 		uint32_t floor_ns = path_detail(fleet, user->id)->rtt_floor_ns;
 
 		if (!path_is_evidence(path))
 			continue;
-		if (floor_ns && (!reading.rtt_ns || floor_ns < reading.rtt_ns))
-			reading.rtt_ns = floor_ns;
-		if (fabric->spoilt[user->id] && reading.finding == NONE)
+		if (floor_ns && (!health.rtt_ns || floor_ns < health.rtt_ns))
+			health.rtt_ns = floor_ns;
+		if (fabric->crosses_fault[user->id] && health.finding == NONE)
 			continue;
-		reading.sent += path->sent;
-		reading.lost += path->lost;
+		health.sent += path->sent;
+		health.lost += path->lost;
 		down |= path->state >= PATH_DOWN;
 	}
-	reading.known = reading.sent || reading.finding != NONE;
-	reading.loss = reading.sent ? (double)reading.lost / (double)reading.sent : down;
-	/* A finding's figure is of now, and leaves out what its paths lose elsewhere. */
-	if (reading.finding != NONE && fabric->report->findings.items[reading.finding].harm)
-		reading.loss = fabric->report->findings.items[reading.finding].harm;
-	return reading;
+	health.known = health.sent || health.finding != NONE;
+	health.loss = health.sent ? (double)health.lost / (double)health.sent : down;
+	/* A finding's loss is the better figure: it leaves out what its paths lose elsewhere. */
+	if (health.finding != NONE && fabric->report->findings.items[health.finding].harm)
+		health.loss = fabric->report->findings.items[health.finding].harm;
+	return health;
 }
 
 static bool is_worse(const struct fleet *fleet, uint32_t one, uint32_t other)
@@ -199,7 +201,7 @@ static size_t offer_path(const struct fleet *fleet, uint32_t path, uint32_t *pat
 size_t fabric_worst_paths(const struct fabric *fabric, const struct finding *finding,
 			  uint32_t *paths, size_t most)
 {
-	AUTO_FREE ids_t parts = {};
+	AUTO_VEC_FREE ids_t parts = {};
 	size_t count = 0;
 
 	fabric_parts_of(fabric, finding, &parts);

@@ -16,10 +16,10 @@ typedef VEC(uint32_t) ids_t;
 /* Leaves that are joined without a third tier, and the switches that join them. */
 struct plane {
 	const char *name;
-	ids_t leaves, spines; /* nodes, by name. Without spines, as in a torus, leaves are both. */
-	size_t links;	      /* of its leaves */
+	ids_t leaves, spines; /* sorted by name; a torus has only leaves */
+	size_t links;	      /* how many links its leaves have */
 	size_t findings;
-	uint32_t worst; /* finding, or NONE */
+	uint32_t worst; /* its worst finding, or NONE */
 };
 
 /* Findings are positions in the report, so the least is the worst and NONE is the mildest. */
@@ -27,22 +27,22 @@ struct fabric {
 	const struct report *report;
 	const struct fleet *fleet;
 	const struct topology *topology; /* or NULL */
-	/* Like the fleet's `node_links`, but with the unknown ways too. */
+	/* Like the fleet's `node_links`, but with the unknown segments too. */
 	uint32_t *joins, *join_starts;
 	uint8_t *tiers;	    /* by node */
 	uint32_t *plane_of; /* by node, or NONE */
 	VEC(struct plane) planes;
 	uint32_t *part_findings;
-	bool *spoilt; /* by path: it crosses something that is known to lose */
+	bool *crosses_fault; /* by path: it crosses a part that is known to lose probes */
 	/* Nodes that a finding names, which need not be in the fleet. */
 	struct names named;
 	ids_t named_findings;
 	struct arena arena;
 };
 
-/* What the probes say of one link, or one unknown way. */
-struct reading {
-	uint32_t finding; /* of the link, or else of a switch at its end */
+/* What the probes say of one link, or one unknown segment. */
+struct link_health {
+	uint32_t finding; /* about the link, or else about a switch at its end */
 	bool own;	  /* the finding names the link itself */
 	bool known;	  /* if not, every path over it also crosses a fault elsewhere */
 	double loss;
@@ -54,6 +54,7 @@ struct reading {
 	for (const uint32_t *join = (fabric)->joins + (fabric)->join_starts[node]; \
 	     join < (fabric)->joins + (fabric)->join_starts[(node) + 1]; join++)
 
+/* The caller sets `report`, `fleet` and `topology`; this works out the rest. */
 void fabric_make(struct fabric *fabric);
 void fabric_free(struct fabric *fabric);
 
@@ -62,10 +63,10 @@ uint32_t fabric_find_node(const struct fabric *fabric, const char *name);
 enum tier fabric_tier(const struct fabric *fabric, const char *name);
 uint32_t fabric_node_finding(const struct fabric *fabric, const char *name);
 
-struct reading fabric_read_link(const struct fabric *fabric, uint32_t link);
+struct link_health fabric_link_health(const struct fabric *fabric, uint32_t link);
 /* Appends the links that a finding names; or else its switch, or its host's links. */
 void fabric_parts_of(const struct fabric *fabric, const struct finding *finding, ids_t *parts);
-/* The paths over those that lose the most, or else are slowest. Returns how many there are. */
+/* Finds the lossiest, or else the slowest, paths over a finding's parts. Returns how many. */
 size_t fabric_worst_paths(const struct fabric *fabric, const struct finding *finding,
 			  uint32_t *paths, size_t most);
 

@@ -79,17 +79,22 @@ static void write_finding(struct page *page, uint32_t id)
 	     kind_name(finding->kind));
 }
 
+static const char *no_findings_text(const struct report *report)
+{
+	if (!report->paths)
+		return "No path is probed. Attach with a topology (-t) to probe the links.";
+	if (!report->sent)
+		return "No probe's fate is known in this window yet.";
+	return "✔ No link or switch stands out.";
+}
+
 void findings_section(struct page *page)
 {
 	const struct report *report = page->report;
 	size_t count = report->findings.count;
 
 	if (!count)
-		emit(page, "<p class=card>%s</p>\n",
-		     !report->paths ?
-			     "No path is probed. Attach with a topology (-t) to probe the links." :
-		     !report->sent ? "No probe's fate is known in this window yet." :
-				     "✔ No link or switch stands out.");
+		emit(page, "<p class=card>%s</p>\n", no_findings_text(report));
 	while (page->findings_shown < MIN(count, FINDINGS_SHOWN) && markup_has_room(&page->to)) {
 		if (page->findings_shown == FINDINGS_OPEN)
 			emit(page, "<details><summary>%s lesser finding%s</summary>\n",

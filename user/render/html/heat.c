@@ -20,9 +20,9 @@
 struct cell {
 	uint32_t links, unknown;
 	uint32_t worst_link;
-	struct reading worst; /* of those with a finding */
-	uint64_t sent, lost;  /* of the others */
-	uint32_t rtt_ns;      /* the greatest */
+	struct link_health worst; /* the link with the worst finding */
+	uint64_t sent, lost;	  /* summed over the links without a finding */
+	uint32_t rtt_ns;	  /* the RTT floor of the slowest link */
 };
 
 struct axis {
@@ -53,23 +53,23 @@ static struct cell *cell_at(const struct grid *grid, size_t row, size_t column)
 
 static void add_link(const struct fabric *fabric, struct cell *cell, uint32_t link)
 {
-	struct reading reading = fabric_read_link(fabric, link);
+	struct link_health health = fabric_link_health(fabric, link);
 
-	if (!cell->links++ || reading.finding < cell->worst.finding) {
-		cell->worst = reading;
+	if (!cell->links++ || health.finding < cell->worst.finding) {
+		cell->worst = health;
 		cell->worst_link = link;
 	}
-	cell->unknown += !reading.known;
-	cell->rtt_ns = MAX(cell->rtt_ns, reading.rtt_ns);
-	if (reading.finding == NONE) {
-		cell->sent += reading.sent;
-		cell->lost += reading.lost;
+	cell->unknown += !health.known;
+	cell->rtt_ns = MAX(cell->rtt_ns, health.rtt_ns);
+	if (health.finding == NONE) {
+		cell->sent += health.sent;
+		cell->lost += health.lost;
 	}
 }
 
 static uint32_t median_rtt_ns(const struct grid *grid, size_t first, size_t last)
 {
-	AUTO_FREE ids_t times = {};
+	AUTO_VEC_FREE ids_t times = {};
 
 	for (size_t row = 0; row < grid->rows.count; row++)
 		for (size_t column = first; column <= last; column++)
@@ -132,11 +132,13 @@ static void write_loss(struct page *page, const struct grid *grid, const struct 
 	if (found || grid->detailed)
 		write_title(page, cell);
 	emit(page, ">%s", found ? level_sign(page_finding(page, cell->worst.finding)->level) : "");
-	if (grid->detailed)
-		emit(page, "%s%s", found ? " " : "",
-		     !loss	 ? "0" :
-		     loss < 1e-4 ? "<0.01%" :
-				   format_percent(loss).text);
+	if (!grid->detailed)
+		return;
+	emit(page, "%s", found ? " " : "");
+	if (loss >= 1e-4)
+		emit(page, "%s", format_percent(loss).text);
+	else
+		emit(page, "%s", loss ? "<0.01%" : "0");
 }
 
 static void write_rtt(struct page *page, const struct grid *grid, const struct cell *cell,
@@ -163,7 +165,7 @@ static uint32_t worst_at(const struct fabric *fabric, uint32_t node)
 	return worst;
 }
 
-/* A block goes by its switch with the worst finding. Of the others, every second has a name. */
+/* A block is named after its switch with the worst finding. Every second clean block is named. */
 static void write_heading(struct page *page, const struct grid *grid, const struct axis *axis,
 			  size_t position)
 {
@@ -188,12 +190,11 @@ static void write_heading(struct page *page, const struct grid *grid, const stru
 
 static void write_table(struct page *page, const struct grid *grid, bool rtt)
 {
+	const char *size = grid->columns.count > ZOOM ? "many" : "few";
+
 	emit(page,
 	     "<div class=wide><table class=\"heat %s\"><caption>%s%s</caption><thead><tr><td><th><span>%s</span>",
-	     !grid->detailed		? "blocks" :
-	     grid->columns.count > ZOOM ? "many" :
-					  "few",
-	     rtt ? "RTT floor" : "Loss",
+	     grid->detailed ? size : "blocks", rtt ? "RTT floor" : "Loss",
 	     rtt && grid->usual_rtt_ns[1] ?
 		     arena_printf(&page->arena, ", median %s",
 				  format_duration(grid->usual_rtt_ns[1]).text) :
@@ -222,8 +223,11 @@ static void write_table(struct page *page, const struct grid *grid, bool rtt)
 /* Returns whether each cell is one pair of switches, with its figures. */
 static bool write_grid(struct page *page, const ids_t *leaves, const ids_t *spines)
 {
-	struct grid grid = { axis_of(leaves, BLOCKS), axis_of(spines, BLOCKS),
-			     leaves->count <= DETAIL_ROWS && spines->count <= DETAIL_COLUMNS };
+	struct grid grid = {
+		.rows = axis_of(leaves, BLOCKS),
+		.columns = axis_of(spines, BLOCKS),
+		.detailed = leaves->count <= DETAIL_ROWS && spines->count <= DETAIL_COLUMNS,
+	};
 
 	fill(&page->fabric, &grid);
 	if (!grid.detailed)
@@ -240,11 +244,11 @@ static bool write_grid(struct page *page, const ids_t *leaves, const ids_t *spin
 	return grid.detailed;
 }
 
-/* Those with the worst findings, and then their neighbours for comparison, in the same order. */
+/* Chooses the nodes with the worst findings, and then their neighbours for comparison. */
 static void choose_nodes(const struct fabric *fabric, const ids_t *nodes, ids_t *chosen)
 {
 	AUTO_VEC(uint64_t) ranks = {};
-	AUTO_FREE ids_t places = {};
+	AUTO_VEC_FREE ids_t places = {};
 	size_t centre;
 
 	for (size_t i = 0; i < nodes->count; i++)
@@ -269,8 +273,8 @@ static void write_plane(struct page *page, const struct plane *plane, bool open)
 {
 	const ids_t *columns =
 		plane->spines.count || plane->leaves.count == 1 ? &plane->spines : &plane->leaves;
-	AUTO_FREE ids_t leaves = {};
-	AUTO_FREE ids_t spines = {};
+	AUTO_VEC_FREE ids_t leaves = {};
+	AUTO_VEC_FREE ids_t spines = {};
 
 	emit(page,
 	     "<details class=\"card plane\"%s><summary><b>Plane %.60s</b>: %s link%s, %s finding%s</summary>",

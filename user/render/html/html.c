@@ -140,7 +140,12 @@ int html_save(const struct report *report, const struct fleet *fleet,
 {
 	CLEANUP(new_file_discard) struct new_file file = {};
 	int err = new_file_open(&file, path);
-	struct page page = { { file.stream }, { report, fleet, topology }, report, fleet };
+	struct page page = {
+		.to = { .out = file.stream },
+		.fabric = { .report = report, .fleet = fleet, .topology = topology },
+		.report = report,
+		.fleet = fleet,
+	};
 
 	if (err)
 		return err;

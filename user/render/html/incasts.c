@@ -15,19 +15,27 @@
 #define FUNNEL_WIDTH 440
 
 /* The nodes that a flow passes. */
-struct way {
+struct flow_route {
 	const char *names[SCENE_ROWS];
-	bool seen[SCENE_ROWS]; /* it came straight from the one before */
+	bool seen[SCENE_ROWS]; /* the flow was seen to come straight from the node before */
 	int len;
 	double bps;
 };
 
-typedef VEC(struct way) ways_t;
+typedef VEC(struct flow_route) routes_t;
 
 static const char *name_or_address(const char *name, const union fp_addr *address,
 				   struct arena *arena)
 {
 	return name ? name : arena_strdup(arena, format_address(address).text);
+}
+
+/* An incast that a host saw on its own port goes to that host. Otherwise the name may be NULL. */
+static const char *destination_name(const struct incast *incast)
+{
+	if (incast->destination_node)
+		return incast->destination_node;
+	return incast->witness <= WITNESS_PORT ? incast->node : NULL;
 }
 
 static const char *host_name(const struct incast *incast, const union fp_addr *address,
@@ -36,74 +44,72 @@ static const char *host_name(const struct incast *incast, const union fp_addr *a
 	const char *name = NULL;
 
 	if (addr_equal(address, &incast->destination))
-		name = incast->destination_node	       ? incast->destination_node :
-		       incast->witness <= WITNESS_PORT ? incast->node :
-							 NULL;
+		name = destination_name(incast);
 	for (size_t i = 0; i < incast->source_count && !name; i++)
 		if (addr_equal(address, &incast->sources[i].address))
 			name = incast->sources[i].node;
 	return name_or_address(name, address, arena);
 }
 
-static void pass(struct way *way, const char *name, bool seen)
+static void pass(struct flow_route *route, const char *name, bool seen)
 {
-	if (way->len == SCENE_ROWS || (way->len && !strcmp(way->names[way->len - 1], name)))
+	if (route->len == SCENE_ROWS || (route->len && !strcmp(route->names[route->len - 1], name)))
 		return;
-	way->seen[way->len] = seen;
-	way->names[way->len++] = name;
+	route->seen[route->len] = seen;
+	route->names[route->len++] = name;
 }
 
-static struct way way_of(const struct incast *incast, const struct incast_flow *flow,
-			 struct arena *arena)
+static struct flow_route route_of(const struct incast *incast, const struct incast_flow *flow,
+				  struct arena *arena)
 {
-	struct way way = { .bps = fmax(flow->bps, 1) };
+	struct flow_route route = { .bps = fmax(flow->bps, 1) };
 	const char *place = incast->witness >= WITNESS_MIRROR ?
 				    name_or_address(incast->node, &incast->agent, arena) :
 				    NULL;
 	bool reached = false;
 
-	pass(&way, host_name(incast, &flow->source, arena), false);
+	pass(&route, host_name(incast, &flow->source, arena), false);
 	for (size_t i = 0; i < MIN(flow->hop_count, SCENE_ROWS - 3); i++) {
 		const struct incast_hop *hop = &flow->hops[i];
 		const char *name = name_or_address(hop->node, &hop->agent, arena);
 
-		pass(&way, name,
-		     hop->from_node ? !strcmp(hop->from_node, way.names[way.len - 1]) :
+		pass(&route, name,
+		     hop->from_node ? !strcmp(hop->from_node, route.names[route.len - 1]) :
 				      !i || flow->hops[i - 1].ttl == hop->ttl + 1);
 		reached |= place && !strcmp(name, place);
 	}
 	if (place && !reached)
-		pass(&way, place, false);
-	pass(&way, host_name(incast, &flow->destination, arena), place && !incast->collision);
-	return way;
+		pass(&route, place, false);
+	pass(&route, host_name(incast, &flow->destination, arena), place && !incast->collision);
+	return route;
 }
 
-/* The largest flows of the largest sources; a source of which no flow is known goes as one. */
-static void find_ways(const struct incast *incast, struct arena *arena, ways_t *ways)
+/* Takes the largest flows of the largest sources. A source with no known flow is drawn as one. */
+static void find_routes(const struct incast *incast, struct arena *arena, routes_t *routes)
 {
 	size_t sources = MIN(incast->source_count, SOURCES_DRAWN);
 
 	for (const struct incast_source *source = incast->sources; sources--; source++) {
 		struct incast_flow whole = { source->address, incast->destination,
 					     .bps = source->bps };
-		size_t before = ways->count;
+		size_t before = routes->count;
 
 		for (size_t i = 0; i < incast->flow_count; i++)
 			if (addr_equal(&incast->flows[i].source, &source->address) &&
 			    !flow_is_bystander(incast, &incast->flows[i]) &&
-			    (ways->count == before || ways->count < FLOWS_DRAWN))
-				vec_push(ways, way_of(incast, &incast->flows[i], arena));
-		if (ways->count == before)
-			vec_push(ways, way_of(incast, &whole, arena));
+			    (routes->count == before || routes->count < FLOWS_DRAWN))
+				vec_push(routes, route_of(incast, &incast->flows[i], arena));
+		if (routes->count == before)
+			vec_push(routes, route_of(incast, &whole, arena));
 	}
 }
 
 /* Flows between the same two nodes are one line, as wide as their sum. */
-static void add_flow(struct scene *scene, const struct way *way, int step, bool labelled)
+static void add_flow(struct scene *scene, const struct flow_route *route, int step, bool labelled)
 {
-	uint32_t from = scene_find(scene, way->names[step - 1]),
-		 to = scene_find(scene, way->names[step]);
-	enum edge_kind kind = way->seen[step] ? EDGE_FLOW : EDGE_UNSEEN_FLOW;
+	uint32_t from = scene_find(scene, route->names[step - 1]),
+		 to = scene_find(scene, route->names[step]);
+	enum edge_kind kind = route->seen[step] ? EDGE_FLOW : EDGE_UNSEEN_FLOW;
 	struct scene_edge *flow = NULL;
 
 	if (from == NONE || to == NONE)
@@ -113,19 +119,19 @@ static void add_flow(struct scene *scene, const struct way *way, int step, bool 
 			flow = edge;
 	if (!flow)
 		flow = vec_push(&scene->edges, { from, to, kind });
-	flow->bps += way->bps;
-	flow->title = arena_printf(&scene->arena, "%s to %s: %s", way->names[step - 1],
-				   way->names[step], format_speed(flow->bps).text);
+	flow->bps += route->bps;
+	flow->title = arena_printf(&scene->arena, "%s to %s: %s", route->names[step - 1],
+				   route->names[step], format_speed(flow->bps).text);
 	if (labelled)
 		flow->label = arena_strdup(&scene->arena, format_speed(flow->bps).text);
 }
 
-static void add_flows(const struct incast *incast, const ways_t *ways, struct scene *scene,
+static void add_flows(const struct incast *incast, const routes_t *routes, struct scene *scene,
 		      bool labelled)
 {
-	vec_for_each(way, ways)
-		for (int step = 1; step < way->len; step++)
-			add_flow(scene, way, step, labelled);
+	vec_for_each(route, routes)
+		for (int step = 1; step < route->len; step++)
+			add_flow(scene, route, step, labelled);
 	if (incast->collision)
 		scene_mark_target(scene,
 				  name_or_address(incast->node, &incast->agent, &scene->arena),
@@ -137,10 +143,10 @@ static void add_flows(const struct incast *incast, const ways_t *ways, struct sc
 
 void incast_overlay(const struct incast *incast, struct scene *scene)
 {
-	AUTO_FREE ways_t ways = {};
+	AUTO_VEC_FREE routes_t routes = {};
 
-	find_ways(incast, &scene->arena, &ways);
-	add_flows(incast, &ways, scene, false);
+	find_routes(incast, &scene->arena, &routes);
+	add_flows(incast, &routes, scene, false);
 }
 
 const char *incast_title(const struct incast *incast, struct arena *arena)
@@ -154,26 +160,26 @@ const char *incast_title(const struct incast *incast, struct arena *arena)
 			    place ? place : "");
 }
 
-/* Sources at the top, and each node as far above the destination as it ever is. */
+/* Sources are at the top, and a node's row is its greatest distance from the destination. */
 static void draw_funnel(struct page *page, const struct incast *incast)
 {
 	AUTO_SCENE struct scene scene = {};
-	AUTO_FREE ways_t ways = {};
+	AUTO_VEC_FREE routes_t routes = {};
 
-	find_ways(incast, &scene.arena, &ways);
-	vec_for_each(way, &ways)
-		for (int step = 0; step < way->len; step++) {
+	find_routes(incast, &scene.arena, &routes);
+	vec_for_each(route, &routes)
+		for (int step = 0; step < route->len; step++) {
 			uint32_t id = scene_add(
-				&scene, way->names[step],
+				&scene, route->names[step],
 				(struct scene_node){ .finding = fabric_node_finding(
-							     &page->fabric, way->names[step]),
-						     .is_host = !step || step == way->len - 1 });
+							     &page->fabric, route->names[step]),
+						     .is_host = !step || step == route->len - 1 });
 
 			scene.nodes.items[id].row =
-				MAX(scene.nodes.items[id].row, way->len - 1 - step);
+				MAX(scene.nodes.items[id].row, route->len - 1 - step);
 		}
-	add_flows(incast, &ways, &scene, ways.count <= SOURCES_DRAWN / 2);
-	if (ways.count)
+	add_flows(incast, &routes, &scene, routes.count <= SOURCES_DRAWN / 2);
+	if (routes.count)
 		scene_draw(&scene, page, FUNNEL_WIDTH, incast_title(incast, &scene.arena));
 }
 
@@ -231,7 +237,8 @@ static void write_incast(struct page *page, const struct incast *incast, bool op
 	list_flows(page, incast);
 	for (size_t i = 0; i < count; i++)
 		emit(page, "<p>%s</p>", symptoms[i]);
-	emit(page, "<p class=dim>Witness: %s. A dotted flow is one whose way no switch told.</p>",
+	emit(page,
+	     "<p class=dim>Witness: %s. A dotted flow is one whose route no switch sampled.</p>",
 	     witness_name(incast->witness));
 	emit(page, "</div></div></details>\n");
 }

@@ -9,7 +9,7 @@
 struct markup {
 	FILE *out;
 	size_t bytes;
-	size_t limit; /* past it, writers leave out what is optional */
+	size_t limit; /* past this many bytes, writers leave out what is optional */
 };
 
 /*
@@ -18,7 +18,7 @@ struct markup {
  * conversions are %d, %u, %zu, %f and %%.
  */
 void markup(struct markup *to, const char *format, ...) PRINTF_LIKE(2, 3);
-/* For constants only. */
+/* Writes markup as it is, so `html` must be a constant. */
 void markup_verbatim(struct markup *to, const char *html);
 
 static inline bool markup_has_room(const struct markup *to)

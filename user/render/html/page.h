@@ -10,7 +10,7 @@ struct page {
 	struct fabric fabric;
 	const struct report *report;
 	const struct fleet *fleet;
-	uint32_t findings_shown; /* only those can be linked to */
+	uint32_t findings_shown; /* only a finding that is shown can be linked to */
 	struct arena arena;
 };
 
@@ -34,7 +34,13 @@ const char *incast_title(const struct incast *incast, struct arena *arena);
 /* Each level has a shape, for those who cannot see its colour. */
 static inline const char *level_sign(enum level level)
 {
-	return level == LEVEL_FAIL ? "✖" : level == LEVEL_WARN ? "▲" : "●";
+	static const char *const signs[] = {
+		[LEVEL_FAIL] = "✖",
+		[LEVEL_WARN] = "▲",
+		[LEVEL_INFO] = "●",
+	};
+
+	return signs[level];
 }
 
 static inline const struct finding *page_finding(const struct page *page, uint32_t id)
@@ -42,9 +48,9 @@ static inline const struct finding *page_finding(const struct page *page, uint32
 	return &page->report->findings.items[id];
 }
 
-/* Of a finding, or of their list if it is not in it. */
+/* The anchor of a finding; or that of the list of findings, if this one is not shown. */
 const char *finding_anchor(struct page *page, uint32_t finding);
-/* A finding's sign and number, as a link to it. */
+/* Writes a finding's sign and number, as a link to the finding. */
 void emit_badge(struct page *page, uint32_t finding);
 /* Says how many things were left out, if any were. */
 void emit_rest(struct page *page, size_t count, const char *things);

@@ -4,7 +4,8 @@
 
 #include "user/render/html/page.h"
 
-/* Four to the octave, like the kernel's, over all that 32 bits of nanoseconds hold. */
+/* There are four bins to the octave, as in the kernel, over all that 32 bits of nanoseconds hold.
+ */
 #define BINS 128
 #define LEAST_BINS 20
 #define LENGTHS 16
@@ -27,7 +28,7 @@ struct spread {
 
 /* One axis serves every chart, so that they can be compared. */
 struct spreads {
-	struct spread by_length[LENGTHS]; /* links crossed; 0 where part of the way is unknown */
+	struct spread by_length[LENGTHS]; /* links crossed; 0 where part of the route is unknown */
 	int first, last;
 };
 

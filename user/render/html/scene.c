@@ -65,7 +65,7 @@ void scene_free(struct scene *scene)
 	arena_free(&scene->arena);
 }
 
-/* Where its neighbours are, of those that have a place already. */
+/* The mean position of the node's neighbours that have been placed already. */
 static double pull_on(const struct scene *scene, uint32_t node)
 {
 	double sum = 0, count = 0;
@@ -123,7 +123,7 @@ static double arc_room(const struct scene *scene, int row)
 	return 0;
 }
 
-/* Returns the size of it all. */
+/* Places every node, and returns the size of the drawing. */
 static struct point lay_out(struct scene *scene, double least_width)
 {
 	struct point size = { least_width, MARGIN - ROW_HEIGHT };
@@ -154,7 +154,7 @@ static void trace(const struct scene *scene, const struct scene_edge *edge, stru
 	const struct scene_node *from = &scene->nodes.items[edge->from],
 				*to = &scene->nodes.items[edge->to];
 	double toward = COMPARE(to->y, from->y) * NODE_HEIGHT / 2.0;
-	/* Beside its link, so that a fault there still shows. */
+	/* A flow is drawn beside its link, so that a fault there still shows. */
 	double aside = edge->bps ? FLOW_OFFSET * COMPARE(toward, 0) : 0;
 	double outward = from->row ? -1 : 1;
 	double bow = outward * fmin(ARC / 2.0 + fabs(to->x - from->x) / 5, 2 * ARC);
@@ -229,17 +229,22 @@ static void draw_label(const struct scene *scene, struct page *page, const struc
 		     edge->label);
 }
 
+static const char *node_class(const struct page *page, const struct scene_node *node)
+{
+	if (node->finding != NONE)
+		return level_name(page_finding(page, node->finding)->level);
+	return node->is_target ? "target" : "";
+}
+
 static void draw_node(struct page *page, const struct scene_node *node, const char *name)
 {
 	emit(page,
 	     "<g class=\"node %s\"><title>%.160s</title>"
 	     "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%d\" rx=\"%d\"/>"
 	     "<text x=\"%f\" y=\"%f\">%.24s</text></g>\n",
-	     node->finding != NONE ? level_name(page_finding(page, node->finding)->level) :
-	     node->is_target	   ? "target" :
-				     "",
-	     name, node->x - node->width / 2, node->y - NODE_HEIGHT / 2.0, node->width, NODE_HEIGHT,
-	     node->is_host ? NODE_HEIGHT / 2 : 3, node->x, node->y + 4, name);
+	     node_class(page, node), name, node->x - node->width / 2, node->y - NODE_HEIGHT / 2.0,
+	     node->width, NODE_HEIGHT, node->is_host ? NODE_HEIGHT / 2 : 3, node->x, node->y + 4,
+	     name);
 	if (node->finding != NONE)
 		draw_tag(page, (struct point){ node->x, node->y - NODE_HEIGHT + 4 }, node->finding,
 			 NULL);

@@ -36,12 +36,19 @@ static uint8_t declared_tier(const struct fabric *fabric, const char *name)
 	const struct topology *topology = fabric->topology;
 	uint32_t node =
 		topology ? names_find(&topology->node_names, name, strcspn(name, ":")) : NONE;
-	enum role role = node == NONE ? ROLE_UNDECLARED : topology->nodes.items[node].role;
 
-	return role == ROLE_HOST  ? TIER_HOST :
-	       role == ROLE_LEAF  ? TIER_LEAF :
-	       role == ROLE_SPINE ? TIER_SPINE :
-				    NO_TIER;
+	if (node == NONE)
+		return NO_TIER;
+	switch (topology->nodes.items[node].role) {
+	case ROLE_HOST:
+		return TIER_HOST;
+	case ROLE_LEAF:
+		return TIER_LEAF;
+	case ROLE_SPINE:
+		return TIER_SPINE;
+	default:
+		return NO_TIER;
+	}
 }
 
 enum tier fabric_tier(const struct fabric *fabric, const char *name)
@@ -58,7 +65,7 @@ void fabric_find_tiers(struct fabric *fabric)
 
 	for (uint32_t node = 0; node < fleet->nodes.count; node++) {
 		tiers[node] = declared_tier(fabric, fabric_node_name(fabric, node));
-		/* A reflector that no route marks as one looks like a switch, but for reporting. */
+		/* A reflector can look like a switch in a route, but only hosts send snapshots. */
 		if (tiers[node] == NO_TIER && (fleet->nodes.items[node].part == NONE ||
 					       fleet->nodes.items[node].reporter != NONE))
 			tiers[node] = TIER_HOST;
@@ -91,7 +98,7 @@ static void sort_by_name(struct fabric *fabric, ids_t *nodes)
 static void flood(struct fabric *fabric, uint32_t first, struct plane *plane)
 {
 	const struct fleet *fleet = fabric->fleet;
-	AUTO_FREE ids_t queue = {};
+	AUTO_VEC_FREE ids_t queue = {};
 
 	fabric->plane_of[first] = plane - fabric->planes.items;
 	vec_push(&queue, first);
@@ -126,7 +133,7 @@ static size_t shared_length(const struct fabric *fabric, const ids_t *nodes, con
 	return len;
 }
 
-/* "p3" for p3-leaf1 and p3-spine1; otherwise its leaves. */
+/* A plane is named by its switches' common prefix, as "p3", or else by its leaves. */
 static const char *plane_name(struct fabric *fabric, const struct plane *plane)
 {
 	const char *first = fabric_node_name(fabric, plane->leaves.items[0]);
@@ -146,7 +153,7 @@ static const char *plane_name(struct fabric *fabric, const struct plane *plane)
 void fabric_find_planes(struct fabric *fabric)
 {
 	size_t count = fabric->fleet->nodes.count;
-	AUTO_FREE ids_t leaves = {};
+	AUTO_VEC_FREE ids_t leaves = {};
 
 	fabric->plane_of = xcalloc(count, sizeof(uint32_t));
 	for (uint32_t node = 0; node < count; node++) {

@@ -41,19 +41,28 @@ static void gather(struct page *page, struct timeline *timeline)
 	for (uint32_t id = 0; id < MIN(report->findings.count, FINDINGS_SHOWN); id++) {
 		const struct finding *finding = page_finding(page, id);
 
-		vec_push(&timeline->bars,
-			 { arena_printf(&page->arena, "%s %u %s", level_sign(finding->level),
-					id + 1, finding->message),
-			   level_name(finding->level),
-			   finding->since_ms ? (double)finding->since_ms : start_ms, end_ms,
-			   !finding->since_ms });
+		vec_push(
+			&timeline->bars,
+			{
+				.label = arena_printf(&page->arena, "%s %u %s",
+						      level_sign(finding->level), id + 1,
+						      finding->message),
+				.style = level_name(finding->level),
+				.from_ms = finding->since_ms ? (double)finding->since_ms : start_ms,
+				.to_ms = end_ms,
+				.open = !finding->since_ms,
+			});
 	}
 	for (size_t i = 0; i < MIN(report->incasts.count, INCASTS_SHOWN); i++) {
 		const struct incast *incast = &report->incasts.items[i];
 
 		vec_push(&timeline->bars,
-			 { incast_title(incast, &page->arena), "target", (double)incast->time_ms,
-			   (double)incast->time_ms + incast->duration_ms });
+			 {
+				 .label = incast_title(incast, &page->arena),
+				 .style = "target",
+				 .from_ms = (double)incast->time_ms,
+				 .to_ms = (double)incast->time_ms + incast->duration_ms,
+			 });
 	}
 	timeline->from_ms = start_ms;
 	timeline->to_ms = fmax(end_ms, start_ms + 1);
