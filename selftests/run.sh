@@ -10,7 +10,7 @@ trap 'rm -rf "$results"' EXIT
 export CMOCKA_MESSAGE_OUTPUT=TAP FABPROBE_SEED=${FABPROBE_SEED:-$((RANDOM * 32768 + RANDOM))}
 echo "# seed $FABPROBE_SEED; set FABPROBE_SEED to repeat it"
 
-# run_one TEST LOG: prints its result all at once, and appends its counts to the tally.
+# run_one TEST LOG: prints its result all at once, and appends its counts to a file.
 run_one() {
 	local start=$SECONDS log=$2 status skip good bad
 	timeout --kill-after=10 "${FABPROBE_TEST_TIMEOUT:-900}" "$1" </dev/null >"$log" 2>&1
@@ -27,11 +27,12 @@ run_one() {
 		if ((bad)); then
 			sed 's/^/     /' "$log"
 		else
-			sed -n 's/^\(not \)\{0,1\}ok [0-9]*\( -\)\{0,1\}\(.*# SKIP.*\)/    \3/p; s/^# verified/     verified/p' "$log"
+			sed -n 's/^\(not \)\{0,1\}ok [0-9]*\( -\)\{0,1\}\(.*# SKIP.*\)/    \3/p; s/^# verified/     verified/p' \
+				"$log"
 		fi
 	} >"$log.shown"
 	cat "$log.shown"
-	echo "$good $bad $skip" >>"$results/tally"
+	echo "$good $bad $skip" >>"$results/counts"
 }
 
 started=0
@@ -43,4 +44,8 @@ done
 wait
 
 awk -v expected=$# '{ passed += $1; failed += $2; skipped += $3 }
-	END { failed += expected - NR; print passed + 0, "passed,", failed, "failed,", skipped + 0, "skipped"; exit failed > 0 }' "$results/tally"
+	END {
+		failed += expected - NR
+		print passed + 0, "passed,", failed, "failed,", skipped + 0, "skipped"
+		exit failed > 0
+	}' "$results/counts"

@@ -15,9 +15,11 @@ browse() {
 		--disable-component-update --disable-sync --user-data-dir="$PWD/profile" --allow-file-access-from-files \
 		"${options[@]}" --dump-dom "file://$PWD/page_probe.html" >dom 2>browser.err
 	printf '%b' "$(sed -n 's/.*<pre id="result">\(.*\)<.pre>.*/\1/p' dom | sed 's/%/\\x/g')" >out
-	holds '.sections[0] == "findings" and .strayLinks == [] and .overlapping + .spilling == 0 and (.tooWide | not) and .contrast >= 4.5'
-	holds '.elements - ("html head meta title style body header nav section footer article figure figcaption details summary div
-		h1 h2 h3 p a b i br span small code dl dt dd table caption thead tbody tr th td svg g path rect text" | [scan("\\w+")]) == []'
+	holds '.sections[0] == "findings" and .strayLinks == [] and .overlapping + .spilling == 0 and (.tooWide |
+		not) and .contrast >= 4.5'
+	holds '.elements - ("html head meta title style body header nav section footer article figure figcaption
+		details summary div h1 h2 h3 p a b i br span small code dl dt dd
+		table caption thead tbody tr th td svg g path rect text" | [scan("\\w+")]) == []'
 	holds '.attributes | all(test("^on|src") | not)'
 	! grep -E 'url\(|@import|[ "MQVH(-](nan|inf)\b' page.html || fail "it fetches something, or a number is none"
 }
@@ -26,8 +28,10 @@ browse() {
 INCAST='{"event": "incast_congestion", "time": 1797999995000, "duration_ms": 2000, "node": "leaf2", "port": "swp4",
 	"seen_by": "sflow", "agent": "172.16.0.2", "destination": "10.0.0.4", "bps": 9e10,
 	"sources": [{"source": "10.0.0.1", "node": "h1", "bps": 6e10}, {"source": "10.0.0.3", "node": "h3", "bps": 3e10}],
-	"paths": [{"keys": {"ipsource": "10.0.0.1", "ipdestination": "10.0.0.4"}, "bps": 6e10, "path": [{"node": "leaf1", "port": "swp3"},
-		{"node": "spine1", "port": "swp1", "remotenode": "leaf1"}, {"node": "leaf2", "port": "swp1", "remotenode": "spine1"}]}]}'
+	"paths": [{"keys": {"ipsource": "10.0.0.1", "ipdestination": "10.0.0.4"}, "bps": 6e10, "path": [
+		{"node": "leaf1", "port": "swp3"},
+		{"node": "spine1", "port": "swp1", "remotenode": "leaf1"},
+		{"node": "leaf2", "port": "swp1", "remotenode": "spine1"}]}]}'
 
 # small_fleet: spine2 is dead, the link from leaf2 to spine1 loses 2%, and there is that incast.
 small_fleet() {
@@ -45,8 +49,10 @@ test_a_small_fabric_is_drawn_whole_in_light_and_dark() {
 	browse
 	holds '.findings | length == 2 and .[0] == "spine2 forwards nothing"'
 	holds '(.nodes | length) == 9 and (.faulty | sort) == ["leaf2:swp1 - spine1:swp2", "spine2"]'
-	holds '.marked == ["leaf1:swp2 - spine2:swp1: ✖ 100%", "leaf2:swp1 - spine1:swp2: ▲ 2.0%", "leaf2:swp2 - spine2:swp2: ✖ 100%"]'
-	holds '.flows == ["h1 to leaf1: 60 Gbit/s", "leaf1 to spine1: 60 Gbit/s", "spine1 to leaf2: 60 Gbit/s", "leaf2 to h4: 90 Gbit/s"]'
+	holds '.marked == ["leaf1:swp2 - spine2:swp1: ✖ 100%", "leaf2:swp1 - spine1:swp2: ▲ 2.0%",
+		"leaf2:swp2 - spine2:swp2: ✖ 100%"]'
+	holds '.flows == ["h1 to leaf1: 60 Gbit/s", "leaf1 to spine1: 60 Gbit/s", "spine1 to leaf2: 60 Gbit/s",
+		"leaf2 to h4: 90 Gbit/s"]'
 	holds '.funnel == .flows and .unseen == ["h3 to leaf2: 30 Gbit/s"]'
 	holds '(.bars | length) == 3 and (.spreads[0] | startswith("4 paths of 2 hops"))'
 	holds '.ground > 0.8 and (.shades | length == 6 and . == (unique | reverse))'
@@ -56,7 +62,8 @@ test_a_small_fabric_is_drawn_whole_in_light_and_dark() {
 
 test_names_stay_text() {
 	local evil='"'\''><img src=x onerror=alert(1)></title></svg><script>alert(2)</script>&amp;%s%n'
-	small_fleet | jq -c --arg evil "$evil" 'walk(if type == "string" then gsub("(?<name>(leaf|spine|swp|h)[0-9])"; .name + $evil) else . end)' >fleet.json
+	small_fleet | jq -c --arg evil "$evil" 'walk(if type == "string" then
+		gsub("(?<name>(leaf|spine|swp|h)[0-9])"; .name + $evil) else . end)' >fleet.json
 	printf '<iframe src=x>\033[31m\377\n' >>fleet.json
 	run 1 fabprobe report fleet.json --html -
 	mv out page.html
@@ -69,9 +76,11 @@ test_names_stay_text() {
 
 # clos PLANES LEAVES SPINES LOST: a host on each leaf probes every spine. LOST is jq, of $p, $l and $s.
 clos() {
-	jq -nc "range(1; $2 + 1) as \$l | {format: \"fabprobe-snapshot\", version: 1, node: \"h\(\$l)\", time_ms: 1798000000000,
+	jq -nc "range(1; $2 + 1) as \$l | {format: \"fabprobe-snapshot\", version: 1, node: \"h\(\$l)\",
+		time_ms: 1798000000000,
 		window_ms: 10000, paths: [range(1; $1 + 1) as \$p | range(0; $3 + 1) as \$s | \"p\(\$p)-leaf\(\$l)\" as \$leaf |
-			[\"h\(\$l):e\(\$p)\", \$leaf + \":down\"] + if \$s > 0 then [\$leaf + \":u\(\$s)\", \"p\(\$p)-spine\(\$s):d\(\$l)\"] else [] end |
+			[\"h\(\$l):e\(\$p)\", \$leaf + \":down\"] + if \$s > 0 then
+			[\$leaf + \":u\(\$s)\", \"p\(\$p)-spine\(\$s):d\(\$l)\"] else [] end |
 			{route: (. + reverse), sent: 10000, lost: ($4)}]}"
 }
 
@@ -81,8 +90,10 @@ test_a_large_fabric_is_summarised_and_detailed_only_around_findings() {
 	clos 3 64 64 'if [$p, $l, $s] == [2, 41, 23] then 100 else 0 end' >fleet.json
 	run 1 fabprobe report fleet.json --html page.html
 	browse
-	holds '.planes == ["Plane p2: 4,160 links, 1 finding", "Plane p1: 4,160 links, no findings", "Plane p3: 4,160 links, no findings"]'
-	holds '.faulty == ["p2-leaf41:u23 - p2-spine23:d41"] and .marked == [.faulty[0] + ": ▲ 1.0%"] and (.nodes | length) < 20'
+	holds '.planes == ["Plane p2: 4,160 links, 1 finding", "Plane p1: 4,160 links, no findings",
+		"Plane p3: 4,160 links, no findings"]'
+	holds '.faulty == ["p2-leaf41:u23 - p2-spine23:d41"] and .marked == [.faulty[0] + ": ▲ 1.0%"] and (.nodes |
+		length) < 20'
 	size=$(stat -c %s page.html)
 
 	clos 3 96 96 'if [$p, $l, $s] == [2, 41, 23] then 100 else 0 end' >fleet.json
@@ -103,7 +114,8 @@ test_a_thousand_findings_with_long_names_stay_under_5_mb() {
 test_every_shape_of_fabric_and_none_at_all_make_a_page() {
 	local shape
 	FABRIC=fabric.yaml
-	for shape in "--parallel 2" "--sids none" "--planes 2" "--leaves 1 --spines 1 --hosts 1" "--shape torus --sides 3x3"; do
+	for shape in "--parallel 2" "--sids none" "--planes 2" "--leaves 1 --spines 1 --hosts 1" \
+		"--shape torus --sides 3x3"; do
 		# shellcheck disable=SC2086 # Its words.
 		fabprobe generate $shape >$FABRIC
 		snapshots 'if over("h1:") then .lost = .sent else . end' | grep -v '"node":"h2"' >fleet.json
@@ -112,7 +124,8 @@ test_every_shape_of_fabric_and_none_at_all_make_a_page() {
 	done
 	mv out page.html
 	browse
-	echo '{"format": "fabprobe-snapshot", "version": 1, "node": "h1", "time_ms": 1, "window_ms": 1, "paths": []}' >fleet.json
+	echo '{"format": "fabprobe-snapshot", "version": 1, "node": "h1", "time_ms": 1, "window_ms": 1, "paths": []}' \
+		>fleet.json
 	run 0 fabprobe report fleet.json --html -
 	contains out "No path is probed" "</html>"
 }
@@ -120,7 +133,8 @@ test_every_shape_of_fabric_and_none_at_all_make_a_page() {
 test_a_group_of_parallel_links_is_marked_and_its_switches_are_not() {
 	snapshots | jq -c '.paths |= map(if .route | length == 8 then
 		.via = (.route[3] | split(":")[0]) | .route = .route[:2] + [null] + .route[6:] |
-		if .via == "spine1" and (.route[1] | startswith("leaf1:")) then .lost = .sent / 50 else . end else . end)' >fleet.json
+		if .via == "spine1" and (.route[1] | startswith("leaf1:")) then .lost = .sent / 50 else . end else
+		. end)' >fleet.json
 	run 1 fabprobe report fleet.json --html -
 	contains out '<title>leaf1 - spine1</title>' 'title="leaf1 - spine1">▲ 2.0%'
 	same "$(grep -c 'class="link fault warn" d=' out) $(grep -c 'class="node warn"' out)" "1 0"

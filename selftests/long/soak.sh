@@ -6,7 +6,8 @@ source "$(dirname "$0")/../support/lab.sh"
 
 # Every finding in ./out touches the faulty part.
 blames_only() {
-	holds "all(.findings[] | select(.level != \"info\"); [.node // empty, (.link // [])[], (.links // .candidates // [])[][]] | any(. == \"$1\" or startswith(\"$1:\")))"
+	holds "all(.findings[] | select(.level != \"info\"); [.node // empty, (.link // [])[],
+		(.links // .candidates // [])[][]] | any(. == \"$1\" or startswith(\"$1:\")))"
 }
 
 # watch_until EXPECTED PART: a report is wrong if it blames another part at any time on the way.
@@ -56,7 +57,8 @@ test_every_fault_is_named_and_nothing_else() {
 	maps=$(on h1 fabprobe status --json | jq .memory_bytes)
 	for ((deadline = SECONDS + seconds; SECONDS < deadline; faults++)); do
 		strike
-		[[ -z ${FABPROBE_SOAK_LOG:-} ]] || echo "$SECONDS s, $((faults + 1)) faults, $(kernel_kib) KiB" >>"$FABPROBE_SOAK_LOG"
+		[[ -z ${FABPROBE_SOAK_LOG:-} ]] || echo "$SECONDS s, $((faults + 1)) faults, $(kernel_kib) KiB" \
+			>>"$FABPROBE_SOAK_LOG"
 	done
 	node_says h1 status ".memory_bytes == $maps and .stalls == []"
 }

@@ -14,7 +14,8 @@ SMALL=(--max-paths 16)
 # killed_at CALL N COMMAND...: kill -9 on entering its Nth such system call. Fails if it makes fewer.
 killed_at() {
 	local status=0
-	{ strace -f -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" "${@:3}" >/dev/null; } 2>/dev/null || status=$?
+	{ strace -f -qq -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" "${@:3}" >/dev/null; } \
+		2>/dev/null || status=$?
 	((status == 137))
 }
 
@@ -38,7 +39,8 @@ each_step() {
 # By turns, the next command is an attach or a detach.
 repairs() {
 	if ((RANDOM % 2)); then
-		attach "${SMALL[@]}" >/dev/null && await 10 node_says h1 report '.findings == [] and .summary.healthy_links == 4' || return
+		attach "${SMALL[@]}" >/dev/null && await 10 node_says h1 report '.findings == [] and
+			.summary.healthy_links == 4' || return
 	fi
 	on h1 fabprobe detach 2>/dev/null && same "$(system_state)" "$before"
 }
@@ -79,7 +81,8 @@ test_commands_at_once_take_turns() {
 	bare_lab
 	before=$(system_state)
 	for n in $(seq 12); do
-		if ((n % 4)); then attach "${SMALL[@]}" --sample "$n" --interval "${n}ms"; else on h1 fabprobe detach; fi >/dev/null &
+		if ((n % 4)); then attach "${SMALL[@]}" --sample "$n" --interval "${n}ms"; else on h1 fabprobe detach; fi \
+			>/dev/null &
 		pids+=($!)
 	done
 	for n in "${pids[@]}"; do
@@ -106,7 +109,8 @@ test_200_cycles_leak_nothing() {
 	before=$(system_state) root=$(on h1 printenv FABPROBE_PIN_ROOT)
 	fabprobe plan -t "$LAB_TOPOLOGY" --out plans >/dev/null
 	for ((cycle = 0; cycle < 200; cycle++)); do
-		on h1 fabprobe attach --plan plans/h1.json "${SMALL[@]}" --mode "$( ((cycle % 2)) && echo tc || echo native)" >/dev/null
+		on h1 fabprobe attach --plan plans/h1.json "${SMALL[@]}" --mode "$( ((cycle % 2)) && echo tc ||
+			echo native)" >/dev/null
 		ids_held "$root" >>held
 		on h1 fabprobe detach
 	done
@@ -139,9 +143,11 @@ test_a_newer_release_migrates_and_an_older_one_can_only_detach() {
 		on h1 "$NEXT" attach -t "$LAB_TOPOLOGY" --mode $mode --sample 1
 		[[ $(on h1 bpftool -j net show) != "$program" ]]
 		on h1 "$NEXT" status --json >out
-		await 10 sh -c "fabprobe lab exec h1 '$NEXT' status --json | jq -e '.layout_version == $((LAYOUT + 1)) and .pacer.ticks > $(jq .pacer.ticks out) + 300'"
+		await 10 sh -c "fabprobe lab exec h1 '$NEXT' status --json | jq -e '.layout_version == $((LAYOUT + \
+			1)) and .pacer.ticks > $(jq .pacer.ticks out) + 300'"
 		same "$(history "$NEXT")" "$lost"
-		same "$(on h1 "$NEXT" flows --json | jq '.flows[0].bytes, .roce.bytes' | uniq)" "$(jq '.flows[0].bytes' sent.json)"
+		same "$(on h1 "$NEXT" flows --json | jq '.flows[0].bytes, .roce.bytes' |
+			uniq)" "$(jq '.flows[0].bytes' sent.json)"
 
 		refuses 3 "have layout $((LAYOUT + 1)), and this fabprobe reads layout $LAYOUT" on h1 fabprobe status
 		refuses 3 "have layout $((LAYOUT + 1))" attach

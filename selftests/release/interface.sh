@@ -146,7 +146,8 @@ test_bgp_reports_are_the_same() {
 		leaf1.withdraw("10.1.0.1", at=100) + leaf2.announce("10.1.0.1", at=101) +
 		leaf1.down(at=105) + leaf1.up(at=108) + leaf1.announce("10.1.0.2", at=110)' >session.bmp
 	keeps fields routes session.bmp -t "$FABRIC" --locate 10.1.0.1
-	same "$(jq -c '.prefixes, .located, [.findings[].kind]' out)" "$(jq -c '.prefixes, .located, [.findings[].kind]' old)"
+	same "$(jq -c '.prefixes, .located, [.findings[].kind]' out)" "$(jq -c '.prefixes, .located, [.findings[].kind]' \
+		old)"
 }
 
 test_nic_counters_are_the_same() {

@@ -52,7 +52,8 @@ observe() {
 		says $node "$1" flows >"$2/$node.flows"
 		says $node "$1" dump >"$2/$node.dump"
 		on $node "$1" metrics >"$2/$node.prom"
-		for command in status doctor "report --window 1h" "top --count 1 --window 1h" "tail --recent 99 --duration 1ms"; do
+		for command in status doctor "report --window 1h" "top --count 1 --window 1h" \
+			"tail --recent 99 --duration 1ms"; do
 			# shellcheck disable=SC2086 # The command's words are meant to be split.
 			says $node "$1" $command | jq -c 'del(.findings[]?, .stalls[]?, .unknown[]?)' >"$2/$node.${command%% *}"
 		done

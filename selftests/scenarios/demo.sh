@@ -34,7 +34,8 @@ test_the_demo_names_its_three_faults_and_nothing_else() {
 	holds '.incasts | length == 1 and .[0].node == "leaf4" and .[0].port == "swp4" and .[0].destination == "10.0.0.8"'
 	holds '([.incasts[0].sources[].node] | sort) == ["h1", "h3", "h5"]'
 	contains err "$PWD/fabprobe-demo.html"
-	contains fabprobe-demo.html "spine2 forwards nothing" "Incast to h8 at leaf4:swp4" "<title>h3 to leaf2: " "<title>leaf4 to h8: "
+	contains fabprobe-demo.html "spine2 forwards nothing" "Incast to h8 at leaf4:swp4" "<title>h3 to leaf2: " \
+		"<title>leaf4 to h8: "
 	same "$(traces)" "$before"
 }
 

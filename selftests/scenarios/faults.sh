@@ -70,7 +70,8 @@ test_the_leafs_mac_changes() {
 test_a_gateway_mac_that_has_gone_stale_is_no_dead_link() {
 	bare_lab
 	fabprobe plan -t "$LAB_TOPOLOGY" --out plans
-	jq --arg mac "$(on p1-leaf1 ip -j link show swp2 | jq -r '.[0].address')" '.ports[0].gateway_mac = $mac' plans/h1.json >plan.json
+	jq --arg mac "$(on p1-leaf1 ip -j link show swp2 | jq -r '.[0].address')" '.ports[0].gateway_mac = $mac' \
+		plans/h1.json >plan.json
 	on h1 fabprobe attach --plan plan.json
 	await 10 all_probed 50
 	on p1-leaf1 ip link set swp2 address 02:00:00:00:99:99
@@ -153,16 +154,19 @@ test_a_transmit_queue_stalls() {
 	node_says h1 status '.packets.probe_late > 100'
 }
 
+traffic_fills_the_disk() {
+	lab traffic --from h2 --to h1 --duration 200ms --size 256 --rate 2M
+	contains live.err "No space left on device"
+}
+
 test_a_full_disk_under_tail_leaves_a_whole_capture() {
 	bare_lab --hosts 2
 	attach --sample 1
 	mkdir /run/small
 	mount -t tmpfs -o size=64k small /run/small
 	start h1 live fabprobe tail -w /run/small/roce.pcapng
-	lab traffic --from h2 --to h1 --duration 100ms --size 256 --rate 2M >/dev/null
-	lab traffic --from h2 --to h1 --duration 500ms --size 256 --rate 2M >/dev/null
-	wait $! || same $? 3
-	contains live.err "No space left on device"
+	await 30 traffic_fills_the_disk
+	run 3 wait $!
 	run 0 tshark -r /run/small/roce.pcapng
 	(($(wc -l <out) > 150))
 	umount /run/small

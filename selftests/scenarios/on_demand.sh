@@ -23,11 +23,13 @@ test_ping_shows_the_loss_of_the_path_it_was_given() {
 	lab up --leaves 2
 	lab fault leaf2 spine2 --loss 30%
 	asks 0 ping leaf1 spine2 "${quick[@]}" --size 4200
-	holds '.sent == 500 and .lost == 0 and .rtt.clock == "software" and .destination == "fcbb:bbbb:1001:5002:1001:9001::"'
+	holds '.sent == 500 and .lost == 0 and .rtt.clock == "software" and .destination ==
+		"fcbb:bbbb:1001:5002:1001:9001::"'
 	asks 0 ping leaf1 spine1 leaf2 "${quick[@]}"
 	asks 1 ping leaf1 spine2 leaf2 "${quick[@]}"
 	holds '.loss > 0.2 and .loss < 0.4'
-	asks 1 ping --dev eth1 --sids fcbb:bbbb:1001::,fcbb:bbbb:5002::,fcbb:bbbb:1002::/48,fcbb:bbbb:5001:1001::,fcbb:bbbb:9001:: "${quick[@]}"
+	asks 1 ping --dev eth1 "${quick[@]}" \
+		--sids fcbb:bbbb:1001::,fcbb:bbbb:5002::,fcbb:bbbb:1002::/48,fcbb:bbbb:5001:1001::,fcbb:bbbb:9001::
 	holds '.loss > 0.08 and .loss < 0.25'
 	lab fault leaf1 spine1 --corrupt 100%
 	asks 1 ping leaf1 spine1 "${quick[@]}" --size 4000
@@ -44,7 +46,8 @@ test_ping_carries_the_entropy_and_the_o_flag_to_a_reflector() {
 	start spine2 capture tcpdump -Q in -ni swp1 -c 1 -w probe.pcap 'ip6 proto 43'
 	asks 0 ping leaf1 spine2 leaf2 h4 -c 3 -i 1ms --oam --entropy $((0x1234c001)) --dscp 48
 	wait $!
-	same "$(tshark -r probe.pcap -o udp.check_checksum:TRUE -T fields -E occurrence=f -e ipv6.routing.srh.flags -e ipv6.flow \
+	same "$(tshark -r probe.pcap -o udp.check_checksum:TRUE -T fields -E occurrence=f -e ipv6.routing.srh.flags -e \
+		ipv6.flow \
 		-e ipv6.tclass.dscp -e udp.srcport -e udp.checksum.status | xargs)" "0x20 0x001234 48 49153 1"
 }
 
@@ -57,7 +60,7 @@ test_trace_stops_at_a_dead_hop() {
 	holds '.last_good == "spine2" and [.hops[].lost] == [0, 0, 5]'
 }
 
-test_without_sids_entropy_chooses_the_way_and_trace_shows_it() {
+test_without_sids_entropy_chooses_the_route_and_trace_shows_it() {
 	local entropy
 	fabprobe generate --leaves 2 --sids none | lab up -t -
 	on h4 fabprobe detach
@@ -82,7 +85,8 @@ accept_on() {
 	read -ra options <<<"${ACCEPT_OPTIONS:-}"
 	rm -rf results && mkdir results
 	for host in "${@:2}"; do
-		on "$host" fabprobe accept -t "$LAB_TOPOLOGY" --max-loss 0.5% --interval 500us "${options[@]}" --json >"results/$host" 2>"$host.err" &
+		on "$host" fabprobe accept -t "$LAB_TOPOLOGY" --max-loss 0.5% --interval 500us "${options[@]}" --json \
+			>"results/$host" 2>"$host.err" &
 	done
 	wait
 	run "$1" "$TOP/build/sanitized/fabprobe" accept -t "$LAB_TOPOLOGY" --max-loss 0.5% results --json --junit fabric.xml
@@ -120,7 +124,8 @@ test_accept_fails_exactly_the_bad_links() {
 	accept_on 1 h{1..6}
 	same "$(links_that fail)" "h6:eth1 link_lossy, leaf1:swp1 link_corrupting, leaf2:swp2 mtu_black_hole"
 	same "$(links_that inconclusive)" ""
-	same "$(xmllint --xpath 'concat(count(//testcase), " ", count(//failure), " ", /testsuite/@failures)' fabric.xml)" "12 3 3"
+	same "$(xmllint --xpath 'concat(count(//testcase), " ", count(//failure), " ", /testsuite/@failures)' \
+		fabric.xml)" "12 3 3"
 	# A topology that has only good links does not hide the others.
 	fabprobe import "$LAB_TOPOLOGY" --json | jq '.links |= map(select(.endpoints[0] | test("^h[1-5]")))' >fewer.json
 	run 1 fabprobe accept -t fewer.json --max-loss 0.5% results --json

@@ -23,7 +23,8 @@ open_top() {
 	local words=" $* "
 	rm -f status
 	terminal respawn-pane -k "trap : INT; stty -g >before; fabprobe lab exec h1 env ${words%% -- *} '$CHECKED' top \
-		--refresh 200ms --window 3s ${words#* -- } 2>top.err; status=\$?; stty -g >after; echo \$status >status; exec cat"
+		--refresh 200ms --window 3s ${words#* -- } 2>top.err; \
+		status=\$?; stty -g >after; echo \$status >status; exec cat"
 }
 
 # begin SPINES
@@ -68,7 +69,8 @@ ends() {
 test_a_broken_link_is_found_sorted_filtered_and_opened() {
 	begin 4
 	open_top --
-	shows "10 up, 0 lossy, 0 down" "^No findings" "^PORT +own link +spine" "^eth1 +0% +[0-9.]+ [mu]s" "^eth2 " "^ +·+ +·+"
+	shows "10 up, 0 lossy, 0 down" "^No findings" "^PORT +own link +spine" "^eth1 +0% +[0-9.]+ [mu]s" "^eth2 " \
+		"^ +·+ +·+"
 	lab fault p2-leaf1 p2-spine3 >/dev/null
 	lab fault p1-leaf1 p1-spine1 --loss 20% >/dev/null
 	shows "^fail +p2-leaf1:swp3 - p2-spine3:swp1 is down" "^PORT +spine3 +spine1 +own link" "^eth2 +X DOWN" \
@@ -76,7 +78,8 @@ test_a_broken_link_is_found_sorted_filtered_and_opened() {
 	is_coloured
 
 	press Enter
-	shows "^State +down" "^! p2-leaf1:swp3 > p2-spine3:swp1 +link_down" "^  h1:eth2 > p2-leaf1:" "path_down" "!p1-spine1"
+	shows "^State +down" "^! p2-leaf1:swp3 > p2-spine3:swp1 +link_down" "^  h1:eth2 > p2-leaf1:" "path_down" \
+		"!p1-spine1"
 	press Right
 	shows "^State +lossy" "h1:eth1 > p1-leaf1 > p1-spine1" "^RTT +floor [0-9]"
 	press Escape
@@ -109,7 +112,8 @@ test_it_fits_any_size_and_needs_neither_colour_nor_unicode() {
 	begin 8
 	lab fault p1-spine7 >/dev/null
 	open_top NO_COLOR=1 LC_ALL=C COLUMNS=80 LINES=24 --
-	shows "columns 1-4 of 9" "^PORT +spine7 " "^eth1 +X (DOWN|NEVER)" "^ +\.*[_=*#-]?X+ +\.+" "^== Paths" "RoCE flows" "Events" "q quit"
+	shows "columns 1-4 of 9" "^PORT +spine7 " "^eth1 +X (DOWN|NEVER)" "^ +\.*[_=*#-]?X+ +\.+" "^== Paths" \
+		"RoCE flows" "Events" "q quit"
 	! is_coloured || fail "colour in spite of NO_COLOR"
 	! grep -P '[^\x00-\x7f]' screen || fail "not ASCII"
 	press l l l l l l l l l l
@@ -167,7 +171,8 @@ test_without_a_terminal_it_says_so_or_writes_json() {
 
 	await 10 all_probed 50
 	run 0 on h1 "$CHECKED" top --json --count 2 --refresh 100ms --filter eth2
-	same "$(jq -c '[.node, [.paths[] | .port + " " + .column]]' out | uniq -c | xargs)" "2 [h1,[eth2 own link,eth2 spine1,eth2 spine2]]"
+	same "$(jq -c '[.node, [.paths[] | .port + " " + .column]]' out | uniq -c |
+		xargs)" "2 [h1,[eth2 own link,eth2 spine1,eth2 spine2]]"
 	on p2-leaf1 ip link set swp3 down
 	await 15 json_holds '(.paths[0] | .port == "eth2" and .state == "down" and (.history | length) == 10) and
 		.findings[0].kind == "link_down" and any(.events[]; .kind == "path_down")'

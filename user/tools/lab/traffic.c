@@ -5,6 +5,7 @@
 #include <linux/if_packet.h>
 #include <netinet/udp.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "loader/base/clock.h"
@@ -192,6 +193,8 @@ int traffic_run(struct lab *lab, struct traffic_job *job)
 	struct run run = { lab->topology, job };
 	int err = 0;
 
+	/* This process stands in for NICs, whose rate does not sag when the CPUs are busy. */
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	memset(run.endpoints, -1, sizeof(run.endpoints));
 	vec_for_each(flow, &job->flows) {
 		if (!err)
