@@ -15,8 +15,8 @@ browse() {
 		--disable-component-update --disable-sync --user-data-dir="$PWD/profile" --allow-file-access-from-files \
 		"${options[@]}" --dump-dom "file://$PWD/page_probe.html" >dom 2>browser.err
 	printf '%b' "$(sed -n 's/.*<pre id="result">\(.*\)<.pre>.*/\1/p' dom | sed 's/%/\\x/g')" >out
-	holds '.sections[0] == "findings" and .strayLinks == [] and .overlapping + .spilling == 0 and (.tooWide |
-		not) and .contrast >= 4.5'
+	holds '.sections[0] == "findings" and .strayLinks == [] and .overlapping + .spilling == 0 and
+		(.tooWide | not) and .contrast >= 4.5'
 	holds '.elements - ("html head meta title style body header nav section footer article figure figcaption
 		details summary div h1 h2 h3 p a b i br span small code dl dt dd
 		table caption thead tbody tr th td svg g path rect text" | [scan("\\w+")]) == []'
@@ -92,8 +92,8 @@ test_a_large_fabric_is_summarised_and_detailed_only_around_findings() {
 	browse
 	holds '.planes == ["Plane p2: 4,160 links, 1 finding", "Plane p1: 4,160 links, no findings",
 		"Plane p3: 4,160 links, no findings"]'
-	holds '.faulty == ["p2-leaf41:u23 - p2-spine23:d41"] and .marked == [.faulty[0] + ": ▲ 1.0%"] and (.nodes |
-		length) < 20'
+	holds '.faulty == ["p2-leaf41:u23 - p2-spine23:d41"] and .marked == [.faulty[0] + ": ▲ 1.0%"] and
+		(.nodes | length) < 20'
 	size=$(stat -c %s page.html)
 
 	clos 3 96 96 'if [$p, $l, $s] == [2, 41, 23] then 100 else 0 end' >fleet.json
@@ -133,8 +133,8 @@ test_every_shape_of_fabric_and_none_at_all_make_a_page() {
 test_a_group_of_parallel_links_is_marked_and_its_switches_are_not() {
 	snapshots | jq -c '.paths |= map(if .route | length == 8 then
 		.via = (.route[3] | split(":")[0]) | .route = .route[:2] + [null] + .route[6:] |
-		if .via == "spine1" and (.route[1] | startswith("leaf1:")) then .lost = .sent / 50 else . end else
-		. end)' >fleet.json
+		if .via == "spine1" and (.route[1] | startswith("leaf1:")) then .lost = .sent / 50 else . end
+		else . end)' >fleet.json
 	run 1 fabprobe report fleet.json --html -
 	contains out '<title>leaf1 - spine1</title>' 'title="leaf1 - spine1">▲ 2.0%'
 	same "$(grep -c 'class="link fault warn" d=' out) $(grep -c 'class="node warn"' out)" "1 0"

@@ -39,8 +39,8 @@ each_step() {
 # By turns, the next command is an attach or a detach.
 repairs() {
 	if ((RANDOM % 2)); then
-		attach "${SMALL[@]}" >/dev/null && await 10 node_says h1 report '.findings == [] and
-			.summary.healthy_links == 4' || return
+		attach "${SMALL[@]}" >/dev/null &&
+			await 10 node_says h1 report '.findings == [] and .summary.healthy_links == 4' || return
 	fi
 	on h1 fabprobe detach 2>/dev/null && same "$(system_state)" "$before"
 }
@@ -81,8 +81,11 @@ test_commands_at_once_take_turns() {
 	bare_lab
 	before=$(system_state)
 	for n in $(seq 12); do
-		if ((n % 4)); then attach "${SMALL[@]}" --sample "$n" --interval "${n}ms"; else on h1 fabprobe detach; fi \
-			>/dev/null &
+		if ((n % 4)); then
+			attach "${SMALL[@]}" --sample "$n" --interval "${n}ms"
+		else
+			on h1 fabprobe detach
+		fi >/dev/null &
 		pids+=($!)
 	done
 	for n in "${pids[@]}"; do
@@ -109,8 +112,8 @@ test_200_cycles_leak_nothing() {
 	before=$(system_state) root=$(on h1 printenv FABPROBE_PIN_ROOT)
 	fabprobe plan -t "$LAB_TOPOLOGY" --out plans >/dev/null
 	for ((cycle = 0; cycle < 200; cycle++)); do
-		on h1 fabprobe attach --plan plans/h1.json "${SMALL[@]}" --mode "$( ((cycle % 2)) && echo tc ||
-			echo native)" >/dev/null
+		on h1 fabprobe attach --plan plans/h1.json "${SMALL[@]}" \
+			--mode "$( ((cycle % 2)) && echo tc || echo native)" >/dev/null
 		ids_held "$root" >>held
 		on h1 fabprobe detach
 	done
@@ -123,6 +126,10 @@ test_200_cycles_leak_nothing() {
 
 history() {
 	on h1 "$1" snapshot --window 1h | jq -c '[.paths[] | .lost, .outages // 0]'
+}
+
+next_says() {
+	on h1 "$NEXT" status --json | jq -e "$1"
 }
 
 test_a_newer_release_migrates_and_an_older_one_can_only_detach() {
@@ -143,11 +150,10 @@ test_a_newer_release_migrates_and_an_older_one_can_only_detach() {
 		on h1 "$NEXT" attach -t "$LAB_TOPOLOGY" --mode $mode --sample 1
 		[[ $(on h1 bpftool -j net show) != "$program" ]]
 		on h1 "$NEXT" status --json >out
-		await 10 sh -c "fabprobe lab exec h1 '$NEXT' status --json | jq -e '.layout_version == $((LAYOUT + \
-			1)) and .pacer.ticks > $(jq .pacer.ticks out) + 300'"
+		await 10 next_says ".layout_version == $LAYOUT + 1 and .pacer.ticks > $(jq .pacer.ticks out) + 300"
 		same "$(history "$NEXT")" "$lost"
-		same "$(on h1 "$NEXT" flows --json | jq '.flows[0].bytes, .roce.bytes' |
-			uniq)" "$(jq '.flows[0].bytes' sent.json)"
+		same "$(on h1 "$NEXT" flows --json | jq '.flows[0].bytes, .roce.bytes' | uniq)" \
+			"$(jq '.flows[0].bytes' sent.json)"
 
 		refuses 3 "have layout $((LAYOUT + 1)), and this fabprobe reads layout $LAYOUT" on h1 fabprobe status
 		refuses 3 "have layout $((LAYOUT + 1))" attach

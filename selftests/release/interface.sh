@@ -11,6 +11,11 @@ PATH=$TOP/build:$PATH
 
 FABRIC=$RELEASE_TREE/docs/examples/leaf-spine.yaml
 
+# agree_on FILTER: the jq filter gives the same of the release's output and of this build's.
+agree_on() {
+	same "$(jq -c "$1" out)" "$(jq -c "$1" old)"
+}
+
 # released_commands [COMMAND]: every command below it that has no subcommands.
 released_commands() {
 	local command below
@@ -126,11 +131,11 @@ test_reports_keep_their_fields_their_verdicts_and_their_metrics() {
 	while read -r edit; do
 		fleet "$edit"
 		keeps fields report fleet.json -t "$FABRIC"
-		same "$(jq -c "$VERDICTS" out)" "$(jq -c "$VERDICTS" old)"
+		agree_on "$VERDICTS"
 		both report fleet.json -t "$FABRIC" --metrics -
 		keeps_series old out
 		keeps fields denylist fleet.json -t "$FABRIC" --hold-down 0s
-		same "$(jq -c '.denied, .weights' out)" "$(jq -c '.denied, .weights' old)"
+		agree_on '.denied, .weights'
 	done <<-'EOF'
 		.
 		if over("leaf1:Ethernet0") then .lost = .sent | .since_ms = 1797999995000 else . end
@@ -146,8 +151,7 @@ test_bgp_reports_are_the_same() {
 		leaf1.withdraw("10.1.0.1", at=100) + leaf2.announce("10.1.0.1", at=101) +
 		leaf1.down(at=105) + leaf1.up(at=108) + leaf1.announce("10.1.0.2", at=110)' >session.bmp
 	keeps fields routes session.bmp -t "$FABRIC" --locate 10.1.0.1
-	same "$(jq -c '.prefixes, .located, [.findings[].kind]' out)" "$(jq -c '.prefixes, .located, [.findings[].kind]' \
-		old)"
+	agree_on '.prefixes, .located, [.findings[].kind]'
 }
 
 test_nic_counters_are_the_same() {

@@ -43,6 +43,15 @@ released_incast() {
 	holds '.incasts != []'
 }
 
+# map_fields NODE: `dump` prints the maps' fields by name, but only while they are not zero.
+map_fields() {
+	local pin
+	for pin in /run/fabprobe/lab/bpf/"$1"/fp_*; do
+		[[ $pin == */fp_rings ]] || bpftool -j map lookup pinned "$pin" key 0 0 0 0 |
+			jq -r --arg map "${pin##*/}" '.formatted | paths | [$map, (.[] | strings)] | join(".")'
+	done | sort -u
+}
+
 # observe PROGRAM FOLDER: keeps what each reader of the maps says. What chance decides is left out.
 observe() {
 	local node command
@@ -50,10 +59,9 @@ observe() {
 	for node in h1 h2 h4; do
 		says $node "$1" snapshot --window 1h >"$2/$node.snapshot"
 		says $node "$1" flows >"$2/$node.flows"
-		says $node "$1" dump >"$2/$node.dump"
+		says $node "$1" dump config >"$2/$node.dump"
 		on $node "$1" metrics >"$2/$node.prom"
-		for command in status doctor "report --window 1h" "top --count 1 --window 1h" \
-			"tail --recent 99 --duration 1ms"; do
+		for command in status doctor {report,"top --count 1"}" --window 1h" "tail -n 99 --duration 1ms"; do
 			# shellcheck disable=SC2086 # The command's words are meant to be split.
 			says $node "$1" $command | jq -c 'del(.findings[]?, .stalls[]?, .unknown[]?)' >"$2/$node.${command%% *}"
 		done
@@ -65,7 +73,7 @@ upgrade() {
 	for node in h1 h3 h4; do
 		on $node fabprobe attach --plan plans/$node.json "${SETTINGS[@]}"
 	done
-	on h2 fabprobe attach -t "$LAB_TOPOLOGY" --sflow ::/0 --sflow 0.0.0.0/0 "${SETTINGS[@]}" \
+	on h2 fabprobe attach -t "$LAB_TOPOLOGY" --{sflow,mirror}={::/0,0.0.0.0/0} "${SETTINGS[@]}" \
 		--max-flows "$(jq .max_flows before/h2.status)"
 }
 
@@ -78,9 +86,12 @@ test_attach_over_the_releases_maps_keeps_the_history_and_every_field() {
 	released_lab_with_a_past
 	"$RELEASE" plan -t "$LAB_TOPOLOGY" --out plans >/dev/null
 	observe "$RELEASE" before
+	map_fields h2 >released.fields
+	contains released.fields fp_history.value.fine.lost
 	upgrade
 	await 20 node_says h1 status ".stalls == [] and .pacer.ticks > $(jq .pacer.ticks before/h1.status) + 100"
 	observe fabprobe after
+	same "$(map_fields h2 | comm -23 released.fields -)" ""
 
 	same "$(jq -c "$HISTORY" after/h1.snapshot)" "$(jq -c "$HISTORY" before/h1.snapshot)"
 	holds "[.paths[].sent] | add > $(jq '[.paths[].sent] | add' before/h1.snapshot)" after/h1.snapshot
@@ -132,8 +143,8 @@ test_commands_that_change_or_send_keep_their_fields() {
 		start h4 capture tcpdump -ni eth1 -c 20 -w roce.pcap 'udp dst port 4791'
 		"$program" lab traffic --from h1 --to h4 --duration 500ms --json >"$folder/traffic"
 		wait $!
-		fabprobe lab exec h1 timeout 60 python3 -c "$SINK" >sink.out &
-		await 10 grep -q listening sink.out
+		fabprobe lab exec h1 timeout 60 python3 -c "$SINK" >"$folder.sink" &
+		await 10 grep -q listening "$folder.sink"
 		on h1 "$program" export roce.pcap --sflow 127.0.0.1 --ipfix 127.0.0.1:6343 --json >"$folder/export"
 		stop $! || true
 		"$program" lab fault leaf1 spine1 --loss 1% --json >"$folder/fault"

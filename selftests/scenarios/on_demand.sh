@@ -23,8 +23,8 @@ test_ping_shows_the_loss_of_the_path_it_was_given() {
 	lab up --leaves 2
 	lab fault leaf2 spine2 --loss 30%
 	asks 0 ping leaf1 spine2 "${quick[@]}" --size 4200
-	holds '.sent == 500 and .lost == 0 and .rtt.clock == "software" and .destination ==
-		"fcbb:bbbb:1001:5002:1001:9001::"'
+	holds '.sent == 500 and .lost == 0 and .rtt.clock == "software" and
+		.destination == "fcbb:bbbb:1001:5002:1001:9001::"'
 	asks 0 ping leaf1 spine1 leaf2 "${quick[@]}"
 	asks 1 ping leaf1 spine2 leaf2 "${quick[@]}"
 	holds '.loss > 0.2 and .loss < 0.4'
@@ -46,9 +46,9 @@ test_ping_carries_the_entropy_and_the_o_flag_to_a_reflector() {
 	start spine2 capture tcpdump -Q in -ni swp1 -c 1 -w probe.pcap 'ip6 proto 43'
 	asks 0 ping leaf1 spine2 leaf2 h4 -c 3 -i 1ms --oam --entropy $((0x1234c001)) --dscp 48
 	wait $!
-	same "$(tshark -r probe.pcap -o udp.check_checksum:TRUE -T fields -E occurrence=f -e ipv6.routing.srh.flags -e \
-		ipv6.flow \
-		-e ipv6.tclass.dscp -e udp.srcport -e udp.checksum.status | xargs)" "0x20 0x001234 48 49153 1"
+	same "$(tshark -r probe.pcap -o udp.check_checksum:TRUE -T fields -E occurrence=f \
+		-e ipv6.routing.srh.flags -e ipv6.flow -e ipv6.tclass.dscp -e udp.srcport -e udp.checksum.status |
+		xargs)" "0x20 0x001234 48 49153 1"
 }
 
 test_trace_stops_at_a_dead_hop() {

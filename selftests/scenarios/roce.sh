@@ -10,8 +10,8 @@ SLOW=(--speed 20M)
 
 # tshark_flows CAPTURE: "source destination qp packets", a line each.
 tshark_flows() {
-	tshark -r "$1" -Y 'udp.dstport == 4791 && infiniband.bth && !icmp && !icmpv6' -T fields -E occurrence=l -E \
-		separator=' ' \
+	tshark -r "$1" -Y 'udp.dstport == 4791 && infiniband.bth && !icmp && !icmpv6' \
+		-T fields -E occurrence=l -E separator=' ' \
 		-e ip.src -e ipv6.src -e ip.dst -e ipv6.dst -e infiniband.bth.destqp 2>/dev/null | sort | uniq -c |
 		while read -r packets source destination qp; do
 			echo "$source $destination $((qp)) $packets"
@@ -68,8 +68,8 @@ test_tail_writes_what_tshark_reads_and_replay_agrees() {
 	holds "([.flows[].bytes] | add) == $(jq '[.flows[].bytes] | add' sent.json)"
 	holds '.incasts[0] | .node == "h4" and ([.sources[].node] | sort) == ["h1", "h2", "h3"]'
 	# A host without a speed is not judged at the others'.
-	fabprobe import "$LAB_TOPOLOGY" --json | jq 'del(.links[] | select(any(.endpoints[]; . == "h4:eth1")) |
-		.speed)' >speedless.json
+	fabprobe import "$LAB_TOPOLOGY" --json |
+		jq 'del(.links[] | select(any(.endpoints[]; . == "h4:eth1")) | .speed)' >speedless.json
 	run 0 fabprobe replay samples.pcapng -t speedless.json --json
 	holds '.incasts == []'
 }
@@ -80,8 +80,7 @@ test_lab_traffic_is_valid_roce_to_tshark() {
 	lab traffic --from h1 --to h4 --duration 500ms --size 1024 --rate 1M
 	wait $!
 	same "$(tshark -r wire.out -T fields -e infiniband.bth.opcode -e infiniband.reth.dmalen -e _ws.malformed |
-		sort -n | uniq -c | xargs)" \
-		"2 6 16384 28 7 2 8 2 17"
+		sort -n | uniq -c | xargs)" "2 6 16384 28 7 2 8 2 17"
 }
 
 test_tail_reports_a_full_disk() {

@@ -171,8 +171,8 @@ test_without_a_terminal_it_says_so_or_writes_json() {
 
 	await 10 all_probed 50
 	run 0 on h1 "$CHECKED" top --json --count 2 --refresh 100ms --filter eth2
-	same "$(jq -c '[.node, [.paths[] | .port + " " + .column]]' out | uniq -c |
-		xargs)" "2 [h1,[eth2 own link,eth2 spine1,eth2 spine2]]"
+	same "$(jq -c '[.node, [.paths[] | .port + " " + .column]]' out | uniq -c | xargs)" \
+		"2 [h1,[eth2 own link,eth2 spine1,eth2 spine2]]"
 	on p2-leaf1 ip link set swp3 down
 	await 15 json_holds '(.paths[0] | .port == "eth2" and .state == "down" and (.history | length) == 10) and
 		.findings[0].kind == "link_down" and any(.events[]; .kind == "path_down")'
