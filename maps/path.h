@@ -98,6 +98,14 @@ struct fp_receive_counts {
 	__u32 reordered;
 };
 
+/* Losses this close to an event's first belong to that event. */
+#define FP_LOSS_EVENT_NS (20 * FP_NS_PER_MS)
+#define FP_RECENT_LOSSES 8
+
+/* A path that varies its flow sends rounds of so many flows, each with so many probes. */
+#define FP_VARIANTS 8
+#define FP_VARIANT_PROBES 8
+
 /* Far from 0, where a stateful reflector starts counting. */
 #define FP_FIRST_REFLECTED_SEQ 0x10000
 

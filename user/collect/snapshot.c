@@ -82,14 +82,15 @@ static uint64_t rtt_in_bin_ns(int bin, double point)
 static struct probe_counts counts_of(const struct fp_bucket *bucket)
 {
 #define X(name, meaning) .name = bucket->name,
-	return (struct probe_counts){ PROBE_COUNTS(X) };
+	return (struct probe_counts){ REQUIRED_PROBE_COUNTS(X) OPTIONAL_PROBE_COUNTS(X) };
 #undef X
 }
 
 static struct path_totals totals_of(const struct fp_path_state *state)
 {
 #define X(name, meaning) .name = state->name,
-	return (struct path_totals){ { PROBE_COUNTS(X) }, state->excused };
+	return (struct path_totals){ { REQUIRED_PROBE_COUNTS(X) OPTIONAL_PROBE_COUNTS(X) },
+				     state->excused };
 #undef X
 }
 

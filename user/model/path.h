@@ -35,12 +35,28 @@ enum path_state {
 	X(lost_back, "Probes lost on the way back from a reflector.")            \
 	X(duplicated, "Probes that returned more than once.")                    \
 	X(reordered, "Probes that were overtaken by a later one.")
-#define PROBE_COUNTS(X) REQUIRED_PROBE_COUNTS(X) OPTIONAL_PROBE_COUNTS(X)
+/* These tell kinds of loss apart. Follow-up probes are in none of the other counts. */
+#define LOSS_PROBE_COUNTS(X)                                                                       \
+	X(loss_events, "Separate occasions of loss: a burst or an outage is one.")                 \
+	X(delayed_events, "Loss events next to a probe that came back delayed.")                   \
+	X(delayed, "Probes that came back delayed, from the first delayed event on.")              \
+	X(dead_variants, "Flows that lost all their probes while the path's other flows did not.") \
+	X(detoured, "Probes that crossed more routers than the path's fewest.")                    \
+	X(followup_sent, "Follow-up probes whose fate is known.")                                  \
+	X(followup_lost, "Follow-up probes that did not return in time.")                          \
+	X(followup_large_sent, "Follow-up probes of the largest size whose fate is known.")        \
+	X(followup_large_lost, "Follow-up probes of the largest size that were lost.")             \
+	X(followup_events, "Separate occasions of loss among follow-up probes.")
+#define PROBE_COUNTS(X) REQUIRED_PROBE_COUNTS(X) OPTIONAL_PROBE_COUNTS(X) LOSS_PROBE_COUNTS(X)
 
 struct probe_counts {
 #define X(name, help) uint64_t name;
 	PROBE_COUNTS(X)
 #undef X
+	/* The kernel keeps no total of these two, so they have no metric. */
+	uint64_t variants;  /* flows tested; 0 on a path that keeps one flow */
+	uint64_t host_lost; /* lost while the host's receive queue overran; not in `sent` or `lost`
+			     */
 };
 
 void counts_add(struct probe_counts *sum, const struct probe_counts *more);
@@ -76,6 +92,13 @@ struct episode {
 	uint64_t rtt_max_ns;
 };
 
+/* One of the latest occasions on which a path lost probes. */
+struct loss_event {
+	uint64_t time_ms; /* when the first of them was sent */
+	uint64_t lost;
+	bool delayed; /* a probe next to one of them came back delayed */
+};
+
 struct snapshot_path {
 	const char **route; /* NULL stands for an unknown segment */
 	size_t route_len;
@@ -91,6 +114,10 @@ struct snapshot_path {
 	uint64_t since_ms;	  /* when the path's trouble began; 0 if unknown */
 	struct episode *episodes; /* a path that is down has none */
 	size_t episode_count;
+	struct loss_event *recent_losses; /* the newest first */
+	size_t recent_loss_count;
+	uint8_t hops;	    /* routers crossed at the end of the window; 0 if unknown */
+	uint8_t least_hops; /* the fewest since the path was first probed */
 
 	/* Only metrics carry the rest. */
 	struct path_totals totals;

@@ -175,18 +175,25 @@ static void write_episodes(const struct schema_field *field, const void *record,
 	json_list_end(json);
 }
 
-static int read_episode(const struct doc *list, struct episode *episode)
+/* Reads a list of up to `count` numbers. */
+static int read_numbers(const struct doc *list, uint64_t *const *values, size_t count)
 {
-	uint64_t *const values[] = { &episode->time_ms, &episode->len_ms, &episode->lost,
-				     &episode->rtt_max_ns };
 	const struct doc *doc = list->first;
 	int err = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(values) && doc && !err; i++, doc = doc->next)
+	for (size_t i = 0; i < count && doc && !err; i++, doc = doc->next)
 		err = doc_read_value(doc, &(struct field){ .type = FIELD_COUNT,
 							   .value = values[i],
 							   .max = MAX_TIME_MS });
 	return err;
+}
+
+static int read_episode(const struct doc *list, struct episode *episode)
+{
+	uint64_t *const values[] = { &episode->time_ms, &episode->len_ms, &episode->lost,
+				     &episode->rtt_max_ns };
+
+	return read_numbers(list, values, ARRAY_SIZE(values));
 }
 
 static int read_episodes(const struct schema_field *field, const struct doc *doc, void *record,
@@ -206,6 +213,55 @@ static const struct schema_codec episodes_codec = {
 	.write = write_episodes,
 	.read = read_episodes,
 };
+
+static void write_losses(const struct schema_field *field, const void *record, struct json *json)
+{
+	const struct snapshot_path *path = record;
+
+	if (!path->recent_loss_count)
+		return;
+	json_list(json, field->key);
+	for (size_t i = 0; i < path->recent_loss_count; i++) {
+		json_list(json, NULL);
+		json_count(json, NULL, path->recent_losses[i].time_ms);
+		json_count(json, NULL, path->recent_losses[i].lost);
+		json_count(json, NULL, path->recent_losses[i].delayed);
+		json_list_end(json);
+	}
+	json_list_end(json);
+}
+
+static int read_losses(const struct schema_field *field, const struct doc *doc, void *record,
+		       struct arena *arena)
+{
+	int err = doc_read_value(doc, &(struct field){ .type = FIELD_LIST, .value = &doc });
+	size_t count = MIN(doc_count(doc), FP_RECENT_LOSSES);
+	struct snapshot_path *path = record;
+
+	path->recent_losses = arena_alloc(arena, count * sizeof(*path->recent_losses));
+	for (doc = doc->first; path->recent_loss_count < count && !err; doc = doc->next) {
+		struct loss_event *event = &path->recent_losses[path->recent_loss_count++];
+		uint64_t delayed = 0;
+		uint64_t *const values[] = { &event->time_ms, &event->lost, &delayed };
+
+		err = read_numbers(doc, values, ARRAY_SIZE(values));
+		event->delayed = delayed;
+	}
+	return err;
+}
+
+static const struct schema_codec losses_codec = {
+	.write = write_losses,
+	.read = read_losses,
+};
+
+/* A path on its usual route needs no series for its hops. */
+static bool is_detoured(const void *record)
+{
+	const struct snapshot_path *path = record;
+
+	return path->hops > path->least_hops;
+}
 
 static bool has_floor(const void *rtt)
 {
@@ -252,6 +308,15 @@ static const struct schema_field path_fields[] = {
 	{ "route", AS_CUSTOM(route_codec), .required = true, .label = "route" },
 	REQUIRED_PROBE_COUNTS(REQUIRED_ROW)
 	OPTIONAL_PROBE_COUNTS(COUNT_ROW)
+	LOSS_PROBE_COUNTS(COUNT_ROW)
+	{ "variants", AS(COUNT, counts.variants), .max = SNAPSHOT_MAX_PROBES },
+	{ "host_lost", AS(COUNT, counts.host_lost), .max = SNAPSHOT_MAX_PROBES },
+	{ "hops", AS(COUNT, hops), .max = UINT8_MAX, .metric = "fabprobe_path_hops",
+	  .help = "Routers that probes cross while they take a detour.",
+	  .is_exposed = is_detoured },
+	{ "least_hops", AS(COUNT, least_hops), .max = UINT8_MAX,
+	  .metric = "fabprobe_path_least_hops",
+	  .help = "Routers that probes crossed before the detour.", .is_exposed = is_detoured },
 	{ NULL, AS_COUNTER(excused, totals.excused), .metric = "fabprobe_path_excused_total",
 	  .help = "Lost probes that proved late, or lost by the node itself; subtract them." },
 	{ NULL, AS(COUNT, slot), .always = true, .label = "slot" },
@@ -268,6 +333,7 @@ static const struct schema_field path_fields[] = {
 	  .help = "When the path's present trouble began." },
 	{ "destination", AS(TEXT, destination) },
 	{ "episodes", AS_CUSTOM(episodes_codec) },
+	{ "recent_losses", AS_CUSTOM(losses_codec) },
 	{ "rtt", AS_OBJECT(rtt, rtt_schema) },
 };
 /* clang-format on */
@@ -318,6 +384,8 @@ static void finish_path(void *record, uint64_t window_ms)
 {
 	struct snapshot_path *path = record;
 
+	if (path->counts.dead_variants)
+		path->counts.variants = path->counts.sent / FP_VARIANT_PROBES;
 	counts_make_consistent(&path->counts);
 	counts_excuse(&path->counts, &path->excused);
 }

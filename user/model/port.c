@@ -45,6 +45,8 @@ static const struct schema_field port_fields[] = {
 	{ "nic", AS(TEXT, nic), .label = "nic", .label_of = METRIC_CARRIER },
 	{ "carrier", AS(FLAG, no_carrier), .inverted = true, .always = true,
 	  .metric = METRIC_CARRIER, .help = "Whether the port has carrier." },
+	{ "rx_dropped", AS(COUNT, rx_dropped) },
+	{ "rx_dropped_ms", AS(MS, rx_dropped_ms) },
 	{ "neighbour", AS_OBJECT(neighbour, neighbour_schema) },
 };
 #undef RECORD
@@ -56,6 +58,8 @@ static const struct schema_field stall_fields[] = {
 	{ "port", AS(TEXT, port), .label = "port" },
 	{ "message", AS(TEXT, message), .required = true, .label = "message" },
 	{ "cure", AS(TEXT, cure), .label = "cure" },
+	{ "lossy", AS(FLAG, lossy), .metric = "fabprobe_host_lossy",
+	  .help = "The stall is that the host drops some of what it receives." },
 	{ NULL, AS_INFO, .metric = "fabprobe_probing_stalled",
 	  .help = "Probing is not working, for a reason on the node itself." },
 };

@@ -10,6 +10,8 @@ struct snapshot_port {
 	const char *nic;
 	bool no_carrier;
 	struct neighbour neighbour;
+	uint64_t rx_dropped;	/* packets that the NIC or the kernel dropped on receive */
+	uint64_t rx_dropped_ms; /* the time over which; it covers the window, and may be longer */
 };
 
 /* Probing is not working, for a reason on the node itself. */
@@ -17,6 +19,7 @@ struct snapshot_stall {
 	const char *port; /* "node:port", or NULL for all ports */
 	const char *message;
 	const char *cure;
+	bool lossy; /* probing goes on, but the host drops some of what it receives */
 };
 
 extern const struct schema port_schema, stall_schema;
