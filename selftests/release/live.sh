@@ -22,19 +22,21 @@ says() {
 }
 
 released_paths_hold() {
-	says h1 "$RELEASE" snapshot --window 1h >out
-	holds "$1"
+	says "$1" "$RELEASE" snapshot --window 1h >out
+	holds "$2"
 }
 
-# h1 has an outage in its history, and h2 and h4 an incast.
+# h1 has an outage in its history, h2 and h4 have an incast, and h3's link is still dead.
 released_lab_with_a_past() {
 	"$RELEASE" lab up --leaves 2 --speed 40M --collector h2 "${SETTINGS[@]}" >/dev/null
-	await 20 released_paths_hold 'all(.paths[]; .rtt.samples > 20)'
+	await 20 released_paths_hold h1 'all(.paths[]; .rtt.samples > 20)'
 	"$RELEASE" lab fault h1:eth1 >/dev/null
-	await 20 released_paths_hold 'all(.paths[]; .lost > 5 and .state == "down")'
+	await 20 released_paths_hold h1 'all(.paths[]; .lost > 5 and .state == "down")'
 	"$RELEASE" lab heal >/dev/null
-	await 20 released_paths_hold 'all(.paths[]; .state != "down")'
+	await 20 released_paths_hold h1 'all(.paths[]; .state != "down")'
 	await 60 released_incast
+	"$RELEASE" lab fault h3:eth1 >/dev/null
+	await 20 released_paths_hold h3 'all(.paths[]; .state == "down")'
 }
 
 released_incast() {
@@ -46,17 +48,18 @@ released_incast() {
 # map_fields NODE: `dump` prints the maps' fields by name, but only while they are not zero.
 map_fields() {
 	local pin
-	for pin in /run/fabprobe/lab/bpf/"$1"/fp_*; do
+	for pin in "$(on "$1" printenv FABPROBE_PIN_ROOT)"/fp_*; do
+		# The readers' rings have no fields, and a CPU's scratch outlives no packet.
 		[[ $pin == */fp_rings ]] || bpftool -j map lookup pinned "$pin" key 0 0 0 0 |
 			jq -r --arg map "${pin##*/}" '.formatted | paths | [$map, (.[] | strings)] | join(".")'
-	done | sort -u
+	done | grep -v '^fp_cpu.*\.scratch' | sort -u
 }
 
 # observe PROGRAM FOLDER: keeps what each reader of the maps says. What chance decides is left out.
 observe() {
 	local node command
 	mkdir "$2"
-	for node in h1 h2 h4; do
+	for node in h1 h2 h3 h4; do
 		says $node "$1" snapshot --window 1h >"$2/$node.snapshot"
 		says $node "$1" flows >"$2/$node.flows"
 		says $node "$1" dump config >"$2/$node.dump"
@@ -82,7 +85,7 @@ FLOWS='[.flows[] | [.source, .destination, .qp, .packets, .bytes]] | sort'
 INCASTS='[.incasts[] | [.node, .port, .destination, (.sources | length)]] | sort'
 
 test_attach_over_the_releases_maps_keeps_the_history_and_every_field() {
-	local file
+	local file kind
 	released_lab_with_a_past
 	"$RELEASE" plan -t "$LAB_TOPOLOGY" --out plans >/dev/null
 	observe "$RELEASE" before
@@ -97,13 +100,11 @@ test_attach_over_the_releases_maps_keeps_the_history_and_every_field() {
 	holds "[.paths[].sent] | add > $(jq '[.paths[].sent] | add' before/h1.snapshot)" after/h1.snapshot
 	same "$(jq -c "$FLOWS" after/h4.flows)" "$(jq -c "$FLOWS" before/h4.flows)"
 	same "$(jq -c "$INCASTS" after/h2.snapshot)" "$(jq -c "$INCASTS" before/h2.snapshot)"
-	for file in before/*; do
-		if [[ $file == *.prom ]]; then
-			keeps_series "$file" "after/${file#*/}"
-		elif [[ -s $file ]]; then
-			kept fields "$file" "after/${file#*/}" || fail "in $file"
-		fi
+	for kind in snapshot flows dump status doctor report top tail; do
+		kept fields <(cat before/*."$kind") <(cat after/*."$kind") || fail "in the output of $kind"
 	done
+	cat before/*.prom >old.prom
+	keeps_series old.prom <(cat after/*.prom)
 
 	# A fleet is upgraded node by node, so each build must read the other's snapshots.
 	for file in before after; do
