@@ -7,7 +7,9 @@
 #include "selftests/fuzz/fuzz.h"
 #include "user/analysis/wiring_compare.h"
 #include "user/collect/lldp.h"
-#include "user/render/text/record.h"
+#include "user/collect/record.h"
+#include "user/model/record.h"
+#include "user/render/json/record.h"
 #include "user/tools/export/ipfix.h"
 #include "user/tools/export/privacy.h"
 #include "user/tools/export/sflow.h"
@@ -17,9 +19,11 @@ static struct ipfix ipfix = { .out.fd = -1 };
 
 static int on_record(void *instance, const struct fp_record *record, size_t size)
 {
+	CLEANUP(arena_free) struct arena arena = {};
+	struct record shown = record_collect(instance, record, &arena);
 	struct fp_sample sample;
 
-	record_write(instance, record);
+	record_write(&shown);
 	if (!record_has_frame(record))
 		return 0;
 	sample = *(const struct fp_sample *)record;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/analysis/congestion.h"
+#include "maps/path.h"
 
 #include <string.h>
 

@@ -7,6 +7,7 @@
 #include "user/analysis/congestion.h"
 #include "user/analysis/describe.h"
 #include "user/analysis/fleet/subsample.h"
+#include "user/analysis/incast.h"
 #include "user/analysis/infiniband/findings.h"
 #include "user/analysis/locate/locate.h"
 #include "user/analysis/wiring.h"
@@ -191,9 +192,9 @@ static void add_congestion(struct maker *maker)
 		if (is_used(fleet, entry->reporter))
 			nic_roles_add(&maker->report->nic_roles, &entry->nic);
 	nic_roles_sort(&maker->report->nic_roles);
-	vec_for_each(entry, &fleet->sights)
+	vec_for_each(entry, &fleet->sampling)
 		if (is_used(fleet, entry->reporter))
-			sights_add(&maker->report->sights, &entry->sights);
+			sampling_coverage_add(&maker->report->sampling, &entry->sampling);
 }
 
 static void add_wiring(struct maker *maker, const struct fleet *whole)

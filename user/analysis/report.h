@@ -26,7 +26,7 @@ struct report_options {
 struct report {
 	findings_t findings; /* worst first */
 	incasts_t incasts;   /* and collisions, after them */
-	struct sights sights;
+	struct sampling_coverage sampling;
 	struct nic_roles nic_roles;
 	struct ib_fabrics ib_fabrics;
 	VEC(struct unknown_link) unknown;

@@ -3,6 +3,8 @@
 #include "user/cli/shared.h"
 #include "user/collect/traffic.h"
 #include "user/lib/output/table.h"
+#include "user/render/json/traffic.h"
+#include "user/render/text/traffic.h"
 
 static uint64_t top = DEFAULT_FLOWS_SHOWN;
 

@@ -5,6 +5,7 @@
 
 #include "user/cli/commands.h"
 #include "user/fabric/plan/plan.h"
+#include "user/fabric/topology.h"
 #include "user/lib/output/json.h"
 #include "user/lib/output/progress.h"
 #include "user/lib/output/table.h"

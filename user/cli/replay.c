@@ -4,9 +4,16 @@
 #include "user/cli/collecting.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/collect/record.h"
 #include "user/fabric/import/import.h"
 #include "user/lib/output/table.h"
+#include "user/model/record.h"
+#include "user/render/json/record.h"
+#include "user/render/json/traffic.h"
+#include "user/render/text/coverage.h"
+#include "user/render/text/incast.h"
 #include "user/render/text/record.h"
+#include "user/render/text/traffic.h"
 #include "user/tools/export/privacy.h"
 
 static struct {
@@ -18,9 +25,7 @@ static struct {
 
 static void write_json(const struct replay *replay)
 {
-	CLEANUP(arena_free) struct arena arena = {};
 	struct json json = json_begin(stdout);
-	agents_t agents = {};
 
 	json_count(&json, "frames", replay->frames);
 	json_count(&json, "first_ms", replay->first_ns / FP_NS_PER_MS);
@@ -28,10 +33,8 @@ static void write_json(const struct replay *replay)
 	/* Findings are about probed links, and a capture shows none. */
 	json_texts(&json, "findings", NULL, 0);
 	incasts_write(&replay->incasts, &json);
-	sights_write(&replay->sights, &json);
-	agents_collect(replay->engines[0].instance, &arena, &agents);
-	agents_write(&agents, &json);
-	vec_free(&agents);
+	sampling_coverage_write(&replay->sampling, &json);
+	agents_write(&replay->agents, &json);
 	flows_write(&replay->traffic, &json);
 	counters_write(&replay->traffic.counters, &json);
 	json_end(&json);
@@ -54,7 +57,7 @@ static void print_text(const struct replay *replay)
 		else
 			say("No incast, at a port speed of %s (see --speed).",
 			    format_speed((double)replay->engines[0].speed_bps).text);
-		sights_print(&replay->sights);
+		sampling_coverage_print(&replay->sampling);
 		say_blank();
 		flows_print(&replay->traffic, args.top);
 		say_blank();
@@ -69,10 +72,13 @@ static bool as_json;
 static int show_sample(void *instance, const struct fp_record *record, size_t size)
 {
 	struct fp_sample sample = *(const struct fp_sample *)record;
+	CLEANUP(arena_free) struct arena arena = {};
+	struct record shown;
 
 	if (!args.payload)
 		sample_blank(&sample);
-	(as_json ? record_write : record_print)(instance, &sample.record);
+	shown = record_collect(instance, &sample.record, &arena);
+	(as_json ? record_write : record_print)(&shown);
 	return 0;
 }
 

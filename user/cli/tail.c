@@ -5,9 +5,12 @@
 #include "loader/instance/feed.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/collect/record.h"
 #include "user/lib/output/pcapng.h"
 #include "user/lib/stop.h"
 #include "user/lib/units.h"
+#include "user/model/record.h"
+#include "user/render/json/record.h"
 #include "user/render/text/record.h"
 #include "user/tools/export/privacy.h"
 
@@ -54,7 +57,9 @@ static int read_kinds(const char *list, uint32_t *kinds)
 
 static void show(struct tail *tail, const struct fp_record *record)
 {
+	CLEANUP(arena_free) struct arena arena = {};
 	struct fp_sample sample;
+	struct record shown;
 
 	if (record_has_frame(record)) {
 		sample = *(const struct fp_sample *)record;
@@ -62,13 +67,13 @@ static void show(struct tail *tail, const struct fp_record *record)
 		if (!args.payload)
 			sample_blank(&sample);
 	}
-	if (record_has_frame(record) && args.file)
+	if (record_has_frame(record) && args.file) {
 		pcapng_add(&tail->capture, &sample, record_port_name(tail->instance, record),
 			   record->time_ns + instance_wall_offset_ns(tail->instance));
-	else if (tail->json)
-		record_write(tail->instance, record);
-	else
-		record_print(tail->instance, record);
+		return;
+	}
+	shown = record_collect(tail->instance, record, &arena);
+	(tail->json ? record_write : record_print)(&shown);
 }
 
 static int on_record(void *context, const struct fp_record *record, size_t size)

@@ -4,7 +4,7 @@
 
 #include "loader/instance/collector_table.h"
 #include "maps/address.h"
-#include "user/model/incast.h"
+#include "user/collect/flow_hops.h"
 
 const char *agent_node_name(const struct fp_maps *maps, const union fp_addr *address,
 			    struct arena *arena)
@@ -84,60 +84,4 @@ void incast_trace(const struct fp_maps *maps, struct incast_flow *flow, struct a
 		flow->hop_count++;
 		before = seen;
 	}
-}
-
-static const char *owner_of(const struct topology *topology, const union fp_addr *address)
-{
-	uint32_t port = topology_find_address(topology, address);
-
-	return port == NONE ? NULL : node_name(topology, topology->ports.items[port].node);
-}
-
-/* Returns the port, or NONE. */
-static uint32_t name_by_agent(const struct topology *topology, const union fp_addr *agent,
-			      uint64_t ifindex, const char **node, const char **port)
-{
-	uint32_t id = topology_find_agent(topology, agent);
-
-	if (id == NONE)
-		return NONE;
-	*node = node_name(topology, id);
-	for_each_cabled_port(each, topology, id)
-		if (ifindex && port_detail(topology, each)->ifindex ?
-			    port_detail(topology, each)->ifindex == ifindex :
-			    *port && !strcmp(*port, port_short_name(topology, each))) {
-			*port = port_short_name(topology, each);
-			return each;
-		}
-	return NONE;
-}
-
-static void name_hop(struct incast_hop *hop, const struct topology *topology)
-{
-	uint32_t port = name_by_agent(topology, &hop->agent, hop->ifindex, &hop->node, &hop->port);
-
-	if (port == NONE)
-		return;
-	hop->from_node = node_name(topology, port_peer_node(topology, port));
-	hop->from_port = port_short_name(topology, port_peer(topology, port));
-}
-
-void incast_name(struct incast *incast, const struct topology *topology)
-{
-	uint32_t port = topology_find_address(topology, &incast->destination);
-
-	name_by_agent(topology, &incast->agent, incast->ifindex, &incast->node, &incast->port);
-	if (port != NONE)
-		incast->destination_node = owner_of(topology, &incast->destination);
-	if (port != NONE && !incast->port && !incast->collision &&
-	    incast->witness != WITNESS_SFLOW) {
-		incast->node = incast->destination_node;
-		incast->port = port_short_name(topology, port);
-	}
-	for (size_t i = 0; i < incast->source_count; i++)
-		if (owner_of(topology, &incast->sources[i].address))
-			incast->sources[i].node = owner_of(topology, &incast->sources[i].address);
-	for (size_t i = 0; i < incast->flow_count; i++)
-		for (size_t j = 0; j < incast->flows[i].hop_count; j++)
-			name_hop(&incast->flows[i].hops[j], topology);
 }

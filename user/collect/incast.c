@@ -5,7 +5,9 @@
 
 #include "loader/instance/collector_table.h"
 #include "maps/address.h"
-#include "user/model/incast.h"
+#include "user/analysis/incast.h"
+#include "user/collect/flow_hops.h"
+#include "user/collect/incast.h"
 
 /* The kernel has checked for a tenth, but perhaps of other destinations' traffic. */
 #define LEAST_CROWD 0.05
@@ -133,10 +135,10 @@ static void take_flows(const struct reading *self, size_t most, struct incast *i
 		incast->flows_in_all += !flow_is_bystander(incast, &flows[count++]);
 	}
 	qsort(flows, count, sizeof(*flows), flows_by_rate);
-	incast->flow_count = incast->witness >= WITNESS_MIRROR ? MIN(count, most) : 0;
+	incast->flow_count = incast->seen_by >= SAMPLE_SOURCE_MIRROR ? MIN(count, most) : 0;
 	incast->flows = memcpy(arena_alloc(self->arena, incast->flow_count * sizeof(*flows)), flows,
 			       incast->flow_count * sizeof(*flows));
-	for (size_t i = 0; incast->witness == WITNESS_SFLOW && i < incast->flow_count; i++)
+	for (size_t i = 0; incast->seen_by == SAMPLE_SOURCE_SFLOW && i < incast->flow_count; i++)
 		incast_trace(self->maps, &incast->flows[i], self->arena);
 }
 
@@ -151,7 +153,7 @@ static void place_at_own_port(const struct reading *self, struct incast *incast)
 	const struct fp_port *port = &config->ports[self->record->key.index % FP_MAX_PORTS];
 	char *mirrored = port->mirrors[0] ? arena_strdup(self->arena, port->mirrors) : NULL;
 
-	incast->witness = mirrored ? WITNESS_MIRROR : WITNESS_PORT;
+	incast->seen_by = mirrored ? SAMPLE_SOURCE_MIRROR : SAMPLE_SOURCE_PORT;
 	incast->node = mirrored ? strsep(&mirrored, ":") :
 				  text_or_null(config->node, sizeof(config->node), self->arena);
 	incast->port = mirrored	    ? mirrored :
@@ -167,13 +169,13 @@ static void place(const struct reading *self, struct incast *incast)
 	if (key->kind == FP_EGRESS_LOCAL) {
 		place_at_own_port(self, incast);
 	} else if (key->kind == FP_EGRESS_SFLOW) {
-		incast->witness = WITNESS_SFLOW;
+		incast->seen_by = SAMPLE_SOURCE_SFLOW;
 		incast->agent = key->addr;
 		incast->ifindex = key->index;
 		incast->node = agent_node_name(self->maps, &key->addr, self->arena);
 		incast->port = agent_port_name(self->maps, &key->addr, key->index, self->arena);
 	} else if (key->kind != FP_EGRESS_TRIMMING && session) {
-		incast->witness = WITNESS_MIRROR;
+		incast->seen_by = SAMPLE_SOURCE_MIRROR;
 		incast->agent = session->key.addr;
 		incast->ifindex = session->ifindex;
 		incast->node = text_or_null(session->node, sizeof(session->node), self->arena);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "user/collect/coverage.h"
+#include "user/collect/incast.h"
 #include "user/collect/nic.h"
 #include "user/collect/snapshot.h"
 #include "user/lib/ip_header.h"
@@ -278,7 +280,7 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 			collect_path(instance, slot, &span, snapshot);
 	incasts_collect(instance, bounded ? span.from_ns : 0, span.to_ns, &snapshot->arena,
 			&snapshot->incasts);
-	sights_collect(instance, &snapshot->sights);
+	sampling_coverage_collect(instance, &snapshot->sampling);
 	if (span.current)
 		snapshot_diagnose(instance, snapshot);
 	else

@@ -4,6 +4,7 @@
 #include <endian.h>
 
 #include "loader/attach/hook.h"
+#include "user/collect/coverage.h"
 #include "user/collect/snapshot.h"
 
 /* Over fewer intervals, one tick more or less would change the rate visibly. */
@@ -143,5 +144,5 @@ void status_diagnose(const struct instance *instance, struct status *status)
 				hook_state(instance, hook_find(instance, stored[i].ifindex)));
 	snapshot_diagnose(instance, &status->diagnosis);
 	agents_collect(instance, &status->arena, &status->agents);
-	sights_collect(instance, &status->diagnosis.sights);
+	sampling_coverage_collect(instance, &status->diagnosis.sampling);
 }

@@ -1,19 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* An incast, as snapshots and reports carry it. Field names in JSON are sFlow-RT ai-monitor's. */
 #pragma once
-#include "loader/instance/instance.h"
-#include "user/fabric/topology.h"
+#include "maps/address.h"
 #include "user/lib/input/doc.h"
 #include "user/lib/output/json.h"
-
-/* In rising order of what they tell. */
-enum incast_witness {
-	WITNESS_TRIMMING,
-	WITNESS_PORT,
-	WITNESS_MIRROR,
-	WITNESS_SFLOW,
-	WITNESSES
-};
+#include "user/lib/vec.h"
+#include "user/model/sample_source.h"
 
 struct incast_source {
 	union fp_addr address;
@@ -45,7 +37,7 @@ struct incast {
 	const char *port;
 	union fp_addr destination;
 	const char *destination_node;
-	enum incast_witness witness;
+	enum sample_source seen_by;
 	bool collision; /* of unrelated flows; the destination is then only the largest's */
 	union fp_addr agent;
 	uint64_t ifindex;
@@ -77,53 +69,24 @@ struct incast {
 
 typedef VEC(struct incast) incasts_t;
 
-/* Fetches a record by its id. Returns false if it has been overwritten. */
-bool incast_fetch(const struct instance *instance, uint64_t id, struct arena *arena,
-		  struct incast *incast);
-/* Appends the recorded incasts that overlap a span of the instance's clock. */
-void incasts_collect(const struct instance *instance, uint64_t from_ns, uint64_t to_ns,
-		     struct arena *arena, incasts_t *incasts);
-/* Gives a flow that sFlow has seen its hops. */
-void incast_trace(const struct fp_maps *maps, struct incast_flow *flow, struct arena *arena);
-/* NULL where neither the topology nor the switch has told. */
-const char *agent_node_name(const struct fp_maps *maps, const union fp_addr *agent,
-			    struct arena *arena);
-const char *agent_port_name(const struct fp_maps *maps, const union fp_addr *agent,
-			    uint32_t ifindex, struct arena *arena);
-
-struct incast incast_copy(const struct incast *incast, struct arena *arena);
-/* Names whatever has no name yet. */
-void incast_name(struct incast *incast, const struct topology *topology);
-/* Tells each how often its port has had the like, and how far apart. */
-void incasts_count_recurrence(incasts_t *incasts);
-/* Of those that are one incast seen in several places, keeps the one that tells most. */
-void incasts_merge(incasts_t *incasts, struct arena *arena);
-/* Those going on first, then the longest. */
-void incasts_sort(incasts_t *incasts);
-
+/* Whether the flow only shares the congested port, on its way to another destination. */
 static inline bool flow_is_bystander(const struct incast *incast, const struct incast_flow *flow)
 {
-	return !incast->collision && (flow->destination.words[0] != incast->destination.words[0] ||
-				      flow->destination.words[1] != incast->destination.words[1]);
+	return !incast->collision && !addr_equal(&flow->destination, &incast->destination);
 }
 
-const char *witness_name(enum incast_witness witness);
-/* As keys of an object that is open. */
-void incast_write_fields(const struct incast *incast, struct json *json);
-/* As the lists "incasts" and "collisions". */
-void incasts_write(const incasts_t *incasts, struct json *json);
-int incast_read(const struct doc *doc, struct arena *arena, struct incast *incast);
+/* Returns a deep copy, allocated in `arena`. */
+struct incast incast_copy(const struct incast *incast, struct arena *arena);
 
-/* "leaf4:swp3", or what is known instead; NULL if nothing is. */
+/* "leaf4:swp3", with the agent's address or the ifIndex in place of a name that is NULL. */
+const char *switch_port_text(const char *node, const char *port, const union fp_addr *agent,
+			     uint64_t ifindex, struct arena *arena);
+/* The congested port, as switch_port_text() writes it; NULL if nothing identifies it. */
 const char *incast_place_text(const struct incast *incast, struct arena *arena);
-/* "3 sources: 10.0.0.3 (h3) 32 Mbit/s, ..." */
-const char *incast_sources_text(const struct incast *incast, struct arena *arena);
-/* "95% of 100 Mbit/s" */
-const char *incast_load_text(const struct incast *incast, struct arena *arena);
-/* " by leaf1:swp3 > spine1:swp1", or nothing if no switch saw the flow. */
-const char *incast_hops_text(const struct incast_flow *flow, struct arena *arena);
-#define INCAST_SYMPTOMS 6
-/* What came with it, such as marks and drops, a line each. Returns how many. */
-size_t incast_symptoms(const struct incast *incast, struct arena *arena,
-		       const char *lines[INCAST_SYMPTOMS]);
-void incasts_print(const incasts_t *incasts);
+
+/* Writes the incast's keys into a JSON object that is open. */
+void incast_write_fields(const struct incast *incast, struct json *json);
+/* Writes the lists "incasts" and "collisions". */
+void incasts_write(const incasts_t *incasts, struct json *json);
+/* Reads what incast_write_fields() wrote. Its lists are allocated in `arena`. */
+int incast_read(const struct doc *doc, struct arena *arena, struct incast *incast);

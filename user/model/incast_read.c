@@ -88,7 +88,7 @@ static int read_lists(const struct doc *doc, struct arena *arena, struct incast 
 
 int incast_read(const struct doc *doc, struct arena *arena, struct incast *incast)
 {
-	const char *event = "", *witness = "";
+	const char *event = "", *source = "";
 	uint64_t queue = UINT64_MAX;
 	const struct field fields[] = {
 		{ "event", FIELD_TEXT, &event },
@@ -98,7 +98,7 @@ int incast_read(const struct doc *doc, struct arena *arena, struct incast *incas
 		{ "agent", FIELD_ADDRESS, &incast->agent },
 		{ "ifindex", FIELD_COUNT, &incast->ifindex },
 		{ "destination", FIELD_ADDRESS, &incast->destination, .required = true },
-		{ "seen_by", FIELD_TEXT, &witness },
+		{ "seen_by", FIELD_TEXT, &source },
 		{ "ttl", FIELD_COUNT, &incast->ttl },
 		{ "bps", FIELD_NUMBER, &incast->bps },
 		{ "bps_error", FIELD_NUMBER, &incast->error_bps },
@@ -123,9 +123,9 @@ int incast_read(const struct doc *doc, struct arena *arena, struct incast *incas
 
 	incast->collision = !strcmp(event, "collision_congestion");
 	incast->queue = queue + 1;
-	incast->witness = WITNESS_PORT;
-	for (enum incast_witness each = 0; each < WITNESSES; each++)
-		if (!strcmp(witness, witness_name(each)))
-			incast->witness = each;
+	incast->seen_by = SAMPLE_SOURCE_PORT;
+	for (enum sample_source each = 0; each < SAMPLE_SOURCES; each++)
+		if (!strcmp(source, sample_source_name(each)))
+			incast->seen_by = each;
 	return err ? err : read_lists(doc, arena, incast);
 }

@@ -5,13 +5,6 @@
 
 #define BYSTANDERS_LISTED 16
 
-const char *witness_name(enum incast_witness witness)
-{
-	static const char *const names[WITNESSES] = { "trimming", "port", "mirror", "sflow" };
-
-	return names[witness];
-}
-
 /* ai-monitor gives some numbers as strings. */
 static void json_digits(struct json *json, const char *key, uint64_t number)
 {
@@ -125,7 +118,7 @@ void incast_write_fields(const struct incast *incast, struct json *json)
 	}
 	json_address(json, "destination", &incast->destination);
 	json_text_if(json, "destination_node", incast->destination_node);
-	json_text(json, "seen_by", witness_name(incast->witness));
+	json_text(json, "seen_by", sample_source_name(incast->seen_by));
 	json_count(json, "ttl", incast->ttl);
 	json_number(json, "bps", incast->bps);
 	json_number(json, "bps_error", incast->error_bps);

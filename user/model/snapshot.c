@@ -36,7 +36,7 @@ static const struct schema_codec collisions_codec = { .write = write_nothing,
 
 static void write_sampling(const struct schema_field *field, const void *record, struct json *json)
 {
-	sights_write(schema_member(field, record), json);
+	sampling_coverage_write(schema_member(field, record), json);
 }
 
 static int read_sampling(const struct schema_field *field, const struct doc *doc, void *record,
@@ -44,7 +44,7 @@ static int read_sampling(const struct schema_field *field, const struct doc *doc
 {
 	int err = doc_read_value(doc, &(struct field){ .type = FIELD_MAP, .value = &doc });
 
-	return err ? err : sights_read(doc, schema_member(field, record));
+	return err ? err : sampling_coverage_read(doc, schema_member(field, record));
 }
 
 static const struct schema_codec sampling_codec = { .write = write_sampling,
@@ -63,7 +63,7 @@ static const struct schema_field snapshot_fields[] = {
 	{ "stalls", AS_LIST(stalls, stall_schema), .always = true },
 	{ "incasts", AS_CUSTOM(incasts_codec) },
 	{ "collisions", AS_CUSTOM(collisions_codec) },
-	{ "sampling", AS(CUSTOM, sights), .codec = &sampling_codec },
+	{ "sampling", AS(CUSTOM, sampling), .codec = &sampling_codec },
 	{ "nics", AS_LIST(nics, nic_schema) },
 	{ "infiniband", AS_LIST(ib_ports, ib_port_schema), .max = IB_MAX_PORTS,
 	  .entries = "InfiniBand ports" },

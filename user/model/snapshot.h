@@ -2,9 +2,10 @@
 /* One node's results over a window: what nodes exchange, and all that the analysis looks at. */
 #pragma once
 
-#include "user/collect/coverage.h"
 #include "user/lib/moment.h"
 #include "user/lib/names.h"
+#include "user/model/coverage.h"
+#include "user/model/incast.h"
 #include "user/model/infiniband.h"
 #include "user/model/nic.h"
 #include "user/model/path.h"
@@ -29,7 +30,7 @@ struct snapshot {
 	VEC(struct snapshot_port) ports;
 	VEC(struct snapshot_stall) stalls;
 	incasts_t incasts;
-	struct sights sights;
+	struct sampling_coverage sampling;
 	nics_t nics;
 	ib_ports_t ib_ports;
 	struct arena arena;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/render/metrics.h"
 
-#include "user/collect/traffic.h"
+#include "user/model/traffic.h"
 #include <string.h>
 
 static void add_unsent(const struct status *status, const struct snapshot *snapshot,
@@ -66,7 +66,7 @@ static void add_traffic(const struct fp_counters *counters, struct exposition *o
 				      format_count(dscp).text);
 }
 
-static void add_sights(const struct sights *sights, struct exposition *out)
+static void add_sampling_coverage(const struct sampling_coverage *sampling, struct exposition *out)
 {
 	static const struct {
 		const char *name, *help;
@@ -74,27 +74,27 @@ static void add_sights(const struct sights *sights, struct exposition *out)
 		double unit;
 	} metrics[] = {
 		{ "fabprobe_incast_shortest_seconds", "The shortest incast that would be seen.",
-		  offsetof(struct sight, shortest_ns), 1e-9 },
+		  offsetof(struct coverage, shortest_ns), 1e-9 },
 		{ "fabprobe_sampling_senders", "Ports, mirror sessions or sFlow agents.",
-		  offsetof(struct sight, senders), 1 },
+		  offsetof(struct coverage, senders), 1 },
 		{ "fabprobe_sampling_lost",
 		  "Datagrams or mirrored packets missing from their sequences.",
-		  offsetof(struct sight, lost), 1 },
+		  offsetof(struct coverage, lost), 1 },
 		{ "fabprobe_sampling_restarts", "Times that a sender has started again.",
-		  offsetof(struct sight, restarts), 1 },
+		  offsetof(struct coverage, restarts), 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
 		metric_family(out, metrics[i].name, metrics[i].help);
-		for (enum incast_witness witness = 0; witness < WITNESSES; witness++)
-			if (sights->by[witness].senders)
+		for (enum sample_source source = 0; source < SAMPLE_SOURCES; source++)
+			if (sampling->by[source].senders)
 				metric_sample(
 					out,
 					metrics[i].unit *
-						(double)*(const uint64_t *)((const char *)&sights
-										    ->by[witness] +
+						(double)*(const uint64_t *)((const char *)&sampling
+										    ->by[source] +
 									    metrics[i].field),
-					"source", witness_name(witness));
+					"source", sample_source_name(source));
 	}
 }
 
@@ -109,7 +109,7 @@ void metrics_of_node(const struct status *status, const struct snapshot *snapsho
 	add_pacer(&status->pacer, out);
 	metric_single(out, "fabprobe_incasts_total", status->incasts, "Incasts detected.");
 	add_traffic(&status->counters, out);
-	add_sights(&snapshot->sights, out);
+	add_sampling_coverage(&snapshot->sampling, out);
 	add_unsent(status, snapshot, out);
 }
 

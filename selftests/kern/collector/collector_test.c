@@ -186,7 +186,7 @@ static void gaps_copies_and_restarts_are_noticed(enum engine_kind kind)
 		{ 1, 9001 },	      { 4, 9003 },	    { 1, 5 },	 { 2, 6 }
 	};
 	struct bytes samples = {}, frame;
-	struct sights sights;
+	struct sampling_coverage sampling;
 
 	engine_start_collecting(&engine, kind);
 	put_hex(&samples, sflow_table[0].sample);
@@ -194,9 +194,9 @@ static void gaps_copies_and_restarts_are_noticed(enum engine_kind kind)
 		sflow_frame(&frame, 1, story[i][0], story[i][1], 1, &samples);
 		pass(&frame, frame.len);
 	}
-	sights_collect(engine.instance, &sights);
-	assert_int_equal(sights.by[WITNESS_SFLOW].lost, 2);
-	assert_int_equal(sights.by[WITNESS_SFLOW].restarts, 1);
+	sampling_coverage_collect(engine.instance, &sampling);
+	assert_int_equal(sampling.by[SAMPLE_SOURCE_SFLOW].lost, 2);
+	assert_int_equal(sampling.by[SAMPLE_SOURCE_SFLOW].restarts, 1);
 	assert_int_equal(take_flow().packets, (ARRAY_SIZE(story) - 1) * RATE);
 	engine_stop(&engine);
 }
@@ -247,7 +247,7 @@ static void more_agents_than_fit_are_counted_and_displace_none(enum engine_kind 
 {
 	struct bytes none = {}, frame;
 	struct fp_counters counted;
-	struct sights sights;
+	struct sampling_coverage sampling;
 
 	engine_start_collecting(&engine, kind);
 	for (uint32_t agent = 1; agent <= 2500; agent++) {
@@ -255,10 +255,10 @@ static void more_agents_than_fit_are_counted_and_displace_none(enum engine_kind 
 		engine_run(&engine, frame.data, frame.len);
 	}
 	counted = engine_count(&engine);
-	sights_collect(engine.instance, &sights);
-	assert_between(sights.by[WITNESS_SFLOW].senders, 1800, 2048);
+	sampling_coverage_collect(engine.instance, &sampling);
+	assert_between(sampling.by[SAMPLE_SOURCE_SFLOW].senders, 1800, 2048);
 	assert_int_equal(counted.reasons[FP_REASON_AGENTS_FULL],
-			 2500 - sights.by[WITNESS_SFLOW].senders);
+			 2500 - sampling.by[SAMPLE_SOURCE_SFLOW].senders);
 	sflow_frame(&frame, 1, 2, 2, 0, &none);
 	assert_int_equal(pass(&frame, frame.len).reasons[FP_REASON_SFLOW], 1);
 	engine_stop(&engine);
@@ -269,16 +269,16 @@ static void senders_outside_the_prefixes_change_nothing(enum engine_kind kind)
 	struct bytes sflow = datagram_of(sflow_table, 1 << 16),
 		     mirror = mirrored(mirror_table, 1 << 16);
 	struct fp_counters wanted = { .reasons[FP_REASON_SFLOW_REFUSED] = 1 }, counted;
-	struct sights sights;
+	struct sampling_coverage sampling;
 
 	engine_start_collecting(&engine, kind);
 	counted = pass(&sflow, sflow.len);
 	wanted.copied = counted.copied;
 	assert_memory_equal(&counted, &wanted, sizeof(wanted));
 	assert_int_equal(pass(&mirror, mirror.len).reasons[FP_REASON_MIRROR_REFUSED], 1);
-	sights_collect(engine.instance, &sights);
-	assert_int_equal(sights.by[WITNESS_SFLOW].senders + sights.by[WITNESS_MIRROR].senders +
-				 take_flow().packets,
+	sampling_coverage_collect(engine.instance, &sampling);
+	assert_int_equal(sampling.by[SAMPLE_SOURCE_SFLOW].senders +
+				 sampling.by[SAMPLE_SOURCE_MIRROR].senders + take_flow().packets,
 			 0);
 	engine_stop(&engine);
 }

@@ -4,6 +4,7 @@
 
 #include "selftests/support/telemetry.h"
 #include "selftests/support/test.h"
+#include "user/render/text/coverage.h"
 #include "user/tools/lab/roce_frame.h"
 #include "user/tools/replay/replay.h"
 
@@ -211,7 +212,7 @@ static void one_flow_at_line_rate_is_none(void **state)
 	play_sflow(1000, 0, 0.5);
 	replay_end(&scene.replay);
 	assert_int_equal(scene.replay.incasts.count, 0);
-	assert_between(scene.replay.sights.by[WITNESS_SFLOW].shortest_ns / 1e6, 31, 33);
+	assert_between(scene.replay.sampling.by[SAMPLE_SOURCE_SFLOW].shortest_ns / 1e6, 31, 33);
 }
 
 static void unrelated_flows_on_one_port_are_a_collision(void **state)
@@ -268,7 +269,7 @@ static void too_few_samples_are_said_and_not_guessed_from(void **state)
 	play_sflow(1 << 20, 0, 100);
 	replay_end(&scene.replay);
 	assert_int_equal(scene.replay.incasts.count, 0);
-	assert_contains(sight_text(&scene.replay.sights, WITNESS_SFLOW, &arena),
+	assert_contains(coverage_text(&scene.replay.sampling, SAMPLE_SOURCE_SFLOW, &arena),
 			"no incast can be seen");
 }
 
@@ -293,11 +294,12 @@ static void five_milliseconds_are_caught_from_a_mirror_that_loses_some(void **st
 			replay_frame(&scene.replay, frame.data, frame.len,
 				     EPOCH_NS + (uint64_t)time_ns);
 	}
-	assert_true(the_event()->witness == WITNESS_MIRROR &&
+	assert_true(the_event()->seen_by == SAMPLE_SOURCE_MIRROR &&
 		    scene.replay.incasts.items[0].source_count == 3);
 	maps = &scene.replay.engines[0].instance->maps;
 	assert_between(maps->events[1].record.time_ns - EPOCH_NS, 0, 2e6);
-	assert_int_equal(scene.replay.sights.by[WITNESS_MIRROR].lost, (sequence + 49) / 100);
+	assert_int_equal(scene.replay.sampling.by[SAMPLE_SOURCE_MIRROR].lost,
+			 (sequence + 49) / 100);
 }
 
 /* 3% of what three senders offer is trimmed. */
@@ -326,7 +328,7 @@ static void last_hop_nacks_are_an_incast_and_others_are_not(void **state)
 {
 	assert_int_equal(incasts_from_nacks(1), 0);
 	assert_int_equal(incasts_from_nacks(2), 1);
-	assert_int_equal(scene.replay.incasts.items[0].witness, WITNESS_TRIMMING);
+	assert_int_equal(scene.replay.incasts.items[0].seen_by, SAMPLE_SOURCE_TRIMMING);
 	assert_int_equal(scene.replay.incasts.items[0].destination.bytes[15], TARGET);
 	assert_int_equal(scene.replay.incasts.items[0].source_count, 3);
 	assert_between(scene.replay.incasts.items[0].bps / PORT_BPS, 0.027, 0.033);

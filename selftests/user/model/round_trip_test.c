@@ -55,7 +55,7 @@ static void add_incast(struct snapshot *snapshot)
 	struct incast *incast =
 		vec_push(&snapshot->incasts,
 			 { random_name(arena, ""), random_name(arena, ""), random_address(),
-			   .witness = random_below(WITNESSES), .collision = random_chance(0.3),
+			   .seen_by = random_below(SAMPLE_SOURCES), .collision = random_chance(0.3),
 			   .agent = random_address(), random_count(), 60, random_count(),
 			   .bps = 3e11, .speed_bps = 4e11, .marked = 0.25, .drops = random_count(),
 			   .queue = random_below(3), .source_count = 1, .flow_count = 1,
@@ -126,8 +126,9 @@ static void snapshots_round_trip(void **state)
 						   { random_count(), NIC_ABSENT },
 						   { random_count() },
 						   random_count() });
-			snapshot.sights.by[random_below(WITNESSES)] =
-				(struct sight){ 1, random_count(), random_count(), random_count() };
+			snapshot.sampling.by[random_below(SAMPLE_SOURCES)] =
+				(struct coverage){ 1, random_count(), random_count(),
+						   random_count() };
 		}
 		first = written(&snapshot);
 		assert_ok(snapshots_gather(

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "user/fabric/topology.h"
 #include "user/model/snapshot.h"
 
 enum part_kind {
@@ -116,8 +117,8 @@ struct reporter {
 	uint64_t window_ms;
 };
 
-struct fleet_sights {
-	struct sights sights;
+struct fleet_sampling {
+	struct sampling_coverage sampling;
 	uint32_t reporter;
 };
 
@@ -153,7 +154,7 @@ struct fleet_wire {
 #define FLEET_SOURCES(X)                    \
 	X(struct fleet_stall, stalls)       \
 	X(struct fleet_incast, incasts)     \
-	X(struct fleet_sights, sights)      \
+	X(struct fleet_sampling, sampling)  \
 	X(struct fleet_nic, congested_nics) \
 	X(struct ib_port, ib_ports)
 

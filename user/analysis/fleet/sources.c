@@ -21,9 +21,9 @@ void fleet_add_incasts(struct fleet *fleet, const struct snapshot *snapshot, uin
 		vec_push(&fleet->incasts, { incast_copy(incast, &fleet->arena), reporter });
 }
 
-void fleet_add_sights(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+void fleet_add_sampling(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
 {
-	vec_push(&fleet->sights, { snapshot->sights, reporter });
+	vec_push(&fleet->sampling, { snapshot->sampling, reporter });
 }
 
 void fleet_add_congested_nics(struct fleet *fleet, const struct snapshot *snapshot,

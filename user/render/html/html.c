@@ -6,6 +6,7 @@
 
 #include "user/lib/file.h"
 #include "user/render/html/page.h"
+#include "user/render/text/coverage.h"
 
 #define UNKNOWN_SHOWN 50
 #define NOTES_SHOWN 30
@@ -68,8 +69,8 @@ static void coverage_section(struct page *page)
 		emit(page,
 		     "<p>Even healthy links lose %s; findings are of links that lose clearly more.</p>\n",
 		     format_percent(report->background).text);
-	for (enum incast_witness witness = 0; witness < WITNESSES; witness++) {
-		const char *text = sight_text(&report->sights, witness, &page->arena);
+	for (enum sample_source source = 0; source < SAMPLE_SOURCES; source++) {
+		const char *text = coverage_text(&report->sampling, source, &page->arena);
 
 		if (text)
 			emit(page, "<p>%s.</p>\n", text);

@@ -5,6 +5,7 @@
 
 #include "maps/address.h"
 #include "user/render/html/scene.h"
+#include "user/render/text/incast.h"
 
 #define INCASTS_OPEN 3
 #define INCASTS_SHOWN 40
@@ -35,7 +36,7 @@ static const char *destination_name(const struct incast *incast)
 {
 	if (incast->destination_node)
 		return incast->destination_node;
-	return incast->witness <= WITNESS_PORT ? incast->node : NULL;
+	return incast->seen_by <= SAMPLE_SOURCE_PORT ? incast->node : NULL;
 }
 
 static const char *host_name(const struct incast *incast, const union fp_addr *address,
@@ -63,7 +64,7 @@ static struct flow_route route_of(const struct incast *incast, const struct inca
 				  struct arena *arena)
 {
 	struct flow_route route = { .bps = fmax(flow->bps, 1) };
-	const char *place = incast->witness >= WITNESS_MIRROR ?
+	const char *place = incast->seen_by >= SAMPLE_SOURCE_MIRROR ?
 				    name_or_address(incast->node, &incast->agent, arena) :
 				    NULL;
 	bool reached = false;
@@ -238,8 +239,8 @@ static void write_incast(struct page *page, const struct incast *incast, bool op
 	for (size_t i = 0; i < count; i++)
 		emit(page, "<p>%s</p>", symptoms[i]);
 	emit(page,
-	     "<p class=dim>Witness: %s. A dotted flow is one whose route no switch sampled.</p>",
-	     witness_name(incast->witness));
+	     "<p class=dim>Seen by: %s. A dotted flow is one whose route no switch sampled.</p>",
+	     sample_source_name(incast->seen_by));
 	emit(page, "</div></div></details>\n");
 }
 

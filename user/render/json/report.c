@@ -87,7 +87,7 @@ void report_write(const struct report *report, FILE *out)
 	}
 	json_list_end(&json);
 	incasts_write(&report->incasts, &json);
-	sights_write(&report->sights, &json);
+	sampling_coverage_write(&report->sampling, &json);
 	nic_roles_write(&report->nic_roles, &json);
 	ib_fabrics_write(&report->ib_fabrics, &json);
 	write_summary(report, &json);

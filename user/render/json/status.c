@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/render/json/status.h"
 
-#include "user/collect/traffic.h"
+#include "user/model/traffic.h"
+#include "user/render/json/traffic.h"
 
 static void write_reflector(const struct reflector_status *reflector, struct json *json)
 {
@@ -94,7 +95,7 @@ void status_write(const struct status *status)
 	json_list_end(&json);
 	snapshot_write_stalls(&status->diagnosis, &json);
 	counters_write(&status->counters, &json);
-	sights_write(&status->diagnosis.sights, &json);
+	sampling_coverage_write(&status->diagnosis.sampling, &json);
 	agents_write(&status->agents, &json);
 	json_count(&json, "max_flows", status->max_flows);
 	json_count(&json, "nonlinear_packets", status->counters.copied);

@@ -1,29 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Incasts as a table. */
-#include "user/model/incast.h"
+#include "user/render/text/incast.h"
+
 #include "maps/address.h"
 #include "user/lib/output/table.h"
 
 #define SOURCES_SHOWN 8
 #define INCASTS_SHOWN 20
 #define ROUTES_SHOWN 2
-
-static const char *switch_port_text(const char *node, const char *port, const union fp_addr *agent,
-				    uint64_t ifindex, struct arena *arena)
-{
-	node = node ? node : arena_strdup(arena, format_address(agent).text);
-	if (port)
-		return arena_printf(arena, "%s:%s", node, port);
-	return ifindex ? arena_printf(arena, "%s ifIndex %llu", node, (unsigned long long)ifindex) :
-			 node;
-}
-
-const char *incast_place_text(const struct incast *incast, struct arena *arena)
-{
-	if (!incast->node && addr_is_zero(&incast->agent))
-		return NULL;
-	return switch_port_text(incast->node, incast->port, &incast->agent, incast->ifindex, arena);
-}
 
 static const char *address_text(const union fp_addr *address, const char *name, struct arena *arena)
 {
@@ -53,7 +36,7 @@ const char *incast_load_text(const struct incast *incast, struct arena *arena)
 	const char *text = arena_strdup(
 		arena, format_speed(incast->speed_bps ? incast->speed_bps : incast->bps).text);
 
-	if (incast->witness == WITNESS_TRIMMING)
+	if (incast->seen_by == SAMPLE_SOURCE_TRIMMING)
 		return arena_printf(arena, "%s trimmed", format_speed(incast->bps).text);
 	if (incast->speed_bps)
 		text = arena_printf(arena, "%.0f%% of %s", 100 * incast->bps / incast->speed_bps,
@@ -161,7 +144,7 @@ static void add_rows(struct table *table, const struct incast *incast)
 		const struct incast_source *source = &incast->sources[i];
 
 		add_line(table, "%s%s", source_text(source, &table->arena),
-			 incast->witness == WITNESS_SFLOW && source->bps ?
+			 incast->seen_by == SAMPLE_SOURCE_SFLOW && source->bps ?
 				 arena_printf(&table->arena, " +-%.0f%%",
 					      100 * source->error_bps / source->bps) :
 				 "");

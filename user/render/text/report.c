@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/render/text/report.h"
 #include "user/lib/output/table.h"
+#include "user/render/text/coverage.h"
+#include "user/render/text/incast.h"
 
 #define FINDINGS_SHOWN 100
 #define PATHS_SHOWN 16
@@ -105,7 +107,7 @@ void report_print(const struct report *report)
 		if (nic_roles_print(&report->nic_roles))
 			say_blank();
 	}
-	sights_print(&report->sights);
+	sampling_coverage_print(&report->sampling);
 	print_summary(report);
 }
 

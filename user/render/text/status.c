@@ -3,8 +3,10 @@
 
 #include <math.h>
 
-#include "user/collect/traffic.h"
 #include "user/lib/output/table.h"
+#include "user/model/traffic.h"
+#include "user/render/text/coverage.h"
+#include "user/render/text/traffic.h"
 
 static struct short_text format_rate(double per_second)
 {
@@ -141,7 +143,7 @@ void status_print(const struct status *status)
 	say_blank();
 	print_ports(status);
 	say_blank();
-	sights_print(&diagnosis->sights);
+	sampling_coverage_print(&diagnosis->sampling);
 	if (status->collecting && !status->agents.count)
 		say("No allowed switch has sent sFlow or a mirror yet.");
 	say_blank();

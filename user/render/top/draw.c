@@ -2,7 +2,7 @@
 /* The screen as a whole: its head and foot, the findings, the flows and the events. */
 #include <string.h>
 
-#include "user/render/text/record.h"
+#include "user/model/record.h"
 #include "user/render/top/screen.h"
 
 #define LEAST_ROWS 16

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "user/render/text/record.h"
+#include "user/model/record.h"
 
 static double weight_of(const struct top_path *path, enum path_order order)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* What the screen would show, as JSON. */
-#include "user/collect/traffic.h"
-#include "user/render/text/record.h"
+#include "user/model/record.h"
+#include "user/model/traffic.h"
 #include "user/render/text/report.h"
 #include "user/render/top/view.h"
 

@@ -4,6 +4,7 @@
 
 #include "loader/instance/configure.h"
 #include "user/fabric/plan/plan.h"
+#include "user/fabric/topology.h"
 #include "user/model/snapshot.h"
 
 struct run {

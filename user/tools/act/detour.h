@@ -2,6 +2,7 @@
 /* What the denials mean from one leaf: the uSID paths to avoid, and a weight for each uplink. */
 #pragma once
 
+#include "maps/reflector.h"
 #include "user/tools/act/denial.h"
 
 #define FULL_WEIGHT 100

@@ -3,6 +3,7 @@
 #include <libgen.h>
 
 #include "loader/attach/features.h"
+#include "loader/instance/instance.h"
 #include "loader/instance/objects.h"
 #include "loader/instance/pin_root.h"
 #include "user/tools/doctor/doctor.h"

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "loader/instance/instance.h"
 #include "loader/net/link.h"
 #include "user/analysis/wiring_compare.h"
 #include "user/tools/doctor/doctor.h"

@@ -7,6 +7,10 @@
 #include "loader/base/clock.h"
 #include "loader/instance/collector_table.h"
 #include "maps/address.h"
+#include "user/analysis/incast.h"
+#include "user/collect/coverage.h"
+#include "user/collect/incast.h"
+#include "user/collect/traffic.h"
 #include "user/tools/attach/switch_ports.h"
 #include "user/tools/replay/capture.h"
 
@@ -176,7 +180,8 @@ void replay_end(struct replay *replay)
 		harvest(replay, &replay->engines[i], 0);
 	incasts_count_recurrence(&replay->incasts);
 	incasts_merge(&replay->incasts, &replay->arena);
-	sights_collect(replay->engines[0].instance, &replay->sights);
+	sampling_coverage_collect(replay->engines[0].instance, &replay->sampling);
+	agents_collect(replay->engines[0].instance, &replay->arena, &replay->agents);
 	incasts_sort(&replay->incasts);
 	traffic_collect(replay->engines[0].instance, &replay->traffic);
 }
@@ -186,6 +191,7 @@ void replay_free(struct replay *replay)
 	for (size_t i = 0; i < replay->engine_count; i++)
 		instance_close(&replay->engines[i].instance);
 	vec_free(&replay->incasts);
+	vec_free(&replay->agents);
 	traffic_free(&replay->traffic);
 	arena_free(&replay->arena);
 }

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "loader/instance/configure.h"
-#include "user/collect/coverage.h"
 #include "user/collect/traffic.h"
+#include "user/fabric/topology.h"
+#include "user/model/coverage.h"
+#include "user/model/incast.h"
 
 #define REPLAY_MAX_SPEEDS 8
 #define REPLAY_DEFAULT_SPEED_BPS 400000000000ULL
@@ -32,7 +34,8 @@ struct replay {
 	uint64_t steps_back; /* frames dated well before an earlier one */
 	incasts_t incasts;
 	struct traffic traffic;
-	struct sights sights;
+	struct sampling_coverage sampling;
+	agents_t agents;
 	struct arena arena;
 };
 

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "user/collect/record.h"
 #include "user/collect/snapshot.h"
 #include "user/collect/traffic.h"
 #include "user/render/text/record.h"
@@ -77,17 +78,18 @@ static void add_path(struct frame *frame, const struct instance *instance, size_
 
 static void add_events(struct frame *frame, const struct instance *instance)
 {
-	uint64_t offset_ns = instance_wall_offset_ns(instance), last = instance->maps.feed->events;
+	uint64_t last = instance->maps.feed->events;
 
 	for (uint64_t id = last; id && last - id < EVENTS_KEPT; id--) {
 		struct fp_event event = instance->maps.events[id % FP_EVENT_LOG];
+		struct record record;
 
-		if (event.id == id && !record_has_frame(&event.record))
-			vec_push(&frame->events,
-				 { event.record.kind,
-				   (event.record.time_ns + offset_ns) / FP_NS_PER_US,
-				   arena_strdup(&frame->arena, record_text(instance, &event.record,
-									   &frame->arena)) });
+		if (event.id != id || record_has_frame(&event.record))
+			continue;
+		record = record_collect(instance, &event.record, &frame->arena);
+		vec_push(&frame->events,
+			 { record.kind, record.time_us,
+			   arena_strdup(&frame->arena, record_text(&record, &frame->arena)) });
 	}
 }
 
