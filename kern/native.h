@@ -12,6 +12,7 @@ struct fp_native {
 	struct fp_cpu cpu;
 	__u64 now_ns;
 	__u64 tai_ns;
+	__u64 wall_offset_ns; /* added to now_ns for the wall clock */
 	__u64 random;
 	int (*listener)(void *context, const struct fp_record *record, size_t size);
 	void *context;

@@ -58,6 +58,7 @@ soak: $(BUILD)/fabprobe
 	@sed -n '1~10p; $$p' $(BUILD)/soak.log
 
 include selftests/fuzz/fuzz.mk
+include selftests/sim/sim.mk
 include selftests/bench/bench.mk
 
 C_FILES = $(shell find kern loader maps selftests user -name '*.[ch]')

@@ -328,7 +328,7 @@ uint64_t instance_now_ns(const struct instance *instance)
 
 uint64_t instance_wall_offset_ns(const struct instance *instance)
 {
-	return instance->native ? 0 : wall_ns() - monotonic_ns();
+	return instance->native ? instance->native->wall_offset_ns : wall_ns() - monotonic_ns();
 }
 
 bool instance_is_local(const struct instance *instance)

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# The fabric simulator, which judge.py runs; included by tests.mk.
+
+SIMULATOR := $(BUILD)/selftests/sim/simulator
+
+.PHONY: simulator
+
+$(SIMULATOR): $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/sim/*.c)) $(BUILD)/libtest.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+simulator: $(SIMULATOR) $(BUILD)/fabprobe
