@@ -111,6 +111,15 @@ test_stale_duplicate_skewed_and_missing_nodes_are_said() {
 	holds '.unknown == [{link: ["h4:eth1", "leaf2:Ethernet12"], reason: "unprobed"}]'
 }
 
+test_findings_read_the_same_in_every_time_zone() {
+	snapshots | jq -c 'if .node == "h2" then .time_ms -= 3600000 else . end' >stale
+	TZ=JST-9 run 1 fabprobe report stale --json
+	mv out tokyo
+	TZ=PST8 run 1 fabprobe report stale --json
+	cmp out tokyo
+	holds '.findings[0].message | endswith("2026-12-23 03:26:40 UTC")'
+}
+
 test_nodes_scope_and_drained_parts() {
 	dead 'over("spine1:") or over("h4:")' >faults
 	finds "fail switch_not_forwarding spine1, fail link_down h4:eth1 leaf2:Ethernet12" faults
@@ -122,12 +131,12 @@ test_nodes_scope_and_drained_parts() {
 	refuses 2 "of those nodes and that time" fabprobe report faults --since 1798000001
 }
 
-test_an_unknown_way_is_blamed_as_such() {
+test_an_unknown_segment_is_blamed_as_such() {
 	snapshots 'if over("spine1:") then (if over("leaf1:") then .lost = 100 else . end | .route |= .[:2] + [null] + .[-2:]) else . end' |
 		finds "warn path_lossy leaf1" -
 }
 
-test_slight_loss_or_another_plane_explains_no_dead_way() {
+test_slight_loss_or_another_plane_explains_no_dead_segment() {
 	local other='{route: ["h1:eth2", "b1:down", null, "b2:down", "h2:eth2"], sent: 1000, lost: 1000},
 		{route: ["h1:eth2", "b1:down", "b1:down", "h1:eth2"], sent: 1000, lost: 0},
 		{route: ["h1:eth2", "b1:down", "b1:up", "b2:up", "b2:down", "h2:eth2"], sent: 1000, lost: 0}'

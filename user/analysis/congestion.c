@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* Of a link's losses; and the most of the window that incasts may cover, for that to mean anything.
+/* Incasts explain a link's loss if this share of it fell within them, while they covered at most
+ * MOST_COVERED of the window.
  */
 #define EXPLAINED_SHARE 0.9
 #define MOST_COVERED 0.7
@@ -121,7 +122,7 @@ static void explain(const struct fleet *fleet, const congested_t *all, struct fi
 
 void congestion_explain(const struct fleet *fleet, struct report *report)
 {
-	AUTO_FREE congested_t all = {};
+	AUTO_VEC_FREE congested_t all = {};
 
 	vec_for_each(incast, &report->incasts)
 		if (link_at(fleet, incast) != NONE)

@@ -79,8 +79,8 @@ static void describe_part(const struct fleet *fleet, const struct cause *cause,
 	else
 		finding->node = part_name(fleet, cause->part).ends[0];
 	finding->from = cause_from(fleet, cause);
-	finding->unlocated = kind == PART_GAP;
-	if (kind == PART_GAP && fleet->parts.items[cause->part].seen & SEEN_BUNDLE)
+	finding->unlocated = kind == PART_SEGMENT;
+	if (kind == PART_SEGMENT && fleet->parts.items[cause->part].seen & SEEN_BUNDLE)
 		finding->beyond = part_name(fleet, cause->part).ends[1];
 }
 
@@ -115,8 +115,8 @@ static void describe_several(const struct fleet *fleet, const struct cause *caus
 	}
 }
 
-static void describe_gaps(const struct fleet *fleet, const struct cause *cause,
-			  struct finding *finding, struct arena *arena)
+static void describe_segments(const struct fleet *fleet, const struct cause *cause,
+			      struct finding *finding, struct arena *arena)
 {
 	struct wording wording = wording_refined(fleet, cause);
 
@@ -124,9 +124,9 @@ static void describe_gaps(const struct fleet *fleet, const struct cause *cause,
 	finding->next_step = wording.next_step;
 	finding->action = wording.action;
 	finding->unlocated = true;
-	finding->message = arena_printf(arena, "something on the ways between %s and %zu others %s",
-					finding->node, cause->parts.count,
-					symptom_text(fleet, cause, "forwards nothing", arena));
+	finding->message = arena_printf(
+		arena, "an unidentified hop between %s and %zu other nodes %s", finding->node,
+		cause->parts.count, symptom_text(fleet, cause, "forwards nothing", arena));
 }
 
 static void describe_paths(const struct cause *cause, struct finding *finding, struct arena *arena)
@@ -174,7 +174,7 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 		.loss_high = cause->loss_high,
 		.extra_rtt_ns = cause->extra_ns,
 		.harm = harm_of(cause),
-		/* How many paths' worth of probes it costs. */
+		/* The number of paths' worth of probes that it costs. */
 		.severity =
 			seen->paths * (cause->symptom <= SYMPTOM_NEVER ?
 					       1 :
@@ -189,8 +189,8 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 
 	if (cause->shape == CAUSE_PART)
 		describe_part(fleet, cause, &finding, arena);
-	else if (cause->shape == CAUSE_GAPS)
-		describe_gaps(fleet, cause, &finding, arena);
+	else if (cause->shape == CAUSE_SEGMENTS)
+		describe_segments(fleet, cause, &finding, arena);
 	else if (cause->shape == CAUSE_PATHS)
 		describe_paths(cause, &finding, arena);
 	else

@@ -9,5 +9,5 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 			      struct arena *arena);
 /* The port that the bad direction leaves by, or NULL if both are bad. */
 const char *cause_from(const struct fleet *fleet, const struct cause *cause);
-/* A link's ports, the one nearer the hosts first; for an unknown way, the nodes at its ends. */
+/* A link's ports, the one nearer the hosts first; for an unknown segment, the nodes at its ends. */
 struct link_name part_name(const struct fleet *fleet, uint32_t part);

@@ -150,7 +150,7 @@ static bool is_used(const struct fleet *fleet, uint32_t reporter)
 	return reporter != NONE && fleet->reporters.items[reporter].standing == STANDING_USED;
 }
 
-static void add_own_trouble(struct maker *maker)
+static void add_stalls(struct maker *maker)
 {
 	const struct fleet *fleet = maker->fleet;
 
@@ -219,7 +219,7 @@ static void add_infiniband(struct maker *maker)
 		add_finding(maker, *finding);
 }
 
-static void check_heard(struct maker *maker, const char *name)
+static void check_reported(struct maker *maker, const char *name)
 {
 	const struct fleet *fleet = maker->fleet;
 	uint32_t node = names_find(&fleet->node_names, name, strlen(name));
@@ -234,14 +234,14 @@ static void check_heard(struct maker *maker, const char *name)
 			.level = LEVEL_WARN,
 			.kind = KIND_node_silent,
 			.node = name,
-			.message = reporter == NONE ?
-					   arena_printf(arena, "%s sent no snapshot", name) :
-					   arena_printf(
-						   arena, "%s's latest snapshot is stale, from %s",
-						   name,
-						   format_time(
-							   fleet->reporters.items[reporter].time_ms)
-							   .text),
+			.message =
+				reporter == NONE ?
+					arena_printf(arena, "%s sent no snapshot", name) :
+					arena_printf(
+						arena, "%s's latest snapshot is stale, from %s",
+						name,
+						format_utc(fleet->reporters.items[reporter].time_ms)
+							.text),
 		});
 }
 
@@ -254,20 +254,20 @@ static void add_silent_nodes(struct maker *maker)
 		return;
 	if (maker->options->nodes) {
 		vec_for_each(name, &maker->options->nodes->texts)
-			check_heard(maker, *name);
+			check_reported(maker, *name);
 		return;
 	}
 	for (uint32_t node = 0; topology && node < topology->nodes.count; node++)
 		if (topology->nodes.items[node].role == ROLE_HOST &&
 		    next_cabled(topology, topology->nodes.items[node].first_port) != NONE &&
 		    !is_reporting(maker, node_name(topology, node)))
-			check_heard(maker, node_name(topology, node));
+			check_reported(maker, node_name(topology, node));
 	vec_for_each(reporter, &fleet->reporters)
 		if (reporter->standing == STANDING_STALE)
-			check_heard(maker, names_text(&fleet->node_names, reporter->node));
+			check_reported(maker, names_text(&fleet->node_names, reporter->node));
 }
 
-static void count_coverage(struct maker *maker, const bool *witnessed)
+static void count_coverage(struct maker *maker, const bool *verified)
 {
 	const struct topology *topology = maker->options->topology;
 	const struct fleet *fleet = maker->fleet;
@@ -278,7 +278,7 @@ static void count_coverage(struct maker *maker, const bool *witnessed)
 			continue;
 		if (maker->faulty[part])
 			report->faulty_links++;
-		else if (witnessed[part])
+		else if (verified[part])
 			report->healthy_links++;
 		else
 			vec_push(&report->unknown, { part_name(fleet, part) });
@@ -312,19 +312,19 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 {
 	struct maker maker = { fleet, options, report, xcalloc(fleet->parts.count, sizeof(bool)) };
 	CLEANUP(located_free) struct located located = {};
-	CLEANUP(fleet_thin_free) struct fleet sample = {};
+	CLEANUP(fleet_subsample_free) struct fleet sample = {};
 
-	if (fleet_thin(fleet, options->min_loss, &sample))
+	if (fleet_subsample(fleet, options->min_loss, &sample))
 		maker.fleet = &sample;
 	locate(maker.fleet, options->min_loss, &located);
 	report->background = located.background;
 	add_causes(&maker, &located.causes);
-	add_own_trouble(&maker);
+	add_stalls(&maker);
 	add_congestion(&maker);
 	add_wiring(&maker, fleet);
 	add_infiniband(&maker);
 	add_silent_nodes(&maker);
-	count_coverage(&maker, located.witnessed);
+	count_coverage(&maker, located.verified);
 	count_totals(fleet, report);
 	congestion_explain(fleet, report);
 	findings_sort(&report->findings);

@@ -16,7 +16,7 @@ struct unknown_link {
 
 struct report_options {
 	const struct topology *topology; /* or NULL */
-	const struct names *nodes;	 /* the only ones expected to report, or NULL for all */
+	const struct names *nodes;	 /* the only nodes expected to report, or NULL for all */
 	double min_loss;
 	bool host_scope; /* only the reporting nodes' own links can fail */
 	bool one_node;	 /* nobody else was asked, so nobody else is silent */
@@ -25,7 +25,7 @@ struct report_options {
 /* Names belong to the fleet and the topology. */
 struct report {
 	findings_t findings; /* worst first */
-	incasts_t incasts;   /* and collisions, after them */
+	incasts_t incasts;   /* collisions follow the incasts */
 	struct sampling_coverage sampling;
 	struct nic_roles nic_roles;
 	struct ib_fabrics ib_fabrics;

@@ -71,7 +71,7 @@ void wiring_judge(struct fleet *fleet)
 	}
 }
 
-struct teller {
+struct wiring {
 	const struct fleet *fleet;
 	const struct topology *topology;
 	struct arena *arena;
@@ -79,7 +79,7 @@ struct teller {
 	uint32_t *planes; /* of the topology, once needed */
 };
 
-static const char *seen_at(const struct teller *self, const struct fleet_wire *wire)
+static const char *seen_at(const struct wiring *self, const struct fleet_wire *wire)
 {
 	return neighbour_name(&wire->neighbour, wire->declared, self->arena);
 }
@@ -92,8 +92,8 @@ static struct finding miscabled(const struct fleet_wire *wire)
 				 .severity = 1 };
 }
 
-static void tell_swap(const struct teller *self, const struct fleet_wire *one,
-		      const struct fleet_wire *other)
+static void add_swap(const struct wiring *self, const struct fleet_wire *one,
+		     const struct fleet_wire *other)
 {
 	struct finding *finding = findings_add(self->findings, miscabled(one));
 
@@ -108,7 +108,7 @@ static void tell_swap(const struct teller *self, const struct fleet_wire *one,
 }
 
 /* What the topology adds about the place that a cable has gone to. */
-static const char *place_text(struct teller *self, const struct fleet_wire *wire, const char *seen)
+static const char *place_text(struct wiring *self, const struct fleet_wire *wire, const char *seen)
 {
 	const struct topology *topology = self->topology;
 	uint32_t meant = topology ? topology_find_port(topology, wire->declared) : NONE,
@@ -130,7 +130,7 @@ static const char *place_text(struct teller *self, const struct fleet_wire *wire
 	return text;
 }
 
-static void tell_one(struct teller *self, const struct fleet_wire *wire)
+static void add_miscabled_port(struct wiring *self, const struct fleet_wire *wire)
 {
 	struct finding *finding = findings_add(self->findings, miscabled(wire));
 	const char *seen = seen_at(self, wire);
@@ -141,7 +141,7 @@ static void tell_one(struct teller *self, const struct fleet_wire *wire)
 					seen, place_text(self, wire, seen));
 }
 
-static void tell_miscabled(struct teller *self)
+static void add_miscabled(struct wiring *self)
 {
 	CLEANUP(names_free) struct names places = {};
 	AUTO_VEC(const struct fleet_wire *) meant_for = {};
@@ -159,9 +159,9 @@ static void tell_miscabled(struct teller *self)
 					*other = id == NONE ? NULL : meant_for.items[id];
 
 		if (!other || neighbour_compare(&other->neighbour, wire->declared) != LIKENESS_SAME)
-			tell_one(self, wire);
+			add_miscabled_port(self, wire);
 		else if (strverscmp(wire->port, other->port) < 0)
-			tell_swap(self, wire, other);
+			add_swap(self, wire, other);
 	}
 }
 
@@ -171,7 +171,7 @@ struct firsts {
 	VEC(const struct fleet_wire *) wires;
 };
 
-/* NULL if this is the first, or once the key has been told of. */
+/* NULL if this is the first, or once the key has been reported. */
 static const struct fleet_wire **earlier(struct firsts *firsts, const char *key,
 					 const struct fleet_wire *wire)
 {
@@ -182,7 +182,7 @@ static const struct fleet_wire **earlier(struct firsts *firsts, const char *key,
 	return firsts->wires.items[id] ? &firsts->wires.items[id] : NULL;
 }
 
-static void tell_clash(const struct teller *self, const char *node, const char *message)
+static void add_clash(const struct wiring *self, const char *node, const char *message)
 {
 	findings_add(self->findings, (struct finding){ .level = LEVEL_WARN,
 						       .kind = KIND_name_clash,
@@ -190,13 +190,13 @@ static void tell_clash(const struct teller *self, const char *node, const char *
 						       .message = message });
 }
 
-static const char *declared_node(const struct teller *self, const struct fleet_wire *wire)
+static const char *declared_node(const struct wiring *self, const struct fleet_wire *wire)
 {
 	return arena_text(self->arena, wire->declared, strcspn(wire->declared, ":"));
 }
 
 /* A chassis ID is a switch's true name. */
-static void tell_clashes(const struct teller *self)
+static void add_clashes(const struct wiring *self)
 {
 	struct firsts by_name = {}, by_chassis = {};
 
@@ -209,7 +209,7 @@ static void tell_clashes(const struct teller *self)
 		node = declared_node(self, wire);
 		first = earlier(&by_name, node, wire);
 		if (first && strcmp((*first)->neighbour.chassis, chassis) != 0) {
-			tell_clash(
+			add_clash(
 				self, node,
 				arena_printf(
 					self->arena,
@@ -220,11 +220,10 @@ static void tell_clashes(const struct teller *self)
 		}
 		first = earlier(&by_chassis, chassis, wire);
 		if (first && strcmp(declared_node(self, *first), node) != 0) {
-			tell_clash(
-				self, node,
-				arena_printf(self->arena,
-					     "%s and %s are two names for one switch, chassis %s",
-					     declared_node(self, *first), node, chassis));
+			add_clash(self, node,
+				  arena_printf(self->arena,
+					       "%s and %s are two names for one switch, chassis %s",
+					       declared_node(self, *first), node, chassis));
 			*first = NULL;
 		}
 	}
@@ -237,9 +236,9 @@ static void tell_clashes(const struct teller *self)
 void wiring_findings(const struct fleet *fleet, const struct topology *topology,
 		     struct arena *arena, findings_t *findings)
 {
-	struct teller self = { fleet, topology, arena, findings };
+	struct wiring self = { fleet, topology, arena, findings };
 
-	tell_miscabled(&self);
-	tell_clashes(&self);
+	add_miscabled(&self);
+	add_clashes(&self);
 	free(self.planes);
 }

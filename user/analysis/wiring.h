@@ -5,7 +5,7 @@
 
 /* Takes what a snapshot's ports know of their neighbours. */
 void wiring_add(struct fleet *fleet, const struct snapshot *snapshot);
-/* Decides which are miscabled, whose probes then say nothing of the links that they were meant for.
+/* Decides which ports are miscabled. Their probes say nothing about the declared links.
  */
 void wiring_judge(struct fleet *fleet);
 /* `topology` may be NULL. */

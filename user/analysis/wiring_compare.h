@@ -6,7 +6,7 @@
 enum likeness {
 	LIKENESS_SAME,
 	LIKENESS_SAME_NODE,  /* the port's name is of another style, so says nothing */
-	LIKENESS_OTHER_PORT, /* of the declared switch */
+	LIKENESS_OTHER_PORT, /* another port of the declared switch */
 	LIKENESS_SIBLING,    /* a switch whose name differs only in its numbers */
 	LIKENESS_STRANGER,
 };
@@ -16,5 +16,5 @@ enum likeness neighbour_compare(const struct neighbour *neighbour, const char *d
 /* "node:port", without the node's domain unless `like`, a port of that form, has one too. */
 const char *neighbour_name(const struct neighbour *neighbour, const char *like,
 			   struct arena *arena);
-/* The same for all spellings of "node:port" that compare alike. */
+/* Returns a key that is the same for all spellings of "node:port" that compare alike. */
 const char *port_key(const char *name, struct arena *arena);

@@ -26,7 +26,7 @@ static const struct wording wordings[][SYMPTOMS] = {
 		[SYMPTOM_DUPLICATION] = { KIND_switch_duplicating },
 		[SYMPTOM_REORDERING] = { KIND_switch_reordering },
 	},
-	[PART_GAP] = {
+	[PART_SEGMENT] = {
 		[SYMPTOM_DOWN] = { KIND_path_down },
 		[SYMPTOM_NEVER] = { KIND_never_answered, "check the SIDs and routes beyond it" },
 		[SYMPTOM_OUTAGE] = { KIND_path_down },
@@ -50,8 +50,9 @@ const char *part_text(const struct fleet *fleet, uint32_t id, struct arena *aren
 		return arena_printf(arena, "the group of parallel links between %s and %s",
 				    name.ends[0], name.ends[1]);
 	if (part->ends[0] == part->ends[1])
-		return arena_printf(arena, "the unknown way beyond %s", name.ends[0]);
-	return arena_printf(arena, "the unknown way between %s and %s", name.ends[0], name.ends[1]);
+		return arena_printf(arena, "an unidentified hop beyond %s", name.ends[0]);
+	return arena_printf(arena, "an unidentified hop between %s and %s", name.ends[0],
+			    name.ends[1]);
 }
 
 static uint64_t outages_per_path(const struct evidence *evidence)
@@ -96,7 +97,7 @@ static const char *loss_text(const struct cause *cause, struct arena *arena)
 			large.text);
 	return arena_printf(
 		arena, "%s %s of probes%s (%s to %s)%s", is_corrupting(cause) ? "damages" : "loses",
-		format_percent(cause->loss).text, cause->strand ? " on the worst path" : "",
+		format_percent(cause->loss).text, cause->per_path ? " on the worst path" : "",
 		format_percent(cause->loss_low).text, format_percent(cause->loss_high).text,
 		loss_grows_with_size(counts) && !is_corrupting(cause) ?
 			arena_printf(arena,
@@ -130,7 +131,7 @@ static const char *plain_text(const struct fleet *fleet, const struct cause *cau
 
 	if (cause->symptom == SYMPTOM_OUTAGE || cause_is_flapping(cause))
 		return outage_text(fleet, cause, arena);
-	if (cause->symptom == SYMPTOM_DOWN && cause->strand)
+	if (cause->symptom == SYMPTOM_DOWN && cause->per_path)
 		return arena_printf(arena, "forwards nothing on %u path%s", cause->evidence.paths,
 				    plural(cause->evidence.paths));
 	if (cause->symptom == SYMPTOM_DOWN)
@@ -166,7 +167,7 @@ const char *symptom_text(const struct fleet *fleet, const struct cause *cause, c
 	return cause->classes ? arena_printf(arena, "%s only", text) : text;
 }
 
-static bool is_dark(const struct fleet *fleet, const struct cause *cause)
+static bool has_no_carrier(const struct fleet *fleet, const struct cause *cause)
 {
 	const uint32_t *ends = fleet->parts.items[cause->part].ends;
 
@@ -179,7 +180,7 @@ struct wording wording_refined(const struct fleet *fleet, const struct cause *ca
 	static const enum finding_kind corrupting[] = {
 		[PART_LINK] = KIND_link_corrupting,
 		[PART_SWITCH] = KIND_switch_corrupting,
-		[PART_GAP] = KIND_path_corrupting,
+		[PART_SEGMENT] = KIND_path_corrupting,
 	};
 	enum part_kind kind = fleet->parts.items[cause->part].kind;
 	struct wording wording = wordings[kind][cause->symptom];
@@ -194,7 +195,7 @@ struct wording wording_refined(const struct fleet *fleet, const struct cause *ca
 	if (kind == PART_LINK && cause_is_flapping(cause))
 		wording = (struct wording){ KIND_link_flapping };
 	/* From the host these all look alike: nothing comes back, though the port has carrier. */
-	if (kind == PART_LINK && dead && !is_dark(fleet, cause) &&
+	if (kind == PART_LINK && dead && !has_no_carrier(fleet, cause) &&
 	    part_touches_host(fleet, cause->part))
 		wording.next_step =
 			"look for PFC pauses on the host, and at whether the leaf forwards; else reseat the cable and optics";

@@ -93,3 +93,17 @@ const char *parse_moment(const char *text, uint64_t now_ms, uint64_t *wall_ms)
 		return NULL;
 	return "a time such as 10m (ago), 14:03, 2026-12-25T14:03:00Z or Unix seconds";
 }
+
+struct short_text format_utc(uint64_t wall_ms)
+{
+	time_t seconds = (time_t)(MIN(wall_ms, MAX_TIME_MS) / 1000);
+	AUTO_FREE char *text = NULL;
+	struct short_text result;
+	struct tm utc = {};
+
+	gmtime_r(&seconds, &utc);
+	text = xasprintf("%d-%02d-%02d %02d:%02d:%02d UTC", utc.tm_year + 1900, utc.tm_mon + 1,
+			 utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec);
+	COPY_TEXT(result.text, text);
+	return result;
+}

@@ -95,7 +95,7 @@ static void a_switch_is_one_finding_however_nearly_dead(void **state)
 
 static void a_sample_of_redundant_paths_finds_the_same(void **state)
 {
-	CLEANUP(fleet_thin_free) struct fleet sample = {};
+	CLEANUP(fleet_subsample_free) struct fleet sample = {};
 	CLEANUP(sim_free) struct sim sim;
 	struct score score = {};
 
@@ -108,8 +108,8 @@ static void a_sample_of_redundant_paths_finds_the_same(void **state)
 	assert_int_equal(score.named, 20);
 	assert_int_equal(score.wrong, 0);
 
-	assert_false(fleet_thin(&sim.fleet, DEFAULT_MIN_LOSS, &sample));
-	assert_true(fleet_thin(&sim.fleet, 0.01, &sample));
+	assert_false(fleet_subsample(&sim.fleet, DEFAULT_MIN_LOSS, &sample));
+	assert_true(fleet_subsample(&sim.fleet, 0.01, &sample));
 	assert_true(sample.paths.count < sim.fleet.paths.count / 3);
 	for (uint32_t part = 0; part < sample.parts.count; part++)
 		assert_true(sample.part_starts[part + 1] - sample.part_starts[part] >= 10);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Once every snapshot is in: which of them describe the same moment, and the indexes. */
+/* Once every snapshot is in, decides which of them describe the same moment, and builds the
+ * indexes. */
 #include <string.h>
 
 #include "user/analysis/wiring.h"
@@ -9,7 +10,7 @@
 #define SKEW_MS (30 * 1000ULL)
 #define NAMES_SHOWN 3
 
-/* Nodes that share a doubt, so that it is said once. */
+/* Snapshots that are doubtful for the same reason share one note. */
 struct doubted {
 	size_t count;
 	const char *names;
@@ -26,7 +27,7 @@ static void doubt(struct fleet *fleet, struct doubted *doubted, const struct rep
 					      doubted->count > NAMES_SHOWN ? "..." : name);
 }
 
-static void say_doubt(struct fleet *fleet, const struct doubted *doubted, const char *what)
+static void note_doubt(struct fleet *fleet, const struct doubted *doubted, const char *what)
 {
 	if (doubted->count)
 		fleet_note(fleet, "%s snapshot%s (%s): %s", format_count(doubted->count).text,
@@ -70,12 +71,12 @@ static void judge_reporters(struct fleet *fleet)
 		    3 * MIN(reporter->window_ms, window_ms) / 2 + 1000)
 			doubt(fleet, &odd_window, reporter);
 	}
-	say_doubt(fleet, &repeated, "duplicate; only each node's latest is used");
-	say_doubt(fleet, &stale, "stale, over 5 minutes older than most; left out");
-	say_doubt(fleet, &skewed,
-		  "over 30 s from the time of most, by a skewed clock or a slow collection; used");
-	say_doubt(fleet, &odd_window,
-		  "of a different window than most; used, each by its own counts");
+	note_doubt(fleet, &repeated, "duplicate; only each node's latest is used");
+	note_doubt(fleet, &stale, "stale, over 5 minutes older than most; left out");
+	note_doubt(fleet, &skewed,
+		   "over 30 s from the time of most, by a skewed clock or a slow collection; used");
+	note_doubt(fleet, &odd_window,
+		   "of a different window than most; used, each by its own counts");
 
 	vec_for_each(path, &fleet->paths) {
 		bool used = fleet->reporters.items[path->reporter].standing == STANDING_USED;
@@ -152,7 +153,7 @@ static void distrust_callers(struct fleet *fleet)
 void fleet_finish(struct fleet *fleet)
 {
 	judge_reporters(fleet);
-	fleet_add_facets(fleet);
+	fleet_add_subcomponents(fleet);
 	fleet_index_paths(fleet);
 	index_links(fleet);
 	distrust_callers(fleet);

@@ -6,7 +6,7 @@
 
 #include "user/analysis/wiring.h"
 
-/* The names of the route before, which shares most of them, and of this one so far. */
+/* The previous route's names and port numbers. The next route shares most of them. */
 struct route_ids {
 	const char *const *names;
 	size_t len;
@@ -95,7 +95,7 @@ static uint32_t add_switch(struct fleet *fleet, uint32_t node)
 	return fleet->nodes.items[node].part;
 }
 
-/* Adds to the newest path. */
+/* Adds a crossing to the newest path. */
 static void cross(struct fleet *fleet, uint32_t part, uint32_t weight, enum marks marks)
 {
 	struct fleet_path *path = &fleet->paths.items[fleet->paths.count - 1];
@@ -148,7 +148,7 @@ struct leg {
 	uint32_t via;	/* a node, or NONE */
 };
 
-/* Whether a link starts at port i. After the last unknown stretch, ports pair up from the end. */
+/* Whether a link starts at port i. After the last unknown segment, ports pair up from the end. */
 static bool starts_link(const struct leg *leg, size_t i)
 {
 	size_t end = i;
@@ -158,33 +158,33 @@ static bool starts_link(const struct leg *leg, size_t i)
 	return end - i >= 2 && (end < leg->len || (end - i) % 2 == 0);
 }
 
-static void cross_gap(struct fleet *fleet, const struct leg *leg, uint32_t from, uint32_t to)
+static void cross_segment(struct fleet *fleet, const struct leg *leg, uint32_t from, uint32_t to)
 {
 	bool bundle = leg->via != NONE && from == to;
-	uint32_t gap = add_pair(fleet, PART_GAP, from, bundle ? leg->via : to);
+	uint32_t segment = add_pair(fleet, PART_SEGMENT, from, bundle ? leg->via : to);
 
-	cross(fleet, gap, WEIGHT_WHOLE, MARK_BOTH);
+	cross(fleet, segment, WEIGHT_WHOLE, MARK_BOTH);
 	if (!bundle)
 		return;
-	fleet->parts.items[gap].seen |= SEEN_BUNDLE;
+	fleet->parts.items[segment].seen |= SEEN_BUNDLE;
 	cross(fleet, add_switch(fleet, leg->via), WEIGHT_WHOLE, MARK_EDGE);
 }
 
 static void cross_leg(struct fleet *fleet, const struct leg *leg)
 {
 	uint32_t at = leg->start;
-	bool lost_track = false;
+	bool in_segment = false;
 
 	for (size_t i = 0; i < leg->len; i++) {
 		uint32_t port = leg->ports[i],
 			 node = port == NONE ? NONE : fleet->ports.items[port].node, link;
 
 		if (port == NONE) {
-			lost_track = true;
+			in_segment = true;
 			continue;
 		}
-		if (TAKE(lost_track, false)) {
-			cross_gap(fleet, leg, at, node);
+		if (TAKE(in_segment, false)) {
+			cross_segment(fleet, leg, at, node);
 			if (i + 1 < leg->len)
 				cross(fleet, add_switch(fleet, node), WEIGHT_WHOLE, MARK_EDGE);
 		}
@@ -201,8 +201,8 @@ static void cross_leg(struct fleet *fleet, const struct leg *leg)
 				      MARK_TRANSIT :
 				      MARK_EDGE);
 	}
-	if (lost_track)
-		cross_gap(fleet, leg, at, at);
+	if (in_segment)
+		cross_segment(fleet, leg, at, at);
 }
 
 static bool is_stalled(const struct snapshot *snapshot, const char *port)
@@ -244,7 +244,7 @@ static uint32_t add_detail(struct fleet *fleet, const struct snapshot_path *path
 	return fleet->details.count - 1;
 }
 
-/* Only plain loss is told apart by direction. */
+/* Only plain loss is expected apart by direction. */
 static bool can_split(const struct snapshot_path *path)
 {
 	const struct probe_counts *counts = &path->counts;
@@ -398,7 +398,7 @@ void fleet_free(struct fleet *fleet)
 	free(fleet->part_starts);
 	free(fleet->node_links);
 	free(fleet->node_starts);
-	free(fleet->facet_starts);
+	free(fleet->subcomponent_starts);
 	arena_free(&fleet->arena);
 	*fleet = (struct fleet){};
 }

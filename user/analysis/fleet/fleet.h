@@ -11,12 +11,12 @@
 enum part_kind {
 	PART_LINK,
 	PART_SWITCH,
-	PART_GAP, /* an unknown way between two nodes */
-	/* Facets of those (see facet.c). */
-	PART_WAY,     /* a link, from one of its ends */
-	PART_TRANSIT, /* a switch, for what comes from one switch and goes on to another */
-	PART_CLASS,   /* either, for one DSCP */
-	PART_STRAND,  /* a gap, as one path crosses it */
+	PART_SEGMENT, /* a segment between two nodes whose route is unknown, as under ECMP */
+	/* The sub-components of those three (see subcomponent.c). */
+	PART_DIRECTION,	   /* one direction of a link */
+	PART_TRANSIT,	   /* a switch, for traffic between two other switches */
+	PART_CLASS,	   /* a link or a switch, for one DSCP */
+	PART_PATH_SEGMENT, /* an unknown segment, as one path crosses it */
 };
 
 /* How a path crosses a link, and a switch. */
@@ -29,12 +29,12 @@ enum marks {
 };
 
 #define SEEN(marks) (1U << (marks))
-/* The gap is a group of parallel links. */
+/* The unknown segment is a group of parallel links. */
 #define SEEN_BUNDLE (1U << 4)
 
 struct part {
-	/* A link's two ports, a gap's two nodes, or a switch's node twice; a facet's part, and
-	 * which facet it is. */
+	/* A link's two ports, a segment's two nodes, or a switch's node twice. A sub-component has
+	 * its parent part, and then its direction, DSCP or number. */
 	uint32_t ends[2];
 	uint16_t kind; /* enum part_kind */
 	uint16_t seen;
@@ -42,14 +42,14 @@ struct part {
 
 #define FLEET_MAX_PARTS (1U << 26)
 #define FLEET_MAX_PATHS 60000000
-/* Beyond these, loss is no longer told from congestion. */
+/* Episodes past this many are ignored, and their loss cannot be matched with congestion. */
 #define FLEET_MAX_EPISODES (1U << 22)
 
-/* A link's loss is that of the way out and back, so one crossing is half of it. */
+/* A link's loss is that of both its directions, so one crossing is half of it. */
 #define WEIGHT_WHOLE 2
 #define WEIGHT_MAX 15
 
-/* `id` is of a part in a path's list, and of a path in a part's. */
+/* In a path's list `id` is a part, and in a part's list it is a path. */
 struct crossing {
 	uint32_t id : 26;
 	uint32_t weight : 4;
@@ -60,8 +60,8 @@ typedef VEC(struct crossing) crossings_t;
 
 #define NO_DSCP 0xff
 
-/* Where a reflector tells which way probes were lost, the path's two legs follow it, and have its
- * losses. */
+/* Where a reflector tells in which direction probes were lost, the path is ROLE_SPLIT. Its two legs
+ * follow it as paths of their own, and carry its losses. */
 enum path_role {
 	ROLE_WHOLE,
 	ROLE_SPLIT,
@@ -71,17 +71,17 @@ enum path_role {
 /* What every stage reads of every path, in half a cache line. */
 struct fleet_path {
 	uint64_t sent, lost;
-	uint32_t detail; /* 0: the empty one */
+	uint32_t detail; /* an index into `details`, whose first entry is empty */
 	uint32_t reporter;
-	uint32_t port;	     /* that it leaves by, or NONE */
+	uint32_t port;	     /* the source port, or NONE */
 	uint8_t state;	     /* enum path_state */
 	uint8_t link_weight; /* of all its links together */
 	uint8_t dscp;
 	uint8_t role : 2; /* enum path_role */
-	bool trusted : 1; /* false if its node was stalled, stale or heard from again */
+	bool trusted : 1; /* false if its snapshot is stalled, stale or superseded */
 };
 
-/* What a snapshot may say of a path besides. */
+/* A path's optional fields. */
 struct path_detail {
 	struct probe_counts counts;
 	uint64_t since_ms;
@@ -92,13 +92,13 @@ struct path_detail {
 
 struct fleet_port {
 	uint32_t node;
-	uint32_t link;	   /* the first part that it was seen in, or NONE */
+	uint32_t link;	   /* the first link that it was seen in, or NONE */
 	uint32_t nic : 31; /* a number in `nics` plus one; 0 if unknown */
 	uint32_t no_carrier : 1;
 };
 
 struct fleet_node {
-	uint32_t part;	   /* as a switch, or NONE */
+	uint32_t part;	   /* its part if it is a switch, or NONE */
 	uint32_t reporter; /* its latest snapshot, or NONE */
 	bool has_hosts;
 };
@@ -161,7 +161,7 @@ struct fleet_wire {
 struct fleet {
 	struct names node_names;
 	struct names port_names;
-	struct names pairs; /* parts that no port leads to, by kind and ends */
+	struct names pairs; /* parts that no port's `link` holds, by kind and ends */
 	struct names nics;
 	VEC(uint32_t) pair_parts;
 	VEC(struct fleet_node) nodes;
@@ -178,18 +178,19 @@ struct fleet {
 	/* Path i crosses crossings[path_starts[i] .. path_starts[i + 1]). */
 	crossings_t crossings;
 	VEC(uint32_t) path_starts;
-	/* The same the other way round, and each node's links; made by fleet_finish(). */
+	/* fleet_finish() makes these indexes: each part's paths, and each node's links. */
 	struct crossing *users;
 	uint32_t *part_starts;
 	uint32_t *node_links;
 	uint32_t *node_starts;
-	uint32_t *facet_starts; /* likewise each part's facets, or NULL if there are none at all */
-	uint64_t classes;	/* a bit for each DSCP that is probed */
-	bool timeless;		/* its snapshots need not be of one moment */
-				/* Of the snapshots in use. */
+	uint32_t *subcomponent_starts; /* NULL if no part has sub-components */
+	uint64_t classes;	       /* a bit for each DSCP that is probed */
+	bool timeless;		       /* its snapshots need not be of one moment */
+
+	/* Totals of the snapshots in use. */
 	size_t used_paths;
 	uint64_t sent, lost;
-	/* Those of most snapshots. */
+	/* The median time and window of the snapshots. */
 	uint64_t time_ms;
 	uint64_t window_ms;
 	VEC(const char *) notes;
@@ -204,8 +205,8 @@ FLEET_SOURCES(X)
 #undef X
 /* Decides which snapshots to believe, with a note on each kind of doubt, and builds the indexes. */
 void fleet_finish(struct fleet *fleet);
-/* Two steps of that; the second makes `users`. */
-void fleet_add_facets(struct fleet *fleet);
+/* Two steps of fleet_finish(); the second makes `users`. */
+void fleet_add_subcomponents(struct fleet *fleet);
 void fleet_index_paths(struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
 #define AUTO_FLEET CLEANUP(fleet_free)
@@ -238,17 +239,18 @@ static inline bool path_crosses(const struct fleet *fleet, uint32_t path, uint32
 	return false;
 }
 
-#define for_each_facet(facet, fleet, part)                                             \
-	for (uint32_t facet = (fleet)->facet_starts ? (fleet)->facet_starts[part] : 0; \
-	     facet && facet < (fleet)->facet_starts[(part) + 1]; facet++)
+#define for_each_facet(sub, fleet, part)                                                           \
+	for (uint32_t sub = (fleet)->subcomponent_starts ? (fleet)->subcomponent_starts[part] : 0; \
+	     sub && sub < (fleet)->subcomponent_starts[(part) + 1]; sub++)
 
-/* The part itself, unless it is a facet. */
+/* Returns a sub-component's parent, or else the part itself. */
 static inline uint32_t part_base(const struct fleet *fleet, uint32_t part)
 {
-	return fleet->parts.items[part].kind >= PART_WAY ? fleet->parts.items[part].ends[0] : part;
+	return fleet->parts.items[part].kind >= PART_DIRECTION ? fleet->parts.items[part].ends[0] :
+								 part;
 }
 
-/* Or a facet of one. */
+/* A switch's sub-components count too. */
 static inline bool part_is_switch(const struct fleet *fleet, uint32_t part)
 {
 	return fleet->parts.items[part_base(fleet, part)].kind == PART_SWITCH;

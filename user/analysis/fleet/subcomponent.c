@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
  * A part need not fail whole: it may lose one direction, one traffic class, only what passes
- * through it, or one of the ways that it stands for. Wherever the paths could tell such a facet
- * from the part, it becomes a part of its own, which the later stages blame like any other.
+ * through it, or one of the routes through an unknown segment. Wherever the paths could tell such a
+ * sub-component from the whole, it becomes a part of its own, which the later stages blame like any
+ * other.
  */
 #include <string.h>
 
@@ -10,51 +11,53 @@
 
 struct splitter {
 	struct fleet *fleet;
-	uint32_t *strands; /* by gap: how many paths cross it, then how many have so far */
-	int classes;	   /* 0 unless there are several */
+	uint32_t *segment_paths; /* by segment: first the number of its paths, then a counter */
+	int classes;		 /* 0 unless there are several */
 };
 
-/* Those that come before its classes. */
-static uint32_t own_facets(const struct part *part)
+/* Number of direction and transit components; the per-DSCP ones follow them. */
+static uint32_t fixed_subcomponents(const struct part *part)
 {
 	if (part->kind == PART_LINK)
 		return part->seen & (SEEN(MARK_FORWARD) | SEEN(MARK_BACKWARD)) ? 2 : 0;
 	return part->seen & SEEN(MARK_EDGE) && part->seen & (SEEN(MARK_TRANSIT) | SEEN(MARK_BOTH));
 }
 
-static void add_facets(struct splitter *self, uint32_t base)
+static void add_subcomponents(struct splitter *self, uint32_t base)
 {
 	struct fleet *fleet = self->fleet;
 	struct part part = fleet->parts.items[base];
 
-	if (part.kind == PART_GAP) {
-		for (uint32_t i = 0; self->strands[base] > 1 && i < self->strands[base]; i++)
-			vec_push(&fleet->parts, { { base, i }, PART_STRAND });
-		self->strands[base] = 0;
+	if (part.kind == PART_SEGMENT) {
+		for (uint32_t i = 0; self->segment_paths[base] > 1 && i < self->segment_paths[base];
+		     i++)
+			vec_push(&fleet->parts, { { base, i }, PART_PATH_SEGMENT });
+		self->segment_paths[base] = 0;
 		return;
 	}
-	for (uint32_t i = 0; i < own_facets(&part); i++)
+	for (uint32_t i = 0; i < fixed_subcomponents(&part); i++)
 		vec_push(&fleet->parts,
-			 { { base, i }, part.kind == PART_LINK ? PART_WAY : PART_TRANSIT });
+			 { { base, i }, part.kind == PART_LINK ? PART_DIRECTION : PART_TRANSIT });
 	for (uint32_t dscp = 0; self->classes && dscp < 64; dscp++)
 		if (fleet->classes >> dscp & 1)
 			vec_push(&fleet->parts, { { base, dscp }, PART_CLASS });
 }
 
-static void cross_facets(struct splitter *self, struct crossing crossing, uint8_t dscp,
-			 crossings_t *crossings)
+static void cross_subcomponents(struct splitter *self, struct crossing crossing, uint8_t dscp,
+				crossings_t *crossings)
 {
 	const struct fleet *fleet = self->fleet;
 	const struct part *part = &fleet->parts.items[crossing.id];
-	uint32_t first = fleet->facet_starts[crossing.id], own = own_facets(part);
+	uint32_t first = fleet->subcomponent_starts[crossing.id], own = fixed_subcomponents(part);
 
-	if (first == fleet->facet_starts[crossing.id + 1])
+	if (first == fleet->subcomponent_starts[crossing.id + 1])
 		return;
-	if (part->kind == PART_GAP) {
-		vec_push(crossings, { first + self->strands[crossing.id]++, crossing.weight });
+	if (part->kind == PART_SEGMENT) {
+		vec_push(crossings,
+			 { first + self->segment_paths[crossing.id]++, crossing.weight });
 		return;
 	}
-	/* A way's loss is that of one crossing. */
+	/* A direction's loss is that of one crossing. */
 	for (uint32_t end = 0; part->kind == PART_LINK && end < own; end++)
 		if (crossing.marks >> end & 1)
 			vec_push(crossings, { first + end,
@@ -82,22 +85,22 @@ static void cross_all(struct splitter *self)
 		for (uint32_t i = start; i < end; i++)
 			vec_push(&all, fleet->crossings.items[i]);
 		for (uint32_t i = TAKE(start, end); i < end; i++)
-			cross_facets(self, fleet->crossings.items[i], fleet->paths.items[path].dscp,
-				     &all);
+			cross_subcomponents(self, fleet->crossings.items[i],
+					    fleet->paths.items[path].dscp, &all);
 		fleet->path_starts.items[path + 1] = all.count;
 	}
 	vec_free(&fleet->crossings);
 	fleet->crossings = all;
 }
 
-void fleet_add_facets(struct fleet *fleet)
+void fleet_add_subcomponents(struct fleet *fleet)
 {
 	struct splitter self = { fleet, .classes = __builtin_popcountll(fleet->classes) };
 	size_t bases = fleet->parts.count;
 	bool any = self.classes > 1;
 
 	vec_for_each(part, &fleet->parts)
-		any |= part->kind == PART_GAP || own_facets(part);
+		any |= part->kind == PART_SEGMENT || fixed_subcomponents(part);
 	if (!any)
 		return;
 	if (bases * (self.classes + 3) + fleet->paths.count * 2 > FLEET_MAX_PARTS ||
@@ -106,15 +109,15 @@ void fleet_add_facets(struct fleet *fleet)
 		return;
 	}
 	self.classes = self.classes > 1 ? self.classes : 0;
-	self.strands = xcalloc(bases, sizeof(*self.strands));
+	self.segment_paths = xcalloc(bases, sizeof(*self.segment_paths));
 	vec_for_each(crossing, &fleet->crossings)
-		self.strands[crossing->id]++;
-	fleet->facet_starts = xcalloc(bases + 1, sizeof(*fleet->facet_starts));
+		self.segment_paths[crossing->id]++;
+	fleet->subcomponent_starts = xcalloc(bases + 1, sizeof(*fleet->subcomponent_starts));
 	for (uint32_t base = 0; base < bases; base++) {
-		fleet->facet_starts[base] = fleet->parts.count;
-		add_facets(&self, base);
+		fleet->subcomponent_starts[base] = fleet->parts.count;
+		add_subcomponents(&self, base);
 	}
-	fleet->facet_starts[bases] = fleet->parts.count;
+	fleet->subcomponent_starts[bases] = fleet->parts.count;
 	cross_all(&self);
-	free(self.strands);
+	free(self.segment_paths);
 }

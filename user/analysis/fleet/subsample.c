@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-/* That a part at the least loss of interest should lose in its sample. */
+/* Probes that a part at `min_loss` should lose in its sample. */
 #define WANTED_LOSSES 20
-/* Enough to see round the faults on other parts. */
+/* A part keeps enough paths to see round the faults on other parts. */
 #define WANTED_PATHS 20
 #define PREFETCH 16
 
@@ -87,15 +87,15 @@ static void copy_paths(const struct fleet *fleet, const ids_t *ids, struct fleet
 	}
 }
 
-bool fleet_thin(const struct fleet *fleet, double min_loss, struct fleet *sample)
+bool fleet_subsample(const struct fleet *fleet, double min_loss, struct fleet *sample)
 {
 	double lost_per_path = min_loss * (double)fleet->sent / (double)MAX(fleet->used_paths, 1);
 	double wanted = MAX(WANTED_LOSSES / MAX(lost_per_path, 1e-9), WANTED_PATHS);
 	uint32_t stride = (uint32_t)(usual_path_count(fleet) / wanted);
-	AUTO_FREE ids_t ids = {};
+	AUTO_VEC_FREE ids_t ids = {};
 
-	/* Facets are many and have few paths each, and legs must stay with their paths. */
-	if (stride < 2 || fleet->facet_starts)
+	/* Sub-components are many and have few paths each, and legs must stay with their paths. */
+	if (stride < 2 || fleet->subcomponent_starts)
 		return false;
 	*sample = *fleet;
 	memset(&sample->paths, 0, sizeof(sample->paths));
@@ -107,7 +107,7 @@ bool fleet_thin(const struct fleet *fleet, double min_loss, struct fleet *sample
 	return true;
 }
 
-void fleet_thin_free(struct fleet *sample)
+void fleet_subsample_free(struct fleet *sample)
 {
 	vec_free(&sample->paths);
 	vec_free(&sample->crossings);

@@ -11,5 +11,5 @@
  * If half the paths or fewer give every part enough probes to resolve `min_loss`, makes `sample` a
  * fleet of just those and returns true. It shares all else with `fleet`.
  */
-bool fleet_thin(const struct fleet *fleet, double min_loss, struct fleet *sample);
-void fleet_thin_free(struct fleet *sample);
+bool fleet_subsample(const struct fleet *fleet, double min_loss, struct fleet *sample);
+void fleet_subsample_free(struct fleet *sample);

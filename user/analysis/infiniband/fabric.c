@@ -38,13 +38,13 @@ static void join(struct groups *groups, uint64_t first, uint64_t second)
 		members[a].parent = b;
 }
 
-static bool is_better(const struct ib_sighting *a, const struct ib_sighting *b)
+static bool is_better(const struct ib_observation *a, const struct ib_observation *b)
 {
 	return a->port->answer != b->port->answer ? a->port->answer > b->port->answer :
 						    a->time_ms > b->time_ms;
 }
 
-static void take_sighting(struct ib_fabric *fabric, const struct ib_sighting *seen)
+static void take_observation(struct ib_fabric *fabric, const struct ib_observation *seen)
 {
 	fabric->ports++;
 	if (!fabric->best || is_better(seen, fabric->best))
@@ -53,9 +53,9 @@ static void take_sighting(struct ib_fabric *fabric, const struct ib_sighting *se
 		fabric->changed = seen;
 }
 
-static int by_fabric_and_told(const void *first, const void *second)
+static int by_fabric_and_expected(const void *first, const void *second)
 {
-	const struct ib_sighting *a = first, *b = second;
+	const struct ib_observation *a = first, *b = second;
 	int order = strcmp(a->port->told ? a->port->told : "", b->port->told ? b->port->told : "");
 
 	if (a->fabric != b->fabric)
@@ -65,11 +65,11 @@ static int by_fabric_and_told(const void *first, const void *second)
 
 static void describe(struct ib_fabrics *fabrics)
 {
-	const struct ib_sighting *last = NULL;
+	const struct ib_observation *last = NULL;
 	size_t run = 0, longest = 0;
 
-	vec_for_each(seen, &fabrics->sightings) {
-		const char *told = seen->port->told;
+	vec_for_each(seen, &fabrics->observations) {
+		const char *expected = seen->port->told;
 		struct ib_fabric *fabric;
 
 		if (seen->fabric == NONE)
@@ -77,14 +77,14 @@ static void describe(struct ib_fabrics *fabrics)
 		fabric = &fabrics->list.items[seen->fabric];
 		if (!fabric->ports)
 			longest = 0;
-		if (!fabric->ports || !told || !last || !last->port->told ||
-		    strcmp(told, last->port->told) != 0)
+		if (!fabric->ports || !expected || !last || !last->port->told ||
+		    strcmp(expected, last->port->told) != 0)
 			run = 0;
-		if (told && ++run > longest) {
+		if (expected && ++run > longest) {
 			longest = run;
-			fabric->told = told;
+			fabric->expected = expected;
 		}
-		take_sighting(fabric, seen);
+		take_observation(fabric, seen);
 		last = seen;
 	}
 	vec_for_each(fabric, &fabrics->list) {
@@ -99,7 +99,7 @@ void ib_fabrics_make(struct ib_fabrics *fabrics)
 {
 	struct groups groups = {};
 
-	vec_for_each(seen, &fabrics->sightings)
+	vec_for_each(seen, &fabrics->observations)
 		for (size_t i = 0; i < seen->port->manager_count; i++)
 			join(&groups, seen->port->managers[0].guid, seen->port->managers[i].guid);
 	for (uint32_t id = 0; id < groups.members.count; id++)
@@ -107,7 +107,7 @@ void ib_fabrics_make(struct ib_fabrics *fabrics)
 			vec_push(&fabrics->list, { groups.members.items[id].guid });
 	/* The id comes first in a fabric. */
 	vec_sort(&fabrics->list, compare_u64);
-	vec_for_each(seen, &fabrics->sightings) {
+	vec_for_each(seen, &fabrics->observations) {
 		const struct ib_fabric *found;
 		uint32_t root;
 
@@ -121,12 +121,12 @@ void ib_fabrics_make(struct ib_fabrics *fabrics)
 	}
 	names_free(&groups.keys);
 	vec_free(&groups.members);
-	vec_sort(&fabrics->sightings, by_fabric_and_told);
+	vec_sort(&fabrics->observations, by_fabric_and_expected);
 	describe(fabrics);
 }
 
 void ib_fabrics_free(struct ib_fabrics *fabrics)
 {
-	vec_free(&fabrics->sightings);
+	vec_free(&fabrics->observations);
 	vec_free(&fabrics->list);
 }

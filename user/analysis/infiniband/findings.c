@@ -29,7 +29,7 @@ void ib_add_each(const struct ib_judge *judge, findings_t *each)
 
 		vec_for_each(finding, each)
 			all = finding->level < all.level ? *finding : all;
-		all.message = arena_printf(judge->arena, "%s; and so for %s more ports",
+		all.message = arena_printf(judge->arena, "%s; the same holds for %s more ports",
 					   all.message, format_count(each->count - 1).text);
 		all.node = IB_EVERYWHERE;
 		all.port = NULL;
@@ -41,7 +41,7 @@ void ib_add_each(const struct ib_judge *judge, findings_t *each)
 	vec_free(each);
 }
 
-static bool judge_init(const struct ib_judge *judge, const struct ib_sighting *seen,
+static bool judge_init(const struct ib_judge *judge, const struct ib_observation *seen,
 		       struct finding *finding)
 {
 	const struct ib_port *port = seen->port;
@@ -52,19 +52,19 @@ static bool judge_init(const struct ib_judge *judge, const struct ib_sighting *s
 	*finding = (struct finding){
 		.level = stuck ? LEVEL_FAIL : LEVEL_WARN,
 		.kind = KIND_ib_port_init,
-		.message = arena_printf(
-			judge->arena, "%s has a link, but is %s: no subnet manager has set it up",
-			port->name,
-			stuck ? arena_printf(judge->arena, "stuck in INIT since %s",
-					     format_time(port->init_since_ms).text) :
-				"in INIT"),
+		.message = arena_printf(judge->arena,
+					"%s has a link, but is %s: no subnet manager has set it up",
+					port->name,
+					stuck ? arena_printf(judge->arena, "stuck in INIT since %s",
+							     format_utc(port->init_since_ms).text) :
+						"in INIT"),
 		.since_ms = port->init_since_ms
 	};
 	return true;
 }
 
 /* Unused ports are common, so only one that was named is missed. */
-static bool judge_down(const struct ib_judge *judge, const struct ib_sighting *seen,
+static bool judge_down(const struct ib_judge *judge, const struct ib_observation *seen,
 		       struct finding *finding)
 {
 	const struct ib_port *port = seen->port;
@@ -81,7 +81,7 @@ static bool judge_down(const struct ib_judge *judge, const struct ib_sighting *s
 	return true;
 }
 
-static bool judge_master(const struct ib_judge *judge, const struct ib_sighting *seen,
+static bool judge_master(const struct ib_judge *judge, const struct ib_observation *seen,
 			 struct finding *finding)
 {
 	const struct ib_port *port = seen->port;
@@ -99,13 +99,13 @@ static bool judge_master(const struct ib_judge *judge, const struct ib_sighting 
 }
 
 static void judge_ports(const struct ib_judge *judge,
-			bool (*test)(const struct ib_judge *, const struct ib_sighting *,
+			bool (*test)(const struct ib_judge *, const struct ib_observation *,
 				     struct finding *))
 {
 	findings_t each = {};
 	struct finding finding;
 
-	vec_for_each(seen, &judge->fabrics->sightings)
+	vec_for_each(seen, &judge->fabrics->observations)
 		if (test(judge, seen, &finding))
 			vec_push(&each, ib_port_finding(judge, seen->port, finding));
 	ib_add_each(judge, &each);
@@ -144,14 +144,14 @@ static void judge_fabric(const struct ib_judge *judge, uint32_t id)
 						arena_strdup(judge->arena,
 							     format_guid(changed->master).text) :
 						"another",
-					format_time(changed->change_ms).text,
+					format_utc(changed->change_ms).text,
 					format_count(changed->changes).text,
 					plural(changed->changes)),
 				.node = ib_fabric_node(judge, id),
 				.since_ms = changed->change_ms });
 }
 
-/* Another master than that of the fabric's best port: the port's own, or one that it lists. */
+/* Returns a master other than `master` that the port has or lists, or 0. */
 static uint64_t rival_of(const struct ib_port *port, uint64_t master)
 {
 	if (port->master && port->master != master)
@@ -166,7 +166,7 @@ static void judge_agreement(const struct ib_judge *judge)
 {
 	uint32_t reported = NONE;
 
-	vec_for_each(seen, &judge->fabrics->sightings) {
+	vec_for_each(seen, &judge->fabrics->observations) {
 		const struct ib_fabric *fabric;
 		uint64_t rival;
 
@@ -197,9 +197,9 @@ static void find_straddlers(const struct ib_judge *judge, struct names *prefixes
 			    const char **straddlers)
 {
 	CLEANUP(names_free) struct names keys = {};
-	AUTO_FREE uint32_t *fabrics = xcalloc(judge->fabrics->sightings.count, sizeof(*fabrics));
+	AUTO_FREE uint32_t *fabrics = xcalloc(judge->fabrics->observations.count, sizeof(*fabrics));
 
-	vec_for_each(seen, &judge->fabrics->sightings) {
+	vec_for_each(seen, &judge->fabrics->observations) {
 		size_t known = keys.texts.count;
 		int len = (int)strcspn(seen->port->name, ":");
 		const char *key;
@@ -272,7 +272,7 @@ void ib_findings(const struct ib_fabrics *fabrics, struct arena *arena, findings
 		judge_fabric(&judge, id);
 	judge_agreement(&judge);
 	judge_prefixes(&judge);
-	ib_judge_told(&judge);
+	ib_judge_expected(&judge);
 }
 
 static void judge_unasked(const struct ib_judge *judge)
@@ -280,7 +280,7 @@ static void judge_unasked(const struct ib_judge *judge)
 	const struct ib_port *first = NULL;
 	size_t count = 0;
 
-	vec_for_each(seen, &judge->fabrics->sightings)
+	vec_for_each(seen, &judge->fabrics->observations)
 		if (seen->port->state >= IB_STATE_ARMED && seen->port->answer == IB_NOT_ASKED &&
 		    !count++)
 			first = seen->port;
@@ -304,7 +304,7 @@ void ib_fleet_findings(const struct fleet *fleet, struct ib_fabrics *fabrics, st
 		const struct reporter *reporter = &fleet->reporters.items[port->reporter];
 
 		if (reporter->standing == STANDING_USED)
-			vec_push(&fabrics->sightings, { port, reporter->time_ms });
+			vec_push(&fabrics->observations, { port, reporter->time_ms });
 	}
 	ib_fabrics_make(fabrics);
 	ib_findings(fabrics, arena, findings);

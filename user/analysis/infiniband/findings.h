@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What is wrong with InfiniBand fabrics. No I/O. */
+/* What is wrong with InfiniBand fabrics. */
 #pragma once
 
 #include "user/analysis/wiring.h"
@@ -13,15 +13,15 @@ struct ib_judge {
 	findings_t *findings;
 };
 
-/* The finding of a port, with `port` and `node` set. */
+/* Returns the finding with `port` and `node` set. */
 struct finding ib_port_finding(const struct ib_judge *judge, const struct ib_port *port,
 			       struct finding finding);
 /* The `node` of a finding about one fabric, which no host is to be drained for. */
 const char *ib_fabric_node(const struct ib_judge *judge, uint32_t fabric);
 /* Adds findings of one kind, or one for them all if they are many; and frees them. */
 void ib_add_each(const struct ib_judge *judge, findings_t *each);
-/* The part that compares the fabrics that ports were told with those that they are on. */
-void ib_judge_told(const struct ib_judge *judge);
+/* Compares the fabric that each port is expected on with the one that it is on. */
+void ib_judge_expected(const struct ib_judge *judge);
 
 void ib_findings(const struct ib_fabrics *fabrics, struct arena *arena, findings_t *findings);
 /* Makes the fabrics of the snapshots in use, and their findings. */

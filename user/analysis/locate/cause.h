@@ -24,7 +24,7 @@ static inline bool symptom_is_failure(enum symptom symptom)
 }
 
 enum verdict {
-	VERDICT_SILENT, /* says nothing either way */
+	VERDICT_SILENT, /* the path is no evidence */
 	VERDICT_GOOD,
 	VERDICT_BAD,
 	VERDICT_FAINT, /* a few probes got through, too few to clear anything */
@@ -36,8 +36,8 @@ enum cause_shape {
 	CAUSE_TOGETHER,	 /* all of `parts`, which share `node` */
 	CAUSE_NIC,	 /* all of `parts`: the ports of one adapter of `node` */
 	CAUSE_PATHS,	 /* no part: other paths vouch for each; they turn at `node` */
-	CAUSE_GAPS,	 /* all of `parts`: unknown ways that end at `node` */
-	CAUSE_ABSORBED,	 /* into another */
+	CAUSE_SEGMENTS,	 /* all of `parts`: unknown segments that end at `node` */
+	CAUSE_ABSORBED,	 /* merged into another cause */
 };
 
 struct evidence {
@@ -57,11 +57,11 @@ struct cause {
 	double loss, loss_low, loss_high;
 	double extra_ns;
 	struct evidence evidence;
-	/* Where only a facet of the part is at fault. */
+	/* These are set where only a sub-component of the part is at fault. */
 	uint64_t classes; /* a bit for each DSCP */
-	uint8_t from_end; /* of the link, plus one */
+	uint8_t from_end; /* the link's sending end, plus one */
 	bool transit;
-	bool strand;
+	bool per_path;
 	bool unsettled; /* its paths were changing while the snapshots were being taken */
 };
 
@@ -71,7 +71,7 @@ typedef VEC(struct cause) causes_t;
 void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom symptom,
 		     causes_t *causes);
 
-/* Keeps one of the candidates that are facets of one part. */
+/* Keeps one of the candidates that are sub-components of one part. */
 void candidates_distinct(const struct fleet *fleet, struct cause *cause);
 /* Sums up those of the part's paths whose verdict is `wanted`. */
 struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const uint8_t *verdicts,
@@ -79,7 +79,7 @@ struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const
 void evidence_add(struct evidence *sum, const struct evidence *more);
 void evidence_add_path(struct evidence *evidence, const struct fleet *fleet, uint32_t path);
 
-/* What loss_locate() is told of a path; one with no probes says nothing. */
+/* A path's counts, as loss_locate() uses them. A path without probes is no evidence. */
 struct trial {
 	float lost;
 	float returned;
@@ -107,9 +107,9 @@ void delay_locate(const struct fleet *fleet, uint8_t *verdicts, causes_t *causes
 
 /* A part that was down for a moment, and goes on losing, is lossy rather than recovered. */
 void causes_drop_lesser_outages(const struct fleet *fleet, causes_t *causes);
-/* Leaves no cause on a facet, and at most one failure on a part. */
-void causes_merge_facets(const struct fleet *fleet, causes_t *causes);
-/* Drops the unknown ways that a named part explains, and joins those that share an end. */
-void causes_merge_gaps(const struct fleet *fleet, causes_t *causes);
+/* Leaves no cause on a sub-component, and at most one failure on a part. */
+void causes_merge_subcomponents(const struct fleet *fleet, causes_t *causes);
+/* Drops the unknown segments that a named part explains, and joins those that share an end. */
+void causes_merge_segments(const struct fleet *fleet, causes_t *causes);
 /* Merges causes that are one: most of a switch, one adapter, or links that failed together. */
 void causes_group(const struct fleet *fleet, causes_t *causes);

@@ -102,7 +102,7 @@ static void set_chosen(struct cover *cover, uint32_t part, int change)
 		cover->explained[user->id] += change;
 }
 
-/* Links fail far more often than switches, and whole rather than in part; so ties go that way. */
+/* Links fail far more often than switches, and whole rather than in part; which settles ties. */
 static struct ranked rank(const struct cover *cover, uint32_t part)
 {
 	return (struct ranked){ count_bad(cover, part, 0) -
@@ -130,7 +130,7 @@ static enum standing_of_part examine(struct cover *cover, uint32_t part)
 	return cover->standing[part] = counts[VERDICT_GOOD] ? PART_CLEARED : PART_SUSPECT;
 }
 
-/* A path with an unknown stretch may have died there, so it cannot convict one direction of a link.
+/* A path with an unknown segment may have died there, so it cannot convict one direction of a link.
  */
 static bool has_known_bad_path(const struct cover *cover, uint32_t part)
 {
@@ -138,7 +138,7 @@ static bool has_known_bad_path(const struct cover *cover, uint32_t part)
 		bool known = cover->verdicts[user->id] == VERDICT_BAD;
 
 		for_each_crossing(crossing, cover->fleet, user->id)
-			known &= cover->fleet->parts.items[crossing->id].kind != PART_GAP;
+			known &= cover->fleet->parts.items[crossing->id].kind != PART_SEGMENT;
 		if (known)
 			return true;
 	}
@@ -148,7 +148,8 @@ static bool has_known_bad_path(const struct cover *cover, uint32_t part)
 static bool is_suspect(struct cover *cover, uint32_t part)
 {
 	if (examine(cover, part) != PART_SUSPECT ||
-	    (cover->fleet->parts.items[part].kind == PART_WAY && !has_known_bad_path(cover, part)))
+	    (cover->fleet->parts.items[part].kind == PART_DIRECTION &&
+	     !has_known_bad_path(cover, part)))
 		return false;
 	for (int end = 0; end < 2; end++) {
 		uint32_t near = cover->fleet->nodes.items[part_node(cover->fleet, part, end)].part;
@@ -177,7 +178,7 @@ static void find_suspects(struct cover *cover, heap_t *heap)
 
 static void choose_greedily(struct cover *cover)
 {
-	AUTO_FREE heap_t heap = {};
+	AUTO_VEC_FREE heap_t heap = {};
 
 	find_suspects(cover, &heap);
 	/* Scores only fall, so one that is still as it was when queued is the best. */

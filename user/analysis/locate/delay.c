@@ -82,7 +82,9 @@ static enum verdict judge(struct delays *delays, uint32_t id)
 
 	if (peers->values.count < MIN_PEERS)
 		return VERDICT_SILENT;
-	return excess > slack ? VERDICT_BAD : excess < slack / 2 ? VERDICT_GOOD : VERDICT_SILENT;
+	if (excess > slack)
+		return VERDICT_BAD;
+	return excess < slack / 2 ? VERDICT_GOOD : VERDICT_SILENT;
 }
 
 static void measure(struct delays *delays, struct cause *cause)

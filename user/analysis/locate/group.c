@@ -75,7 +75,7 @@ static void group_switch(struct grouping *grouping, uint32_t node)
 	       bad = grouping->members.count;
 	uint32_t part = fleet->nodes.items[node].part;
 	struct cause *whole = cause_of(grouping, part), *sum;
-	size_t tally[SYMPTOMS] = {};
+	size_t symptoms[SYMPTOMS] = {};
 	double common = whole ? whole->loss : 0;
 
 	if (links < MIN_SWITCH_LINKS ||
@@ -84,12 +84,13 @@ static void group_switch(struct grouping *grouping, uint32_t node)
 	if (whole)
 		whole->shape = CAUSE_ABSORBED;
 	vec_for_each(member, &grouping->members)
-		tally[grouping->causes->items[member->cause].symptom]++;
+		symptoms[grouping->causes->items[member->cause].symptom]++;
 	sum = fold(grouping, grouping->members.items, bad, CAUSE_PART, NONE);
 	sum->part = part;
-	sum->symptom = 10 * tally[SYMPTOM_DOWN] >= 9 * bad ? SYMPTOM_DOWN :
-		       2 * tally[SYMPTOM_OUTAGE] > bad	   ? SYMPTOM_OUTAGE :
-							     SYMPTOM_LOSS;
+	if (10 * symptoms[SYMPTOM_DOWN] >= 9 * bad)
+		sum->symptom = SYMPTOM_DOWN;
+	else
+		sum->symptom = 2 * symptoms[SYMPTOM_OUTAGE] > bad ? SYMPTOM_OUTAGE : SYMPTOM_LOSS;
 	sum->loss = 1 - (1 - common) * (1 - sum->loss * (double)bad / (double)links);
 	sum->loss_low = 1 - (1 - common) * (1 - sum->loss_low * (double)bad / (double)links);
 	sum->loss_high = 1 - (1 - common) * (1 - sum->loss_high * (double)bad / (double)links);

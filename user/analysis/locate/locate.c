@@ -9,7 +9,7 @@
 #define DEAD_LOSS 0.995
 #define ALIVE_LOSS 0.95
 #define MIN_OUTAGE_PROBES 8
-#define MIN_DARK_PROBES 3
+#define MIN_NO_CARRIER_PROBES 3
 #define GATHERING_MS 5000
 #define MIN_ODD_PROBES 4
 #define MIN_DUPLICATION 0.001
@@ -55,7 +55,7 @@ static enum verdict judge_outage(const struct fleet *fleet, uint32_t id)
 
 	if (is_dead(path))
 		return VERDICT_SILENT;
-	if (lost_in_outages(fleet, id) || counts->no_carrier >= MIN_DARK_PROBES)
+	if (lost_in_outages(fleet, id) || counts->no_carrier >= MIN_NO_CARRIER_PROBES)
 		return VERDICT_BAD;
 	/* A path that is probed less often may have lost too few in it to call it an outage. */
 	if (!path->sent || counts->outage_lost || counts->no_carrier ||
@@ -137,7 +137,7 @@ static void make_trials(struct stages *stages, struct trial *trials)
 		trials[id].returned = (float)(path->sent - path->lost - corrupt);
 		if (path->lost < path->sent && !is_dead(path))
 			for_each_crossing(crossing, stages->fleet, id)
-				stages->found->witnessed[crossing->id] = true;
+				stages->found->verified[crossing->id] = true;
 	}
 }
 
@@ -203,9 +203,11 @@ static void locate_by_likelihood(struct stages *stages, double min_loss)
 	make_trials(stages, trials);
 	found->background = background_learn(stages->fleet, trials);
 	loss_locate(stages->fleet,
-		    &(struct loss_question){ trials, stages->unexplained.items,
-					     stages->unexplained.count, found->background,
-					     min_loss },
+		    &(struct loss_question){ .trials = trials,
+					     .withheld = stages->unexplained.items,
+					     .withheld_count = stages->unexplained.count,
+					     .background = found->background,
+					     .min_loss = min_loss },
 		    &found->causes);
 	for (struct cause *cause = found->causes.items + first; first++ < found->causes.count;
 	     cause++)
@@ -220,7 +222,7 @@ void locate(const struct fleet *fleet, double min_loss, struct located *located)
 				 xcalloc(fleet->paths.count, sizeof(bool)) };
 	bool any_detail = fleet->details.count > 1, any_never = false;
 
-	*located = (struct located){ .witnessed = xcalloc(fleet->parts.count, sizeof(bool)) };
+	*located = (struct located){ .verified = xcalloc(fleet->parts.count, sizeof(bool)) };
 	for (uint32_t id = 0; id < fleet->paths.count; id++) {
 		stages.hidden[id] = !fleet->paths.items[id].trusted;
 		any_never |= fleet->paths.items[id].state == PATH_NEVER_ANSWERED;
@@ -239,9 +241,9 @@ void locate(const struct fleet *fleet, double min_loss, struct located *located)
 		locate_by_cover(&stages, SYMPTOM_REORDERING);
 	}
 	causes_drop_lesser_outages(fleet, &located->causes);
-	if (fleet->facet_starts) {
-		causes_merge_facets(fleet, &located->causes);
-		causes_merge_gaps(fleet, &located->causes);
+	if (fleet->subcomponent_starts) {
+		causes_merge_subcomponents(fleet, &located->causes);
+		causes_merge_segments(fleet, &located->causes);
 	}
 	causes_group(fleet, &located->causes);
 	free(stages.verdicts);
@@ -254,5 +256,5 @@ void located_free(struct located *located)
 	vec_for_each(cause, &located->causes)
 		vec_free(&cause->parts);
 	vec_free(&located->causes);
-	free(located->witnessed);
+	free(located->verified);
 }

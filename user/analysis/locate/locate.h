@@ -9,7 +9,7 @@ struct located {
 	double background;
 	/* By part: some path that got through has crossed it. Without that it is not known healthy.
 	 */
-	bool *witnessed;
+	bool *verified;
 };
 
 void locate(const struct fleet *fleet, double min_loss, struct located *located);

@@ -66,7 +66,7 @@ static double promise(const struct screening *part)
 
 static bool add_links(struct model *model, const struct screening *parts)
 {
-	AUTO_FREE heap_t heap = {};
+	AUTO_VEC_FREE heap_t heap = {};
 	size_t accepted = 0, refused = 0;
 
 	for (uint32_t part = 0; part < model->fleet->parts.count; part++)
@@ -119,8 +119,8 @@ static void settle(struct model *model)
 
 static bool is_blamed_at_all(const struct model *model, uint32_t part)
 {
-	for_each_facet(facet, model->fleet, part)
-		if (model->rates[facet])
+	for_each_facet(sub, model->fleet, part)
+		if (model->rates[sub])
 			return true;
 	return model->rates[part];
 }
@@ -156,8 +156,8 @@ static bool add_switches(struct model *model, const struct screening *parts)
 			continue;
 		added |= try_switch(model, parts, part,
 				    many_blamed(model, node) || is_blamed_at_all(model, part));
-		for_each_facet(facet, model->fleet, part)
-			added |= try_switch(model, parts, facet, many_blamed(model, node));
+		for_each_facet(sub, model->fleet, part)
+			added |= try_switch(model, parts, sub, many_blamed(model, node));
 	}
 	return added;
 }
@@ -189,21 +189,21 @@ static void search(struct model *model)
 static void prefer_whole_parts(struct model *model)
 {
 	for (size_t i = 0, count = model->blamed.count; i < count; i++) {
-		uint32_t facet = model->blamed.items[i], base = part_base(model->fleet, facet);
+		uint32_t sub = model->blamed.items[i], base = part_base(model->fleet, sub);
 		struct fit own, whole;
 		double own_gain;
 
-		if (base == facet || model->rates[base])
+		if (base == sub || model->rates[base])
 			continue;
-		own = model_fit(model, facet);
+		own = model_fit(model, sub);
 		own_gain = profile_gain(&model->profile, own.rate, 0);
-		model_set_rate(model, facet, 0);
+		model_set_rate(model, sub, 0);
 		whole = model_fit(model, base);
 		if (whole.gain > model->price &&
 		    profile_gain(&model->profile, whole.rate, 0) > own_gain - DIRECTION_DROP)
 			model_set_rate(model, base, whole.rate);
 		else
-			model_set_rate(model, facet, own.rate);
+			model_set_rate(model, sub, own.rate);
 	}
 	settle(model);
 }
@@ -308,7 +308,7 @@ void loss_locate(const struct fleet *fleet, const struct loss_question *question
 			survival_of(&healthy, MIN(MAX(fleet->paths.items[path].link_weight, 1),
 						  SURVIVAL_WEIGHTS - 1));
 	search(&model);
-	if (fleet->facet_starts)
+	if (fleet->subcomponent_starts)
 		prefer_whole_parts(&model);
 	admit_withheld(&model, question);
 	for (size_t i = 0, count = model.blamed.count; i < count; i++)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* One cause is one finding: folds facets into their parts, and unknown ways into what explains
- * them. */
+/* One cause is one finding: folds sub-components into their parts, and unknown segments into what
+ * explains them. */
 #include "user/analysis/locate/cause.h"
 #include "user/analysis/wording.h"
 #include "user/lib/sets.h"
@@ -21,7 +21,7 @@ static double in_series(double loss, double more)
 /* Causes come worst first, so `kept` has the symptom. */
 static void absorb(struct cause *kept, struct cause *more)
 {
-	bool apart = (kept->classes && more->classes) || kept->strand || more->strand;
+	bool apart = (kept->classes && more->classes) || kept->per_path || more->per_path;
 
 	more->shape = CAUSE_ABSORBED;
 	if (kept->symptom != more->symptom)
@@ -39,10 +39,11 @@ static void absorb(struct cause *kept, struct cause *more)
 	kept->classes = kept->classes && more->classes ? kept->classes | more->classes : 0;
 	kept->from_end = kept->from_end == more->from_end ? kept->from_end : 0;
 	kept->transit &= more->transit;
-	kept->strand |= more->strand;
+	kept->per_path |= more->per_path;
 }
 
-/* More than the outage could leave behind on paths that are probed too seldom to call it one. */
+/* Whether the loss is more than the outage could leave behind on paths that are probed too seldom
+ * to call it one. */
 static bool outweighs(const struct cause *loss, const struct cause *outage)
 {
 	const struct probe_counts *counts = &outage->evidence.counts;
@@ -67,18 +68,18 @@ void causes_drop_lesser_outages(const struct fleet *fleet, causes_t *causes)
 
 static void rebase(const struct fleet *fleet, struct cause *cause)
 {
-	const struct part *facet = &fleet->parts.items[cause->part];
+	const struct part *sub = &fleet->parts.items[cause->part];
 
-	cause->from_end = facet->kind == PART_WAY ? facet->ends[1] + 1 : 0;
-	cause->classes = facet->kind == PART_CLASS ? 1ULL << facet->ends[1] : 0;
-	cause->transit = facet->kind == PART_TRANSIT;
-	cause->strand = facet->kind == PART_STRAND;
+	cause->from_end = sub->kind == PART_DIRECTION ? sub->ends[1] + 1 : 0;
+	cause->classes = sub->kind == PART_CLASS ? 1ULL << sub->ends[1] : 0;
+	cause->transit = sub->kind == PART_TRANSIT;
+	cause->per_path = sub->kind == PART_PATH_SEGMENT;
 	cause->part = part_base(fleet, cause->part);
 	vec_for_each(candidate, &cause->parts)
 		*candidate = part_base(fleet, *candidate);
 }
 
-void causes_merge_facets(const struct fleet *fleet, causes_t *causes)
+void causes_merge_subcomponents(const struct fleet *fleet, causes_t *causes)
 {
 	AUTO_FREE uint32_t *first_of = xcalloc(fleet->parts.count, sizeof(*first_of));
 
@@ -96,10 +97,10 @@ void causes_merge_facets(const struct fleet *fleet, causes_t *causes)
 	}
 }
 
-static bool is_routed_gap(const struct fleet *fleet, const struct cause *cause)
+static bool is_routed_segment(const struct fleet *fleet, const struct cause *cause)
 {
 	return cause->shape == CAUSE_PART && cause->part != NONE &&
-	       fleet->parts.items[cause->part].kind == PART_GAP &&
+	       fleet->parts.items[cause->part].kind == PART_SEGMENT &&
 	       !(fleet->parts.items[cause->part].seen & SEEN_BUNDLE);
 }
 
@@ -114,14 +115,14 @@ static uint32_t *planes_seen(const struct fleet *fleet)
 	return sets_finish(planes, fleet->nodes.count);
 }
 
-/* Whether a probe that the switches route between the gap's ends might cross the part. */
+/* Whether a probe that the switches route between the segment's ends might cross the part. */
 static bool may_lie_within(const struct fleet *fleet, const uint32_t *planes, uint32_t part,
-			   uint32_t gap)
+			   uint32_t segment)
 {
-	const uint32_t *ends = fleet->parts.items[gap].ends;
+	const uint32_t *ends = fleet->parts.items[segment].ends;
 	bool upper = true, at_an_end = false;
 
-	if (fleet->parts.items[part].kind == PART_GAP || part_touches_host(fleet, part) ||
+	if (fleet->parts.items[part].kind == PART_SEGMENT || part_touches_host(fleet, part) ||
 	    planes[part_node(fleet, part, 0)] != planes[ends[0]])
 		return false;
 	for (int end = 0; end < 2; end++) {
@@ -133,25 +134,27 @@ static bool may_lie_within(const struct fleet *fleet, const uint32_t *planes, ui
 	return upper || at_an_end;
 }
 
-/* A slight loss explains no dead path. One that is met both ways, and in company, adds up. */
-static bool is_as_bad(const struct cause *cause, const struct cause *gap)
+/* A slight loss explains no dead path. A path may meet a loss in both directions, and with others.
+ */
+static bool is_as_bad(const struct cause *cause, const struct cause *segment)
 {
 	if (cause->symptom != SYMPTOM_LOSS)
-		return cause->symptom != SYMPTOM_OUTAGE || gap->symptom != SYMPTOM_DOWN;
-	return 4 * cause->loss_high >= (gap->symptom == SYMPTOM_LOSS ? gap->loss_low : 1);
+		return cause->symptom != SYMPTOM_OUTAGE || segment->symptom != SYMPTOM_DOWN;
+	return 4 * cause->loss_high >= (segment->symptom == SYMPTOM_LOSS ? segment->loss_low : 1);
 }
 
 static bool is_explained(const struct fleet *fleet, const uint32_t *planes, const causes_t *causes,
-			 const struct cause *gap)
+			 const struct cause *segment)
 {
 	vec_for_each(cause, causes)
-		if (cause->shape != CAUSE_ABSORBED && cause->part != NONE && are_one(cause, gap) &&
-		    is_as_bad(cause, gap) && may_lie_within(fleet, planes, cause->part, gap->part))
+		if (cause->shape != CAUSE_ABSORBED && cause->part != NONE &&
+		    are_one(cause, segment) && is_as_bad(cause, segment) &&
+		    may_lie_within(fleet, planes, cause->part, segment->part))
 			return true;
 	return false;
 }
 
-/* Returns false if no node is at the end of two troubled gaps that are left. */
+/* Returns false if no node is at the end of two troubled segments that are left. */
 static bool merge_at_busiest(const struct fleet *fleet, causes_t *causes, enum symptom like)
 {
 	AUTO_FREE uint32_t *counts = xcalloc(fleet->nodes.count, sizeof(*counts));
@@ -159,14 +162,14 @@ static bool merge_at_busiest(const struct fleet *fleet, causes_t *causes, enum s
 	uint32_t busiest = 0;
 
 	vec_for_each(cause, causes)
-		for (int end = 0; end < 2 && is_routed_gap(fleet, cause) && are_one(cause, &model);
-		     end++)
+		for (int end = 0;
+		     end < 2 && is_routed_segment(fleet, cause) && are_one(cause, &model); end++)
 			if ((!end || part_node(fleet, cause->part, 0) !=
 					     part_node(fleet, cause->part, 1)) &&
 			    ++counts[part_node(fleet, cause->part, end)] > counts[busiest])
 				busiest = part_node(fleet, cause->part, end);
 	vec_for_each(cause, causes) {
-		if (!is_routed_gap(fleet, cause) || !are_one(cause, &model) ||
+		if (!is_routed_segment(fleet, cause) || !are_one(cause, &model) ||
 		    counts[busiest] < 2 ||
 		    (part_node(fleet, cause->part, 0) != busiest &&
 		     part_node(fleet, cause->part, 1) != busiest))
@@ -176,23 +179,23 @@ static bool merge_at_busiest(const struct fleet *fleet, causes_t *causes, enum s
 		if (kept == cause)
 			vec_free(&kept->parts);
 		vec_push(&kept->parts, cause->part);
-		cause->strand = true;
+		cause->per_path = true;
 		if (kept != cause)
 			absorb(kept, cause);
 	}
 	if (kept) {
-		kept->shape = CAUSE_GAPS;
+		kept->shape = CAUSE_SEGMENTS;
 		kept->node = busiest;
 	}
 	return kept;
 }
 
-void causes_merge_gaps(const struct fleet *fleet, causes_t *causes)
+void causes_merge_segments(const struct fleet *fleet, causes_t *causes)
 {
 	AUTO_FREE uint32_t *planes = NULL;
 
 	vec_for_each(cause, causes) {
-		if (!is_routed_gap(fleet, cause))
+		if (!is_routed_segment(fleet, cause))
 			continue;
 		planes = planes ? planes : planes_seen(fleet);
 		if (is_explained(fleet, planes, causes, cause))

@@ -70,9 +70,9 @@ static void add_rivals(const struct model *model, uint32_t base, uint32_t except
 {
 	if (base != except && (model->rates[base] || !part_is_switch(model->fleet, base)))
 		vec_push(rivals, { .before = model->rates[base], .part = base });
-	for_each_facet(facet, model->fleet, base)
-		if (facet != except && model->rates[facet])
-			vec_push(rivals, { .before = model->rates[facet], .part = facet });
+	for_each_facet(sub, model->fleet, base)
+		if (sub != except && model->rates[sub])
+			vec_push(rivals, { .before = model->rates[sub], .part = sub });
 }
 
 /* The log-likelihood of the switch's paths, less the price of `part` and its rivals where they are
@@ -96,7 +96,7 @@ static double switch_score(const struct model *model, uint32_t part, const rival
 
 bool model_try_switch(struct model *model, uint32_t part)
 {
-	AUTO_FREE rivals_t links = {};
+	AUTO_VEC_FREE rivals_t links = {};
 	double before, common;
 
 	for_each_link_of(link, model->fleet, part_node(model->fleet, part, 0))

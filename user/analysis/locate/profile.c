@@ -83,9 +83,10 @@ double profile_peak(const struct profile *profile, double least, double guess)
 			break;
 		*(slope.pull > profile->returned ? &low : &high) = rate;
 		rate += change;
-		if (!(rate > low && rate < high))
-			rate = rate <= least && low == least && !low_tried ? least :
-									     (low + high) / 2;
+		if (rate <= least && low == least && !low_tried)
+			rate = least;
+		else if (!(rate > low && rate < high))
+			rate = (low + high) / 2;
 		else if (change * change * slope.stiffness < CLOSE_ENOUGH)
 			break;
 		if (high - low < 1e-9 * high)

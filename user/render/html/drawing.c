@@ -65,7 +65,7 @@ static void add_part(const struct fabric *fabric, struct scene *scene, uint32_t 
 	struct link_name name;
 	struct link_health health;
 
-	if (kind != PART_LINK && kind != PART_GAP)
+	if (kind != PART_LINK && kind != PART_SEGMENT)
 		return;
 	name = part_name(fabric->fleet, part);
 	edge = add_edge(fabric, scene, &name);

@@ -32,7 +32,7 @@ static void add_link(const struct fabric *fabric, const struct link_name *name, 
 	if (link != NONE || node == NONE)
 		return;
 	for_each_join(join, fabric, node)
-		if (fleet->parts.items[*join].kind == PART_GAP &&
+		if (fleet->parts.items[*join].kind == PART_SEGMENT &&
 		    far_node(fleet, *join, node) == far)
 			vec_push(parts, *join);
 }

@@ -33,9 +33,9 @@ static void write_path(struct page *page, uint32_t id)
 	for_each_crossing(step, fleet, id) {
 		const struct part *part = &fleet->parts.items[step->id];
 
-		if (part->kind == PART_SWITCH || part->kind == PART_GAP)
+		if (part->kind == PART_SWITCH || part->kind == PART_SEGMENT)
 			emit(page, " › %.40s",
-			     part->kind == PART_GAP ?
+			     part->kind == PART_SEGMENT ?
 				     "?" :
 				     fabric_node_name(&page->fabric, part->ends[0]));
 	}

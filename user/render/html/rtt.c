@@ -35,7 +35,7 @@ struct spreads {
 static size_t length_of(const struct fleet *fleet, uint32_t path)
 {
 	for_each_crossing(step, fleet, path)
-		if (fleet->parts.items[step->id].kind == PART_GAP)
+		if (fleet->parts.items[step->id].kind == PART_SEGMENT)
 			return 0;
 	return MIN(fleet->paths.items[path].link_weight, LENGTHS - 1);
 }

@@ -10,7 +10,7 @@ static int joined_ends(const struct fleet *fleet, uint32_t part)
 {
 	enum part_kind kind = fleet->parts.items[part].kind;
 
-	if (kind != PART_LINK && kind != PART_GAP)
+	if (kind != PART_LINK && kind != PART_SEGMENT)
 		return 0;
 	return part_node(fleet, part, 0) == part_node(fleet, part, 1) ? 0 : 2;
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/render/text/report.h"
 
+#include "user/render/json/infiniband.h"
+#include "user/render/json/nic.h"
+
 static void write_evidence(const struct finding *finding, struct json *json)
 {
 	json_object(json, "evidence");

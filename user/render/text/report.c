@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/render/text/report.h"
+
 #include "user/lib/output/table.h"
 #include "user/render/text/coverage.h"
 #include "user/render/text/incast.h"
+#include "user/render/text/infiniband.h"
+#include "user/render/text/nic.h"
 
 #define FINDINGS_SHOWN 100
 #define PATHS_SHOWN 16
@@ -126,14 +129,19 @@ static int worst_first(const void *first, const void *second)
 	return loss_of(a) != loss_of(b) ? COMPARE(loss_of(b), loss_of(a)) : COMPARE(a, b);
 }
 
+static enum colour state_colour(enum path_state state)
+{
+	if (state >= PATH_DOWN)
+		return COLOUR_RED;
+	return state == PATH_LOSSY ? COLOUR_YELLOW : COLOUR_NONE;
+}
+
 static void add_path_row(struct table *table, const struct snapshot_path *path)
 {
 	table_text(table,
 		   route_text(path->route, path->route_len, path->turn, path->via, &table->arena));
 	table_text(table, path->state ? path_state_name(path->state) : "-");
-	table_colour(table, path->state >= PATH_DOWN  ? COLOUR_RED :
-			    path->state == PATH_LOSSY ? COLOUR_YELLOW :
-							COLOUR_NONE);
+	table_colour(table, state_colour(path->state));
 	table_text(table, format_count(path->counts.sent).text);
 	table_text(table, format_count(path->counts.lost).text);
 	table_text(table, format_percent(loss_of(path)).text);

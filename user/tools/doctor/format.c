@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "user/lib/output/table.h"
+#include "user/render/json/infiniband.h"
+#include "user/render/text/infiniband.h"
 #include "user/tools/doctor/doctor.h"
 
 void checkup_print(const struct checkup *checkup)

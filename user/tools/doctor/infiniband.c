@@ -39,7 +39,7 @@ int check_infiniband(struct checkup *checkup)
 	if (no_history)
 		checkup_skip(checkup, no_history, "changes of InfiniBand's master");
 	vec_for_each(port, &snapshot->ib_ports) {
-		vec_push(&checkup->ib_fabrics.sightings, { port, snapshot->time_ms });
+		vec_push(&checkup->ib_fabrics.observations, { port, snapshot->time_ms });
 		if (port->why_not_asked)
 			checkup_skip(checkup, port->why_not_asked, "the subnet managers of %s",
 				     port->name);

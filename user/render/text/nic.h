@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* The NICs' roles in congestion, as a table. */
+#pragma once
+
+#include "user/analysis/nic.h"
+
+/* Returns whether there was anything to print. */
+bool nic_roles_print(const struct nic_roles *roles);
