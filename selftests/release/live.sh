@@ -122,11 +122,11 @@ test_attach_over_the_releases_maps_keeps_the_history_and_every_field() {
 	same "$(on h1 ip -j link | jq -c '[.[] | [.ifname, .xdp]]')" '[["lo",null],["eth1",null]]'
 }
 
-SINK='import signal, socket
+SINK='import socket, time
 sink = socket.socket(type=socket.SOCK_DGRAM)
 sink.bind(("127.0.0.1", 6343))
 print("listening", flush=True)
-signal.pause()'
+time.sleep(60)'
 
 test_commands_that_change_or_send_keep_their_fields() {
 	local program folder
@@ -144,7 +144,7 @@ test_commands_that_change_or_send_keep_their_fields() {
 		start h4 capture tcpdump -ni eth1 -c 20 -w roce.pcap 'udp dst port 4791'
 		"$program" lab traffic --from h1 --to h4 --duration 500ms --json >"$folder/traffic"
 		wait $!
-		fabprobe lab exec h1 timeout 60 python3 -c "$SINK" >"$folder.sink" &
+		fabprobe lab exec h1 python3 -c "$SINK" >"$folder.sink" &
 		await 10 grep -q listening "$folder.sink"
 		on h1 "$program" export roce.pcap --sflow 127.0.0.1 --ipfix 127.0.0.1:6343 --json >"$folder/export"
 		stop $! || true
