@@ -27,6 +27,11 @@ FP_INLINE __u32 frame_wire_len(fp_ctx *ctx, __u32 claimed)
 	return claimed;
 }
 
+FP_INLINE __u64 frame_tai_ns(const struct fp_config *config)
+{
+	return fp_tai_ns();
+}
+
 FP_INLINE __u32 frame_ifindex(fp_ctx *ctx)
 {
 	return ctx->ifindex;

@@ -29,6 +29,15 @@ FP_INLINE __u32 frame_wire_len(fp_ctx *ctx, __u32 claimed)
 	return claimed < len ? claimed : len;
 }
 
+/*
+ * Linux 5.15 has no helper for CLOCK_TAI, and the tc programs must load there. This clock misses
+ * any step of the wall clock since the last `attach`.
+ */
+FP_INLINE __u64 frame_tai_ns(const struct fp_config *config)
+{
+	return fp_now_ns() + config->wall_offset_ns + config->tai_offset_ns;
+}
+
 FP_INLINE __u32 frame_ifindex(fp_ctx *ctx)
 {
 	return ctx->ifindex;

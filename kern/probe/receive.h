@@ -17,7 +17,7 @@ FP_INLINE __u64 probe_age_ns(fp_ctx *ctx, const struct fp_config *config,
 
 	if (!stamped_ns)
 		return 0;
-	age_ns = fp_tai_ns() - stamped_ns -
+	age_ns = frame_tai_ns(config) - stamped_ns -
 		 (port->clock == FP_CLOCK_NIC_UTC ? config->tai_offset_ns : 0);
 	return age_ns < rtt_ns ? age_ns : 0;
 }

@@ -83,12 +83,13 @@ FP_GLOBAL __u64 reply_stamp(struct reply *reply, __u32 hop_limit, __u64 now_ns)
 {
 	const struct fp_reflector *reflector = fp_lookup(reflector, 0);
 	const struct fp_config *config = fp_lookup(config, 0);
-	__u64 wall_ns = fp_tai_ns();
 	struct fp_stamp *stamp;
+	__u64 wall_ns;
 
 	if (!reply || !reflector || !config)
 		return 0;
 	stamp = &reply->stamp;
+	wall_ns = frame_tai_ns(config);
 	if (!stamp_is_ptp(stamp))
 		wall_ns -= config->tai_offset_ns;
 	else if (!config->tai_offset_ns)
