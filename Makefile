@@ -10,6 +10,8 @@
 #   make lint       clang-format, clang-tidy and shellcheck; `make format` rewrites
 #   make install    honours PREFIX and DESTDIR, as does `make uninstall`
 #   make deb        a Debian package in build/; `make package-deps package-test` tests it
+#   make portable   a tarball that brings its own libraries, as does `make rpm`; `portable-arm64` and
+#                   `rpm-arm64` cross-build them
 #
 # LEAN=1 leaves out every optional library.
 # WERROR=1 makes warnings errors. CURL=no builds without libcurl, and so without --prometheus;
@@ -66,7 +68,8 @@ BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-al
 BPF_SOURCES := $(wildcard kern/*.bpf.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 SKELETONS := $(BPF_SOURCES:kern/%.bpf.c=$(BUILD)/skel/%.h)
-LIB_SOURCES := kern/native.c $(filter-out $(LEFT_OUT) user/cli/main.c,$(sort $(shell find loader user -name '*.c')))
+LIB_SOURCES := kern/native.c \
+	$(filter-out $(LEFT_OUT) user/cli/main.c user/package/%,$(sort $(shell find loader user -name '*.c')))
 SOURCES := $(LIB_SOURCES) user/cli/main.c
 
 .PHONY: all demo clean FORCE
@@ -115,6 +118,6 @@ demo: $(BUILD)/fabprobe
 clean:
 	rm -rf $(BUILD)
 
-include user/package/deps.mk user/package/package.mk
+include user/package/deps.mk user/package/package.mk user/package/portable.mk
 -include selftests/tests.mk vmtests/vmtests.mk
--include $(shell find $(BUILD) \( -path $(BUILD)/vm -o -path $(BUILD)/next -o -path $(BUILD)/released \) -prune -o -name '*.d' -print 2>/dev/null)
+-include $(shell find $(BUILD) \( -path $(BUILD)/vm -o -path $(SYSROOT) -o -path $(BUILD)/next -o -path $(BUILD)/released \) -prune -o -type f -name '*.d' -print 2>/dev/null)

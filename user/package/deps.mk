@@ -23,7 +23,9 @@ TEST_PACKAGES += chromium libxml2-utils man-db pdsh tmux zsh
 LINT_PACKAGES := clang-format clang-tidy flake8 shellcheck
 FUZZ_PACKAGES := libclang-rt-dev
 BENCH_PACKAGES := fping pmacct
-PACKAGING_PACKAGES := dpkg-dev git iproute2 jq lintian procps systemd
+CROSS_PACKAGES := debian-archive-keyring dpkg-dev lld
+PACKAGING_PACKAGES := $(CROSS_PACKAGES) rpm
+PACKAGE_TEST_PACKAGES := git iproute2 jq lintian procps python3-scapy rpmlint systemd
 VM_PACKAGES := qemu-system-x86 busybox-static cpio debian-archive-keyring file kmod udev xz-utils zstd
 VM_PACKAGES += python3 python3-argcomplete python3-pkg-resources python3-requests
 VM_PACKAGES += ethtool ibverbs-providers perftest
@@ -76,7 +78,7 @@ lint-deps:
 	$(call apt_install,$(LINT_PACKAGES))
 
 package-deps:
-	$(call apt_install,$(FOR_THIS_BUILD) $(PACKAGING_PACKAGES))
+	$(call apt_install,$(FOR_THIS_BUILD) $(PACKAGING_PACKAGES) $(PACKAGE_TEST_PACKAGES))
 
 vm-deps:
-	$(call apt_install,$(VM_PACKAGES))
+	$(call apt_install,$(CROSS_PACKAGES) $(VM_PACKAGES))

@@ -10,6 +10,8 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
 PACKAGE := user/package
 PROGRAM := $(BUILD)/fabprobe
+# A command for another machine cannot write its own man pages here.
+MANUAL_WRITER := $(PROGRAM)
 UNITS := fabprobe.service fabprobe-metrics.service fabprobe-metrics.timer
 SETTINGS := $(DESTDIR)$(SYSCONFDIR)/default/fabprobe
 FILL_IN := sed 's|@BINDIR@|$(BINDIR)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|'
@@ -22,7 +24,7 @@ install: $(PROGRAM) $(BPF_OBJECTS)
 	install -D -m 644 $(PACKAGE)/completion/fabprobe.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/fabprobe"
 	install -D -m 644 -t "$(DESTDIR)$(ZSHDIR)" $(PACKAGE)/completion/_fabprobe
 	umask 022 && mkdir -p "$(DESTDIR)$(DATADIR)/man/man8" "$(DESTDIR)$(SYSCONFDIR)/fabprobe" && \
-		$(PROGRAM) manual "$(DESTDIR)$(DATADIR)/man/man8"
+		$(MANUAL_WRITER) manual "$(DESTDIR)$(DATADIR)/man/man8"
 	@for file in $$(find docs -type f); do \
 		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file "$(DESTDIR)$(DATADIR)/doc/fabprobe/$${file#docs/}" || exit; \
 	done
@@ -73,4 +75,4 @@ package-test:
 		selftests/run.sh $(wildcard selftests/package/*.sh)
 
 lint: SHELL_FILES += $(shell find $(PACKAGE) -name '*.sh') $(wildcard docs/examples/*.sh) \
-	$(addprefix $(PACKAGE)/,completion/fabprobe.bash debian/postinst debian/prerm debian/postrm)
+	$(addprefix $(PACKAGE)/,completion/fabprobe.bash debian/postinst debian/prerm debian/postrm portable/fabprobe-setup)
