@@ -126,3 +126,17 @@ struct activity impairment_at(const struct impairment *impairment, uint64_t time
 	activity.until_ns = MIN(activity.until_ns, impairment->until_ns);
 	return activity;
 }
+
+bool impairment_acts_before(const struct impairment *impairment, uint64_t time_ns)
+{
+	struct activity activity = {};
+
+	while (activity.until_ns < time_ns) {
+		uint64_t now_ns = activity.until_ns;
+
+		activity = impairment_at(impairment, now_ns);
+		if (activity.dropping || activity.until_ns == now_ns)
+			return true;
+	}
+	return false;
+}

@@ -50,6 +50,9 @@ struct impairment {
 	uint32_t next;	/* at the same place */
 };
 
+/* The first cause of every fabric: cables, and the faintest background loss. */
+#define CAUSE_ORDINARY_LIFE 0
+
 /* What a report is judged against. The impairments added after a cause belong to it. */
 struct cause {
 	const char *what;  /* for people */
@@ -107,6 +110,9 @@ struct activity {
 };
 
 struct activity impairment_at(const struct impairment *impairment, uint64_t time_ns);
+
+/* Whether it does anything at all before `time_ns`. */
+bool impairment_acts_before(const struct impairment *impairment, uint64_t time_ns);
 
 /* A hash as a number in [0, 1). */
 static inline double hash_unit(uint64_t hash)

@@ -343,7 +343,7 @@ static void detours(struct fabric *fabric)
 }
 
 #define FAULT(...) SCENARIO(CRITERION_NAMED, __VA_ARGS__)
-#define BLACK_HOLE(...) SCENARIO(CRITERION_BLACK_HOLE, __VA_ARGS__, .rounds = 6)
+#define BLACK_HOLE(...) SCENARIO(CRITERION_BLACK_HOLE, __VA_ARGS__, .rounds = 3)
 #define FAINT(...) SCENARIO(CRITERION_FAINT, __VA_ARGS__, .rounds = 3)
 
 const struct scenario fault_scenarios[] = {

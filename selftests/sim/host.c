@@ -171,6 +171,19 @@ void host_free(struct host **pointer)
 	free(host);
 }
 
+bool host_is_disturbed(const struct host *host, uint64_t time_ns)
+{
+	const struct host_traits *traits = &host->traits;
+
+	for (size_t slot = 0; slot < host->plan->paths.count; slot++)
+		vec_for_each(hazard, &host->circuits[slot].hazards)
+			if (hazard->impairment->cause != CAUSE_ORDINARY_LIFE &&
+			    impairment_acts_before(hazard->impairment, time_ns))
+				return true;
+	return traits->boot_ns || traits->missed_ticks || traits->stalls_per_tick ||
+	       traits->slowness > 1;
+}
+
 /* One CPU sends and receives, so a probe that is back waits until that has finished. */
 static void receive_until(struct host *host, uint64_t time_ns)
 {

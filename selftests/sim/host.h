@@ -16,6 +16,8 @@ struct host;
 struct host *host_new(struct fabric *fabric, uint32_t node, const struct plan *plan);
 void host_free(struct host **host);
 
+/* Whether the host or its probes meet anything but ordinary life before `time_ns`. */
+bool host_is_disturbed(const struct host *host, uint64_t time_ns);
 void host_run_until(struct host *host, uint64_t time_ns);
 /* As `fabprobe snapshot --window` would at this moment. */
 int host_write_snapshot(struct host *host, uint64_t window_ns, FILE *out);

@@ -181,11 +181,21 @@ def make_report(options, scenario, folder, number):
     return json.loads(result.stdout)
 
 
-def run(options, scenario, seed):
-    folder = options.keep / f"{scenario['name']}-{options.size}-{seed}"
-    if not (folder / "truth.json").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run([SIMULATOR, scenario["name"], options.size, str(seed), folder], check=True)
+def folder_of(options, scenario, seed):
+    return options.keep / f"{scenario['name']}-{options.size}-{seed}"
+
+
+def simulate(options, scenarios, seed):
+    """One process runs all that are missing, as they share their undisturbed hosts."""
+    names = [each["name"] for each in sorted(scenarios, key=lambda each: -each["rounds"])
+             if not (folder_of(options, each, seed) / "truth.json").exists()]
+    if names:
+        options.keep.mkdir(parents=True, exist_ok=True)
+        subprocess.run([SIMULATOR, options.size, str(seed), options.keep, *names], check=True)
+
+
+def score_run(options, scenario, seed):
+    folder = folder_of(options, scenario, seed)
     causes = [Cause(truth) for truth in json.loads((folder / "truth.json").read_text())["causes"]]
     reports = [make_report(options, scenario, folder, number + 1)
                for number in range(scenario["rounds"])]
@@ -233,7 +243,8 @@ def judge(options, scenarios):
     print(f"size {options.size}, seeds {seeds[0]} to {seeds[-1]}")
     print(ROW.format(*"scenario draining drains others named unseen intervals verdict".split()))
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
-        runs = [[pool.submit(run, options, scenario, seed) for seed in seeds]
+        list(pool.map(lambda seed: simulate(options, scenarios, seed), seeds))
+        runs = [[pool.submit(score_run, options, scenario, seed) for seed in seeds]
                 for scenario in scenarios]
         for scenario, futures in zip(scenarios, runs):
             score = Score()

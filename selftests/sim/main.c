@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Runs one scenario, for judge.py:
+ * The simulator's command, which judge.py calls:
  *
  *	simulator				lists the scenarios as JSON Lines
- *	simulator SCENARIO SIZE SEED FOLDER	writes topology.json, truth.json and, for each round
- *						of snapshots, round-N.jsonl
+ *	simulator SIZE SEED FOLDER SCENARIO...	runs them
+ *
+ * Each run makes FOLDER/SCENARIO-SIZE-SEED, with topology.json, truth.json and, for each round of
+ * snapshots, round-N.jsonl.
  */
-#include "selftests/sim/host.h"
-#include "selftests/sim/scenario.h"
-#include "user/fabric/generate.h"
-#include "user/fabric/plan/planner.h"
+#include <inttypes.h>
+#include <sys/stat.h>
 
-#define MAX_ROUNDS 6
+#include "selftests/sim/run.h"
+#include "user/fabric/generate.h"
+#include "user/lib/output/json.h"
 
 /* Two planes; a leaf has as many uplinks as hosts, and a spine twice as many leaves. */
 static const struct {
@@ -41,7 +43,7 @@ static void list_scenarios(void)
 			json_text(&json, "name", scenario->name);
 			json_text(&json, "description", scenario->description);
 			json_text(&json, "criterion", criterion_names[scenario->criterion]);
-			json_count(&json, "rounds", MAX(scenario->rounds, 1));
+			json_count(&json, "rounds", scenario_rounds(scenario));
 			json_text_if(&json, "min_loss", scenario->min_loss);
 			json_end(&json);
 		}
@@ -56,7 +58,7 @@ static const struct scenario *find_scenario(const char *name)
 	return NULL;
 }
 
-static int build_fabric(const struct scenario *scenario, const char *size_name,
+static int build_fabric(const struct scenario *scenario, const char *size_name, uint64_t seed,
 			struct fabric *fabric)
 {
 	struct shape shape = { .kind = SHAPE_CLOS, .groups = 2 };
@@ -74,8 +76,12 @@ static int build_fabric(const struct scenario *scenario, const char *size_name,
 	err = topology_generate(&shape, &topology);
 	if (err)
 		return err;
+	random_seed(seed);
 	fabric_init(fabric, topology);
 	add_ordinary_life(fabric);
+	for (const char *letter = scenario->name; *letter; letter++)
+		seed = fp_mix(seed, *letter);
+	random_seed(seed);
 	scenario->set_up(fabric);
 	return 0;
 }
@@ -92,41 +98,18 @@ static FILE *create(const char *folder, const char *name)
 	return file;
 }
 
-static int run_host(const struct scenario *scenario, struct fabric *fabric, uint32_t node,
-		    const struct plan *plan, FILE **rounds)
+static int write_snapshots(struct runner *runner, const struct scenario *scenario,
+			   struct fabric *fabric, const char *folder)
 {
-	CLEANUP(host_free) struct host *host = host_new(fabric, node, plan);
-	uint64_t window_ns = (scenario->window_s ? scenario->window_s : 10) * SECONDS;
-	uint64_t time_ns = WARM_UP_NS + random_below(MAX(scenario->spread_s, 1) * SECONDS);
-	int err = 0;
-
-	for (; *rounds && !err; rounds++) {
-		time_ns += window_ns;
-		host_run_until(host, time_ns);
-		err = host_write_snapshot(host, window_ns, *rounds);
-	}
-	return err;
-}
-
-static int run_hosts(const struct scenario *scenario, struct fabric *fabric, const char *folder)
-{
-	CLEANUP(planner_free) struct planner *planner = NULL;
-	CLEANUP(plan_free) struct plan plan = {};
 	FILE *rounds[MAX_ROUNDS + 1] = {};
-	int err = planner_new(fabric->topology, &planner);
+	int err;
 
-	for (uint32_t round = 0; round < MAX(scenario->rounds, 1); round++) {
+	for (uint32_t round = 0; round < scenario_rounds(scenario); round++) {
 		AUTO_FREE char *name = xasprintf("round-%u.jsonl", round + 1);
 
 		rounds[round] = create(folder, name);
 	}
-	for (uint32_t node = 0; node < fabric->topology->nodes.count && !err; node++) {
-		if (fabric->topology->nodes.items[node].role != ROLE_HOST ||
-		    fabric->hosts[node].off)
-			continue;
-		planner_plan(planner, node, &plan);
-		err = run_host(scenario, fabric, node, &plan, rounds);
-	}
+	err = runner_run(runner, scenario, fabric, rounds);
 	for (FILE **round = rounds; *round; round++)
 		if (fclose(*round))
 			err = fail_errno("cannot write the snapshots");
@@ -175,34 +158,37 @@ static int write_truth(const struct fabric *fabric, const char *folder)
 	return fclose(file) ? fail_errno("cannot write the truth") : 0;
 }
 
-static int simulate(const char *name, const char *size, const char *seed, const char *folder)
+static int simulate(struct runner *runner, const char *name, const char *size, const char *top)
 {
+	AUTO_FREE char *folder = xasprintf("%s/%s-%s-%" PRIu64, top, name, size, runner->seed);
 	const struct scenario *scenario = find_scenario(name);
 	CLEANUP(fabric_free) struct fabric fabric = {};
-	uint64_t mixed = strtoull(seed, NULL, 10);
 	int err;
 
 	if (!scenario)
 		return fail_input("there is no scenario \"%s\"", name);
-	while (*name)
-		mixed = fp_mix(mixed, *name++);
-	random_seed(mixed);
-	err = build_fabric(scenario, size, &fabric);
-	if (!err)
-		err = run_hosts(scenario, &fabric, folder);
+	err = build_fabric(scenario, size, runner->seed, &fabric);
+	if (err)
+		return err;
+	if (mkdir(folder, 0777) && errno != EEXIST)
+		return fail_errno("cannot create %s", folder);
+	err = write_snapshots(runner, scenario, &fabric, folder);
 	return err ? err : write_truth(&fabric, folder);
 }
 
 int main(int argc, char **argv)
 {
+	CLEANUP(runner_free) struct runner runner = {};
 	int err = 0;
 
 	if (argc == 1)
 		list_scenarios();
-	else if (argc == 5)
-		err = simulate(argv[1], argv[2], argv[3], argv[4]);
+	else if (argc < 5)
+		err = fail_input("usage: simulator [SIZE SEED FOLDER SCENARIO...]");
 	else
-		err = fail_input("usage: simulator [SCENARIO SIZE SEED FOLDER]");
+		runner.seed = strtoull(argv[2], NULL, 10);
+	for (int i = 4; i < argc && !err; i++)
+		err = simulate(&runner, argv[i], argv[1], argv[3]);
 	if (err)
 		notice("%s", error_message());
 	return error_status();
