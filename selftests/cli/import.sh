@@ -21,7 +21,8 @@ test_a_labs_folder_joins_wiring_with_sids() {
 	contains err "oob-mgmt:eth1 - gpu2:eth9, a management link"
 	! grep missing err || fail "nothing is missing"
 	run 0 fabprobe plan -t lab --json
-	holds '[.paths[].destination] | sort == ["fc00:0:11:20:11:e009:d001:0", "fc00:0:11:e009:d001::", "fc00:0:12:20:12:d000::", "fc00:0:12:d000::"]'
+	holds '[.paths[] | select(.standby | not).destination] | sort ==
+		["fc00:0:11:20:11:e009:d001:0", "fc00:0:11:e009:d001::", "fc00:0:12:20:12:d000::", "fc00:0:12:d000::"]'
 }
 
 test_each_list_of_cables_gives_the_same_fabric() {
@@ -132,7 +133,7 @@ for prefix in set(re.findall(r"fc00:[0-9a-f:]*::/48", sys.stdin.read())): print(
 	same "$(jq -r '.. | .sid?, .decap_sid? | strings' out | sort -u | comm -23 - written)" ""
 	run 0 fabprobe plan -t "$lab" --json
 	holds '.coverage.covered == 96 and all(.paths[]; (.node | .[:5]) as $colour |
-		.destination | test(if $colour == "green" then ":d000:" else ":e009:d001" end))'
+		.destination | test(if $colour == "green" then ":d000(:|$)" else ":e009:d001" end))'
 }
 
 test_assigned_blocks_are_free_whole_and_as_long_as_asked() {

@@ -21,7 +21,8 @@ test_the_plan_has_the_documented_addresses() {
 	run 0 fabprobe plan -t "$CLEAN" --json
 	holds '.coverage | .links == 8 and .covered == 8'
 	holds '[.paths[] | select(.node == "h1") | .destination] ==
-		["fcbb:bbbb:10:100::", "fcbb:bbbb:10:20:10:100::", "fcbb:bbbb:10:21:10:100::"]'
+		["fcbb:bbbb:10:100::", "fcbb:bbbb:10:20:10:100::", "fcbb:bbbb:10:21:10:100::",
+		 "fcbb:bbbb:10:20:11:20:10:100"]'
 	holds '.paths[1].route == ["h1:eth1", "leaf1:Ethernet8", "leaf1:Ethernet0", "spine1:Ethernet0",
 		"spine1:Ethernet0", "leaf1:Ethernet0", "leaf1:Ethernet8", "h1:eth1"]'
 	run 0 fabprobe plan -t "$EXAMPLES/return-paths.yaml" --json
@@ -32,7 +33,7 @@ test_the_plan_has_the_documented_addresses() {
 
 test_a_node_with_a_domain_finds_itself() {
 	run 0 fabprobe plan -t "$CLEAN" --node h3.cluster.example --json
-	holds '.coverage.covered == 3 and all(.paths[]; .node == "h3")'
+	holds '.coverage.covered == 4 and all(.paths[]; .node == "h3")'
 	refuses 2 "perhaps h" fabprobe plan -t "$CLEAN" --node h5
 }
 
@@ -100,7 +101,7 @@ test_a_name_is_never_a_path() {
 	sed 's/^  h1:/  "..\/up":/; s/h1:eth1/..\/up:eth1/' "$CLEAN" >names.yaml
 	run 0 fabprobe plan -t names.yaml --out plans
 	same "$(cd plans && echo *)" "%2e.%2fup.json h2.json h3.json h4.json"
-	holds '.format == "fabprobe-plan" and .node == "../up" and (.paths | length) == 3' plans/%2e.%2fup.json
+	holds '.format == "fabprobe-plan" and .node == "../up" and (.paths | length) == 4' plans/%2e.%2fup.json
 }
 
 test_input_past_a_limit_is_refused() {

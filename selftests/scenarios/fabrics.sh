@@ -35,7 +35,7 @@ test_links_far_from_any_host_are_covered_and_named() {
 	local shape
 	for shape in "clos3 --groups 2 --leaves 2=fail link_down pod2-spine1:swp4 core2:swp2" \
 		"dragonfly --groups 3 --leaves 1=fail link_down g1-spine2:swp3 g3-spine2:swp2" \
-		"torus --sides 3x3=fail link_down switch5:swp3 switch6:swp2"; do
+		"torus --sides 3x3=fail link_down switch6:swp2 switch5:swp3"; do
 		# shellcheck disable=SC2086 # Several options.
 		fabprobe generate --hosts 1 --shape ${shape%=*} >fabric.yaml
 		up <fabric.yaml
@@ -59,13 +59,8 @@ test_one_of_four_parallel_links_is_named_or_else_its_group() {
 	holds '[.findings[0].candidates[][0]] == ["leaf2:swp5", "leaf2:swp6", "leaf2:swp7", "leaf2:swp8"]'
 }
 
-test_only_a_loop_finds_a_spine_that_turns_probes_round_and_forwards_nothing() {
+test_standby_loops_find_a_spine_that_turns_probes_round_and_forwards_nothing() {
 	fabprobe generate --leaves 3 --hosts 1 | up
-	lab fault spine2 --transit
-	every_probe_returns 9 200
-	with_probes "loops: true" <"$LAB_TOPOLOGY" >loops.yaml
-	lab heal
-	attach_all loops.yaml --interval 2ms
 	await 10 all_probed 10
 	lab fault spine2 --transit
 	await 15 fleet_finds "fail switch_not_forwarding spine2" --window 1s

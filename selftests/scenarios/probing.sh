@@ -135,13 +135,13 @@ test_events_reach_every_listener_and_the_recorder() {
 	start h1 first fabprobe tail --only events --json
 	start h1 second fabprobe tail --only path_down,path_recovered,path_lossy --json
 	lab fault spine1
-	await 10 grep -q path_down first.out
+	await 10 grep -q 'path_down.*spine1:swp1","spine1:swp1' first.out
 	lab heal
-	await 10 grep -q path_recovered first.out
+	await 10 grep -q 'path_recovered.*spine1:swp1","spine1:swp1' first.out
 	lab fault leaf1 spine2 --loss 2%
 	for name in first second; do
-		await 20 grep -q path_lossy $name.out
-		jq -s '[.[] | [.kind, .route[3]]]' $name.out >out
+		await 20 grep -q 'path_lossy.*spine2:swp1","spine2:swp1' $name.out
+		jq -s '[.[] | select(.route | length == 8) | [.kind, .route[3]]]' $name.out >out
 		holds '.[:2] == [["path_down", "spine1:swp1"], ["path_recovered", "spine1:swp1"]] and any(. ==
 			["path_lossy", "spine2:swp1"])'
 	done

@@ -93,7 +93,7 @@ test_random_pairs_of_faults_are_named_alike_from_files_and_from_prometheus() {
 	await 20 finds_just_now ""
 	server_finds "$expected" $PROMETHEUS/api/v1/ --window 2s --until "$last_ms"
 	run 1 fabprobe report --prometheus $PROMETHEUS --window 2s --until "$(cat seen_at)" --nodes 'h[1-2],h99' --json
-	holds '.summary.nodes == 2 and [.findings[].node] == ["h99"]'
+	holds '.summary.nodes == 2 and [.findings[] | select(.kind == "node_silent").node] == ["h99"]'
 }
 
 test_counters_survive_reconfiguration_and_feed_the_dashboard() {

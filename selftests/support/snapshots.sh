@@ -8,11 +8,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 FABRIC=$EXAMPLES/leaf-spine.yaml
 
 # snapshots [EDIT]: a line per host of $FABRIC with only the required fields, at $TIME_MS. The jq
-# filter edits each path, and can ask `over("node:port")` or `over("node:")`.
+# filter edits each path, and can ask `over("node:port")` or `over("node:")`. Standby paths are left out
+# unless $STANDBY is true.
 snapshots() {
-	fabprobe plan -t "$FABRIC" --json | jq -c --argjson time "${TIME_MS:-1798000000000}" '
+	fabprobe plan -t "$FABRIC" --json | jq -c --argjson standby "${STANDBY:-false}" \
+		--argjson time "${TIME_MS:-1798000000000}" '
 		def over($name): any(.route[] // ""; . == $name or ($name[-1:] == ":" and startswith($name)));
-		.paths | group_by(.node)[] | {format: "fabprobe-snapshot", version: 1, node: .[0].node,
+		.paths | map(select($standby or (.standby | not))) |
+		group_by(.node)[] | {format: "fabprobe-snapshot", version: 1, node: .[0].node,
 			time_ms: $time, window_ms: 10000,
 			paths: map({route, sent: (10000 / .period | floor), lost: 0} | '"${1:-.}"')}'
 }

@@ -73,6 +73,8 @@ void plan_write_paths(const struct plan *plan, struct json *json)
 		json_text_if(json, "via", path->via);
 		json_count_if(json, "turn", path->turn);
 		json_count(json, "period", path->period);
+		if (path->standby)
+			json_bool(json, "standby", true);
 		write_addressing(&path->addressing, json);
 		json_object_end(json);
 	}
@@ -153,6 +155,7 @@ static int read_path(void *context, const struct doc *doc)
 		{ "period", FIELD_COUNT, &period, .max = PLAN_MAX_PERIOD },
 		{ "via", FIELD_TEXT, &path.via },
 		{ "turn", FIELD_COUNT, &turn },
+		{ "standby", FIELD_BOOL, &path.standby },
 	};
 	int err = doc_read(doc, fields, DOC_LENIENT);
 

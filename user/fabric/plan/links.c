@@ -54,8 +54,7 @@ static uint32_t next_approach(struct planner *planner, uint32_t node)
 	return ports.count ? ports.items[state->turn++ % ports.count] : NONE;
 }
 
-/* A way whose last link is that of `port`, from the next host in turn. */
-static struct outbound next_outbound(struct planner *planner, uint32_t port)
+struct outbound next_outbound(struct planner *planner, uint32_t port)
 {
 	uint32_t node = planner->topology->ports.items[port].node;
 	struct outbound outbound = { .count = planner->switches[node].depth + 1 };

@@ -47,6 +47,7 @@ struct plan_path {
 	const char *via; /* the switch that it turns at, beyond parallel links that it cannot choose
 			    among */
 	uint8_t turn;	 /* where in the route a reflector's reply starts; 0 for a self-probe */
+	bool standby;	 /* a slow path that keeps its links covered while other hosts are off */
 	struct addressing addressing;
 };
 

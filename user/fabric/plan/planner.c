@@ -148,6 +148,7 @@ int planner_new(const struct topology *topology, struct planner **result)
 	plan_switch_links(planner);
 	if (topology->probes.loops || topology->probes.peers)
 		plan_through_spines(planner);
+	plan_standby(planner);
 	plan_routed(planner);
 	*result = TAKE(planner, NULL);
 	return 0;
@@ -198,6 +199,7 @@ static void add_duty(const struct planner *planner, const struct duty *duty, str
 	duty_path(planner->topology, duty, &path);
 	path.port = plan->ports.count - 1;
 	path.period = duty->period;
+	path.standby = duty->standby;
 	for (uint32_t nth = 0; nth < duty->variants; nth++) {
 		if (duty->variants > 1 || duty->peer != NONE)
 			addressing_vary(

@@ -10,6 +10,7 @@ struct duty {
 	uint32_t peer;		  /* the host port that a routed probe goes to, or NONE */
 	uint16_t variants;
 	uint16_t period;
+	bool standby;
 	uint32_t next;	      /* of the same host port, older */
 	uint32_t next_caller; /* with the same reflector */
 };
@@ -58,7 +59,11 @@ const char *roster_assign(struct planner *planner, struct duty duty);
  * each link. */
 uint16_t shared_period(size_t paths, size_t links);
 
+/* Outbound links that end with that of `port`, from the next host in turn. */
+struct outbound next_outbound(struct planner *planner, uint32_t port);
+
 /* The stages, in planner.c's order. */
 void plan_switch_links(struct planner *planner);
 void plan_through_spines(struct planner *planner);
+void plan_standby(struct planner *planner);
 void plan_routed(struct planner *planner);

@@ -98,7 +98,7 @@ static void add_path(const struct topology *topology, const struct plan_path *pa
 	if (path->turn && !addr_is_zero(&to->return_carrier))
 		walk((struct packet){ topology, to->return_carrier }, path->route + path->turn,
 		     path->route_len - path->turn);
-	if (!path->turn && furthest) {
+	if (!path->turn && furthest && !path->standby) {
 		struct attention *link =
 			&links[topology->ports.items[topology_find_port(topology, furthest)].link];
 
@@ -139,6 +139,21 @@ static void check_plans(const struct topology *topology, const struct shape *sha
 	}
 }
 
+static struct shape random_shape(void)
+{
+	return (struct shape){
+		.kind = random_below(5),
+		.groups = 1 + random_below(3),
+		.leaves = 1 + random_below(6),
+		.spines = 1 + random_below(6),
+		.hosts_per_leaf = 1 + random_below(6),
+		.cores = 1 + random_below(3),
+		.sides = { 2 + random_below(3), 1 + random_below(4) },
+		.parallel = 1 + random_below(2),
+		.addressing = random_below(ADDRESSING_NONE),
+	};
+}
+
 /* So that three of them fill a carrier. */
 static void widen(struct sid *sid)
 {
@@ -148,15 +163,7 @@ static void widen(struct sid *sid)
 static void every_link_gets_a_probe_per_interval_that_goes_where_it_says(void **state)
 {
 	for (int round = 0; round < 400; round++) {
-		struct shape shape = { 1 + random_below(3),
-				       1 + random_below(4),
-				       1 + random_below(6),
-				       1 + random_below(6),
-				       random_below(5),
-				       1 + random_below(3),
-				       { 2 + random_below(3), 1 + random_below(4) },
-				       .parallel = 1 + random_below(2),
-				       .addressing = random_below(ADDRESSING_NONE) };
+		struct shape shape = random_shape();
 		AUTO_TOPOLOGY struct topology *topology = NULL;
 		bool wide = random_chance(0.3);
 
@@ -170,6 +177,93 @@ static void every_link_gets_a_probe_per_interval_that_goes_where_it_says(void **
 		for (size_t i = 0; wide && i < topology->details.count; i++)
 			widen(&topology->details.items[i].sid);
 		check_plans(topology, &shape);
+	}
+}
+
+static bool same_path(const struct plan_path *a, const struct plan_path *b)
+{
+	return a->route_len == b->route_len && !memcmp(a->route, b->route, sizeof(a->route)) &&
+	       a->addressing.source_port == b->addressing.source_port;
+}
+
+static size_t count_like(const struct plan *plan, const struct plan_path *wanted)
+{
+	size_t count = 0;
+
+	vec_for_each(path, &plan->paths)
+		count += same_path(path, wanted);
+	return count;
+}
+
+static void check_standby_paths(const struct topology *topology)
+{
+	CLEANUP(planner_free) struct planner *planner = NULL;
+	CLEANUP(plan_free) struct plan plan = {};
+
+	assert_ok(planner_new(topology, &planner));
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		size_t standby = 0;
+
+		if (topology->nodes.items[node].role != ROLE_HOST)
+			continue;
+		planner_plan(planner, node, &plan);
+		vec_for_each(path, &plan.paths) {
+			standby += path->standby;
+			if (path->standby)
+				assert_int_equal(count_like(&plan, path), 1);
+		}
+		assert_true(2 * standby <= plan.paths.count);
+	}
+}
+
+static void standby_paths_are_new_ones_and_at_most_double_a_host(void **state)
+{
+	for (int round = 0; round < 100; round++) {
+		struct shape shape = random_shape();
+		AUTO_TOPOLOGY struct topology *topology = NULL;
+
+		assert_ok(topology_generate(&shape, &topology));
+		topology->probes.loops = random_chance(0.3);
+		check_standby_paths(topology);
+	}
+}
+
+static void an_uplink_has_six_or_seven_probers_in_three_racks(void **state)
+{
+	enum {
+		LEAVES = 8,
+		HOSTS = 8
+	};
+	struct shape shape = {
+		.groups = 1, .leaves = LEAVES, .spines = 8, .hosts_per_leaf = HOSTS
+	};
+	uint64_t probers[LEAVES * (8 + HOSTS)] = {}; /* by link, a bit for each host */
+	CLEANUP(planner_free) struct planner *planner = NULL;
+	AUTO_TOPOLOGY struct topology *topology = NULL;
+	CLEANUP(plan_free) struct plan plan = {};
+
+	assert_ok(topology_generate(&shape, &topology));
+	assert_ok(planner_new(topology, &planner));
+	for (int host = 0; host < LEAVES * HOSTS; host++) {
+		AUTO_FREE char *name = xasprintf("h%d", host + 1);
+
+		planner_plan(planner, topology_find_node(topology, name), &plan);
+		vec_for_each(path, &plan.paths)
+			for (size_t hop = 0; hop < path->route_len; hop++)
+				probers[topology->ports
+						.items[topology_find_port(topology,
+									  path->route[hop])]
+						.link] |= 1ULL << host;
+	}
+	for (uint32_t link = 0; link < topology->links.count; link++) {
+		int racks = 0;
+
+		if (port_is_host(topology, topology->links.items[link].ends[0]))
+			continue;
+		for (int leaf = 0; leaf < LEAVES; leaf++)
+			racks += (probers[link] >> leaf * HOSTS & 0xff) != 0;
+		assert_int_equal(racks, 3);
+		assert_between(__builtin_popcountll(probers[link]), 6, 7);
 	}
 }
 
@@ -217,4 +311,6 @@ static void without_sids_peers_are_on_the_rail_near_and_far_and_expect_it(void *
 }
 
 RUN_TESTS(TEST(every_link_gets_a_probe_per_interval_that_goes_where_it_says),
+	  TEST(standby_paths_are_new_ones_and_at_most_double_a_host),
+	  TEST(an_uplink_has_six_or_seven_probers_in_three_racks),
 	  TEST(without_sids_peers_are_on_the_rail_near_and_far_and_expect_it))
