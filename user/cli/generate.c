@@ -34,10 +34,9 @@ static int read_sides(struct shape *shape)
 static int run(const struct invocation *call)
 {
 	AUTO_TOPOLOGY struct topology *topology = NULL;
+	uint32_t default_groups = args.kind == SHAPE_CLOS ? 1 : 4;
 	struct shape shape = {
-		.groups = args.groups		  ? args.groups :
-			  args.kind == SHAPE_CLOS ? 1 :
-						    4,
+		.groups = args.groups ? args.groups : default_groups,
 		.leaves = args.leaves,
 		.spines = args.spines,
 		.hosts_per_leaf = args.hosts,

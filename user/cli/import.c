@@ -32,7 +32,7 @@ static void summarise(const struct survey *survey, const struct topology *topolo
 			planes[node] == node && topology->nodes.items[node].role != ROLE_HOST;
 	}
 	for (enum remark_kind kind = REMARK_KINDS; kind--;)
-		survey_tell(survey, kind, args.verbose ? SIZE_MAX : REMARKS_SHOWN);
+		survey_print_remarks(survey, kind, args.verbose ? SIZE_MAX : REMARKS_SHOWN);
 	notice("hosts: %zu; switches: %zu (leaves: %zu, spines: %zu); planes: %zu; links: %zu",
 	       roles[ROLE_HOST], topology->nodes.count - roles[ROLE_HOST], roles[ROLE_LEAF],
 	       roles[ROLE_SPINE], plane_count, topology->links.count);

@@ -11,10 +11,15 @@ struct claim {
 	uint32_t scope; /* the one switch that knows it, or NONE for all */
 	const char *owner;
 	const char *what;
-	const struct topo_node *host; /* whose bonded ports may share it */
+	const struct topo_node *host; /* the host, whose bonded ports may share the SID */
 };
 
 typedef VEC(struct claim) claims_t;
+
+static void claims_free(claims_t *claims)
+{
+	vec_free(claims);
+}
 
 static int check_declared(const struct topology *topology, uint32_t node)
 {
@@ -148,7 +153,7 @@ static int check_nesting(const struct topology *topology, const claims_t *sorted
 
 static int check_sids(const struct topology *topology)
 {
-	AUTO_FREE claims_t claims = {};
+	CLEANUP(claims_free) claims_t claims = {};
 	int err = 0;
 
 	gather_claims(topology, &claims);

@@ -36,7 +36,7 @@ static struct sid make_sid(uint32_t block, uint16_t usid)
 	return sid;
 }
 
-/* Finds or creates it, and frees `name`. */
+/* Finds or creates the node, and frees `name`. */
 static uint32_t add_node(struct builder *builder, enum role role, char *name)
 {
 	uint32_t node = topology_add_node(builder->topology, name, strlen(name));
@@ -53,7 +53,7 @@ static uint32_t add_node(struct builder *builder, enum role role, char *name)
 	return node;
 }
 
-/* "leaf3", or where there are several groups "p2-leaf3". */
+/* Names the switch "leaf3", or where there are several groups "p2-leaf3". */
 static uint32_t add_member(struct builder *builder, enum role role, uint32_t group, uint32_t index)
 {
 	static const char *const stems[] = { "p", "pod", "rail", "g" };
@@ -74,12 +74,10 @@ static void address_switch_port(struct builder *builder, uint32_t port, uint32_t
 		detail->sid = make_sid(builder->block, ADJACENCY_USIDS + number);
 		return;
 	}
-	/* From 10.128.0.1 on. */
+	/* Switch ports are numbered from 10.128.0.1 on. */
 	address = arena_alloc(&builder->topology->arena, sizeof(*address));
 	port++;
-	*address = (union fp_addr){
-		.bytes = { [10] = 0xff, 0xff, 10, 128 + (port >> 16), port >> 8, port }
-	};
+	*address = (union fp_addr)FP_ADDR_IPV4(10, 128 + (port >> 16), port >> 8, port);
 	detail->addresses = address;
 	detail->address_count = 1;
 }
@@ -121,7 +119,7 @@ static void address_port(struct builder *builder, uint32_t port, uint32_t host)
 	union fp_addr *addresses = arena_alloc(&topology->arena, 2 * sizeof(*addresses));
 	struct port_detail *detail = topology_edit_port(topology, port);
 
-	addresses[0] = (union fp_addr){ .bytes = { [10] = 0xff, 0xff, 10, rank, host >> 8, host } };
+	addresses[0] = (union fp_addr)FP_ADDR_IPV4(10, rank, host >> 8, host);
 	addresses[1] = (union fp_addr){ .bytes = { 0x20, 0x01, 0x0d, 0xb8, 0,
 						   rank, [14] = host >> 8, host } };
 	detail->addresses = addresses;
@@ -155,7 +153,7 @@ static bool hosts_span_groups(const struct shape *shape)
 	return shape->kind == SHAPE_CLOS || shape->kind == SHAPE_RAIL;
 }
 
-/* Leaves and spines, fully meshed. */
+/* Adds a group's leaves and spines, fully meshed. */
 static void add_group(struct builder *builder, uint32_t group)
 {
 	const struct shape *shape = builder->shape;
@@ -201,7 +199,7 @@ static void add_torus(struct builder *builder)
 	const uint32_t *sides = builder->shape->sides;
 	uint32_t size = torus_size(builder->shape);
 
-	/* Added first, so that a switch's number is its node. */
+	/* The switches are added first, so that a switch's number is its node. */
 	for (uint32_t node = 0; node < size; node++)
 		add_node(builder, ROLE_LEAF, xasprintf("switch%u", node + 1));
 	for (uint32_t node = 0; node < size; node++) {
@@ -219,18 +217,23 @@ static void add_torus(struct builder *builder)
 	}
 }
 
+/* A link between two spines counts half for each. */
+static double uplinks_per_spine(const struct shape *shape)
+{
+	if (shape->kind == SHAPE_DRAGONFLY)
+		return (shape->groups - 1.0) / 2;
+	return shape->kind == SHAPE_CLOS3 ? shape->cores : 0;
+}
+
 static int check_size(const struct shape *shape)
 {
 	bool torus = shape->kind == SHAPE_TORUS;
 	double groups = shape->groups, in_block = shape->kind == SHAPE_CLOS ? 1 : groups;
 	double leaves = torus ? torus_size(shape) : groups * shape->leaves;
 	double hosts = leaves * shape->hosts_per_leaf / (hosts_span_groups(shape) ? groups : 1);
-	double upper = shape->kind == SHAPE_CLOS3     ? shape->cores :
-		       shape->kind == SHAPE_DRAGONFLY ? (groups - 1) / 2 :
-							0;
 	double links =
 		leaves * (shape->hosts_per_leaf + (torus ? TORUS_MAX_DIMENSIONS : shape->spines)) +
-		groups * shape->spines * upper;
+		groups * shape->spines * uplinks_per_spine(shape);
 	double widest = torus ? leaves : in_block * MAX(shape->leaves, shape->spines);
 	double radix = MAX(shape->parallel, 1) * (widest + shape->spines + shape->cores + groups +
 						  2 * TORUS_MAX_DIMENSIONS) +
@@ -254,7 +257,7 @@ static int check_size(const struct shape *shape)
 
 int topology_generate(const struct shape *shape, struct topology **generated)
 {
-	struct builder builder = { shape };
+	struct builder builder = { .shape = shape };
 	int err = check_size(shape);
 
 	if (err)

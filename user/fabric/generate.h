@@ -37,4 +37,5 @@ struct shape {
 	enum shape_addressing addressing;
 };
 
+/* Fails if the shape is past a limit. The caller frees the topology. */
 int topology_generate(const struct shape *shape, struct topology **topology);

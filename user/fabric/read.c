@@ -8,7 +8,7 @@
 
 #define MAX_NAME_BYTES 255
 #define USUAL_USID_BITS 16
-/* Until block_bits is known: it may come last in the file. */
+/* Stands for the length of a SID until block_bits is known, which may come last in the file. */
 #define LENGTH_OMITTED UINT8_MAX
 
 static int check_name(const struct doc *doc, const char *what, const char *name, size_t len)
@@ -275,7 +275,7 @@ static int read_top(void *context, const struct doc *top)
 		{ "nodes", FIELD_MAP, &nodes, .required = true },
 		{ "links", FIELD_LIST, &links, .required = true },
 	};
-	/* The version first: a newer file may well have keys that we do not know. */
+	/* The version is read first, since a newer file may have keys that we do not know. */
 	int err = doc_read_fields(top, fields, 1, DOC_LENIENT);
 
 	if (!err && version == TOPOLOGY_VERSION)

@@ -6,7 +6,7 @@
 #include "maps/address.h"
 #include "user/lib/sets.h"
 
-/* Each is added by copying those before it. */
+/* The limit keeps adding cheap, since each address is added by copying those before it. */
 #define MAX_ADDED_ADDRESSES 64
 
 struct topology *topology_new(const char *file)
@@ -123,8 +123,7 @@ static void index_addresses(struct topology *topology)
 						  &topology->address_ports.items[id] :
 						  vec_push(&topology->address_ports, port);
 
-			/* Separate planes or VRFs may reuse an address, and then it names nobody.
-			 */
+			/* Planes or VRFs may reuse an address, and then it names no port. */
 			if (*owner != NONE &&
 			    port_node(topology, *owner) != port_node(topology, port))
 				*owner = NONE;

@@ -21,7 +21,7 @@ enum role {
 	ROLE_COUNT,
 };
 
-/* The block, then the uSID, then zeros. */
+/* A SID as a prefix: the block, then the uSID, then zeros. */
 struct sid {
 	union fp_addr addr;
 	uint8_t len; /* 0: there is none */
@@ -38,7 +38,7 @@ struct topo_node {
 	bool usd;
 	bool srh;
 	bool drained;
-	uint32_t first_port; /* then along topo_port.next, in the order they were named */
+	uint32_t first_port; /* the others follow by topo_port.next, in the order of naming */
 	uint32_t last_port;
 };
 
@@ -60,7 +60,7 @@ struct topo_port {
 	uint32_t node;
 	uint32_t link; /* NONE if not cabled */
 	uint32_t next;
-	uint32_t detail; /* 0: the empty one */
+	uint32_t detail; /* index into the details, of which the first is empty */
 };
 
 struct topo_link {
@@ -98,10 +98,11 @@ struct topology {
 	struct arena arena;
 };
 
-/* An imported topology has no lines. */
+/* Fails with the file and line before the message. An imported topology has no lines. */
 #define topology_fail(topology, line, format, ...) \
 	fail_input("%s%s%.0u: " format, (topology)->file, (line) ? ":" : "", line, ##__VA_ARGS__)
 
+/* An empty topology. `file` names it in messages. */
 struct topology *topology_new(const char *file);
 void topology_free(struct topology **topology);
 #define AUTO_TOPOLOGY CLEANUP(topology_free)
@@ -109,27 +110,29 @@ void topology_free(struct topology **topology);
 /* Reads and checks the native format. */
 struct yaml_source;
 int topology_read_from(const struct yaml_source *source, struct topology **topology);
-/* That it is consistent; whether it can be probed is the planner's question. */
+/* Checks that the topology is consistent. Whether it can be probed is the planner's question. */
 int topology_check(const struct topology *topology);
+/* Writes the native format, as YAML or as JSON. */
 void topology_write(const struct topology *topology, bool as_json, FILE *out);
 
+/* These write the links in other tools' formats. */
 void topology_write_dot(const struct topology *topology, FILE *out);
 void topology_write_sflow_rt(const struct topology *topology, FILE *out);
 
-/* These find or create. */
+/* These find the node or port of that name, or create it. */
 uint32_t topology_add_node(struct topology *topology, const char *name, size_t len);
 uint32_t topology_add_port(struct topology *topology, uint32_t node, const char *name);
-/* Good until the next call. */
+/* Returns a port's details for writing. The pointer is valid until the next call. */
 struct port_detail *topology_edit_port(struct topology *topology, uint32_t port);
-/* Unless the port has it already. */
+/* Adds an address, unless the port has it already. */
 void topology_add_address(struct topology *topology, uint32_t port, const union fp_addr *addr);
-/* Both ends must be free. */
+/* Adds a link between two ports that have none. */
 void topology_add_link(struct topology *topology, const struct topo_link *link);
 
-/* Once all is in: indexes the addresses, and marks the parallel links. */
+/* Call once everything is added: indexes names and addresses, and marks the parallel links. */
 void topology_finish(struct topology *topology);
 
-/* These give NONE for what is not there. */
+/* These find by the exact name or address, and return NONE if there is none. */
 uint32_t topology_find_node(const struct topology *topology, const char *name);
 uint32_t topology_find_port(const struct topology *topology, const char *node_and_port);
 uint32_t topology_find_address(const struct topology *topology, const union fp_addr *addr);
@@ -147,11 +150,13 @@ enum cables {
 	CABLES_IN_SERVICE,
 };
 
-/* By node: the first node of its plane, the switches that reach each other over links in service.
- * The caller frees this. */
+/*
+ * Returns, for each node, the first node of its plane: the switches that reach each other over
+ * `cables`. The caller frees the array.
+ */
 uint32_t *topology_planes(const struct topology *topology, enum cables cables);
 bool port_has_address(const struct topology *topology, uint32_t port, const union fp_addr *addr);
-/* NULL is the default VRF. */
+/* Compares the names of two VRFs. NULL is the default VRF. */
 bool same_vrf(const char *a, const char *b);
 const char *role_name(enum role role);
 /* The port's first address of that family, or NULL. */
@@ -167,7 +172,7 @@ static inline const char *port_name(const struct topology *topology, uint32_t po
 	return names_text(&topology->port_names, port);
 }
 
-/* Without the node. */
+/* The port's name without its node's. */
 const char *port_short_name(const struct topology *topology, uint32_t port);
 
 static inline const struct topo_node *port_node(const struct topology *topology, uint32_t port)

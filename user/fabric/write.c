@@ -217,5 +217,6 @@ void topology_write(const struct topology *topology, bool as_json, FILE *out)
 	for (size_t link = 0; link < topology->links.count; link++)
 		put_link(on_new_line(&writer, !link, "  - "), topology,
 			 &topology->links.items[link]);
-	fputs(as_json ? "]}\n" : bracket_links ? "]\n" : "\n", out);
+	fputs(bracket_links ? "]" : "", out);
+	fputs(as_json ? "}\n" : "\n", out);
 }

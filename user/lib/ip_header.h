@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What is alike in an IPv4 and an IPv6 header. */
+/* The fields that IPv4 and IPv6 headers have in common. */
 #pragma once
 
 #include <string.h>
 
 #include "loader/base/base.h"
+#include "maps/address.h"
 #include "maps/wire.h"
 
 struct header_summary {
@@ -22,12 +23,11 @@ static inline bool header_is_ipv4(const uint8_t *header)
 /* The header must be whole, but for IPv4's options. */
 static inline struct header_summary header_summarise(const uint8_t *header)
 {
-	const union fp_addr mapped = { .bytes = { [10] = 0xff, 0xff } };
-	struct header_summary summary = { mapped, mapped };
+	struct header_summary summary = {};
 
 	if (header_is_ipv4(header)) {
-		memcpy(summary.source.bytes + 12, header + offsetof(struct fp_ipv4, src), 4);
-		memcpy(summary.destination.bytes + 12, header + offsetof(struct fp_ipv4, dst), 4);
+		summary.source = addr_from_ipv4(header + offsetof(struct fp_ipv4, src));
+		summary.destination = addr_from_ipv4(header + offsetof(struct fp_ipv4, dst));
 		summary.dscp = header[1] >> 2;
 		summary.next = header[offsetof(struct fp_ipv4, protocol)];
 		summary.len = 4 * (header[0] & 0xf);

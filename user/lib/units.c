@@ -146,7 +146,7 @@ static bool read_ipv4(const char *text, uint8_t *bytes)
 
 const char *parse_address(const char *text, union fp_addr *addr, int *prefix_len)
 {
-	union fp_addr parsed = { .bytes = { [10] = 0xff, [11] = 0xff } };
+	union fp_addr parsed = FP_ADDR_IPV4(0, 0, 0, 0);
 	AUTO_FREE char *copy = xstrdup(text);
 	char *slash = strchr(copy, '/');
 	bool ipv6 = strchr(copy, ':');
@@ -170,7 +170,7 @@ const char *parse_mac(const char *text, uint8_t mac[FP_MAC_LEN])
 	uint64_t value = 0;
 	int digits = 0;
 
-	/* Colons, dashes, or Cisco's dots. */
+	/* The separators may be colons, dashes, or Cisco's dots. */
 	for (; isxdigit((uint8_t)*text) || (*text && digits % 2 == 0 && strchr(":-.", *text));
 	     text++)
 		if (isxdigit((uint8_t)*text)) {
@@ -250,7 +250,7 @@ struct short_text format_percent(double fraction)
 	double percent = 100 * fraction;
 	int decimals = percent > 0 && percent < 9.95 ? 1 - (int)floor(log10(percent * 1.005)) : 0;
 
-	/* Nearly all is not all. */
+	/* A fraction just under 1 must not be rounded to 100%. */
 	if (percent >= 99.5 && percent < 100)
 		return short_printf("%.2f%%", MIN(percent, 99.99));
 	return short_printf("%.*f%%", MIN(decimals, 12), percent);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* containerlab's topology files, and sonic-mgmt's for its virtual testbeds. */
+/* containerlab's topology files. */
 #include <ctype.h>
 #include <string.h>
 
-#include "user/fabric/import/formats.h"
+#include "user/fabric/import/readers.h"
 
 char *expand_variables(const char *text)
 {
@@ -181,8 +181,9 @@ static int read_link(struct survey *survey, const struct doc *nodes, const struc
 	return err ? err : survey_cable(survey, cable);
 }
 
-int read_containerlab(struct survey *survey, const struct source *source, const struct doc *top)
+int read_containerlab(struct survey *survey, const struct source *source)
 {
+	const struct doc *top = source->top;
 	const struct doc *topology = doc_find(top, "topology"),
 			 *nodes = doc_find(topology, "nodes");
 	int err = nodes->kind == DOC_MAP ?
@@ -193,66 +194,5 @@ int read_containerlab(struct survey *survey, const struct source *source, const 
 		err = err ? err : read_node(survey, topology, node);
 	doc_for_each(link, doc_find(topology, "links"))
 		err = err ? err : read_link(survey, nodes, link);
-	return err;
-}
-
-/* The testbed counts ports from 0, and names machines by their offset. */
-static struct cable_end testbed_end(const char *node, const char *index)
-{
-	return (struct cable_end){ node, index, index ? strtoul(index, NULL, 10) % 65536 + 1 : 0 };
-}
-
-static const char *machine_at(const struct doc *machines, const char *offset)
-{
-	doc_for_each(machine, machines)
-		if (offset && doc_text(machine, "vm_offset") &&
-		    !strcmp(doc_text(machine, "vm_offset"), offset))
-			return machine->key;
-	return NULL;
-}
-
-int read_testbed(struct survey *survey, const struct source *source, const struct doc *top)
-{
-	static const char *const sections[] = { "VM_LINKs", "OVS_LINKs" };
-	const struct doc *topology = doc_find(top, "topology"),
-			 *machines = doc_find(topology, "VMs");
-	const char *profile = doc_text(top, "init_cfg_profile");
-	const char *device = profile && strrchr(profile, '_') ? strrchr(profile, '_') + 1 : "dut";
-	int err = survey_fact(survey, (struct fact){ FACT_SWITCH, device, .text = "sonic",
-						     .origin = origin_of(machines) });
-
-	doc_for_each(machine, machines) {
-		uint32_t position = 0;
-
-		err = err ? err :
-			    survey_fact(survey,
-					(struct fact){ FACT_SWITCH, machine->key, .text = "sonic",
-						       .origin = origin_of(machine) });
-		doc_for_each(vlan, doc_find(machine, "vlans"))
-			err = err ? err :
-				    survey_cable(survey,
-						 (struct cable){
-							 { testbed_end(device, vlan->text),
-							   { machine->key, "port", ++position } },
-							 .origin = origin_of(vlan) });
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
-		doc_for_each(link, doc_find(topology, sections[i]))
-			err = err ? err :
-				    survey_cable(
-					    survey,
-					    (struct cable){
-						    { testbed_end(
-							      machine_at(
-								      machines,
-								      doc_text(link,
-									       "start_vm_offset")),
-							      doc_text(link, "start_vm_port_idx")),
-						      testbed_end(
-							      machine_at(machines,
-									 doc_text(link,
-										  "end_vm_offset")),
-							      doc_text(link, "end_vm_port_idx")) },
-						    .origin = origin_of(link) });
 	return err;
 }

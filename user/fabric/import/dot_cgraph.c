@@ -3,7 +3,7 @@
 #include <graphviz/cgraph.h>
 #include <string.h>
 
-#include "user/fabric/import/formats.h"
+#include "user/fabric/import/readers.h"
 
 static char complaint[256];
 

@@ -1,35 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* One reader for each kind of file. `stem` names the node that a file is of, should it not say. */
+/* The kinds of file that are imported, and how each is told from the others. */
 #pragma once
 
-#include "user/fabric/import/survey.h"
+#include "user/fabric/import/readers.h"
 
-struct source {
+/* A format is recognised by one of `keys`, `lines` and `columns`, whichever it has. */
+struct import_format {
 	const char *name;
-	const char *stem;
-	char *text; /* which a reader may cut up */
+
+	/* YAML or JSON with any of these paths of keys. "*" is any key, or a list's element. */
+	const char *const *keys;
+	/* Text with a line that starts like one of these: "*" a word, "#" a number, "$" the end. */
+	const char *const *lines;
+	/* A table whose header has the required ones of these. */
+	const struct csv_column *columns;
+
+	/* Optional: returns a rewritten copy of a document's text, to be parsed in its place. */
+	char *(*preprocess)(const char *text);
+	/* NULL for fabprobe's own format, which is read as a stream and not into a survey. */
+	int (*read)(struct survey *survey, const struct source *source);
 };
 
-int read_containerlab(struct survey *survey, const struct source *source, const struct doc *top);
-int read_testbed(struct survey *survey, const struct source *source, const struct doc *top);
-int read_sonic(struct survey *survey, const struct source *source, const struct doc *top);
-int read_sflow_rt(struct survey *survey, const struct source *source, const struct doc *top);
-int read_lldp(struct survey *survey, const struct source *source, const struct doc *top);
-
-int read_frr(struct survey *survey, const struct source *source);
-int read_dot(struct survey *survey, const struct source *source);
-int read_csv(struct survey *survey, const struct source *source);
-int read_ibnetdiscover(struct survey *survey, const struct source *source);
-
-/* Whether one of the text's first lines is the header of a table of cables or devices. */
-bool is_cable_table(const char *text);
-/* With ${VAR}, ${VAR:=default} and ${VAR:-default} replaced, as containerlab does. The caller frees
- * it. */
-char *expand_variables(const char *text);
-
-#define MAX_WORDS 32
-
-/* Cuts a line into its first words, and ends them with NULL. Returns how many there are. */
-size_t split_words(char *line, char *words[MAX_WORDS + 1]);
-/* The word after `key`, or NULL. */
-const char *word_after(char *const *words, const char *key);
+/* The format of a text, or NULL. The text may be broken or cut short after its telling keys. */
+const struct import_format *format_recognise(const char *text);
+/* For a broken document that format_recognise() rejects: the format that it starts like. */
+const struct import_format *format_of_broken(const char *text);
+/* Parses the source's text if the format is a document, and runs the format's reader. */
+int format_read(const struct import_format *format, struct survey *survey, struct source source);

@@ -2,26 +2,7 @@
 /* FRR's configuration: static SIDs, and the addresses and static routes that go with them. */
 #include <string.h>
 
-#include "user/fabric/import/formats.h"
-
-size_t split_words(char *line, char *words[MAX_WORDS + 1])
-{
-	size_t count = 0;
-
-	memset(words, 0, (MAX_WORDS + 1) * sizeof(*words));
-	for (char *rest, *word = strtok_r(line, " \t\r", &rest); word && count < MAX_WORDS;
-	     word = strtok_r(NULL, " \t\r", &rest))
-		words[count++] = word;
-	return count;
-}
-
-const char *word_after(char *const *words, const char *key)
-{
-	for (; *words; words++)
-		if (!strcasecmp(*words, key))
-			return words[1];
-	return NULL;
-}
+#include "user/fabric/import/readers.h"
 
 struct reader {
 	struct survey *survey;

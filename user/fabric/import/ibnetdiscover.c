@@ -7,7 +7,7 @@
  */
 #include <string.h>
 
-#include "user/fabric/import/formats.h"
+#include "user/fabric/import/readers.h"
 
 struct device {
 	const char *node;

@@ -6,7 +6,7 @@
 
 /* Adds a file, of any kind that is recognised, or all such files in a folder. */
 int import_path(struct survey *survey, const char *path);
-/* What `-t` takes: our own format, or any of the others. Conflicts and warnings go to stderr. */
+/* Loads what `-t` takes: our own format, or any other. Conflicts and warnings go to stderr. */
 int topology_load(const char *path, struct topology **topology);
-/* The first few remarks of a kind, on stderr. */
-void survey_tell(const struct survey *survey, enum remark_kind kind, size_t most);
+/* Prints at most `most` remarks of a kind on stderr, and how many others there are. */
+void survey_print_remarks(const struct survey *survey, enum remark_kind kind, size_t most);

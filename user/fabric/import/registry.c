@@ -4,44 +4,32 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "user/lib/input/words.h"
+
 /* The lanes of a port, by which SONiC numbers its ports unless it lists them. */
 #define USUAL_LANES 4
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-/* As a run of letters of its own, or with `within` as any part of one. */
-static bool has_word(const char *text, bool within, const char *const *words)
-{
-	for (; *words; words++)
-		for (const char *at = text; (at = strcasestr(at, *words)); at++)
-			if (within || ((at == text || !isalpha((uint8_t)at[-1])) &&
-				       !isalpha((uint8_t)at[strlen(*words)])))
-				return true;
-	return false;
-}
-
 static enum role role_in(const char *text)
 {
-	if (has_word(text, true, WORDS("superspine", "super-spine", "super_spine")) ||
-	    has_word(text, false, WORDS("core")))
+	if (has_part(text, WORDS("superspine", "super-spine", "super_spine")) ||
+	    has_word(text, WORDS("core")))
 		return ROLE_SWITCH;
-	if (has_word(text, true, WORDS("spine")))
+	if (has_part(text, WORDS("spine")))
 		return ROLE_SPINE;
-	if (has_word(text, true, WORDS("leaf", "torrouter")) || has_word(text, false, WORDS("tor")))
+	if (has_part(text, WORDS("leaf", "torrouter")) || has_word(text, WORDS("tor")))
 		return ROLE_LEAF;
-	if (has_word(text, true, WORDS("switch", "router", "devsonic", "fanout")))
+	if (has_part(text, WORDS("switch", "router", "devsonic", "fanout")))
 		return ROLE_SWITCH;
-	return has_word(text, true,
-			WORDS("host", "server", "client", "gpu", "dgx", "compute", "ixia")) ||
-			       has_word(text, false, WORDS("h", "serv", "node")) ?
+	return has_part(text, WORDS("host", "server", "client", "gpu", "dgx", "compute", "ixia")) ||
+			       has_word(text, WORDS("h", "serv", "node")) ?
 		       ROLE_HOST :
 		       ROLE_UNDECLARED;
 }
 
 static bool means_management(const char *text)
 {
-	return has_word(text, true, WORDS("mgmt", "management", "console", "netq")) ||
-	       has_word(text, false, WORDS("oob", "pdu", "bmc", "ipmi", "fake"));
+	return has_part(text, WORDS("mgmt", "management", "console", "netq")) ||
+	       has_word(text, WORDS("oob", "pdu", "bmc", "ipmi", "fake"));
 }
 
 static char *lower_case(struct arena *arena, const char *text)
@@ -188,9 +176,8 @@ void registry_make(const struct survey *survey, const struct topology *own,
 	vec_for_each(cable, &survey->cables)
 		for (const struct cable_end *end = cable->ends; end < cable->ends + 2; end++) {
 			struct known_node *node = registry_node(registry, end->node);
-			bool of_host = has_word(end->port, false,
-						WORDS("eth", "ens", "enp", "eno", "p", "ib", "mlx",
-						      "rdma", "bond"));
+			bool of_host = has_word(end->port, WORDS("eth", "ens", "enp", "eno", "p",
+								 "ib", "mlx", "rdma", "bond"));
 
 			*(of_host ? &node->host_ports : &node->switch_ports) += 1;
 		}
@@ -228,6 +215,6 @@ enum role node_tier(const struct known_node *node)
 bool port_is_for_management(const struct known_node *node, const char *port)
 {
 	return node->management || means_management(port) ||
-	       has_word(port, false, WORDS("ma", "fxp", "ilo", "idrac")) ||
+	       has_word(port, WORDS("ma", "fxp", "ilo", "idrac")) ||
 	       (!node_is_host(node) && !strcasecmp(port, "eth0"));
 }

@@ -2,7 +2,7 @@
 /* SONiC's config_db.json. Keys join their parts with "|". */
 #include <string.h>
 
-#include "user/fabric/import/formats.h"
+#include "user/fabric/import/readers.h"
 
 struct reader {
 	struct survey *survey;
@@ -109,8 +109,9 @@ static int read_neighbour_type(const struct reader *self, const struct doc *entr
 			       .origin = origin_of(entry) });
 }
 
-int read_sonic(struct survey *survey, const struct source *source, const struct doc *top)
+int read_sonic(struct survey *survey, const struct source *source)
 {
+	const struct doc *top = source->top;
 	static const struct {
 		const char *name;
 		int (*read)(const struct reader *self, const struct doc *entry);

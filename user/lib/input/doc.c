@@ -72,12 +72,23 @@ static int read_count(const struct doc *doc, const struct field *field)
 	return err;
 }
 
+static int expect_type(const struct doc *doc, enum field_type type)
+{
+	switch (type) {
+	case FIELD_ANY:
+		return 0;
+	case FIELD_LIST:
+		return expect_kind(doc, DOC_LIST);
+	case FIELD_MAP:
+		return expect_kind(doc, DOC_MAP);
+	default:
+		return expect_kind(doc, DOC_SCALAR);
+	}
+}
+
 int doc_read_value(const struct doc *doc, const struct field *field)
 {
-	enum doc_kind kind = field->type == FIELD_LIST ? DOC_LIST :
-			     field->type == FIELD_MAP  ? DOC_MAP :
-							 DOC_SCALAR;
-	int err = field->type == FIELD_ANY ? 0 : expect_kind(doc, kind);
+	int err = expect_type(doc, field->type);
 
 	if (err)
 		return err;

@@ -18,7 +18,7 @@ struct doc {
 	enum doc_kind kind;
 	uint32_t line;
 	const char *file;
-	const char *key; /* in a map, its own; in a list, the list's */
+	const char *key; /* the value's key in a map; for an element of a list, the list's key */
 	const char *text;
 	struct doc *first;
 	struct doc *next;
@@ -69,10 +69,11 @@ int doc_read_fields(const struct doc *map, const struct field *fields, size_t co
 #define doc_read(map, fields, strictness) \
 	doc_read_fields(map, fields, ARRAY_SIZE(fields), strictness)
 
-/* Stores one value. */
+/* Checks one value against a field, and stores it. */
 int doc_read_value(const struct doc *doc, const struct field *field);
 /* Fails, quoting the scalar, unless `expected` (a parser's result) is NULL. */
 int doc_expect(const struct doc *doc, const char *expected);
+/* The number of a list's elements, or of a map's keys. */
 size_t doc_count(const struct doc *parent);
 /* The value at a key, and its text. Both give NULL for what is absent, and take NULL for a map. */
 const struct doc *doc_find(const struct doc *map, const char *key);

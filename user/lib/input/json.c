@@ -17,7 +17,7 @@ struct json_parser {
 	} open[DOC_MAX_DEPTH];
 	size_t depth;
 	size_t values;
-	const char *objection;
+	const char *refusal;
 };
 
 static struct doc *add(struct json_parser *parser, enum doc_kind kind)
@@ -27,7 +27,7 @@ static struct doc *add(struct json_parser *parser, enum doc_kind kind)
 	*doc = parser->template;
 	doc->kind = kind;
 	if (++parser->values > MAX_VALUES)
-		parser->objection = "it has over 8 million values";
+		parser->refusal = "it has over 8 million values";
 	if (!parser->depth)
 		return parser->root = doc;
 	if (parser->open[parser->depth - 1].doc->kind == DOC_LIST)
@@ -42,7 +42,7 @@ static int on_null(void *context)
 	struct json_parser *parser = context;
 
 	add(parser, DOC_NULL);
-	return !parser->objection;
+	return !parser->refusal;
 }
 
 static int on_number(void *context, const char *text, size_t len)
@@ -50,7 +50,7 @@ static int on_number(void *context, const char *text, size_t len)
 	struct json_parser *parser = context;
 
 	add(parser, DOC_SCALAR)->text = arena_text(&parser->arena, text, len);
-	return !parser->objection;
+	return !parser->refusal;
 }
 
 static int on_boolean(void *context, int value)
@@ -64,7 +64,7 @@ static int on_string(void *context, const unsigned char *text, size_t len)
 	struct json_parser *parser = context;
 
 	if (memchr(text, '\0', len))
-		parser->objection = "a string has a NUL in it";
+		parser->refusal = "a string has a NUL in it";
 	return on_number(context, (const char *)text, len);
 }
 
@@ -81,12 +81,12 @@ static int open_collection(struct json_parser *parser, enum doc_kind kind)
 	struct doc *doc = add(parser, kind);
 
 	if (parser->depth == DOC_MAX_DEPTH) {
-		parser->objection = "it is nested over 32 deep";
+		parser->refusal = "it is nested over 32 deep";
 		return false;
 	}
 	parser->open[parser->depth].doc = doc;
 	parser->open[parser->depth++].tail = &doc->first;
-	return !parser->objection;
+	return !parser->refusal;
 }
 
 static int on_map(void *context)
@@ -158,11 +158,40 @@ int json_parser_feed(struct json_parser *parser, const char *text, size_t len,
 		*doc = parser->root;
 		return parser->root && !parser->depth;
 	}
-	if (parser->objection)
-		return doc_fail(&parser->template, "the JSON is refused: %s", parser->objection);
+	if (parser->refusal)
+		return doc_fail(&parser->template, "the JSON is refused: %s", parser->refusal);
 	words = yajl_get_error(parser->yajl, false, NULL, 0);
 	err = doc_fail(&parser->template, "broken JSON (%.*s)", (int)strcspn((char *)words, "\n"),
 		       words);
 	yajl_free_error(parser->yajl, words);
+	return err;
+}
+
+/* Line by line, so that each value knows where it is. */
+static int feed_lines(struct json_parser *parser, const char *text)
+{
+	const struct doc *doc;
+	int complete = 0;
+
+	for (size_t len; *text && complete >= 0; text += len) {
+		len = strcspn(text, "\n");
+		len += text[len] == '\n';
+		parser->template.line++;
+		complete = json_parser_feed(parser, text, len, &doc);
+	}
+	if (!complete)
+		return doc_fail(&parser->template, "the JSON is cut short");
+	return MIN(complete, 0);
+}
+
+int json_read_tree(const char *file, const char *text, struct arena *arena, const struct doc **top)
+{
+	CLEANUP(json_parser_free) struct json_parser *parser = json_parser_new();
+	int err;
+
+	json_parser_begin(parser, file, 0);
+	err = feed_lines(parser, text);
+	arena_absorb(arena, &parser->arena);
+	*top = parser->root;
 	return err;
 }

@@ -14,3 +14,6 @@ void json_parser_begin(struct json_parser *parser, const char *file, uint32_t li
 /* Returns 1 and the document once it is complete, 0 if more is needed, or an error. */
 int json_parser_feed(struct json_parser *parser, const char *text, size_t len,
 		     const struct doc **doc);
+
+/* Builds the whole tree in `arena`. On failure `top` is what came before the error, or NULL. */
+int json_read_tree(const char *file, const char *text, struct arena *arena, const struct doc **top);

@@ -8,7 +8,9 @@
 
 #define MAX_FILE_BYTES (2ULL << 30)
 #define MAX_VALUE_BYTES 4096
-/* Counting what aliases stand for, so that they cannot multiply the work either. */
+/* Other tools' files may hold a device's whole configuration in one value. */
+#define MAX_TREE_VALUE_BYTES (16U << 20)
+/* These two count what aliases stand for, so that aliases cannot multiply the work. */
 #define MAX_ENTRY_VALUES 1000000
 #define MAX_TOTAL_VALUES 200000000
 #define MAX_MERGED_KEYS 4096
@@ -23,12 +25,14 @@ struct reader {
 	yaml_parser_t parser;
 	yaml_event_t event;
 	uint64_t bytes, bytes_at_event;
-	struct arena entry; /* what is being built */
+	struct arena entry; /* the entry that is being built */
 	struct arena kept;  /* the top level, and entries with anchors in them */
 	bool anchored;
 	struct names anchor_names;
 	VEC(struct anchor) anchors;
 	uint64_t values, values_at_entry;
+	size_t max_value_bytes;
+	struct doc *top;
 };
 
 #define fail_here(reader, format, ...)                                                            \
@@ -98,7 +102,7 @@ static bool at_end_of_collection(const struct reader *reader)
 	       reader->event.type == YAML_MAPPING_END_EVENT;
 }
 
-static int spend(struct reader *reader, uint64_t values)
+static int count_values(struct reader *reader, uint64_t values)
 {
 	reader->values += values;
 	if (reader->values - reader->values_at_entry > MAX_ENTRY_VALUES)
@@ -125,9 +129,9 @@ static int read_scalar(struct reader *reader, struct doc *doc)
 	const char *text = (const char *)reader->event.data.scalar.value;
 	size_t len = reader->event.data.scalar.length;
 
-	if (len > MAX_VALUE_BYTES || strlen(text) != len)
-		return fail_here(reader, "a value is over %d bytes long, or has a NUL in it",
-				 MAX_VALUE_BYTES);
+	if (len > reader->max_value_bytes || strlen(text) != len)
+		return fail_here(reader, "a value is over %zu bytes long, or has a NUL in it",
+				 reader->max_value_bytes);
 	doc->text = arena_text(&reader->entry, text, len);
 	doc->kind = DOC_SCALAR;
 	if (reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
@@ -149,7 +153,7 @@ static int read_alias(struct reader *reader, struct doc *doc)
 	doc->kind = target->kind;
 	doc->text = target->text;
 	doc->first = target->first;
-	return spend(reader, reader->anchors.items[id].values);
+	return count_values(reader, reader->anchors.items[id].values);
 }
 
 static const char *anchor_of(const yaml_event_t *event)
@@ -163,7 +167,7 @@ static const char *anchor_of(const yaml_event_t *event)
 		       NULL;
 }
 
-static void remember(struct reader *reader, const char *name, struct anchor anchor)
+static void add_anchor(struct reader *reader, const char *name, struct anchor anchor)
 {
 	uint32_t id = names_add(&reader->anchor_names, name, strlen(name));
 
@@ -188,7 +192,7 @@ static int merge(struct reader *reader, struct doc *map, const struct doc *from)
 		if (keys > MAX_MERGED_KEYS)
 			return doc_fail(from, "\"<<\" makes a mapping of over %d keys",
 					MAX_MERGED_KEYS);
-		err = spend(reader, keys / 64);
+		err = count_values(reader, keys / 64);
 		if (err)
 			return err;
 		if (!*tail) {
@@ -239,12 +243,14 @@ static int read_children(struct reader *reader, struct doc *parent, int depth)
 	while (!(err = advance(reader)) && !at_end_of_collection(reader)) {
 		struct doc ***end = &tail;
 
+		child = NULL;
 		err = read_child(reader, parent, depth + 1, &child);
+		if (!err && parent->kind == DOC_MAP && !strcmp(child->key, "<<"))
+			end = &merges_tail;
+		/* Also if it is broken: yaml_read_tree() returns what came before an error. */
+		**end = child;
 		if (err)
 			return err;
-		if (parent->kind == DOC_MAP && !strcmp(child->key, "<<"))
-			end = &merges_tail;
-		**end = child;
 		*end = &child->next;
 	}
 	for (; merges && !err; merges = merges->next) {
@@ -264,7 +270,7 @@ static int read_value(struct reader *reader, const char *key, int depth, struct 
 	yaml_event_type_t type = reader->event.type;
 	struct doc *doc = new_doc(reader, type == YAML_MAPPING_START_EVENT ? DOC_MAP : DOC_LIST);
 	uint64_t before = reader->values;
-	int err = spend(reader, 1);
+	int err = count_values(reader, 1);
 
 	*value = doc;
 	doc->key = key;
@@ -277,7 +283,7 @@ static int read_value(struct reader *reader, const char *key, int depth, struct 
 	else
 		err = read_children(reader, doc, depth);
 	if (!err && anchor)
-		remember(reader, anchor, (struct anchor){ doc, reader->values - before });
+		add_anchor(reader, anchor, (struct anchor){ doc, reader->values - before });
 	return err;
 }
 
@@ -365,7 +371,7 @@ static int read_document(struct reader *reader, const struct yaml_schema *schema
 			reader,
 			"this is not a YAML or JSON mapping; it should start with a key such as \"version: 1\", with an ordinary blank after the colon");
 
-	top = new_doc(reader, DOC_MAP);
+	top = reader->top = new_doc(reader, DOC_MAP);
 	for (tail = &top->first; !(err = advance(reader)) && !at_end_of_collection(reader);
 	     tail = &(*tail)->next) {
 		err = read_top_entry(reader, schema, context, tail);
@@ -376,28 +382,45 @@ static int read_document(struct reader *reader, const struct yaml_schema *schema
 		err = skip_framing(reader);
 	if (!err && reader->event.type != YAML_STREAM_END_EVENT)
 		return fail_here(reader, "a second document starts here; keep one to a file");
-	return err ? err : schema->finish(context, top);
+	return err || !schema->finish ? err : schema->finish(context, top);
+}
+
+/* Leaves the tree, as far as it was built, in `reader->kept`. */
+static int run_reader(struct reader *reader, const struct yaml_schema *schema, void *context)
+{
+	int err;
+
+	if (yaml_parser_initialize(&reader->parser)) {
+		yaml_parser_set_input(&reader->parser, on_read, reader);
+		err = read_document(reader, schema, context);
+	} else {
+		err = fail_system(-ENOMEM, "out of memory");
+	}
+	yaml_event_delete(&reader->event);
+	yaml_parser_delete(&reader->parser);
+	arena_absorb(&reader->kept, &reader->entry);
+	names_free(&reader->anchor_names);
+	vec_free(&reader->anchors);
+	return err;
 }
 
 int yaml_read_from(const struct yaml_source *source, const struct yaml_schema *schema,
 		   void *context)
 {
-	struct reader reader = { *source };
-	int err;
+	struct reader reader = { .source = *source, .max_value_bytes = MAX_VALUE_BYTES };
+	int err = run_reader(&reader, schema, context);
 
-	if (yaml_parser_initialize(&reader.parser)) {
-		yaml_parser_set_input(&reader.parser, on_read, &reader);
-		err = read_document(&reader, schema, context);
-	} else {
-		err = fail_system(-ENOMEM, "out of memory");
-	}
-	yaml_event_delete(&reader.event);
-	yaml_parser_delete(&reader.parser);
-	arena_free(&reader.entry);
 	arena_free(&reader.kept);
-	names_free(&reader.anchor_names);
-	vec_free(&reader.anchors);
+	return err;
+}
 
+int yaml_read_tree(const struct yaml_source *source, struct arena *arena, const struct doc **top)
+{
+	struct reader reader = { .source = *source, .max_value_bytes = MAX_TREE_VALUE_BYTES };
+	int err = run_reader(&reader, &(struct yaml_schema){}, NULL);
+
+	arena_absorb(arena, &reader.kept);
+	*top = reader.top;
 	return err;
 }
 

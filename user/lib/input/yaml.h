@@ -27,6 +27,9 @@ struct yaml_source {
 	struct input *rest;
 };
 
+/* These stream a document through a schema, from memory or from a file. */
 int yaml_read_from(const struct yaml_source *source, const struct yaml_schema *schema,
 		   void *context);
 int yaml_read(const char *path, const struct yaml_schema *schema, void *context);
+/* Builds the whole tree in `arena`. On failure `top` is what came before the error, or NULL. */
+int yaml_read_tree(const struct yaml_source *source, struct arena *arena, const struct doc **top);

@@ -1,46 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Lists of who is cabled to whom, in JSON: sFlow-RT's topology, and `lldpctl -f json`. */
+/* A node's neighbours, from `lldpctl -f json`. */
 #include <string.h>
 
-#include "user/fabric/import/formats.h"
-
-static int read_sflow_node(struct survey *survey, const struct doc *node)
-{
-	struct fact fact = { FACT_AGENT, node->key, .origin = origin_of(node) };
-	int err =
-		doc_text(node, "agent") ? survey_prefix(survey, fact, doc_text(node, "agent")) : 0;
-
-	/* What sends sFlow may also be a host. */
-	doc_for_each(port, doc_find(node, "ports")) {
-		const struct doc *ifindex = doc_find(port, "ifindex");
-
-		fact = (struct fact){ FACT_IFINDEX, node->key, port->key,
-				      .origin = origin_of(port) };
-		if (!err && ifindex)
-			err = doc_read_value(ifindex, &(struct field){ .type = FIELD_COUNT,
-								       .value = &fact.number,
-								       .max = UINT32_MAX });
-		if (!err && ifindex && fact.port)
-			err = survey_fact(survey, fact);
-	}
-	return err;
-}
-
-int read_sflow_rt(struct survey *survey, const struct source *source, const struct doc *top)
-{
-	int err = 0;
-
-	doc_for_each(link, doc_find(top, "links"))
-		err = err ? err :
-			    survey_cable(survey, (struct cable){ { { doc_text(link, "node1"),
-								     doc_text(link, "port1") },
-								   { doc_text(link, "node2"),
-								     doc_text(link, "port2") } },
-								 .origin = origin_of(link) });
-	doc_for_each(node, doc_find(top, "nodes"))
-		err = err ? err : read_sflow_node(survey, node);
-	return err;
-}
+#include "user/fabric/import/readers.h"
 
 /* A chassis is under its name, if it has one; else it goes by its id, which as a MAC has colons. */
 static const char *chassis_name(const struct doc **chassis, struct arena *arena)
@@ -106,8 +68,9 @@ static int read_interface(struct survey *survey, const char *own, const struct d
 						  .origin = origin_of(interface) });
 }
 
-int read_lldp(struct survey *survey, const struct source *source, const struct doc *top)
+int read_lldp(struct survey *survey, const struct source *source)
 {
+	const struct doc *top = source->top;
 	const struct doc *chassis =
 		doc_find(doc_find(doc_find(top, "lldp_loc_chassis"), "local-chassis"), "chassis");
 	const struct doc *interfaces = doc_find(doc_find(top, "lldp"), "interface");
