@@ -157,10 +157,9 @@ static void forget_no_carrier(struct snapshot *snapshot, const char *port)
 		if (!path->totals.counts.no_carrier || !path->route[0] ||
 		    strcmp(path->route[0], port) != 0)
 			continue;
-		path->counts.no_carrier = path->totals.counts.no_carrier = 0;
-		path->counts.outages = path->counts.outage_lost ? path->counts.outages : 0;
-		path->totals.counts.outages =
-			path->totals.counts.outage_lost ? path->totals.counts.outages : 0;
+		/* The totals are Prometheus's counters, which must never fall. */
+		path->kept_carrier = true;
+		path_apply_excuses(path);
 		if (!path->counts.lost && path->state == PATH_DOWN)
 			path->state = PATH_UP;
 		path->since_ms = path->counts.lost ? path->since_ms : 0;

@@ -79,6 +79,17 @@ void counts_excuse(struct probe_counts *counts, uint64_t *owed)
 		counts->outages = 0;
 }
 
+void path_apply_excuses(struct snapshot_path *path)
+{
+	if (path->kept_carrier) {
+		path->counts.no_carrier = 0;
+		if (!path->counts.outage_lost)
+			path->counts.outages = 0;
+	}
+	counts_make_consistent(&path->counts);
+	counts_excuse(&path->counts, &path->excused);
+}
+
 const char *route_text(const char *const *route, size_t route_len, size_t turn, const char *via,
 		       struct arena *arena)
 {

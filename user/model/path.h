@@ -121,12 +121,15 @@ struct snapshot_path {
 
 	/* Only metrics carry the rest. */
 	struct path_totals totals;
-	uint64_t excused; /* over the window, until it has been taken off `counts` */
+	uint64_t excused;  /* over the window, until it has been taken off `counts` */
+	bool kept_carrier; /* `no_carrier` comes from reconfiguring the port, not from the link */
 	uint32_t slot;
 };
 
 extern const struct schema path_schema;
 
+/* Takes `excused`, and a false want of carrier, off counts that were made from totals. */
+void path_apply_excuses(struct snapshot_path *path);
 /* NULL for PATH_UNSTATED. */
 const char *path_state_name(enum path_state state);
 /* "h1:eth1 > leaf1 > spine1": the source port, and the nodes up to where the probe turns round. */

@@ -319,6 +319,8 @@ static const struct schema_field path_fields[] = {
 	  .help = "Routers that probes crossed before the detour.", .is_exposed = is_detoured },
 	{ NULL, AS_COUNTER(excused, totals.excused), .metric = "fabprobe_path_excused_total",
 	  .help = "Lost probes that proved late, or lost by the node itself; subtract them." },
+	{ NULL, AS(FLAG, kept_carrier), .metric = "fabprobe_path_kept_carrier",
+	  .help = "The path's no_carrier probes come from reconfiguring its port; ignore them." },
 	{ NULL, AS(COUNT, slot), .always = true, .label = "slot" },
 	{ "dscp", AS(COUNT, dscp), .always = true, .max = 63, .codec = &dscp_codec,
 	  .label = "dscp" },
@@ -386,8 +388,7 @@ static void finish_path(void *record, uint64_t window_ms)
 
 	if (path->counts.dead_variants)
 		path->counts.variants = path->counts.sent / FP_VARIANT_PROBES;
-	counts_make_consistent(&path->counts);
-	counts_excuse(&path->counts, &path->excused);
+	path_apply_excuses(path);
 }
 
 const struct schema path_schema = {

@@ -145,8 +145,8 @@ static int collect(const struct instance *instance, struct snapshot *snapshot)
 	snapshot->incasts.count = 0;
 	vec_for_each(path, &snapshot->paths) {
 		path->counts = path->totals.counts;
-		counts_make_consistent(&path->counts);
-		counts_excuse(&path->counts, &path->totals.excused);
+		path->excused = path->totals.excused;
+		path_apply_excuses(path);
 		/* Every fault is as old as the run, which is no sign of a common cause. */
 		path->since_ms = 0;
 	}
