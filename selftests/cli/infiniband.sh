@@ -60,7 +60,7 @@ test_one_fault_is_one_finding_and_stale_nodes_do_not_count() {
 	fleet 'node("h\(range(1000))"; on(1; null), {state: "init"}),
 		(node("old"; on(1; null) | .master = "0x12") | .time_ms -= 3600000)'
 	finds "warn ib_port_init infiniband, warn node_silent old" fleet.json
-	contains out "and so for 999 more ports"
+	contains out "the same holds for 999 more ports"
 }
 
 test_bad_ports_are_refused_and_names_stay_text() {

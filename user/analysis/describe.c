@@ -4,19 +4,17 @@
 
 #define FAILING_LOSS 0.05
 #define LINKS_NAMED 4
-
-static int tier_of(const struct fleet *fleet, uint32_t node)
-{
-	return fleet->nodes.items[node].part == NONE ? 0 : 2 - fleet->nodes.items[node].has_hosts;
-}
+/* Above this tier, a link's ends stay in the order in which a route first gave them. */
+#define TIERS_ORDERED 2
 
 struct link_name part_name(const struct fleet *fleet, uint32_t id)
 {
 	const struct part *part = &fleet->parts.items[id];
 	const struct names *names =
 		part->kind == PART_LINK ? &fleet->port_names : &fleet->node_names;
-	bool swap =
-		tier_of(fleet, part_node(fleet, id, 0)) > tier_of(fleet, part_node(fleet, id, 1));
+	const struct fleet_node *nodes = fleet->nodes.items;
+	bool swap = MIN(nodes[part_node(fleet, id, 0)].tier, TIERS_ORDERED) >
+		    MIN(nodes[part_node(fleet, id, 1)].tier, TIERS_ORDERED);
 
 	return (struct link_name){ { names_text(names, part->ends[swap]),
 				     names_text(names, part->ends[!swap]) } };

@@ -128,10 +128,6 @@ static void index_links(struct fleet *fleet)
 	for (uint32_t part = fleet->parts.count; part--;)
 		for (int end = distinct_ends(fleet, part); end--;)
 			fleet->node_links[--fleet->node_starts[part_node(fleet, part, end)]] = part;
-	for (uint32_t part = 0; part < fleet->parts.count; part++)
-		for (int end = distinct_ends(fleet, part); end--;)
-			fleet->nodes.items[part_node(fleet, part, end)].has_hosts |=
-				part_touches_host(fleet, part);
 }
 
 /* A port that cannot probe may not reflect either, and its peers must not blame the fabric for
@@ -156,6 +152,7 @@ void fleet_finish(struct fleet *fleet)
 	fleet_add_subcomponents(fleet);
 	fleet_index_paths(fleet);
 	index_links(fleet);
+	fleet_find_tiers(fleet);
 	distrust_callers(fleet);
 	wiring_judge(fleet);
 }

@@ -18,7 +18,7 @@ static uint32_t add_node(struct fleet *fleet, const char *name, size_t len)
 	uint32_t node = names_add(&fleet->node_names, name, len);
 
 	if (node == fleet->nodes.count)
-		vec_push(&fleet->nodes, { NONE, NONE });
+		vec_push(&fleet->nodes, { .part = NONE, .reporter = NONE });
 	return node;
 }
 
@@ -221,30 +221,7 @@ static bool has_no_carrier(const struct snapshot *snapshot, const char *name)
 	return false;
 }
 
-static uint32_t add_detail(struct fleet *fleet, const struct snapshot_path *path)
-{
-	static const struct probe_counts none;
-	struct path_detail detail = { path->counts, path->since_ms };
-
-	detail.counts.sent = detail.counts.lost = 0;
-	if (path->rtt.samples >= MIN_RTT_SAMPLES) {
-		detail.rtt_floor_ns = MIN(path->rtt.floor_ns, UINT32_MAX);
-		detail.rtt_p50_ns = MIN(path->rtt.p50_ns, UINT32_MAX);
-		detail.rtt_p99_ns = MIN(path->rtt.p99_ns, UINT32_MAX);
-	}
-	detail.first_episode = fleet->episodes.count;
-	for (; detail.episode_count < path->episode_count &&
-	       fleet->episodes.count < FLEET_MAX_EPISODES;
-	     detail.episode_count++)
-		vec_push(&fleet->episodes, path->episodes[detail.episode_count]);
-	if (!detail.since_ms && !detail.rtt_floor_ns && !detail.episode_count &&
-	    !memcmp(&detail.counts, &none, sizeof(none)))
-		return 0;
-	vec_push(&fleet->details, detail);
-	return fleet->details.count - 1;
-}
-
-/* Only plain loss is expected apart by direction. */
+/* Only plain loss is told apart by direction. */
 static bool can_split(const struct snapshot_path *path)
 {
 	const struct probe_counts *counts = &path->counts;
@@ -252,11 +229,6 @@ static bool can_split(const struct snapshot_path *path)
 	return path->turn && path->directed && path->state <= PATH_LOSSY &&
 	       counts->lost < counts->sent && !counts->corrupt && !counts->outage_lost &&
 	       !loss_grows_with_size(counts);
-}
-
-static uint64_t share_of(uint64_t count, uint64_t part, uint64_t whole)
-{
-	return whole ? (uint64_t)((double)count * (double)part / (double)whole + 0.5) : 0;
 }
 
 static void add_legs(struct fleet *fleet, const struct snapshot_path *path,
@@ -271,11 +243,7 @@ static void add_legs(struct fleet *fleet, const struct snapshot_path *path,
 	for (int i = 0; i < 2; i++) {
 		leg.sent = counts->sent - (i ? lost_out : 0);
 		leg.lost = i ? counts->lost_back : lost_out;
-		leg.detail = fleet->details.count;
-		vec_push(&fleet->details,
-			 { { .large_sent = share_of(counts->large_sent, leg.sent, counts->sent),
-			     .large_lost = share_of(counts->large_lost, leg.lost, counts->lost) },
-			   path->since_ms });
+		leg.detail = fleet_add_leg_detail(fleet, path, &leg);
 		vec_push(&fleet->paths, leg);
 		cross_leg(fleet, &legs[i]);
 		end_path(fleet);
@@ -298,7 +266,7 @@ static void add_path(struct fleet *fleet, const struct snapshot *snapshot,
 		{
 			.sent = path->counts.sent,
 			.lost = path->counts.lost,
-			.detail = add_detail(fleet, path),
+			.detail = fleet_add_detail(fleet, path),
 			.reporter = reporter,
 			.port = ids->ports[0],
 			/* Nothing is sent without carrier, so nothing is lost; the path is down all
@@ -359,6 +327,7 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 	if (!fleet->path_starts.count) {
 		vec_push(&fleet->path_starts, 0);
 		vec_push(&fleet->details, {});
+		vec_push(&fleet->troubles, {});
 	}
 	if (!add_reporter(fleet, snapshot))
 		return 0;
@@ -386,6 +355,8 @@ void fleet_free(struct fleet *fleet)
 	vec_free(&fleet->reporters);
 	vec_free(&fleet->paths);
 	vec_free(&fleet->details);
+	vec_free(&fleet->troubles);
+	vec_free(&fleet->loss_events);
 	vec_free(&fleet->wires);
 	vec_free(&fleet->episodes);
 #define X(type, member) vec_free(&fleet->member);

@@ -81,13 +81,23 @@ struct fleet_path {
 	bool trusted : 1; /* false if its snapshot is stalled, stale or superseded */
 };
 
-/* A path's optional fields. */
+/* The optional fields that a healthy path has too. */
 struct path_detail {
-	struct probe_counts counts;
-	uint64_t since_ms;
+	uint32_t trouble; /* an index into `troubles`, whose first entry is empty */
+	uint32_t large_sent, variants;
 	uint32_t rtt_floor_ns; /* 0: too few samples */
 	uint32_t rtt_p50_ns, rtt_p99_ns;
 	uint32_t first_episode : 26, episode_count : 6;
+	uint16_t hops, least_hops;
+};
+
+#define PATH_MAX_EPISODES 63
+
+/* The optional fields that are zero on a healthy path. path_counts() gives all of the counts. */
+struct path_trouble {
+	struct probe_counts counts;
+	uint64_t since_ms;
+	uint32_t first_event, event_count; /* in `loss_events` */
 };
 
 struct fleet_port {
@@ -100,7 +110,8 @@ struct fleet_port {
 struct fleet_node {
 	uint32_t part;	   /* its part if it is a switch, or NONE */
 	uint32_t reporter; /* its latest snapshot, or NONE */
-	bool has_hosts;
+	uint32_t plane;	   /* one of the switches that it reaches without crossing a host */
+	uint8_t tier;	   /* links from the nearest host: 0 for a host, 1 for a leaf */
 };
 
 enum standing {
@@ -170,6 +181,8 @@ struct fleet {
 	VEC(struct reporter) reporters;
 	VEC(struct fleet_path) paths;
 	VEC(struct path_detail) details;
+	VEC(struct path_trouble) troubles;
+	VEC(struct loss_event) loss_events;
 	VEC(struct fleet_wire) wires;
 	VEC(struct episode) episodes;
 #define X(type, member) VEC(type) member;
@@ -203,9 +216,15 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot);
 				uint32_t reporter);
 FLEET_SOURCES(X)
 #undef X
+/* Steps of fleet_add(). They store the optional fields of a path or of a leg, and return the index.
+ */
+uint32_t fleet_add_detail(struct fleet *fleet, const struct snapshot_path *path);
+uint32_t fleet_add_leg_detail(struct fleet *fleet, const struct snapshot_path *path,
+			      const struct fleet_path *leg);
 /* Decides which snapshots to believe, with a note on each kind of doubt, and builds the indexes. */
 void fleet_finish(struct fleet *fleet);
-/* Two steps of fleet_finish(); the second makes `users`. */
+/* Steps of fleet_finish(); the last makes `users`. */
+void fleet_find_tiers(struct fleet *fleet);
 void fleet_add_subcomponents(struct fleet *fleet);
 void fleet_index_paths(struct fleet *fleet);
 void fleet_free(struct fleet *fleet);
@@ -239,7 +258,7 @@ static inline bool path_crosses(const struct fleet *fleet, uint32_t path, uint32
 	return false;
 }
 
-#define for_each_facet(sub, fleet, part)                                                           \
+#define for_each_subcomponent(sub, fleet, part)                                                    \
 	for (uint32_t sub = (fleet)->subcomponent_starts ? (fleet)->subcomponent_starts[part] : 0; \
 	     sub && sub < (fleet)->subcomponent_starts[(part) + 1]; sub++)
 
@@ -265,6 +284,12 @@ static inline uint32_t part_node(const struct fleet *fleet, uint32_t part, int e
 					  found->ends[end];
 }
 
+/* Returns the node at the other end of a link from `node`. */
+static inline uint32_t link_far_node(const struct fleet *fleet, uint32_t link, uint32_t node)
+{
+	return part_node(fleet, link, part_node(fleet, link, 0) == node);
+}
+
 static inline bool part_touches_host(const struct fleet *fleet, uint32_t part)
 {
 	return fleet->nodes.items[part_node(fleet, part, 0)].part == NONE ||
@@ -276,14 +301,17 @@ static inline const struct path_detail *path_detail(const struct fleet *fleet, u
 	return &fleet->details.items[fleet->paths.items[path].detail];
 }
 
-static inline struct probe_counts path_counts(const struct fleet *fleet, uint32_t path)
+static inline const struct path_trouble *path_trouble(const struct fleet *fleet, uint32_t path)
 {
-	struct probe_counts counts = path_detail(fleet, path)->counts;
-
-	counts.sent = fleet->paths.items[path].sent;
-	counts.lost = fleet->paths.items[path].lost;
-	return counts;
+	return &fleet->troubles.items[path_detail(fleet, path)->trouble];
 }
+
+static inline const struct reporter *path_reporter(const struct fleet *fleet, uint32_t path)
+{
+	return &fleet->reporters.items[fleet->paths.items[path].reporter];
+}
+
+struct probe_counts path_counts(const struct fleet *fleet, uint32_t path);
 
 /* The link between two named ports, or NONE. */
 uint32_t fleet_find_link(const struct fleet *fleet, const char *one, const char *other);

@@ -60,8 +60,8 @@ struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const
 		if (verdicts[user->id] != wanted)
 			continue;
 		evidence_add_path(&evidence, fleet, user->id);
-		if (path_detail(fleet, user->id)->since_ms)
-			vec_push(&onsets, path_detail(fleet, user->id)->since_ms);
+		if (path_trouble(fleet, user->id)->since_ms)
+			vec_push(&onsets, path_trouble(fleet, user->id)->since_ms);
 	}
 	/* The median, since a node's clock may be wrong and a path may have had other trouble. */
 	vec_sort(&onsets, compare_u64);

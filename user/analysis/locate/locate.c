@@ -42,7 +42,7 @@ static bool is_alive(const struct fleet_path *path)
 /* Heavy random loss has long runs too, but they are not most of it. */
 static bool lost_in_outages(const struct fleet *fleet, uint32_t id)
 {
-	uint64_t outage_lost = path_detail(fleet, id)->counts.outage_lost;
+	uint64_t outage_lost = path_trouble(fleet, id)->counts.outage_lost;
 
 	return outage_lost >= MIN_OUTAGE_PROBES &&
 	       5 * outage_lost >= 4 * fleet->paths.items[id].lost;
@@ -50,7 +50,7 @@ static bool lost_in_outages(const struct fleet *fleet, uint32_t id)
 
 static enum verdict judge_outage(const struct fleet *fleet, uint32_t id)
 {
-	const struct probe_counts *counts = &path_detail(fleet, id)->counts;
+	const struct probe_counts *counts = &path_trouble(fleet, id)->counts;
 	const struct fleet_path *path = &fleet->paths.items[id];
 
 	if (is_dead(path))
@@ -78,10 +78,10 @@ static enum verdict judge(const struct fleet *fleet, uint32_t id, enum symptom s
 	if (path->role == ROLE_LEG)
 		return VERDICT_SILENT;
 	if (symptom == SYMPTOM_DUPLICATION)
-		return judge_share(path_detail(fleet, id)->counts.duplicated,
+		return judge_share(path_trouble(fleet, id)->counts.duplicated,
 				   path->sent - path->lost, MIN_DUPLICATION);
 	if (symptom == SYMPTOM_REORDERING)
-		return judge_share(path_detail(fleet, id)->counts.reordered,
+		return judge_share(path_trouble(fleet, id)->counts.reordered,
 				   path->sent - path->lost, MIN_REORDERING);
 	if (symptom == SYMPTOM_OUTAGE)
 		return judge_outage(fleet, id);
@@ -120,7 +120,7 @@ static void make_trials(struct stages *stages, struct trial *trials)
 {
 	for (uint32_t id = 0; id < stages->fleet->paths.count; id++) {
 		const struct fleet_path *path = &stages->fleet->paths.items[id];
-		uint64_t corrupt = path_detail(stages->fleet, id)->counts.corrupt;
+		uint64_t corrupt = path_trouble(stages->fleet, id)->counts.corrupt;
 
 		stages->verdicts[id] =
 			stages->hidden[id] || !path->sent ? VERDICT_SILENT : VERDICT_GOOD;
@@ -132,7 +132,7 @@ static void make_trials(struct stages *stages, struct trial *trials)
 		trials[id].lost = (float)path->lost;
 		if (lost_in_outages(stages->fleet, id))
 			trials[id].lost -=
-				(float)path_detail(stages->fleet, id)->counts.outage_lost;
+				(float)path_trouble(stages->fleet, id)->counts.outage_lost;
 		trials[id].lost += (float)corrupt;
 		trials[id].returned = (float)(path->sent - path->lost - corrupt);
 		if (path->lost < path->sent && !is_dead(path))

@@ -119,7 +119,7 @@ static void settle(struct model *model)
 
 static bool is_blamed_at_all(const struct model *model, uint32_t part)
 {
-	for_each_facet(sub, model->fleet, part)
+	for_each_subcomponent(sub, model->fleet, part)
 		if (model->rates[sub])
 			return true;
 	return model->rates[part];
@@ -156,7 +156,7 @@ static bool add_switches(struct model *model, const struct screening *parts)
 			continue;
 		added |= try_switch(model, parts, part,
 				    many_blamed(model, node) || is_blamed_at_all(model, part));
-		for_each_facet(sub, model->fleet, part)
+		for_each_subcomponent(sub, model->fleet, part)
 			added |= try_switch(model, parts, sub, many_blamed(model, node));
 	}
 	return added;

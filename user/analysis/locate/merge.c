@@ -3,7 +3,6 @@
  * explains them. */
 #include "user/analysis/locate/cause.h"
 #include "user/analysis/wording.h"
-#include "user/lib/sets.h"
 
 #define LEAST_LASTING_LOSS 0.01
 
@@ -104,32 +103,21 @@ static bool is_routed_segment(const struct fleet *fleet, const struct cause *cau
 	       !(fleet->parts.items[cause->part].seen & SEEN_BUNDLE);
 }
 
-/* By node: one switch of those that it is seen to reach. The caller frees this. */
-static uint32_t *planes_seen(const struct fleet *fleet)
-{
-	uint32_t *planes = sets_new(fleet->nodes.count);
-
-	for (uint32_t part = 0; part < fleet->parts.count; part++)
-		if (!part_touches_host(fleet, part))
-			sets_join(planes, part_node(fleet, part, 0), part_node(fleet, part, 1));
-	return sets_finish(planes, fleet->nodes.count);
-}
-
 /* Whether a probe that the switches route between the segment's ends might cross the part. */
-static bool may_lie_within(const struct fleet *fleet, const uint32_t *planes, uint32_t part,
-			   uint32_t segment)
+static bool may_lie_within(const struct fleet *fleet, uint32_t part, uint32_t segment)
 {
 	const uint32_t *ends = fleet->parts.items[segment].ends;
 	bool upper = true, at_an_end = false;
 
 	if (fleet->parts.items[part].kind == PART_SEGMENT || part_touches_host(fleet, part) ||
-	    planes[part_node(fleet, part, 0)] != planes[ends[0]])
+	    fleet->nodes.items[part_node(fleet, part, 0)].plane !=
+		    fleet->nodes.items[ends[0]].plane)
 		return false;
 	for (int end = 0; end < 2; end++) {
 		uint32_t node = part_node(fleet, part, end);
 
 		at_an_end |= node == ends[0] || node == ends[1];
-		upper &= !fleet->nodes.items[node].has_hosts;
+		upper &= fleet->nodes.items[node].tier > 1;
 	}
 	return upper || at_an_end;
 }
@@ -143,13 +131,13 @@ static bool is_as_bad(const struct cause *cause, const struct cause *segment)
 	return 4 * cause->loss_high >= (segment->symptom == SYMPTOM_LOSS ? segment->loss_low : 1);
 }
 
-static bool is_explained(const struct fleet *fleet, const uint32_t *planes, const causes_t *causes,
+static bool is_explained(const struct fleet *fleet, const causes_t *causes,
 			 const struct cause *segment)
 {
 	vec_for_each(cause, causes)
 		if (cause->shape != CAUSE_ABSORBED && cause->part != NONE &&
 		    are_one(cause, segment) && is_as_bad(cause, segment) &&
-		    may_lie_within(fleet, planes, cause->part, segment->part))
+		    may_lie_within(fleet, cause->part, segment->part))
 			return true;
 	return false;
 }
@@ -192,16 +180,16 @@ static bool merge_at_busiest(const struct fleet *fleet, causes_t *causes, enum s
 
 void causes_merge_segments(const struct fleet *fleet, causes_t *causes)
 {
-	AUTO_FREE uint32_t *planes = NULL;
+	bool any = false;
 
 	vec_for_each(cause, causes) {
 		if (!is_routed_segment(fleet, cause))
 			continue;
-		planes = planes ? planes : planes_seen(fleet);
-		if (is_explained(fleet, planes, causes, cause))
+		any = true;
+		if (is_explained(fleet, causes, cause))
 			cause->shape = CAUSE_ABSORBED;
 	}
-	for (enum symptom symptom = 0; planes && symptom < SYMPTOMS; symptom++)
+	for (enum symptom symptom = 0; any && symptom < SYMPTOMS; symptom++)
 		while (merge_at_busiest(fleet, causes, symptom))
 			;
 }

@@ -70,7 +70,7 @@ static void add_rivals(const struct model *model, uint32_t base, uint32_t except
 {
 	if (base != except && (model->rates[base] || !part_is_switch(model->fleet, base)))
 		vec_push(rivals, { .before = model->rates[base], .part = base });
-	for_each_facet(sub, model->fleet, base)
+	for_each_subcomponent(sub, model->fleet, base)
 		if (sub != except && model->rates[sub])
 			vec_push(rivals, { .before = model->rates[sub], .part = sub });
 }
