@@ -10,6 +10,7 @@
 #include "user/analysis/incast.h"
 #include "user/analysis/infiniband/findings.h"
 #include "user/analysis/locate/locate.h"
+#include "user/analysis/location.h"
 #include "user/analysis/wiring.h"
 
 struct maker {
@@ -38,8 +39,8 @@ void report_free(struct report *report)
 static bool is_drained(const struct maker *maker, const char *name)
 {
 	const struct topology *topology = maker->options->topology;
-	uint32_t node =
-		topology ? names_find(&topology->node_names, name, strcspn(name, ":")) : NONE;
+	AUTO_FREE char *owner = xasprintf("%.*s", (int)strcspn(name, ":"), name);
+	uint32_t node = topology ? topology_match_node(topology, owner) : NONE;
 	uint32_t port = topology ? topology_find_port(topology, name) : NONE;
 
 	if (port != NONE && port_link(topology, port))
@@ -219,11 +220,9 @@ static void add_infiniband(struct maker *maker)
 		add_finding(maker, *finding);
 }
 
-static void check_reported(struct maker *maker, const char *name)
+static void check_reported(struct maker *maker, const char *name, uint32_t reporter)
 {
 	const struct fleet *fleet = maker->fleet;
-	uint32_t node = names_find(&fleet->node_names, name, strlen(name));
-	uint32_t reporter = node == NONE ? NONE : fleet->nodes.items[node].reporter;
 	struct arena *arena = &maker->report->arena;
 
 	if (is_used(fleet, reporter))
@@ -245,26 +244,57 @@ static void check_reported(struct maker *maker, const char *name)
 		});
 }
 
+/*
+ * Returns the reporter, or NONE, for each of the names. A node may call itself by another form of
+ * its name, but no snapshot counts for two names.
+ */
+static uint32_t *match_reporters(const struct fleet *fleet, const struct names *names)
+{
+	uint32_t *reporters = xcalloc(names->texts.count, sizeof(*reporters));
+	CLEANUP(host_index_free) struct host_index index = {};
+
+	for (uint32_t id = 0; id < names->texts.count; id++) {
+		host_index_add(&index, names_text(names, id), id);
+		reporters[id] = NONE;
+	}
+	for (uint32_t reporter = 0; reporter < fleet->reporters.count; reporter++) {
+		const char *name =
+			names_text(&fleet->node_names, fleet->reporters.items[reporter].node);
+		uint32_t id = names_find(names, name, strlen(name));
+
+		if (id == NONE)
+			id = host_index_find(&index, name);
+		if (id < names->texts.count && !is_used(fleet, reporters[id]))
+			reporters[id] = reporter;
+	}
+	return reporters;
+}
+
 static void add_silent_nodes(struct maker *maker)
 {
 	const struct topology *topology = maker->options->topology;
+	const struct names *listed = maker->options->nodes;
 	const struct fleet *fleet = maker->fleet;
+	AUTO_FREE uint32_t *reporters = NULL;
 
 	if (maker->options->one_node)
 		return;
-	if (maker->options->nodes) {
-		vec_for_each(name, &maker->options->nodes->texts)
-			check_reported(maker, *name);
+	if (listed || topology)
+		reporters = match_reporters(fleet, listed ? listed : &topology->node_names);
+	if (listed) {
+		for (uint32_t id = 0; id < listed->texts.count; id++)
+			check_reported(maker, names_text(listed, id), reporters[id]);
 		return;
 	}
 	for (uint32_t node = 0; topology && node < topology->nodes.count; node++)
 		if (topology->nodes.items[node].role == ROLE_HOST &&
 		    next_cabled(topology, topology->nodes.items[node].first_port) != NONE &&
-		    !is_reporting(maker, node_name(topology, node)))
-			check_reported(maker, node_name(topology, node));
+		    reporters[node] == NONE)
+			check_reported(maker, node_name(topology, node), NONE);
 	vec_for_each(reporter, &fleet->reporters)
 		if (reporter->standing == STANDING_STALE)
-			check_reported(maker, names_text(&fleet->node_names, reporter->node));
+			check_reported(maker, names_text(&fleet->node_names, reporter->node),
+				       reporter - fleet->reporters.items);
 }
 
 static void count_coverage(struct maker *maker, const bool *verified)
@@ -327,6 +357,8 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	count_coverage(&maker, located.verified);
 	count_totals(fleet, report);
 	congestion_explain(fleet, report);
+	for (size_t i = 0; options->topology && i < report->findings.count; i++)
+		finding_add_location(&report->findings.items[i], options->topology, &report->arena);
 	findings_sort(&report->findings);
 	free(maker.faulty);
 }

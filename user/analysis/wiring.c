@@ -113,8 +113,7 @@ static const char *place_text(struct wiring *self, const struct fleet_wire *wire
 	const struct topology *topology = self->topology;
 	uint32_t meant = topology ? topology_find_port(topology, wire->declared) : NONE,
 		 port = topology ? topology_find_port(topology, seen) : NONE,
-		 node = topology ? names_find(&topology->node_names, seen, strcspn(seen, ":")) :
-				   NONE;
+		 node = topology ? topology_match_node(topology, wire->neighbour.node) : NONE;
 	const char *text = "";
 
 	if (meant == NONE)

@@ -10,18 +10,23 @@ static struct {
 	uint64_t hold_ns;
 } args = { .hold_ns = 600 * FP_NS_PER_S };
 
+/* Lists the hosts of --for as the topology spells them. */
 static int list_hosts(const struct topology *topology, struct names *hosts)
 {
-	int err = hostlist_expand(args.hosts, hosts);
+	CLEANUP(names_free) struct names given = {};
+	int err = hostlist_expand(args.hosts, &given);
 
-	vec_for_each(name, &hosts->texts) {
-		uint32_t node = topology_find_node(topology, *name);
+	if (err)
+		return err;
+	vec_for_each(name, &given.texts) {
+		uint32_t node = topology_match_node(topology, *name);
 
-		if (!err && (node == NONE || topology->nodes.items[node].role != ROLE_HOST))
-			err = fail_input("--for names %s, which is not a host of %s", *name,
-					 topology->file);
+		if (node == NONE || topology->nodes.items[node].role != ROLE_HOST)
+			return fail_input("--for names %s, which is not a host of %s", *name,
+					  topology->file);
+		names_add(hosts, node_name(topology, node), strlen(node_name(topology, node)));
 	}
-	return err;
+	return 0;
 }
 
 static int show(const struct invocation *call, const struct analysis *analysis,

@@ -120,7 +120,7 @@ static int choose_agent(struct sflow_agent *agent)
 			       0;
 	if (getsockname(agent->out.fd, (void *)&own, &len))
 		return fail_errno("cannot find this host's address");
-	agent->address = (union fp_addr){ .bytes = { [10] = 0xff, 0xff } };
+	agent->address = (union fp_addr)FP_ADDR_IPV4(0, 0, 0, 0);
 	if (own.sin6_family == AF_INET6)
 		memcpy(&agent->address, &own.sin6_addr, sizeof(own.sin6_addr));
 	else

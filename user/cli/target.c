@@ -58,13 +58,14 @@ static int find_step(const struct topology *topology, uint32_t from, const char 
 
 	for_each_cabled_port(port, topology, from)
 		if ((!device || !strcmp(device, port_short_name(topology, port))) &&
-		    (!strcmp(name, node_name(topology, port_peer_node(topology, port))) ||
+		    (topology_match_node(topology, name) == port_peer_node(topology, port) ||
 		     !strcmp(name, port_name(topology, port_peer(topology, port))))) {
 			*found = port;
 			return 0;
 		}
-	meant = topology_find_node(topology, name) == NONE ? topology_suggest_node(topology, name) :
-							     NULL;
+	meant = topology_match_node(topology, name) == NONE ?
+			topology_suggest_node(topology, name) :
+			NULL;
 	return fail_input(
 		"%s%s%s has no link to %s; name every node on the way, from the leaf on%s%s%s",
 		node_name(topology, from), device ? ":" : "", device ? device : "", name,
@@ -183,7 +184,7 @@ static int path_by_sids(struct target *target)
 static int path_by_routes(struct target *target)
 {
 	const struct topology *topology = target->topology;
-	uint32_t node = topology ? topology_find_node(topology, args.to) : NONE,
+	uint32_t node = topology ? topology_match_node(topology, args.to) : NONE,
 		 port = topology ? topology_find_port(topology, args.to) : NONE;
 	union fp_addr peer;
 

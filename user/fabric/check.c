@@ -16,11 +16,6 @@ struct claim {
 
 typedef VEC(struct claim) claims_t;
 
-static void claims_free(claims_t *claims)
-{
-	vec_free(claims);
-}
-
 static int check_declared(const struct topology *topology, uint32_t node)
 {
 	const char *name = node_name(topology, node), *meant;
@@ -153,7 +148,7 @@ static int check_nesting(const struct topology *topology, const claims_t *sorted
 
 static int check_sids(const struct topology *topology)
 {
-	CLEANUP(claims_free) claims_t claims = {};
+	AUTO_VEC_FREE claims_t claims = {};
 	int err = 0;
 
 	gather_claims(topology, &claims);

@@ -143,6 +143,7 @@ static int describe_node(struct topology *topology, uint32_t id, const struct do
 		{ "decap_vrf", FIELD_TEXT, &node->decap_vrf },
 		{ "usd", FIELD_BOOL, &node->usd },
 		{ "srh", FIELD_BOOL, &node->srh },
+		{ "rack", FIELD_TEXT, &node->rack },
 		{ "agent", FIELD_ADDRESS, &node->agent },
 		{ "drained", FIELD_BOOL, &node->drained },
 		{ "ports", FIELD_MAP, &ports },
@@ -152,6 +153,7 @@ static int describe_node(struct topology *topology, uint32_t id, const struct do
 	if (err)
 		return err;
 	node->decap_vrf = arena_strdup(&topology->arena, node->decap_vrf);
+	node->rack = arena_strdup(&topology->arena, node->rack);
 	err = read_role(role, &node->role);
 	if (!err)
 		err = read_sid(sid, &node->sid);
@@ -202,13 +204,15 @@ static int read_endpoint(struct topology *topology, const struct doc *doc, uint3
 	return 0;
 }
 
-static int read_link(void *topology, const struct doc *doc)
+static int read_link(void *context, const struct doc *doc)
 {
+	struct topology *topology = context;
 	struct topo_link link = { .line = doc->line };
 	const struct doc *endpoints = NULL;
 	const struct field fields[] = {
 		{ "endpoints", FIELD_LIST, &endpoints, .required = true },
 		{ "speed", FIELD_SPEED, &link.speed_bps },
+		{ "label", FIELD_TEXT, &link.label },
 		{ "drained", FIELD_BOOL, &link.drained },
 	};
 	int err = doc_read(doc, fields, DOC_STRICT);
@@ -227,6 +231,7 @@ static int read_link(void *topology, const struct doc *doc)
 		return doc_fail(endpoints,
 				"port %s is used twice, as both ends of one link; correct one end",
 				endpoints->first->text);
+	link.label = arena_strdup(&topology->arena, link.label);
 	topology_add_link(topology, &link);
 	return check_room(topology, doc);
 }

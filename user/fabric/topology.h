@@ -34,6 +34,7 @@ struct topo_node {
 	struct sid sid;
 	struct sid decap_sid;
 	const char *decap_vrf;
+	const char *rack;
 	union fp_addr agent;
 	bool usd;
 	bool srh;
@@ -66,6 +67,7 @@ struct topo_port {
 struct topo_link {
 	uint32_t ends[2];
 	uint64_t speed_bps; /* 0: not given */
+	const char *label;  /* on the cable, or on each of those that the link runs over */
 	uint32_t line;
 	bool drained;
 	bool parallel; /* another link joins the same two nodes */

@@ -69,10 +69,12 @@ static void put_close(struct writer *writer, char bracket)
 
 static void put_text(struct writer *writer, const char *key, const char *text)
 {
+	AUTO_FREE char *escaped = text && !is_printable(text) ? printable(text) : NULL;
+
 	if (!text)
 		return;
 	put_key(writer, key);
-	put_string(writer, text);
+	put_string(writer, escaped ? escaped : text);
 }
 
 static void put_number(struct writer *writer, const char *key, uint32_t number)
@@ -124,6 +126,7 @@ static void put_node(struct writer *writer, const struct topology *topology, uin
 
 	put_open(writer, node_name(topology, id), '{');
 	put_text(writer, "role", role_name(node->role));
+	put_text(writer, "rack", node->rack);
 	put_sid(writer, "sid", &node->sid);
 	put_sid(writer, "decap_sid", &node->decap_sid);
 	put_text(writer, "decap_vrf", node->decap_vrf);
@@ -159,6 +162,7 @@ static void put_link(struct writer *writer, const struct topology *topology,
 		fprintf(writer->out, writer->json ? "\"%.13g%c\"" : "%.13g%c",
 			(double)link->speed_bps / (giga ? 1e9 : 1e6), giga ? 'G' : 'M');
 	}
+	put_text(writer, "label", link->label);
 	put_flag(writer, "drained", link->drained);
 	put_close(writer, '}');
 }

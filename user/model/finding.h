@@ -54,6 +54,18 @@ struct link_name {
 	const char *ends[2];
 };
 
+struct node_rack {
+	const char *node, *rack;
+};
+
+/* What a technician needs to find the parts, as far as the topology knows it. */
+#define MAX_LOCATED_LINKS 4
+struct location {
+	const char *cables[MAX_LOCATED_LINKS]; /* the links' labels */
+	struct node_rack racks[2 * MAX_LOCATED_LINKS];
+	size_t cable_count, rack_count;
+};
+
 struct finding {
 	enum level level;
 	enum finding_kind kind;
@@ -72,6 +84,7 @@ struct finding {
 	/* The candidates of an ambiguous finding, or the links that a node's finding covers. */
 	struct link_name *links;
 	size_t link_count;
+	const struct location *location; /* NULL if there is no label or rack */
 	bool ambiguous;
 	bool unlocated; /* `node` is not the culprit, only an end of the affected paths */
 

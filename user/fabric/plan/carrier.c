@@ -31,12 +31,29 @@ static size_t carrier_end(const struct steps *steps, size_t first, size_t block_
 	return end;
 }
 
+static bool lies_within(const struct sid *inner, const struct sid *outer)
+{
+	return inner->len > outer->len && !memcmp(&inner->addr, &outer->addr, outer->len / 8);
+}
+
+/* A SID within its switch's locator starts with that switch's uN, which need not come twice. */
+static void drop_implied_steps(const struct steps *all, struct steps *needed)
+{
+	needed->count = 0;
+	for (size_t i = 0; i < all->count; i++)
+		if (i + 1 == all->count || !lies_within(all->items[i + 1].sid, all->items[i].sid))
+			needed->items[needed->count++] = all->items[i];
+}
+
 const char *carriers_pack(const struct steps *steps, uint32_t block_bits,
 			  struct addressing *addressing, uint8_t *last_bits)
 {
 	size_t block_bytes = block_bits / 8, carriers = 0;
+	struct steps needed;
 	const char *problem;
 
+	drop_implied_steps(steps, &needed);
+	steps = &needed;
 	for (size_t first = 0, end; first < steps->count; first = end) {
 		union fp_addr carrier = {};
 		uint8_t *at = mempcpy(carrier.bytes, &steps->items[first].sid->addr, block_bytes);

@@ -271,9 +271,11 @@ int planner_find_host(const struct topology *topology, const char *name, uint32_
 	if (!name)
 		gethostname(own, sizeof(own) - 1);
 	name = name ? name : own;
-	*host = topology_find_node(topology, name);
-	if (*host == NONE)
-		*host = names_find(&topology->node_names, name, strcspn(name, "."));
+	*host = topology_match_node(topology, name);
+	if (*host == NONE && host_index_find(&topology->host_names, name) == HOST_AMBIGUOUS)
+		return fail_input(
+			"%s has several nodes called \"%s\"; give --node the whole name, with its domain",
+			topology->file, name);
 	if (*host == NONE) {
 		meant = topology_suggest_node(topology, name);
 		return fail_input("%s has no node \"%s\"; name this host with --node%s%s%s",

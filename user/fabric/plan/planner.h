@@ -24,5 +24,5 @@ const char *planner_gap(const struct planner *planner, uint32_t link);
 /* NULL unless the link is covered but cannot be told from another part; then why. */
 const char *planner_doubt(const struct planner *planner, uint32_t link);
 
-/* The host of that name or, for a name with a domain, of its first label. NULL is this machine. */
+/* Finds the host of that name, by topology_match_node(). NULL is this machine. */
 int planner_find_host(const struct topology *topology, const char *name, uint32_t *host);

@@ -21,6 +21,18 @@ static void write_evidence(const struct finding *finding, struct json *json)
 	json_object_end(json);
 }
 
+static void write_location(const struct location *location, struct json *json)
+{
+	if (location->cable_count)
+		json_texts(json, "cables", location->cables, location->cable_count);
+	if (!location->rack_count)
+		return;
+	json_object(json, "racks");
+	for (size_t i = 0; i < location->rack_count; i++)
+		json_text(json, location->racks[i].node, location->racks[i].rack);
+	json_object_end(json);
+}
+
 void finding_write_fields(const struct finding *finding, struct json *json)
 {
 	json_text(json, "level", level_name(finding->level));
@@ -46,6 +58,8 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 			json_texts(json, NULL, finding->links[i].ends, 2);
 		json_list_end(json);
 	}
+	if (finding->location)
+		write_location(finding->location, json);
 	if (finding->has_loss) {
 		json_number(json, "loss", finding->loss);
 		json_number(json, "loss_low", finding->loss_low);

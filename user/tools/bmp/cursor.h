@@ -47,7 +47,7 @@ static inline struct cursor cursor_counted(struct cursor *cursor, size_t len)
 static inline union fp_addr cursor_address(struct cursor *cursor, size_t len)
 {
 	struct cursor part = cursor_take(cursor, len);
-	union fp_addr addr = { .bytes = { [10] = 0xff, 0xff } };
+	union fp_addr addr = FP_ADDR_IPV4(0, 0, 0, 0);
 
 	if (part.overrun)
 		return (union fp_addr){};

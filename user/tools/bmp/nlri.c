@@ -71,7 +71,7 @@ static void add_to_tag(struct bgp_route *route, struct cursor part)
 
 static bool set_prefix(struct bgp_route *route, struct cursor bytes, size_t address_len, long bits)
 {
-	union fp_addr addr = { .bytes = { [10] = 0xff, 0xff } };
+	union fp_addr addr = FP_ADDR_IPV4(0, 0, 0, 0);
 
 	if (bytes.overrun || bits < 0 || bits > 8 * (long)address_len)
 		return false;

@@ -15,11 +15,8 @@ struct lifetime {
 uint32_t placement_node(const struct placement *placement, const char *name)
 {
 	const struct topology *topology = placement->topology;
-	uint32_t node = topology && name ? topology_find_node(topology, name) : NONE;
 
-	if (topology && name && node == NONE)
-		return names_find(&topology->node_names, name, strcspn(name, "."));
-	return node;
+	return topology && name ? topology_match_node(topology, name) : NONE;
 }
 
 uint32_t port_leaf(const struct topology *topology, uint32_t port)

@@ -24,14 +24,10 @@ const char *bgp_report_peer_name(const struct bgp_report *report, const struct p
 
 static bool names_node(const struct link_event *event, const char *name)
 {
-	size_t whole = strlen(name), host = strcspn(name, ".");
-
-	for (size_t i = 0; i < event->place_count; i++) {
-		size_t len = strcspn(event->places[i], ":");
-
-		if ((len == whole || len == host) && !strncmp(event->places[i], name, len))
+	for (size_t i = 0; i < event->place_count; i++)
+		if (host_names_match_n(event->places[i], strcspn(event->places[i], ":"), name,
+				       strlen(name)))
 			return true;
-	}
 	return false;
 }
 

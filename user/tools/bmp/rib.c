@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "user/lib/host_name.h"
+
 #define NOTES_KEPT 20
 /* Routers may hold their updates back for a while after a session comes up. */
 #define BURST_START_MS 120000
@@ -61,15 +63,9 @@ void rib_advance(struct rib *rib, uint64_t wall_ms)
 
 const char *rib_text(struct rib *rib, struct cursor bytes)
 {
-	char raw[RIB_MAX_NAME + 1] = {};
-
 	if (!bytes.left || !bytes.at[0])
 		return NULL;
-	memcpy(raw, bytes.at, MIN(bytes.left, RIB_MAX_NAME));
-
-	AUTO_FREE char *text = printable(raw);
-
-	return arena_strdup(&rib->arena, text);
+	return arena_text(&rib->arena, (const char *)bytes.at, MIN(bytes.left, RIB_MAX_NAME));
 }
 
 void rib_name_address(struct rib *rib, const union fp_addr *address, const char *name)
@@ -83,8 +79,7 @@ void rib_name_address(struct rib *rib, const union fp_addr *address, const char 
 	id = intern(&rib->named_addresses, &rib->address_names, *address, name);
 	known = &rib->address_names.items[id];
 	/* The same name may come once with its domain and once without. */
-	if (*known && (strcspn(*known, ".") != strcspn(name, ".") ||
-		       strncmp(*known, name, strcspn(name, ".")) != 0))
+	if (*known && !host_names_match(*known, name))
 		*known = NULL;
 }
 

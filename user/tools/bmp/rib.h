@@ -137,7 +137,7 @@ void rib_free(struct rib *rib);
 void rib_note(struct rib *rib, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Call before each message. `wall_ms` is 0 where the time is not known. */
 void rib_advance(struct rib *rib, uint64_t wall_ms);
-/* Returns a name from the wire as printable text, or NULL if it is empty. */
+/* Returns a name from the wire as text, or NULL if it is empty. */
 const char *rib_text(struct rib *rib, struct cursor bytes);
 /* Records that the router of this name owns the address. */
 void rib_name_address(struct rib *rib, const union fp_addr *address, const char *name);

@@ -5,10 +5,7 @@
 #include "user/tools/lab/lab.h"
 
 /* Where the switches' agent addresses come from. */
-#define LAB_AGENT_PREFIX                                \
-	{                                               \
-		.bytes = { [10] = 0xff, 0xff, 198, 19 } \
-	}
+#define LAB_AGENT_PREFIX FP_ADDR_IPV4(198, 19, 0, 0)
 
 struct lab_agents;
 

@@ -67,7 +67,7 @@ int lab_find_node(const struct lab *lab, const char *name, uint32_t *node)
 {
 	const char *meant = topology_suggest_node(lab->topology, name);
 
-	*node = topology_find_node(lab->topology, name);
+	*node = topology_match_node(lab->topology, name);
 	if (*node != NONE)
 		return 0;
 	if (meant)

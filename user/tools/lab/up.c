@@ -56,7 +56,7 @@ static void add_missing_addresses(struct topology *topology, uint32_t port)
 	uint32_t number = lab_ifindex(topology, port);
 	const union fp_addr spare[2] = {
 		{ .bytes = { 0x20, 0x01, 0, 2, [14] = number >> 8, number } },
-		{ .bytes = { [10] = 0xff, 0xff, 198, 18, number >> 8, number } },
+		FP_ADDR_IPV4(198, 18, number >> 8, number),
 	};
 
 	for (int ipv4 = 0; ipv4 < 2; ipv4++)
