@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The receive path on tc ingress, for interfaces whose XDP hook is taken. */
+/* The receive path on tc ingress, for ports where native XDP is missing, taken or unsafe. */
 #include "kern/env/frame_tc.h"
 
 FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
@@ -10,6 +10,9 @@ FP_INLINE __u64 frame_hardware_ns(fp_ctx *ctx)
 #include "kern/rx/fast_path.h"
 #include "kern/rx/receive.h"
 
+/* Set by the loader. */
+const volatile __u32 fp_on_tcx = 0;
+
 SEC("tc")
 int fabprobe_tc(struct __sk_buff *ctx)
 {
@@ -17,6 +20,9 @@ int fabprobe_tc(struct __sk_buff *ctx)
 
 	if (verdict == FP_SEND_BACK)
 		return bpf_redirect(ctx->ifindex, 0);
-	/* TC_ACT_OK would skip the filters after ours, and TC_ACT_SHOT would count as a drop. */
-	return verdict == FP_CONSUME ? TC_ACT_STOLEN : TC_ACT_UNSPEC;
+	/* TC_ACT_OK would skip the programs and filters after ours. */
+	if (verdict != FP_CONSUME)
+		return TC_ACT_UNSPEC;
+	/* clsact counts TC_ACT_SHOT as a drop, and tcx passes TC_ACT_STOLEN on to the stack. */
+	return fp_on_tcx ? TC_ACT_SHOT : TC_ACT_STOLEN;
 }

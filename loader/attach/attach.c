@@ -4,9 +4,11 @@
 #include <string.h>
 #include <sys/file.h>
 
-#include "loader/attach/hook.h"
+#include "loader/attach/detach.h"
+#include "loader/attach/hook_plan.h"
 #include "loader/attach/pacer.h"
 #include "loader/attach/renew.h"
+#include "loader/base/clock.h"
 #include "loader/instance/collector_table.h"
 #include "loader/instance/objects.h"
 #include "loader/instance/path_table.h"
@@ -15,10 +17,12 @@
 #include "loader/net/nic_clock.h"
 #include "loader/net/route.h"
 
-/* What a failed attach has to take back. */
+/* How long a port may take to get its carrier back after its driver has reset it. */
+#define CARRIER_LIMIT_NS (10 * FP_NS_PER_S)
+#define CARRIER_POLL_NS (20 * FP_NS_PER_MS)
+
+/* The state that a failed attach goes back to. */
 struct undo {
-	struct fp_hook *hooks[FP_MAX_PORTS];
-	size_t hook_count;
 	struct fp_manifest manifest;
 	bool had_pacer;
 	uint64_t interval_ns;
@@ -30,6 +34,9 @@ int request_add_port(struct request *request, const char *name)
 	struct port_request port = {};
 	int err = link_by_name(name, &port.link);
 
+	for (size_t i = 0; i < request->port_count; i++)
+		if (!strcmp(request->ports[i].link.name, err ? name : port.link.name))
+			return (int)i;
 	if (err == -ENODEV)
 		return fail_system(
 			err,
@@ -39,9 +46,6 @@ int request_add_port(struct request *request, const char *name)
 		return fail_system(err, "cannot look up interface %s: %s", name, strerror(-err));
 	if (!port.link.ethernet)
 		return fail_input("%s is not an Ethernet interface", name);
-	for (size_t i = 0; i < request->port_count; i++)
-		if (request->ports[i].link.ifindex == port.link.ifindex)
-			return (int)i;
 	if (request->port_count == FP_MAX_PORTS)
 		return fail_input(
 			"one instance takes at most %d interfaces; give the rest another --pin-root",
@@ -54,26 +58,26 @@ int request_add_port(struct request *request, const char *name)
 	return (int)request->port_count++;
 }
 
-/* The pacer goes first, so that no probe is sent that nothing would receive. */
-static int dismantle(struct instance *instance)
+static bool has_port_named(const struct request *request, const char *name)
 {
-	struct fp_manifest *manifest = instance->maps.manifest;
-	int err;
-
-	manifest->complete = false;
-	err = pacer_remove(instance);
-	for (size_t i = 0; i < ARRAY_SIZE(manifest->hooks) && !err; i++)
-		if (manifest->hooks[i].ifindex)
-			err = hook_remove(instance, &manifest->hooks[i]);
-	return err;
+	for (size_t i = 0; i < request->port_count; i++)
+		if (!strcmp(request->ports[i].link.name, name))
+			return true;
+	return false;
 }
 
-static int fail_elsewhere(const char *root, const char *cure)
+void request_allow_missing(struct request *request, const char *name)
 {
-	return fail_system(-EXDEV, "%s was attached in another network namespace; %s", root, cure);
+	struct link link = { .ifindex = FP_MISSING_IFINDEX, .mtu = UINT16_MAX };
+
+	if (request->port_count == FP_MAX_PORTS || !name[0] || strlen(name) >= sizeof(link.name) ||
+	    has_port_named(request, name) || link_by_name(name, &link) != -ENODEV)
+		return;
+	COPY_TEXT(link.name, name);
+	request->ports[request->port_count++] = (struct port_request){ .link = link };
 }
 
-/* The least room that the request wants. An instance that is there already may have more. */
+/* Sizes an instance for the request. One that is already pinned may have more room. */
 static struct instance *instance_for(const char *root, const struct request *request,
 				     uint32_t usual_paths)
 {
@@ -93,7 +97,7 @@ static int create(struct instance *instance)
 	return err ? err : instance_pin(instance);
 }
 
-/* Opens what is pinned. Gives -ENOENT if there is nothing, or only the remains of a command. */
+/* Opens the manifest. Returns -ENOENT if nothing is pinned, or only a killed command's remains. */
 static int reopen(struct instance *instance)
 {
 	int err = instance_open_manifest(instance);
@@ -105,63 +109,15 @@ static int reopen(struct instance *instance)
 	if (!instance_is_local(instance))
 		return fail_elsewhere(instance->root, "give this one a --pin-root of its own");
 	if (!instance->maps.manifest->complete) {
-		err = dismantle(instance);
+		err = instance_dismantle(instance);
 		if (!err)
 			err = pin_root_clear(instance->root);
 		return err ? err : -ENOENT;
 	}
-	/* That refuses a layout which is newer. */
+	/* instance_open_maps() explains why a newer layout is refused. */
 	if (instance->maps.manifest->layout_version > FP_LAYOUT_VERSION)
 		return instance_open_maps(instance);
-	return instance_renew(instance);
-}
-
-static int add_hooks(struct instance *instance, struct request *request, struct undo *undo)
-{
-	CLEANUP(hook_programs_close) struct hook_programs programs = {};
-	int err = 0;
-
-	for (size_t i = 0; i < request->port_count && !err; i++) {
-		const struct link *link = &request->ports[i].link;
-		struct fp_hook *hook = hook_find(instance, link->ifindex);
-		enum fp_hook_mode mode = request->settings.mode;
-
-		/* Attaching XDP interrupts traffic on some NICs: leave what works alone. */
-		if (hook_state(instance, hook) != HOOK_MISSING) {
-			if (mode && mode != hook->mode)
-				err = fail_input(
-					"%s is attached in %s mode; to change that, run `fabprobe detach` first",
-					link->name, hook_mode_name(hook->mode));
-			continue;
-		}
-		/* The pacer waits from here, so that its losses can be told from later ones. */
-		request->ports[i].lost_its_hook = hook;
-		if (hook && pacer_hold(instance))
-			return -ETIMEDOUT;
-		if (!hook)
-			hook = hook_find(instance, 0);
-		if (!hook)
-			return fail_system(
-				-ENOSPC,
-				"too many interfaces are on record; run `fabprobe detach` first");
-		if (hook_adopt(instance, link, hook))
-			continue;
-		undo->hooks[undo->hook_count++] = hook;
-		err = hook_add(instance, &programs, link, &request->settings, hook);
-	}
-	return err;
-}
-
-static int add_extras(struct instance *instance, const struct request *request)
-{
-	CLEANUP(hook_programs_close) struct hook_programs programs = {};
-	int err = 0;
-
-	for (size_t i = 0; i < request->port_count && !err; i++)
-		err = hook_set_extras(
-			instance, &programs, hook_find(instance, request->ports[i].link.ifindex),
-			request->settings.samples_sent, request->ports[i].promiscuous);
-	return err;
+	return 0;
 }
 
 static void choose_clocks(const struct instance *instance, struct request *request)
@@ -170,6 +126,8 @@ static void choose_clocks(const struct instance *instance, struct request *reque
 		struct port_request *port = &request->ports[i];
 		const char *why_not = NULL;
 
+		if (port_is_missing(port))
+			continue;
 		if (hook_find(instance, port->link.ifindex)->device_bound)
 			port->clock = nic_clock(&port->link, &why_not);
 		else
@@ -191,13 +149,16 @@ static bool is_requested(const struct request *request, uint32_t ifindex)
 
 static int remove_unused(struct instance *instance, const struct request *request)
 {
-	struct fp_manifest *manifest = instance->maps.manifest;
 	int err = request->path_count ? 0 : pacer_remove(instance);
+	struct link link;
 
-	for (size_t i = 0; i < ARRAY_SIZE(manifest->hooks) && !err; i++)
-		if (manifest->hooks[i].ifindex &&
-		    !is_requested(request, manifest->hooks[i].ifindex))
-			err = hook_remove(instance, &manifest->hooks[i]);
+	for_each_hook(hook, instance) {
+		if (err || is_requested(request, hook->ifindex))
+			continue;
+		if (hook_is_in_driver(hook) && !link_by_index(hook->ifindex, &link))
+			hook_warn_of_reset(&link, "removing native XDP");
+		err = hook_remove(instance, hook);
+	}
 	return err;
 }
 
@@ -205,15 +166,15 @@ static void take_back(struct instance *instance, const struct undo *undo)
 {
 	CLEANUP(hook_programs_close) struct hook_programs programs = {};
 
-	for (size_t i = 0; i < undo->hook_count; i++)
-		hook_remove(instance, undo->hooks[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(undo->manifest.hooks); i++) {
-		struct fp_hook *hook = &instance->maps.manifest->hooks[i];
-		uint32_t flags = undo->manifest.hooks[i].flags;
+	for_each_hook(hook, instance) {
+		const struct fp_hook *before =
+			&undo->manifest.hooks[hook - instance->maps.manifest->hooks];
 
-		if (hook->ifindex && hook->flags != flags)
-			hook_set_extras(instance, &programs, hook, flags & FP_HOOK_EGRESS,
-					flags & FP_HOOK_MADE_PROMISCUOUS);
+		if (!before->ifindex)
+			hook_remove(instance, hook);
+		else if (hook->flags != before->flags)
+			hook_set_extras(instance, &programs, hook, before->flags & FP_HOOK_EGRESS,
+					before->flags & FP_HOOK_MADE_PROMISCUOUS);
 	}
 	if (undo->had_pacer)
 		pacer_build(instance, undo->interval_ns, undo->cpu);
@@ -236,12 +197,50 @@ static void announce_losses(const struct instance *instance, const struct reques
 		notice("mirrors are no longer decoded, because --mirror was not given");
 	for (const struct fp_port *port = config->ports; port < config->ports + FP_MAX_PORTS;
 	     port++)
-		if (port->ifindex && !is_requested(request, port->ifindex))
+		if (port->ifindex && !has_port_named(request, port->name))
 			notice("%s is no longer attached", port->name);
 }
 
-/* All that can fail comes before the maps change. */
-static int apply(struct instance *instance, struct request *request)
+static void note_reset(const struct instance *instance, struct port_request *port,
+		       const struct link *link)
+{
+	struct fp_port *stored = instance->maps.config->ports;
+
+	port->lost_its_hook = true;
+	for (size_t i = 0; i < FP_MAX_PORTS; i++)
+		if (stored[i].ifindex == link->ifindex)
+			stored[i].carrier_changes +=
+				link->carrier_changes - port->link.carrier_changes;
+}
+
+/* Waits for the ports that XDP has reset, so that our own flap is not counted against their links.
+ */
+static void await_carriers(const struct instance *instance, struct request *request)
+{
+	uint64_t deadline_ns = monotonic_ns() + CARRIER_LIMIT_NS;
+
+	for (size_t i = 0; i < request->port_count; i++) {
+		struct port_request *port = &request->ports[i];
+		const struct fp_hook *hook = hook_find(instance, port->link.ifindex);
+		struct link link = port->link;
+
+		if (!hook || !port->link.carrier)
+			continue;
+		while (!link_by_index(hook->ifindex, &link) && !link.carrier &&
+		       monotonic_ns() < deadline_ns)
+			sleep_ns(CARRIER_POLL_NS);
+		if (!link.carrier)
+			notice("%s lost its carrier while it was being attached, and has not got it back",
+			       link.name);
+		if (link.carrier_changes != port->link.carrier_changes)
+			note_reset(instance, port, &link);
+		port->link = link;
+	}
+}
+
+/* The order is the point: all that can fail comes before a NIC is touched or the settings change.
+ */
+static int apply(struct instance *instance, struct request *request, struct hook_plan *plan)
 {
 	const struct fp_config *config = instance->maps.config;
 	struct undo undo = {
@@ -250,10 +249,8 @@ static int apply(struct instance *instance, struct request *request)
 		.interval_ns = config->interval_ns,
 		.cpu = config->pacer_cpu,
 	};
-	int err = add_hooks(instance, request, &undo);
+	int err = hook_plan_load(instance, plan);
 
-	if (!err)
-		err = add_extras(instance, request);
 	if (!err && request->path_count) {
 		err = pacer_build(instance, request->settings.interval_ns, request->settings.cpu);
 		if (!err)
@@ -261,11 +258,14 @@ static int apply(struct instance *instance, struct request *request)
 	}
 	if (!err)
 		err = pacer_hold(instance);
+	if (!err)
+		err = hook_plan_apply(instance, plan);
 	if (err) {
 		take_back(instance, &undo);
 		pacer_release(instance);
 		return err;
 	}
+	await_carriers(instance, request);
 	announce_losses(instance, request);
 	choose_clocks(instance, request);
 	configure(instance, request);
@@ -274,30 +274,57 @@ static int apply(struct instance *instance, struct request *request)
 	return remove_unused(instance, request);
 }
 
-static int attach_locked(const char *root, struct request *request)
+static int attach_afresh(const char *root, struct request *request)
 {
-	AUTO_INSTANCE struct instance *instance = instance_for(root, request, 1);
-	int err = reopen(instance);
+	AUTO_INSTANCE struct instance *instance = instance_for(root, request, FP_DEFAULT_PATHS);
+	CLEANUP(hook_plan_close) struct hook_plan plan = {};
+	int err = create(instance);
 
-	if (err != -ENOENT)
-		return err ? err : apply(instance, request);
-
-	instance_close(&instance);
-	instance = instance_for(root, request, FP_DEFAULT_PATHS);
-	err = create(instance);
 	if (!err)
-		err = apply(instance, request);
-	if (err && (!instance->maps.manifest || !dismantle(instance)) && !pin_root_clear(root))
+		err = hook_plan_make(instance, request, &plan);
+	if (!err)
+		err = apply(instance, request, &plan);
+	if (err && (!instance->maps.manifest || !instance_dismantle(instance)) &&
+	    !pin_root_clear(root))
 		pin_root_remove(root);
 	return err;
 }
 
+static int attach_locked(const char *root, struct request *request)
+{
+	AUTO_INSTANCE struct instance *instance = instance_for(root, request, 1);
+	CLEANUP(hook_plan_close) struct hook_plan plan = {};
+	int err = reopen(instance);
+
+	if (err == -ENOENT) {
+		instance_close(&instance);
+		return attach_afresh(root, request);
+	}
+	if (!err)
+		err = hook_plan_make(instance, request, &plan);
+	if (!err)
+		err = instance_renew(instance, !request->settings.mode);
+	return err ? err : apply(instance, request, &plan);
+}
+
+static int check_some_port_exists(const struct request *request)
+{
+	for (size_t i = 0; i < request->port_count; i++)
+		if (!port_is_missing(&request->ports[i]))
+			return 0;
+	return fail_system(
+		-ENODEV,
+		"there is no interface %s in this network namespace, nor any other of the node's ports",
+		request->ports[0].link.name);
+}
+
 int attach(const char *root, struct request *request)
 {
-	AUTO_CLOSE int lock = -1;
 	AUTO_FREE union fp_addr *own = NULL;
-	int err = privilege_check("attach");
+	int err = privilege_check("attach"), lock;
 
+	if (!err && request->port_count)
+		err = check_some_port_exists(request);
 	if (!err && reflection_is_on(&request->reflection))
 		err = addresses_list(0, &own, &request->reflection.own_count);
 	if (!err)
@@ -308,39 +335,14 @@ int attach(const char *root, struct request *request)
 		return err;
 	request->reflection.own = own;
 	request->tai_offset_ns = tai_offset_ns();
+	gateways_find(request->ports, request->port_count);
+	routers_ask(request->ports, request->port_count);
 	lock = pin_root_lock(root, LOCK_EX, true);
 	if (lock < 0)
 		return lock;
-	gateways_find(request->ports, request->port_count);
-	routers_ask(request->ports, request->port_count);
-	return attach_locked(root, request);
-}
-
-int detach(const char *root, bool force)
-{
-	AUTO_INSTANCE struct instance *instance = instance_new(root, 0);
-	int err = privilege_check("detach");
-
-	if (err)
-		return err;
-	err = instance->lock_fd = pin_root_lock(root, LOCK_EX, false);
-	if (err >= 0)
-		err = instance_open_manifest(instance);
-	/* Without the lock, an empty folder may be one that an `attach` has just made. */
-	if (err == -ENOENT && instance->lock_fd >= 0)
-		pin_root_remove(root);
-	if (err)
-		return err == -ENOENT ? 1 : err;
-
-	if (instance_is_local(instance) || !instance->maps.manifest->magic)
-		err = dismantle(instance);
-	else if (!force)
-		err = fail_elsewhere(
-			root, "run `detach` there, or with --force if that namespace is gone");
-	if (err)
-		return err;
-	instance->maps.manifest->complete = false;
-	err = pin_root_clear(root);
-	pin_root_remove(root);
+	notices_defer();
+	err = attach_locked(root, request);
+	close(lock);
+	notices_flush();
 	return err;
 }

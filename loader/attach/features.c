@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <string.h>
 
-#include "loader/instance/instance.h"
+#include "loader/attach/pacer.h"
 #include "loader/instance/objects.h"
 #include "loader/net/netns.h"
 #include "loader/net/tc.h"
@@ -23,7 +23,7 @@ static int try_pacer(const struct instance *instance)
 	if (!err && unshare(CLONE_NEWNET))
 		return fail_errno("cannot make a network namespace to try the pacer in");
 	if (!err)
-		err = link_add_veth(ends, 1500);
+		err = link_add_veth(ends, PACER_MTU);
 	if (!err)
 		err = link_by_name(ends[0].name, &link);
 	if (!err)
@@ -31,55 +31,36 @@ static int try_pacer(const struct instance *instance)
 	return err ? err : tc_attach(link.ifindex, TC_INGRESS, 1, object_program_fd(object, NULL));
 }
 
-char *kernel_lacks(void)
+static char *take_error(int err)
 {
-	AUTO_INSTANCE struct instance *instance = instance_new(NULL, 1);
-	CLEANUP(object_close) struct bpf_object *object = NULL;
-	int err = instance_create_maps(instance);
-	char *why;
+	char *why = xstrdup(error_message() ? error_message() : strerror(-err));
 
-	if (!err)
-		err = object_start(OBJECT_RX_XDP, instance, &object);
-	if (!err)
-		err = try_pacer(instance);
-	why = err ? xstrdup(error_message() ? error_message() : strerror(-err)) : NULL;
 	error_clear();
 	return why;
 }
 
-/* Features have no fixed numbers, so they are found by name. */
-static bool feature_is_on(const char *name, const char *feature)
+struct kernel_faults kernel_try(void)
 {
-	enum {
-		MOST = 256
-	};
-	AUTO_FREE struct ethtool_gstrings *names =
-		xcalloc(1, sizeof(*names) + MOST * ETH_GSTRING_LEN);
-	AUTO_FREE struct ethtool_gfeatures *state =
-		xcalloc(1, sizeof(*state) + MOST / 32 * sizeof(state->features[0]));
+	AUTO_INSTANCE struct instance *instance = instance_new(NULL, 1);
+	CLEANUP(object_close) struct bpf_object *object = NULL;
+	struct kernel_faults faults = {};
+	int err = instance_create_maps(instance);
 
-	*names = (struct ethtool_gstrings){ ETHTOOL_GSTRINGS, ETH_SS_FEATURES };
-	*state = (struct ethtool_gfeatures){ ETHTOOL_GFEATURES, MOST / 32 };
-	if (link_ioctl(name, SIOCETHTOOL, state) || state->size > MOST / 32 ||
-	    link_ioctl(name, SIOCETHTOOL, names))
-		return false;
-	for (size_t i = 0; i < names->len; i++)
-		if (!strncmp((char *)names->data + i * ETH_GSTRING_LEN, feature, ETH_GSTRING_LEN))
-			return state->features[i / 32].active >> i % 32 & 1;
-	return false;
+	if (!err)
+		err = try_pacer(instance);
+	if (!err && object_start(OBJECT_RX_XDP, instance, &object)) {
+		faults.xdp = take_error(-EINVAL);
+		err = object_start(OBJECT_RX_TC, instance, &object);
+	}
+	if (err)
+		faults.fatal = take_error(err);
+	return faults;
 }
 
-struct link_features link_features(const char *name)
+void kernel_faults_free(struct kernel_faults *faults)
 {
-	struct ethtool_drvinfo driver = { .cmd = ETHTOOL_GDRVINFO };
-	struct link_features features = {
-		.lro = feature_is_on(name, "rx-lro") || feature_is_on(name, "rx-gro-hw"),
-
-	};
-
-	if (!link_ioctl(name, SIOCETHTOOL, &driver))
-		COPY_TEXT(features.driver, driver.driver);
-	return features;
+	free(faults->fatal);
+	free(faults->xdp);
 }
 
 void link_statistics(const char *name,

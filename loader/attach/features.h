@@ -3,16 +3,15 @@
 #pragma once
 #include "loader/net/link.h"
 
-/* NULL if our programs load and a pacer can be built; else why not, which the caller frees. Takes
- * the privileges of `attach`, and works in a network namespace that is thrown away. */
-char *kernel_lacks(void);
-
-struct link_features {
-	char driver[32];
-	bool lro; /* or hardware GRO: either merges packets before XDP */
+/* Each is a message, or NULL if that works. */
+struct kernel_faults {
+	char *fatal; /* no pacer can be built, or no receive program loads */
+	char *xdp;   /* the XDP program does not load, which leaves tc */
 };
 
-struct link_features link_features(const char *name);
+/* Tries our programs in a throwaway network namespace. Takes the privileges of `attach`. */
+struct kernel_faults kernel_try(void);
+void kernel_faults_free(struct kernel_faults *faults);
 
 /* Calls `each` for every statistic that `ethtool -S` shows. */
 void link_statistics(const char *name,

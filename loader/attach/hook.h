@@ -1,59 +1,78 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The receive program on an interface: XDP through libxdp, or tc ingress. */
+/*
+ * What an instance puts on one interface: the receive program, on XDP or tc, and perhaps the egress
+ * sampler and promiscuous mode. Each change is written to the manifest before it is made.
+ */
 #pragma once
 
 #include "loader/instance/configure.h"
 #include "loader/instance/instance.h"
+#include "loader/instance/objects.h"
 #include "loader/net/link.h"
 
-/* Loads each object once, however many interfaces get it. Zero it to begin. */
+/* Loops over the manifest's entries that are in use. */
+#define for_each_hook(hook, instance)                                        \
+	for (struct fp_hook *hook = (instance)->maps.manifest->hooks;        \
+	     hook < (instance)->maps.manifest->hooks + FP_MAX_HOOKS; hook++) \
+		if (hook->ifindex)
+
+static inline bool port_is_missing(const struct port_request *port)
+{
+	return port->link.ifindex == FP_MISSING_IFINDEX;
+}
+
+/* Each object is loaded once, however many interfaces get it. Zero this to begin. */
 struct hook_programs {
-	struct bpf_object *xdp_object;
+	struct bpf_object *xdp_object; /* libxdp loads it */
 	struct xdp_program *xdp;
+	struct bpf_object *direct_xdp_object; /* to replace a program that has the hook to itself */
 	struct bpf_object *tc_object;
 	struct bpf_object *egress_object;
-	bool renewing; /* they are for the next generation */
+	bool renewing; /* the programs belong to the next generation */
 };
 
+/* Loads an object unless that has been done, and returns its program's descriptor. */
+int hook_program(const struct instance *instance, struct hook_programs *programs,
+		 enum object_kind kind);
 void hook_programs_close(struct hook_programs *programs);
-
-const char *hook_mode_name(enum fp_hook_mode mode);
-
-/* Records our XDP program if it is on the interface already, as bpftool leaves it. Returns whether
- * it is. */
-bool hook_adopt(const struct instance *instance, const struct link *link, struct fp_hook *hook);
-/* Attaches in the settings' mode, or the best that works, and keeps `hook` true throughout. */
-int hook_add(const struct instance *instance, struct hook_programs *programs,
-	     const struct link *link, const struct settings *settings, struct fp_hook *hook);
-/* Adds or removes the sampler of what is sent, and promiscuous mode. */
-int hook_set_extras(const struct instance *instance, struct hook_programs *programs,
-		    struct fp_hook *hook, bool egress, bool promiscuous);
-/* Removes our program if it is there, and never anybody else's. Needs only the manifest. */
-int hook_remove(const struct instance *instance, struct fp_hook *hook);
 
 enum hook_state {
 	HOOK_MISSING,
 	HOOK_EXCLUSIVE,
-	HOOK_SHARED,  /* others can attach beside it */
-	HOOK_UNKNOWN, /* we may not look */
+	HOOK_SHARED,  /* other programs can attach beside ours */
+	HOOK_UNKNOWN, /* the caller lacks the privilege to look, or is in another namespace */
 };
 
+const char *hook_mode_name(enum fp_hook_mode mode);
 const char *hook_state_name(enum hook_state state);
-enum hook_state hook_state(const struct instance *instance, const struct fp_hook *hook);
-/* The manifest's entry for an interface, or for 0 a free one; NULL if there is none. */
+
+/* Returns the manifest's entry for an interface, or a free entry for 0, or NULL. */
 struct fp_hook *hook_find(const struct instance *instance, uint32_t ifindex);
-/* The XDP programs there that are not the instance's, which may be NULL; or NULL. The caller frees
- * it. */
+/* Whether our receive program is still on the interface. `hook` may be NULL. */
+enum hook_state hook_state(const struct instance *instance, const struct fp_hook *hook);
+/* Lists the XDP programs that are not the instance's, which may be NULL. The caller frees it. */
 char *hook_others(const struct instance *instance, uint32_t ifindex);
+/*
+ * Lists other software's programs and filters that get packets before our receive program does, and
+ * so can keep probes from it. Returns NULL if there are none. The caller frees the list.
+ */
+char *hook_programs_ahead(const struct instance *instance, const struct fp_hook *hook);
+#define AHEAD_CURE \
+	"run `fabprobe attach` again, which from Linux 6.6 moves ours ahead of tc programs; or make them pass probes on"
 
-/* Zero it to begin. */
-struct hook_renewal {
-	struct hook_programs programs;
-	struct bpf_object *direct; /* for hooks that we have to ourselves */
-};
+/* Attaches the receive program by tc, which never disturbs the port. */
+int hook_add_tc(const struct instance *instance, struct hook_programs *programs,
+		struct fp_hook *hook);
+/* Notes the offloads that are on, so that hook_remove() can restore what XDP turns off. */
+void hook_note_offloads(struct fp_hook *hook, const struct link *link);
+/* Adds or removes the egress sampler and promiscuous mode. */
+int hook_set_extras(const struct instance *instance, struct hook_programs *programs,
+		    struct fp_hook *hook, bool egress, bool promiscuous);
+/* Whether removing the hook goes through the driver, which resets the port. */
+bool hook_is_in_driver(const struct fp_hook *hook);
+/* Undoes all that the entry records, and never removes another's program. Needs only the manifest.
+ */
+int hook_remove(const struct instance *instance, struct fp_hook *hook);
 
-/* Has the kernel verify the programs for the instance's maps. Changes nothing. */
-int hook_renewal_prepare(const struct instance *instance, struct hook_renewal *renewal);
-/* Puts them in the place of the old ones. No packet is missed, or seen by both. */
-int hook_renewal_finish(const struct instance *instance, struct hook_renewal *renewal);
-void hook_renewal_close(struct hook_renewal *renewal);
+/* Warns that `action` may drop the port's carrier, if a job may be using the port. */
+void hook_warn_of_reset(const struct link *link, const char *action);

@@ -13,8 +13,7 @@
 #include "loader/net/link.h"
 #include "loader/net/tc.h"
 
-/* The least for IPv6. With one over its bucket, the qdisc would warn in the kernel's log. */
-#define PACER_MTU 1280
+#define ALIAS_PREFIX "fabprobe pacer of "
 #define PATIENCE_NS (5 * FP_NS_PER_S)
 #define POLL_NS (200 * FP_NS_PER_US)
 #define RESEED_NS (25 * FP_NS_PER_MS)
@@ -40,31 +39,57 @@ static int find_pair(struct pair *pair)
 
 /*
  * A token can be lost, to a link flap or a full backlog. The kernel's own router solicitations,
- * made to repeat every second for ever, are the seeds that replace it.
+ * made to repeat every second for ever, are the seeds that replace it. Once they have stopped they
+ * start again only with IPv6 itself, so IPv6 is turned off first and on last.
  */
+static const char *const seed_settings[][2] = {
+	{ "disable_ipv6", "1" },
+	{ "accept_dad", "0" },
+	{ "accept_ra", "2" },
+	{ "addr_gen_mode", "0" },
+	{ "router_solicitations", "-1" },
+	{ "router_solicitation_interval", "1" },
+	{ "router_solicitation_max_interval", "1" },
+	{ "disable_ipv6", "0" },
+};
+
 static void arrange_seeds(const struct pair *pair)
 {
-	static const char *const settings[][2] = {
-		{ "accept_dad", "0" },
-		{ "accept_ra", "2" },
-		{ "addr_gen_mode", "0" },
-		{ "router_solicitations", "-1" },
-		{ "router_solicitation_interval", "1" },
-		{ "router_solicitation_max_interval", "1" },
-		{ "disable_ipv6", "0" },
-	};
 	int err = link_sysctl("ipv6", pair->ticking.name, "disable_ipv6", "1");
 
-	for (size_t i = 0; i < ARRAY_SIZE(settings) && !err; i++)
-		err = link_sysctl("ipv6", pair->paced.name, settings[i][0], settings[i][1]);
+	for (size_t i = 0; i < ARRAY_SIZE(seed_settings) && !err; i++)
+		err = link_sysctl("ipv6", pair->paced.name, seed_settings[i][0],
+				  seed_settings[i][1]);
 	if (err)
 		notice("cannot set the IPv6 options of %s (%s): a pacer that loses its token will wait for the next `attach`",
 		       pair->paced.name, strerror(-err));
 }
 
+const char *pacer_changed_seed_setting(const struct instance *instance)
+{
+	long value;
+
+	for (size_t i = 1; i < ARRAY_SIZE(seed_settings); i++)
+		if (link_sysctl_read("ipv6", instance->maps.manifest->pacer_ifname,
+				     seed_settings[i][0], &value) ||
+		    value != strtol(seed_settings[i][1], NULL, 10))
+			return seed_settings[i][0];
+	return NULL;
+}
+
+char *pacer_pin_root(const struct fp_manifest *manifest)
+{
+	AUTO_FREE char *alias =
+		manifest->pacer_ifname[0] ? link_alias(manifest->pacer_ifname) : NULL;
+
+	if (!alias || strncmp(alias, ALIAS_PREFIX, strlen(ALIAS_PREFIX)) != 0)
+		return NULL;
+	return xstrdup(alias + strlen(ALIAS_PREFIX));
+}
+
 static int create_pair(const struct instance *instance, struct pair *pair)
 {
-	AUTO_FREE char *alias = xasprintf("fabprobe pacer of %s", instance->root);
+	AUTO_FREE char *alias = xasprintf(ALIAS_PREFIX "%s", instance->root);
 	struct veth_end ends[2] = {
 		{ .name = pair->paced.name, .netns_fd = -1 },
 		{ .name = pair->ticking.name, .netns_fd = -1 },
@@ -86,7 +111,7 @@ int pacer_build(struct instance *instance, uint64_t interval_ns, int cpu)
 	CLEANUP(object_close) struct bpf_object *object = NULL;
 	struct fp_config *config = instance->maps.config;
 	AUTO_FREE char *pin = xasprintf("%s/fabprobe_pacer", instance->root);
-	/* An operator who loads our objects with bpftool leaves it there. */
+	/* An operator who loads our objects with bpftool pins the program there. */
 	AUTO_CLOSE int pinned = bpf_obj_get(pin);
 	struct pair pair = {};
 	int err = pinned < 0 ? object_start(OBJECT_PACER, instance, &object) : 0;
@@ -96,8 +121,7 @@ int pacer_build(struct instance *instance, uint64_t interval_ns, int cpu)
 		err = create_pair(instance, &pair);
 	if (err)
 		return err;
-	if (!pair.paced.up)
-		arrange_seeds(&pair);
+	arrange_seeds(&pair);
 
 	if (cpu >= 0 || (config->pacer_ifindex && config->pacer_cpu >= 0))
 		err = link_steer(pair.ticking.name, cpu);

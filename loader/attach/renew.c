@@ -5,19 +5,20 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "loader/attach/hook.h"
+#include "loader/attach/hook_renew.h"
 #include "loader/attach/pacer.h"
 #include "loader/base/clock.h"
 #include "loader/instance/migrate.h"
 #include "loader/instance/objects.h"
 #include "loader/instance/pin_root.h"
 
-/* For probes on their way to come back to the old maps. Any that do not are forgotten, not lost. */
+/* Time for probes in flight to return to the old maps. Any that do not are forgotten, not lost. */
 #define DRAIN_NS (2 * FP_NS_PER_MS)
 
 struct renewal {
 	struct instance *instance;
-	int old_fds[MAP_COUNT]; /* of those that are replaced, and were there */
+	bool may_change_mode;
+	int old_fds[MAP_COUNT]; /* of the maps that are being replaced */
 	uint32_t old_entries[MAP_COUNT];
 	bool fresh[MAP_COUNT];
 };
@@ -82,7 +83,7 @@ static int migrate(const struct renewal *self, bool of_pacer)
 	return err;
 }
 
-/* What was true only of the old maps, at the moment when they were copied. */
+/* Resets state that held only in the old maps, at the moment when they were copied. */
 static void tidy(const struct renewal *self)
 {
 	struct fp_maps *maps = &self->instance->maps;
@@ -142,7 +143,7 @@ static int repin(const struct renewal *self)
 }
 
 /* If this is killed, the manifest is incomplete, and the next `attach` starts afresh. */
-static int switch_over(const struct renewal *self, struct hook_renewal *hooks)
+static int switch_over(const struct renewal *self, struct hook_programs *programs)
 {
 	struct fp_manifest *manifest = self->instance->maps.manifest;
 	int err;
@@ -150,8 +151,11 @@ static int switch_over(const struct renewal *self, struct hook_renewal *hooks)
 	manifest->complete = false;
 	pin_root_forget_programs(self->instance->root);
 	err = move_pacer(self);
+	/* The driver may reset a port, and what that loses is not the fabric's loss. */
 	if (!err)
-		err = hook_renewal_finish(self->instance, hooks);
+		err = pacer_hold(self->instance);
+	if (!err)
+		err = hooks_renew(self->instance, programs, self->may_change_mode);
 	if (!err)
 		err = repin(self);
 	if (err)
@@ -162,10 +166,11 @@ static int switch_over(const struct renewal *self, struct hook_renewal *hooks)
 	return 0;
 }
 
-int instance_renew(struct instance *instance)
+int instance_renew(struct instance *instance, bool may_change_mode)
 {
-	CLEANUP(renewal_close) struct renewal self = { instance };
-	CLEANUP(hook_renewal_close) struct hook_renewal hooks = {};
+	CLEANUP(renewal_close)
+	struct renewal self = { .instance = instance, .may_change_mode = may_change_mode };
+	CLEANUP(hook_programs_close) struct hook_programs programs = {};
 	bool needed;
 	int err;
 
@@ -175,11 +180,11 @@ int instance_renew(struct instance *instance)
 	if (err || !needed)
 		return err;
 	/* All that is likely to fail comes before anything changes. */
-	err = hook_renewal_prepare(instance, &hooks);
+	err = hooks_prepare_renewal(instance, &programs);
 	if (!err)
 		err = migrate(&self, false);
 	if (err)
 		return err;
 	tidy(&self);
-	return switch_over(&self, &hooks);
+	return switch_over(&self, &programs);
 }

@@ -5,6 +5,7 @@
 
 /*
  * `instance` has its manifest open and its capacities set to the least that are wanted. On success
- * all its maps are open, and of this release. The pacer may have been left held.
+ * all its maps are open, and of this release. The pacer may have been left held. See
+ * hooks_renew() for `may_change_mode`.
  */
-int instance_renew(struct instance *instance);
+int instance_renew(struct instance *instance, bool may_change_mode);

@@ -110,20 +110,40 @@ int object_open(enum object_kind kind, const struct instance *instance, struct b
 	return err;
 }
 
-int object_set_generation(struct bpf_object *object, uint32_t generation)
+static int set_constant(struct bpf_object *object, size_t offset, uint32_t value)
 {
 	struct bpf_map *map = bpf_object__find_map_by_name(object, ".rodata");
 	size_t size = 0;
 	const void *constants = map ? bpf_map__initial_value(map, &size) : NULL;
-	AUTO_FREE char *copy = xcalloc(1, size + sizeof(struct rx_xdp_bpf__rodata));
+	AUTO_FREE char *copy = xcalloc(1, size);
 
-	if (constants)
+	if (constants && offset + sizeof(value) <= size) {
 		memcpy(copy, constants, size);
-	((struct rx_xdp_bpf__rodata *)copy)->fp_generation = generation;
-	if (!constants || bpf_map__set_initial_value(map, copy, size))
-		return fail_system(-EINVAL, "the BPF object %s has no place for its generation",
-				   bpf_object__name(object));
-	return 0;
+		memcpy(copy + offset, &value, sizeof(value));
+		if (!bpf_map__set_initial_value(map, copy, size))
+			return 0;
+	}
+	return fail_system(-EINVAL, "cannot set a constant of the BPF object %s",
+			   bpf_object__name(object));
+}
+
+int object_set_generation(struct bpf_object *object, uint32_t generation)
+{
+	return set_constant(object, offsetof(struct rx_xdp_bpf__rodata, fp_generation), generation);
+}
+
+int object_start_tcx(const struct instance *instance, struct bpf_object **object)
+{
+	CLEANUP(object_close) struct bpf_object *opened = NULL;
+	int err = object_open(OBJECT_RX_TC, instance, &opened);
+
+	if (!err)
+		err = set_constant(opened, offsetof(struct rx_tc_bpf__rodata, fp_on_tcx), true);
+	if (!err)
+		err = object_load(opened);
+	if (!err)
+		*object = TAKE(opened, NULL);
+	return err;
 }
 
 uint64_t objects_build_id(void)
@@ -144,10 +164,15 @@ int object_load(struct bpf_object *object)
 {
 	int err = bpf_object__load(object);
 
+	if (err == -ENOMEM)
+		return fail_system(
+			err,
+			"the kernel has no memory for the BPF object %s; its maps count against this command's cgroup, so raise that limit (MemoryMax=, or the container's), or lower --max-paths and --max-flows",
+			bpf_object__name(object));
 	if (err)
 		return fail_system(
 			err,
-			"the kernel refused the BPF object %s: %s; Linux 6.1 or later is needed, and FABPROBE_DEBUG=1 shows the verifier's log",
+			"the kernel refused the BPF object %s: %s; XDP needs Linux 6.1 and tc needs 5.15, and FABPROBE_DEBUG=1 shows the verifier's log",
 			bpf_object__name(object), strerror(-err));
 	return 0;
 }

@@ -19,24 +19,26 @@ enum object_kind {
 /* Opens without loading. The object uses the instance's maps, if there is one and it has them. */
 int object_open(enum object_kind kind, const struct instance *instance, struct bpf_object **object);
 int object_load(struct bpf_object *object);
-/* Both of the above. */
+/* Opens and loads. */
 int object_start(enum object_kind kind, const struct instance *instance,
 		 struct bpf_object **object);
-/* OBJECT_RX_XDP_HW, for that interface alone. */
+/* Opens and loads OBJECT_RX_TC, with the verdicts that tcx needs. */
+int object_start_tcx(const struct instance *instance, struct bpf_object **object);
+/* Opens and loads OBJECT_RX_XDP_HW, bound to one interface. */
 int object_start_bound(const struct instance *instance, uint32_t ifindex,
 		       struct bpf_object **object);
-/* Of the named program, or of the object's first for NULL. */
+/* Returns the descriptor of the named program, or of the object's first for NULL. */
 int object_program_fd(const struct bpf_object *object, const char *name);
 void object_close(struct bpf_object **object);
 
-/* Of OBJECT_RX_XDP, before it is loaded; see kern/env/generation.h. */
+/* Sets the generation of OBJECT_RX_XDP, before it is loaded; see kern/env/generation.h. */
 int object_set_generation(struct bpf_object *object, uint32_t generation);
-/* Differs between builds whose programs do. */
+/* A hash of the embedded objects, which tells whether attached programs need replacing. */
 uint64_t objects_build_id(void);
 
 /* Silences the libraries, unless $FABPROBE_DEBUG is set, and forgets what they last said. */
 void library_listen(void);
-/* The kernel's words as the libraries relayed them since, or else the text of `err`. */
+/* The kernel's message that the libraries have relayed since then, or else the text of `err`. */
 const char *library_why(int err);
 
 /* Fails, naming the capability, unless the caller may do `what`: load BPF and change interfaces. */

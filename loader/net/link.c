@@ -239,6 +239,24 @@ int link_set_alias(uint32_t ifindex, const char *alias)
 		     0;
 }
 
+static int on_alias(const struct nlmsghdr *message, void *alias)
+{
+	const char *text = netlink_attribute(message, sizeof(struct ifinfomsg), IFLA_IFALIAS, 1);
+
+	*(char **)alias = text ? xstrdup(text) : NULL;
+	return MNL_CB_OK;
+}
+
+char *link_alias(const char *name)
+{
+	struct netlink_request request;
+	char *alias = NULL;
+
+	link_request(&request, RTM_GETLINK, 0, name);
+	netlink_send(&request, on_alias, &alias);
+	return alias;
+}
+
 int link_delete(const char *name)
 {
 	struct netlink_request request;
@@ -270,6 +288,18 @@ int link_sysctl(const char *family, const char *name, const char *key, const cha
 	AUTO_FREE char *path = xasprintf("%s/conf/%s/%s", family, name, key);
 
 	return net_sysctl(path, value);
+}
+
+int link_sysctl_read(const char *family, const char *name, const char *key, long *value)
+{
+	AUTO_FREE char *path = xasprintf("/proc/sys/net/%s/conf/%s/%s", family, name, key);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[24] = "";
+
+	if (fd < 0 || read(fd, text, sizeof(text) - 1) < 0)
+		return -errno;
+	*value = strtol(text, NULL, 10);
+	return 0;
 }
 
 /* /sys shows the network namespace that mounted it, so this makes a detached mount of ours. */

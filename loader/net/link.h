@@ -53,11 +53,15 @@ int link_set_promiscuous(uint32_t ifindex, bool on);
 /* Turns GRO on, without which a veth drops what its peer sends by XDP_TX. */
 int link_enable_gro(const char *name);
 int link_set_alias(uint32_t ifindex, const char *alias);
+/* Returns the alias, which the caller frees, or NULL. */
+char *link_alias(const char *name);
 /* Deletes an interface. One that is already gone is no error. */
 int link_delete(const char *name);
 
 /* Writes /proc/sys/net/PATH. Records no error. */
 int net_sysctl(const char *path, const char *value);
+/* Reads the number in net.FAMILY.conf.NAME.KEY. Records no error. */
+int link_sysctl_read(const char *family, const char *name, const char *key, long *value);
 /* Writes net.FAMILY.conf.NAME.KEY. Records no error. */
 int link_sysctl(const char *family, const char *name, const char *key, const char *value);
 /* Steers the interface's received packets to one CPU, by RPS. -1 undoes that. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "loader/net/netlink.h"
 
+#include <linux/genetlink.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -12,6 +13,7 @@ void *netlink_begin(struct netlink_request *request, uint16_t type, uint16_t fla
 		    size_t header_size)
 {
 	memset(request->buffer, 0, sizeof(request->buffer));
+	request->protocol = NETLINK_ROUTE;
 	request->message = mnl_nlmsg_put_header(request->buffer);
 	request->message->nlmsg_type = type;
 	request->message->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | flags;
@@ -74,7 +76,7 @@ static int exchange(struct mnl_socket *socket, const struct nlmsghdr *message, m
 
 int netlink_send(struct netlink_request *request, mnl_cb_t each, void *context)
 {
-	struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
+	struct mnl_socket *socket = mnl_socket_open2(request->protocol, SOCK_CLOEXEC);
 	int err;
 
 	kernel_message[0] = '\0';
@@ -82,6 +84,37 @@ int netlink_send(struct netlink_request *request, mnl_cb_t each, void *context)
 		return -errno;
 	err = exchange(socket, request->message, each, context);
 	mnl_socket_close(socket);
+	return err;
+}
+
+static void begin_generic(struct netlink_request *request, uint16_t family, uint8_t command)
+{
+	struct genlmsghdr *header = netlink_begin(request, family, 0, sizeof(*header));
+
+	request->protocol = NETLINK_GENERIC;
+	header->cmd = command;
+	header->version = 1;
+}
+
+static int on_family(const struct nlmsghdr *message, void *id)
+{
+	const void *value =
+		netlink_attribute(message, GENL_HDRLEN, CTRL_ATTR_FAMILY_ID, sizeof(uint16_t));
+
+	if (value)
+		memcpy(id, value, sizeof(uint16_t));
+	return MNL_CB_OK;
+}
+
+int netlink_begin_generic(struct netlink_request *request, const char *family, uint8_t command)
+{
+	uint16_t id = 0;
+	int err;
+
+	begin_generic(request, GENL_ID_CTRL, CTRL_CMD_GETFAMILY);
+	mnl_attr_put_strz(request->message, CTRL_ATTR_FAMILY_NAME, family);
+	err = netlink_send(request, on_family, &id);
+	begin_generic(request, id, command);
 	return err;
 }
 

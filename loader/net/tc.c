@@ -7,6 +7,7 @@
 
 #include "loader/instance/objects.h"
 #include "loader/net/netlink.h"
+#include "loader/net/program.h"
 #include "maps/types.h"
 
 /* Ahead of the priorities that `tc` hands out by default. */
@@ -55,7 +56,7 @@ int tc_pace(uint32_t ifindex, uint32_t packet_len, uint64_t interval_ns)
 	return 0;
 }
 
-struct census {
+struct clsact {
 	uint32_t ifindex;
 	bool found;
 	bool ingress_only;
@@ -66,34 +67,33 @@ static int on_qdisc(const struct nlmsghdr *message, void *context)
 	static const char ingress[] = "ingress";
 	const struct tcmsg *qdisc = mnl_nlmsg_get_payload(message);
 	const char *kind = netlink_attribute(message, sizeof(*qdisc), TCA_KIND, sizeof(ingress));
-	struct census *census = context;
+	struct clsact *clsact = context;
 
-	if (qdisc->tcm_ifindex == (int)census->ifindex && qdisc->tcm_parent == TC_H_CLSACT) {
-		census->found = true;
-		census->ingress_only = kind && !memcmp(kind, ingress, sizeof(ingress));
+	if (qdisc->tcm_ifindex == (int)clsact->ifindex && qdisc->tcm_parent == TC_H_CLSACT) {
+		clsact->found = true;
+		clsact->ingress_only = kind && !memcmp(kind, ingress, sizeof(ingress));
 	}
 	return MNL_CB_OK;
 }
 
-static struct census take_census(uint32_t ifindex)
+static struct clsact find_clsact(uint32_t ifindex)
 {
-	struct census census = { .ifindex = ifindex };
+	struct clsact clsact = { .ifindex = ifindex };
 	struct netlink_request request;
 
 	tc_request(&request, RTM_GETQDISC, NLM_F_DUMP, ifindex, 0);
-	netlink_send(&request, on_qdisc, &census);
-	return census;
+	netlink_send(&request, on_qdisc, &clsact);
+	return clsact;
 }
 
 bool tc_has_clsact(uint32_t ifindex)
 {
-	return take_census(ifindex).found;
+	return find_clsact(ifindex).found;
 }
 
-/* The older `ingress` qdisc takes clsact's place, and answers for egress with its one side. */
-static bool lacks_side(uint32_t ifindex, enum tc_side side)
+bool tc_lacks_side(uint32_t ifindex, enum tc_side side)
 {
-	return side == TC_EGRESS && take_census(ifindex).ingress_only;
+	return side == TC_EGRESS && find_clsact(ifindex).ingress_only;
 }
 
 struct backlog {
@@ -139,6 +139,29 @@ static bool may_have_filters(uint32_t ifindex, uint32_t side)
 	return netlink_send(&request, on_filter, &found) || found;
 }
 
+static int on_filter_ahead(const struct nlmsghdr *message, void *list)
+{
+	const struct tcmsg *filter = mnl_nlmsg_get_payload(message);
+	const char *kind = netlink_attribute(message, sizeof(*filter), TCA_KIND, 1);
+	const uint32_t *chain =
+		netlink_attribute(message, sizeof(*filter), TCA_CHAIN, sizeof(*chain));
+	uint32_t priority = TC_H_MAJ(filter->tcm_info) >> 16;
+
+	/* A dump opens each priority with a message that has no handle. */
+	if (kind && !filter->tcm_handle && priority < FILTER_PRIORITY && !(chain && *chain))
+		text_list_add(list, "a %s filter at priority %u", kind, priority);
+	return MNL_CB_OK;
+}
+
+void tc_list_filters_ahead(uint32_t ifindex, char **list)
+{
+	struct netlink_request request;
+
+	tc_request(&request, RTM_GETTFILTER, NLM_F_DUMP, ifindex,
+		   TC_H_MAKE(TC_H_CLSACT, TC_H_MIN_INGRESS));
+	netlink_send(&request, on_filter_ahead, list);
+}
+
 void tc_drop_unused_clsact(uint32_t ifindex)
 {
 	LIBBPF_OPTS(bpf_tc_hook, hook, .ifindex = ifindex,
@@ -159,11 +182,6 @@ int tc_attach(uint32_t ifindex, enum tc_side side, uint32_t handle, int program_
 	DECLARE_FILTER(ifindex, side, handle);
 	int err;
 
-	if (lacks_side(ifindex, side))
-		return fail_system(
-			-EBUSY,
-			"interface %u has an `ingress` qdisc, which takes no egress program; replace it with `clsact`",
-			ifindex);
 	library_listen();
 	err = bpf_tc_hook_create(&hook);
 	if (!err || err == -EEXIST) {
@@ -185,7 +203,7 @@ bool tc_is_attached(uint32_t ifindex, enum tc_side side, uint32_t handle)
 	DECLARE_FILTER(ifindex, side, handle);
 
 	library_listen();
-	return !lacks_side(ifindex, side) && !bpf_tc_query(&hook, &filter);
+	return !tc_lacks_side(ifindex, side) && !bpf_tc_query(&hook, &filter);
 }
 
 int tc_detach(uint32_t ifindex, enum tc_side side, uint32_t handle)

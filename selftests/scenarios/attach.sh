@@ -96,7 +96,6 @@ test_another_xdp_program_is_named_and_left_alone() {
 	bare_lab
 	on h1 ip link set eth2 xdp obj "$FOREIGN" sec xdp.frags
 	before=$(system_state)
-	# By then eth1 has been attached, and must be undone.
 	refuses 3 "another XDP program is in the way on eth2: their_firewall" attach --mode native
 	contains err "--mode tc"
 	same "$(system_state)" "$before"
@@ -117,6 +116,7 @@ test_another_xdp_program_is_named_and_left_alone() {
 test_detach_spares_what_others_added_meanwhile() {
 	bare_lab
 	attach --mode tc
+	on h1 tc qdisc replace dev eth1 clsact
 	on h1 tc filter add dev eth1 egress bpf da obj "$FOREIGN" sec tc
 	on h1 fabprobe detach
 	run 0 on h1 tc filter show dev eth1 egress
@@ -135,7 +135,8 @@ test_losses_of_our_own_making_are_taken_back() {
 	await 10 all_probed 100
 	on h1 ip link set eth1 xdp off
 	# The leaf is replaced, and the neighbour table still has the old one.
-	on h1 ip -6 neigh replace fe80::99 lladdr "$(on p2-leaf1 ip -j link show swp2 | jq -r '.[0].address')" dev eth2 router nud stale
+	on h1 ip -6 neigh replace fe80::99 dev eth2 router nud stale \
+		lladdr "$(on p2-leaf1 ip -j link show swp2 | jq -r '.[0].address')"
 	on p2-leaf1 ip link set swp2 address 02:00:00:00:99:99
 	await 10 node_says h1 snapshot '.paths | all(.lost > 200)'
 	attach
@@ -171,13 +172,15 @@ test_objects_loaded_with_bpftool_are_configured_and_read() {
 	local program
 	bare_lab
 	make -sC "$TOP" install DESTDIR="$PWD" >/dev/null
-	sed -n '/^## Loading with bpftool/,/^[A-Z].*then/s/^    //p' "$TOP/docs/running.md" | sed "s|/usr/local|$PWD&|" >recipe
+	sed -n '/^## Loading with bpftool/,/^[A-Z].*then/s/^    //p' "$TOP/docs/running.md" |
+		sed "s|/usr/local|$PWD&|" >recipe
 	grep -v '^fabprobe' recipe | on h1 bash -e
 	program=$(on h1 ip -j link show eth1 | jq '.[0].xdp.prog.id')
 	refuses 3 "loaded but not configured" on h1 fabprobe status --pin-root /sys/fs/bpf/fabprobe
 	cp "$LAB_TOPOLOGY" fabric.yaml
 	grep '^fabprobe' recipe | on h1 env -u FABPROBE_PIN_ROOT bash -e
-	await 10 sh -c "fabprobe report --pin-root /sys/fs/bpf/fabprobe --json | jq -e '.summary | .healthy_links == 4 and .lost == 0'"
+	await 10 sh -c "fabprobe report --pin-root /sys/fs/bpf/fabprobe --json |
+		jq -e '.summary | .healthy_links == 4 and .lost == 0'"
 	same "$(on h1 ip -j link show eth1 | jq '.[0].xdp.prog.id')" "$program"
 	program=$(bpftool -j prog show pinned /sys/fs/bpf/fabprobe/fabprobe_pacer | jq .id)
 	on h1 bpftool -j net show >out
@@ -207,18 +210,18 @@ test_dump_names_every_field_but_withholds_the_key() {
 	refuses 2 "choose from manifest, config" on h1 fabprobe dump nonsense
 }
 
-test_an_ingress_qdisc_takes_no_egress_program_and_what_came_before_is_undone() {
-	local before mode
+test_tcx_shares_a_port_with_an_ingress_qdisc_and_extras_are_removed_again() {
+	local before
+	needs_kernel 6.6
 	bare_lab
 	on h1 tc qdisc add dev eth2 ingress
-	for mode in native tc; do
-		attach --mode $mode
-		before=$(system_state && on h1 tc filter show dev eth1 egress && on h1 tc filter show dev eth2 ingress)
-		refuses 3 "replace it with \`clsact\`" attach --egress --span eth1
-		same "$(system_state && on h1 tc filter show dev eth1 egress && on h1 tc filter show dev eth2 ingress)" "$before"
-		await 10 node_says h1 report '.findings == [] and .summary.healthy_links == 4'
-		on h1 fabprobe detach
-	done
+	attach --mode tc
+	before=$(system_state)
+	attach --egress --span eth1
+	await 10 node_says h1 report '.findings == [] and .summary.healthy_links == 4'
+	[[ $(system_state) != "$before" ]]
+	attach
+	same "$(system_state)" "$before"
 }
 
 run_tests

@@ -34,3 +34,32 @@ keeps_probing() {
 pacer_interface() {
 	on h1 fabprobe status --json | jq -r .pacer.interface
 }
+
+# The number of times that the port has lost or gained carrier.
+carrier_changes() {
+	on h1 ip -j -s -s link show "$1" | jq '.[0].stats64.tx.carrier_changes'
+}
+
+# Somebody else's tcx program, ahead of all on the port's ingress. It ends the chain, as Cilium's do.
+overtake_with_tcx() {
+	bpftool prog loadall "$TOP/build/selftests/support/foreign.bpf.o" /sys/fs/bpf/foreign
+	on h1 python3 - "$1" <<-'EOF'
+		import ctypes, socket, sys
+		TCX_INGRESS, BEFORE = 46, 8
+		libbpf = ctypes.CDLL("libbpf.so.1")
+		program = libbpf.bpf_obj_get(b"/sys/fs/bpf/foreign/their_filter")
+		sys.exit(libbpf.bpf_prog_attach(program, socket.if_nametoindex(sys.argv[1]), TCX_INGRESS, BEFORE))
+	EOF
+	rm -r /sys/fs/bpf/foreign
+}
+
+# needs_kernel MAJOR.MINOR
+needs_kernel() {
+	printf '%s\n' "$1" "$(uname -r)" | sort -CV || skip "needs Linux $1"
+}
+
+# No finding about h1 in the whole of its history, and all its links are known to be healthy.
+is_all_clear() {
+	on h1 fabprobe report --window 1h --json "$@" >out || (($? == 1))
+	holds '.findings == [] and .summary.healthy_links == 4'
+}

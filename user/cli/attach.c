@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sysexits.h>
 
 #include "user/cli/collecting.h"
 #include "user/cli/commands.h"
@@ -24,7 +25,7 @@ static struct {
 	const char *topology, *plan, *node, *sizes, *rdma_root;
 	texts_t devices, prefixes, peers, sflow, mirror, spans;
 	uint64_t reflect_rate, stamp_port, clock;
-	bool stateless, egress;
+	bool stateless, egress, allow_missing, tempfail;
 	uint64_t interval_ns, timeout_ns, cpu, sample_rate, speed_bps, mode, budget, max_paths;
 	double threshold;
 } args = {
@@ -154,6 +155,14 @@ static void take_first_reading(const struct instance *instance)
 	vec_free(&nics);
 }
 
+static void allow_missing(const struct plan *plan, struct request *request)
+{
+	vec_for_each(port, &plan->ports)
+		request_allow_missing(request, port->name);
+	vec_for_each(name, &args.devices)
+		request_allow_missing(request, *name);
+}
+
 static int add_devices(struct request *request)
 {
 	vec_for_each(name, &args.devices) {
@@ -181,6 +190,11 @@ static void warn(const struct status *status)
 		notice("the timeout is %s: it is held to between 2 and %d intervals",
 		       format_duration(pacer->timeout_ns).text, FP_MAX_TIMEOUT_TICKS);
 	vec_for_each(port, &status->ports) {
+		if (port->missing) {
+			notice("there is no interface %s, so it is reported as stalled until the next `attach`",
+			       port->name);
+			continue;
+		}
 		if (!port->speed_bps)
 			notice("%s does not tell its speed, so incasts on it are not detected; give --speed",
 			       port->name);
@@ -222,7 +236,7 @@ static int start(const struct invocation *call, struct request *request)
 	return 0;
 }
 
-static int run(const struct invocation *call)
+static int attach_as_asked(const struct invocation *call)
 {
 	AUTO_TOPOLOGY struct topology *topology = NULL;
 	CLEANUP(plan_free) struct plan plan = {};
@@ -252,6 +266,8 @@ static int run(const struct invocation *call)
 		err = read_collection(topology, &request.collection);
 	vec_for_each(peer, &args.peers)
 		err = err ? err : plan_add_peer(topology, *peer, &plan);
+	if (args.allow_missing)
+		allow_missing(&plan, &request);
 	if (!err)
 		err = plan_request(&plan, &request);
 	vec_for_each(span, &args.spans)
@@ -261,6 +277,23 @@ static int run(const struct invocation *call)
 	free(request.paths);
 	free(request.collection.ports);
 	return err;
+}
+
+/* An interface may appear, a lock be released, and a CPU become free. Other causes need an
+ * operator. */
+static bool may_mend_itself(int err)
+{
+	return err == -ENODEV || err == -EAGAIN || err == -ETIMEDOUT;
+}
+
+static int run(const struct invocation *call)
+{
+	int err = attach_as_asked(call);
+
+	if (!args.tempfail || !may_mend_itself(err) || !error_message())
+		return err;
+	notice("%s", error_message());
+	return EX_TEMPFAIL;
 }
 
 static const struct option options[] = {
@@ -289,6 +322,10 @@ static const struct option options[] = {
 	       .help = "of every port (default: the topology's, or the driver's)"),
 	THRESHOLD_OPTION(&args.threshold),
 	MODE_OPTION(&args.mode),
+	OPTION("allow-missing", OPTION_FLAG, &args.allow_missing,
+	       .help = "probe from the ports that exist, and report the others as stalled"),
+	OPTION("tempfail", OPTION_FLAG, &args.tempfail,
+	       .help = "exit with 75, not 3, if a later try may succeed, as when a NIC is missing"),
 	OPTION("clock", OPTION_CHOICE, &args.clock, .argument = "software|nic",
 	       .help = "nic: time returns by the NIC where its clock follows the system's"),
 	OPTION("peer", OPTION_TEXTS, &args.peers, .argument = "ADDRESS",

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "loader/attach/attach.h"
+#include "loader/attach/detach.h"
 #include "user/cli/commands.h"
 #include "user/lib/output/json.h"
 
@@ -12,7 +12,7 @@ static int run(const struct invocation *call)
 
 	if (absent < 0)
 		return absent;
-	/* No error, so that a stop script can always call it. */
+	/* This is no error, so that a stop script can always call it. */
 	if (absent)
 		notice("nothing is attached at %s", call->pin_root);
 	if (call->json) {
@@ -25,7 +25,7 @@ static int run(const struct invocation *call)
 
 static const struct option options[] = {
 	OPTION("force", OPTION_FLAG, &force,
-	       .help = "unpin an instance whose network namespace is gone"),
+	       .help = "also remove orphans, and unpin an instance whose network namespace is gone"),
 	{},
 };
 

@@ -11,6 +11,13 @@ static int run(const struct invocation *call)
 	AUTO_STATUS struct status status = {};
 	int err = instance_open(call->pin_root, &instance);
 
+	if (err == -ENOENT)
+		status.orphans = status_orphans(call->pin_root, &status.arena);
+	if (status.orphans) {
+		error_clear();
+		return fail_system(err, "nothing is pinned at %s, but %s", call->pin_root,
+				   status.orphans);
+	}
 	if (!err)
 		err = status_collect(instance, &status);
 	if (err)

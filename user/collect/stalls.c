@@ -95,12 +95,23 @@ static bool is_silent(const struct fp_maps *maps, size_t index)
 }
 
 /* From here these look just like a dead link. Returns whether it is one of them. */
-static bool diagnose_silence(const struct fp_port *stored, const struct link *link,
-			     const char *name, struct snapshot *snapshot)
+static bool diagnose_silence(const struct instance *instance, const struct fp_port *stored,
+			     const struct link *link, const char *name, struct snapshot *snapshot)
 {
 	static const uint8_t none[FP_MAC_LEN];
+	AUTO_FREE char *ahead = hook_programs_ahead(instance, hook_find(instance, link->ifindex));
 	struct port_request asked = { *link, .probes = true };
 
+	if (ahead) {
+		add_stall(
+			snapshot, name,
+			arena_printf(
+				&snapshot->arena,
+				"no probe reaches our program, and others get the port's packets first: %s",
+				ahead),
+			AHEAD_CURE);
+		return true;
+	}
 	if (tc_backlog(link->ifindex) >= STUCK_PACKETS) {
 		add_stall(snapshot, name, "the transmit queue holds our probes", STUCK_QUEUE_CURE);
 		return true;
@@ -178,7 +189,10 @@ static void diagnose_port(const struct instance *instance, size_t index, struct 
 			.nic = stored->nic[0] ? arena_strdup(&snapshot->arena, stored->nic) : NULL,
 		});
 
-	if (instance_is_local(instance) && link_by_index(stored->ifindex, &link) == -ENODEV)
+	if (stored->ifindex == FP_MISSING_IFINDEX)
+		add_stall(snapshot, port->name, "the interface did not exist at the last `attach`",
+			  "when it does, " REATTACH);
+	else if (instance_is_local(instance) && link_by_index(stored->ifindex, &link) == -ENODEV)
 		add_stall(snapshot, port->name, "the interface is gone",
 			  "when it is back, " REATTACH);
 	else if (!link.up)
@@ -198,7 +212,7 @@ static void diagnose_port(const struct instance *instance, size_t index, struct 
 		add_stall(snapshot, port->name, "the interface's MAC address has changed",
 			  REATTACH);
 	else if (!link.ifindex || !is_silent(&instance->maps, index) ||
-		 !diagnose_silence(stored, &link, port->name, snapshot))
+		 !diagnose_silence(instance, stored, &link, port->name, snapshot))
 		diagnose_sending(instance, index, port, snapshot);
 	if (link.ifindex && link.carrier &&
 	    (link.carrier_changes == stored->carrier_changes ||

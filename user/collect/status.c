@@ -3,7 +3,7 @@
 
 #include <endian.h>
 
-#include "loader/attach/hook.h"
+#include "loader/attach/orphan.h"
 #include "user/collect/coverage.h"
 #include "user/collect/snapshot.h"
 
@@ -26,6 +26,7 @@ static void collect_port(const struct instance *instance, size_t index, struct s
 	struct port_status port = {
 		.name = arena_strdup(&status->arena, stored->name),
 		.mode = hook ? hook_mode_name(hook->mode) : "none",
+		.missing = stored->ifindex == FP_MISSING_IFINDEX,
 		.nic_clock = stored->clock != FP_CLOCK_SOFTWARE,
 		.speed_bps = stored->metering.speed_bps,
 		.incast_window_ns = stored->metering.window_ns,
@@ -133,6 +134,14 @@ int status_collect(const struct instance *instance, struct status *status)
 	return instance_counters(instance, &status->counters);
 }
 
+const char *status_orphans(const char *root, struct arena *arena)
+{
+	AUTO_ORPHANS struct orphan *orphans = orphans_find(root);
+	AUTO_FREE char *parts = orphans_describe(orphans);
+
+	return parts ? arena_printf(arena, ORPHANS_TEXT, parts) : NULL;
+}
+
 void status_diagnose(const struct instance *instance, struct status *status)
 {
 	const struct fp_port *stored = instance->maps.config->ports;
@@ -142,6 +151,7 @@ void status_diagnose(const struct instance *instance, struct status *status)
 		if (stored[i].ifindex)
 			port++->hook = hook_state_name(
 				hook_state(instance, hook_find(instance, stored[i].ifindex)));
+	status->orphans = status_orphans(instance->root, &status->arena);
 	snapshot_diagnose(instance, &status->diagnosis);
 	agents_collect(instance, &status->arena, &status->agents);
 	sampling_coverage_collect(instance, &status->diagnosis.sampling);

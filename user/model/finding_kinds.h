@@ -106,6 +106,9 @@
 	X(port_down, PORT, INVESTIGATE, 0, "bring it up, or reseat its cable and optics") \
 	X(mtu, PORT, CONFIGURE, 0, "give all the fabric's ports one MTU") \
 	X(offload, PORT, CONFIGURE, 0, "turn off LRO and hardware GRO with `ethtool -K`") \
+	X(orphaned, HOST, CONFIGURE, 0, "run `fabprobe attach`, or `fabprobe detach --force`") \
+	X(no_reseeding, HOST, CONFIGURE, 0, \
+	  "tell the network manager to leave fabp* alone, and run `fabprobe attach` again") \
 	X(port_not_attached, PORT, CONFIGURE, 0, "attach again with this topology") \
 	X(undeclared_port, PORT, CONFIGURE, 0, "add its link to the topology, or take it down") \
 	X(port_missing, PORT, CONFIGURE, 0, \

@@ -10,6 +10,7 @@ struct port_status {
 	const char *name; /* of the interface */
 	const char *mode; /* "native", "generic", "tc" or "none" */
 	const char *hook; /* whether our program is still there; set by status_diagnose() */
+	bool missing;	  /* it did not exist at `attach --allow-missing` */
 	bool nic_clock;
 	uint64_t speed_bps; /* 0 if unknown */
 	uint64_t incast_window_ns;
@@ -64,6 +65,7 @@ struct status {
 	struct fp_counters counters;
 	/* The node's stalls and sampling coverage; set by status_diagnose(). */
 	struct snapshot diagnosis;
+	const char *orphans; /* what an earlier instance has left, or NULL; likewise */
 	struct arena arena;
 };
 

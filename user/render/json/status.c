@@ -97,6 +97,7 @@ void status_write(const struct status *status)
 	counters_write(&status->counters, &json);
 	sampling_coverage_write(&status->diagnosis.sampling, &json);
 	agents_write(&status->agents, &json);
+	json_text(&json, "orphans", status->orphans);
 	json_count(&json, "max_flows", status->max_flows);
 	json_count(&json, "nonlinear_packets", status->counters.copied);
 	json_count(&json, "events", status->events);

@@ -137,7 +137,9 @@ void status_print(const struct status *status)
 
 	vec_for_each(stall, &diagnosis->stalls)
 		say_in(COLOUR_RED, "probing_stalled: %s; %s.", stall->message, stall->cure);
-	if (diagnosis->stalls.count)
+	if (status->orphans)
+		say_in(COLOUR_YELLOW, "orphaned: %s.", status->orphans);
+	if (diagnosis->stalls.count || status->orphans)
 		say_blank();
 	print_settings(status);
 	say_blank();

@@ -3,8 +3,9 @@
 #include <net/if.h>
 #include <string.h>
 
-#include "loader/attach/features.h"
 #include "loader/attach/hook.h"
+#include "loader/net/driver.h"
+#include "loader/net/rdma.h"
 #include "user/tools/doctor/doctor.h"
 
 /* RoCE's largest path MTU, with its headers. */
@@ -12,23 +13,58 @@
 
 static void check_mode(struct checkup *checkup, const struct link *link, const struct fp_hook *hook)
 {
-	AUTO_FREE char *others =
-		checkup->privileged ? hook_others(checkup->instance, link->ifindex) : NULL;
+	enum rdma_use use = hook ? RDMA_IDLE : rdma_use_of(link);
 
-	if (hook && hook->mode != FP_HOOK_NATIVE)
+	if (use != RDMA_IDLE)
+		checkup_find(checkup, LEVEL_INFO, KIND_xdp_mode, link->name,
+			     "%s %s, so `attach` will use tc and leave its driver alone",
+			     link->name, rdma_use_text(use))
+			->next_step = "for native XDP, attach while no job runs";
+	else if (hook && hook->mode == FP_HOOK_TC && hook->flags & FP_HOOK_SPARED_JOB)
+		checkup_find(checkup, LEVEL_INFO, KIND_xdp_mode, link->name,
+			     "%s is attached in tc mode, because RDMA was in use on it", link->name)
+			->next_step = "for native XDP, detach and attach again while no job runs";
+	else if (hook && hook->mode != FP_HOOK_NATIVE)
 		checkup_find(
 			checkup, LEVEL_INFO, KIND_xdp_mode, link->name,
 			"%s is attached in %s mode, which costs more for each packet than native XDP",
 			link->name, hook_mode_name(hook->mode));
-	if (others)
-		checkup_find(checkup, hook && hook->mode != FP_HOOK_TC ? LEVEL_INFO : LEVEL_WARN,
-			     KIND_other_programs, link->name,
-			     "%s has another XDP program on it: %s", link->name, others);
+}
+
+static void check_other_programs(struct checkup *checkup, const struct link *link,
+				 const struct fp_hook *hook)
+{
+	AUTO_FREE char *others = hook_others(checkup->instance, link->ifindex);
+	AUTO_FREE char *ahead = hook_programs_ahead(checkup->instance, hook);
+
+	if (ahead && hook->mode == FP_HOOK_TC)
+		checkup_find(checkup, LEVEL_WARN, KIND_other_programs, link->name,
+			     "%s has other programs that get its packets before ours does: %s",
+			     link->name, ahead)
+			->next_step = AHEAD_CURE;
+	else if (others)
+		checkup_find(checkup, hook ? LEVEL_INFO : LEVEL_WARN, KIND_other_programs,
+			     link->name, "%s has another XDP program on it: %s", link->name,
+			     others);
+}
+
+static void check_offloads(struct checkup *checkup, const struct link *link,
+			   const struct fp_hook *hook)
+{
+	if ((hook && hook->mode == FP_HOOK_NATIVE) || driver_of(link->name).stops_merging)
+		return;
+	for (enum offload offload = 0; offload < OFFLOADS; offload++)
+		if (offload_is_on(link->name, offload))
+			checkup_find(
+				checkup, LEVEL_WARN, KIND_offload, link->name,
+				"%s merges packets in hardware (%s), and its driver may refuse native XDP then",
+				link->name, offload_name(offload))
+				->next_step = arena_printf(&checkup->arena, "ethtool -K %s %s off",
+							   link->name, offload_name(offload));
 }
 
 static void check_port(struct checkup *checkup, const struct link *link, uint32_t widest)
 {
-	struct link_features features = link_features(link->name);
 	const struct fp_hook *hook =
 		checkup->instance ? hook_find(checkup->instance, link->ifindex) : NULL;
 	const char *name = link->name;
@@ -49,16 +85,13 @@ static void check_port(struct checkup *checkup, const struct link *link, uint32_
 			"%s has an MTU of %u, too small for RoCE's 4,096-byte packets, so no probe tests that size",
 			name, link->mtu)
 			->next_step = "raise it to 4200 or more, here and on the switches";
-	if (features.lro)
-		checkup_find(checkup, LEVEL_WARN, KIND_offload, name,
-			     "%s merges packets in hardware, and drivers refuse native XDP then",
-			     name)
-			->next_step =
-			arena_printf(&checkup->arena, "ethtool -K %s lro off rx-gro-hw off", name);
+	check_offloads(checkup, link, hook);
 	if (checkup->instance && !hook)
 		checkup_find(checkup, LEVEL_WARN, KIND_port_not_attached, name,
 			     "%s is not attached", name);
 	check_mode(checkup, link, hook);
+	if (checkup->privileged)
+		check_other_programs(checkup, link, hook);
 }
 
 static bool is_listed(const struct checkup *checkup, const struct link *link)
@@ -72,14 +105,13 @@ static bool is_listed(const struct checkup *checkup, const struct link *link)
 	return false;
 }
 
-/* Of the same make and speed as a declared port; a management port seldom is. */
+/* Whether it has the driver and speed of a declared port, which a management port seldom does. */
 static bool looks_like_fabric(const struct checkup *checkup, const char *name)
 {
-	struct link_features features = link_features(name);
+	struct driver driver = driver_of(name);
 
 	vec_for_each(declared, &checkup->devices)
-		if (features.driver[0] &&
-		    !strcmp(link_features(*declared).driver, features.driver) &&
+		if (driver.name[0] && !strcmp(driver_of(*declared).name, driver.name) &&
 		    link_speed_bps(*declared) == link_speed_bps(name))
 			return true;
 	return false;

@@ -3,8 +3,8 @@
 #include <libgen.h>
 
 #include "loader/attach/features.h"
-#include "loader/instance/instance.h"
-#include "loader/instance/objects.h"
+#include "loader/attach/orphan.h"
+#include "loader/attach/pacer.h"
 #include "loader/instance/pin_root.h"
 #include "user/tools/doctor/doctor.h"
 
@@ -31,10 +31,41 @@ static void check_bpffs(struct checkup *checkup)
 
 static void check_kernel(struct checkup *checkup)
 {
-	AUTO_FREE char *lack = checkup->privileged ? kernel_lacks() : NULL;
+	CLEANUP(kernel_faults_free) struct kernel_faults faults = kernel_try();
 
-	if (lack)
-		checkup_find(checkup, LEVEL_FAIL, KIND_kernel, NULL, "%s", lack);
+	if (faults.fatal)
+		checkup_find(checkup, LEVEL_FAIL, KIND_kernel, NULL, "%s", faults.fatal);
+	else if (faults.xdp)
+		checkup_find(checkup, LEVEL_INFO, KIND_kernel, NULL,
+			     "only tc mode works here, because %s", faults.xdp);
+}
+
+static void check_orphans(struct checkup *checkup)
+{
+	AUTO_ORPHANS struct orphan *orphans = orphans_find(checkup->pin_root);
+	AUTO_FREE char *parts = orphans_describe(orphans);
+
+	if (parts)
+		checkup_find(checkup, LEVEL_WARN, KIND_orphaned, NULL,
+			     "an earlier instance has left orphans that no pin leads to: %s",
+			     parts);
+}
+
+static void check_reseeding(struct checkup *checkup)
+{
+	const struct instance *instance = checkup->instance;
+	const char *setting;
+	struct link pacer;
+
+	if (!instance_is_local(instance) ||
+	    link_by_name(instance->maps.manifest->pacer_ifname, &pacer))
+		return;
+	setting = pacer_changed_seed_setting(instance);
+	if (setting)
+		checkup_find(
+			checkup, LEVEL_WARN, KIND_no_reseeding, NULL,
+			"net.ipv6.conf.%s.%s has been changed, so the pacer will stop for good if it loses its token",
+			pacer.name, setting);
 }
 
 static void check_pacer(struct checkup *checkup)
@@ -67,7 +98,12 @@ void check_system(struct checkup *checkup)
 {
 	check_privileges(checkup);
 	check_bpffs(checkup);
-	check_kernel(checkup);
-	if (checkup->instance)
+	if (checkup->privileged) {
+		check_kernel(checkup);
+		check_orphans(checkup);
+	}
+	if (checkup->instance) {
 		check_pacer(checkup);
+		check_reseeding(checkup);
+	}
 }
