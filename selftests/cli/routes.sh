@@ -81,6 +81,63 @@ test_path_ids_are_read_as_negotiated_or_as_sent() {
 	places "10.1.0.7/32 leaf2"
 }
 
+# 10.2.0.0/31 is also an identifier and the default route, and two /24s are also an identifier and one.
+test_routes_that_also_parse_with_path_ids_are_read_as_the_router_writes_them() {
+	local up='(p := Peer("10.255.0.1", "leaf1", path_ids=True)).up()'
+	local either='p.announce("10.2.0.0/31") + p.announce("10.3.0.0/24", "10.4.0.0/24")'
+	local held="10.2.0.0/31 leaf1, 10.3.0.0/24 leaf1, 10.4.0.0/24 leaf1"
+	routes 0 "init('rr', b'FRRouting 8.4.4') + $up + $either"
+	places "$held"
+	holds '.notes == []'
+	routes 0 "init('rr', b'FRRouting 8.4.4') + $up + $either + p.withdraw('10.2.0.0/31')"
+	places "${held#*, }"
+	# Of another make, one route that can be read only one way decides, whenever it comes.
+	routes 0 "init('rr') + $up + $either + p.announce('10.5.0.0/16')"
+	places "$held" "10.5.0.0/16 leaf1"
+	holds '.notes == []'
+	routes 0 "init('rr') + $up + $either"
+	places "$held"
+	holds '.notes[0] | contains("both with ADD-PATH identifiers and without")'
+	routes 0 "init('rr') + $up + p.announce(b'\0\0\0\1' + nlri('10.1.0.1')) +
+		p.announce(b'\x18\x0a\3\0' + nlri('10.4.0.0/24'))"
+	places "10.1.0.1/32 leaf1, 10.4.0.0/24 leaf1"
+	holds '.notes == []'
+}
+
+test_parallel_unnumbered_sessions_hold_a_route_until_the_last_is_down() {
+	local route='"2001:db8:1::/64", family=(2, 1)'
+	local two="init('spine1') + (p := Peer('fe80::1', 'leaf1', 65001)).up(port=1) + p.up(port=2) +
+		p.announce($route) + p.announce($route)"
+	routes 1 "$two + p.down(at=9)"
+	places "2001:db8:1::/64 leaf1"
+	holds '[.peers[] | .state, .sessions, .sessions_up] == ["up", 2, 1] and (.notes[0] | contains("2 parallel")) and
+		[.findings[].kind] == ["session_down"] and (.findings[0].message | contains("down on 1 of 2 parallel links"))'
+	# FRR withdraws the routes of a session that has gone down. Other routers repeat the Peer Down.
+	routes 1 "$two + p.down(at=9) + p.withdraw($route, at=9) + Peer('fe80::1', asn=65001, flags=0x40).down(at=9)"
+	places "2001:db8:1::/64 leaf1"
+	routes 1 "$two + p.down(at=9) + p.withdraw($route, at=60)"
+	places ""
+	routes 1 "$two + p.down(at=9) + p.down(at=10)"
+	holds '.prefixes == [] and .peers[0].state == "down" and [.resets[].paths_lost] == [0, 1]'
+	routes 1 "$two + p.down(at=9) + p.down(at=10) + p.up(at=11, port=3)"
+	holds '[.findings[].kind] == ["session_down"] and .peers[0].sessions_up == 1'
+	routes 1 "$two + p.down(at=9) + p.up(at=11, port=3)"
+	holds '[.findings[].kind] == ["session_reset"] and .peers[0].sessions_up == 2'
+	routes 1 "$two + p.down(at=9) + init('spine1') + p.up(at=11, port=1)"
+	holds '[.findings[].kind] == ["session_down"]'
+	# A Peer Up that is repeated for another table is no second session.
+	routes 1 "init('spine1') + (p := Peer('fe80::1', 'leaf1', 65001)).up() + p.up() + p.announce($route) + p.down()"
+	holds '.prefixes == [] and .notes == []'
+}
+
+test_unnumbered_peers_of_one_address_and_as_differ_by_bgp_identifier() {
+	routes 1 'init("leaf1") + (a := Peer("fe80::1", "spine1", 65100, bgp_id="10.0.0.1")).up() +
+		(b := Peer("fe80::1", "spine2", 65100, bgp_id="10.0.0.2")).up() +
+		a.announce("10.1.0.1") + b.announce("10.1.0.1") + a.down()'
+	places "10.1.0.1/32 spine2"
+	holds '[.peers[] | .name, .state] == ["spine1", "down", "spine2", "up"] and .notes == []'
+}
+
 test_a_router_on_the_way_is_not_taken_for_the_leaf() {
 	routes 0 'both + spine1.up() + leaf1.announce("0.0.0.0/0", "10.0.0.0/8") +
 		spine1.announce("10.1.0.1", path=(65100, 65001)) +

@@ -42,15 +42,17 @@ def bgp_open(asn, bgp_id, name, path_ids):
     return bgp(1, fixed + counted(1, b"\x02" + counted(1, capabilities)))
 
 
-def init(name):
-    return message(4, b"\0\1" + counted(2, b"a test") + b"\0\2" + counted(2, name.encode("latin-1")))
+def init(name, description=b"a test"):
+    name = name.encode("latin-1")
+    return message(4, b"\0\1" + counted(2, description) + b"\0\2" + counted(2, name))
 
 
 def nlri(prefix, before=b""):
     """`before` is the labels and the RD."""
     network = ipaddress.ip_network(prefix)
     bits = network.prefixlen
-    return bytes([bits + 8 * len(before)]) + before + network.network_address.packed[: (bits + 7) // 8]
+    address = network.network_address.packed[:(bits + 7) // 8]
+    return bytes([bits + 8 * len(before)]) + before + address
 
 
 def evpn(kind, prefix, mac=b"\2\0\0\0\0\1", label=b"\0\0\x64"):
@@ -63,20 +65,21 @@ def evpn(kind, prefix, mac=b"\2\0\0\0\0\1", label=b"\0\0\x64"):
 class Peer:
     """`at` is in seconds from START. Routes are prefixes, or bytes that are already encoded."""
 
-    def __init__(self, address, name=None, asn=OWN_AS, flags=0, path_ids=False):
+    def __init__(self, address, name=None, asn=OWN_AS, flags=0, path_ids=False,
+                 bgp_id="10.254.0.1"):
         self.address, self.name, self.asn = address, name, asn
         self.flags, self.path_ids = flags | (0x80 if ":" in address else 0), path_ids
-        self.id = "10.254.0.1" if ":" in address else address
+        self.id = bgp_id if ":" in address else address
 
     def about(self, kind, at, body):
         header = bytes([0, self.flags]) + bytes(8) + packed(self.address).rjust(16, b"\0")
         header += struct.pack("!I4sII", self.asn, packed(self.id), START + at, 0)
         return message(kind, header + body)
 
-    def up(self, at=0):
+    def up(self, at=0, port=0x8000):
         opens = bgp_open(OWN_AS, "10.255.0.99", None, self.path_ids)
         opens += bgp_open(self.asn, self.id, self.name, self.path_ids)
-        return self.about(3, at, bytes(16) + b"\0\xb3\x80\0" + opens)
+        return self.about(3, at, bytes(16) + struct.pack("!HH", 179, port) + opens)
 
     def down(self, at=0, why=b"\1" + bgp(3, b"\4\0")):
         return self.about(2, at, why)
@@ -106,9 +109,10 @@ class Peer:
 def segments(data, size=1000, first=0xFFFFF000, port=40000, fin=False):
     """With a SYN in front. The sequence numbers wrap."""
     def segment(offset, flags, payload):
-        return struct.pack("!HHIIBBHI", port, 5000, (first + offset) % 2**32, 0, 0x50, flags, 1, 0) + payload
+        sequence = (first + offset) % 2**32
+        return struct.pack("!HHIIBBHI", port, 5000, sequence, 0, 0x50, flags, 1, 0) + payload
 
-    middle = [segment(i, 0x10, data[i : i + size]) for i in range(0, len(data), size)]
+    middle = [segment(i, 0x10, data[i:i + size]) for i in range(0, len(data), size)]
     return [segment(-1, 2, b"")] + middle + [segment(len(data), 0x11, b"")] * fin
 
 
@@ -132,7 +136,8 @@ def shuffled(items):
 
 def many(count):
     """A reflector's session with leaf1, and a message for each of its routes."""
-    return init("rr") + leaf1.up() + b"".join(leaf1.announce(f"10.1.{i >> 8}.{i & 255}") for i in range(count))
+    routes = (leaf1.announce(f"10.1.{i >> 8}.{i & 255}") for i in range(count))
+    return init("rr") + leaf1.up() + b"".join(routes)
 
 
 leaf1, leaf2 = Peer("10.255.0.1", "leaf1"), Peer("10.255.0.2", "leaf2")

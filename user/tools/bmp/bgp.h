@@ -48,11 +48,34 @@ struct bgp_route {
 	size_t tag_len;
 };
 
+/*
+ * Whether one table's updates carry ADD-PATH identifiers. A router may leave them out of BMP
+ * although it negotiated them, and some lists of routes are valid either way. Each field is a set
+ * of families.
+ */
+struct path_id_usage {
+	uint32_t present, absent; /* as shown by a list that is valid only one way */
+	uint32_t expected_absent; /* a list was valid both ways, and there was reason to expect none
+				   */
+	uint32_t guessed_present,
+		guessed_absent; /* a list was valid both ways, and nothing decided */
+};
+
+/* Whether a list of routes may have been read the wrong way. */
+static inline bool path_ids_are_in_doubt(const struct path_id_usage *usage)
+{
+	return (usage->expected_absent & usage->present) |
+	       (usage->guessed_present & ~usage->present) |
+	       (usage->guessed_absent & ~usage->absent);
+}
+
 /* What the session negotiated. `own_as` is 0 where its Peer Up was not seen. */
 struct bgp_encoding {
 	uint32_t path_ids;
 	uint32_t own_as;
 	bool short_as;
+	bool omits_path_ids;	     /* the router is of a make that never puts them in BMP */
+	struct path_id_usage *usage; /* updated by each list that is read */
 };
 
 struct bgp_update {

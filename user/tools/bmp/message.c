@@ -114,13 +114,24 @@ static struct cursor find_update(struct cursor *tlvs)
 	return *tlvs;
 }
 
+/* FRR's Initiation describes it as "FRRouting" and a version. */
+static bool is_frr(const struct router *router)
+{
+	return router->description && !strncmp(router->description, "FRR", strlen("FRR"));
+}
+
 static int read_monitoring(struct message *message)
 {
-	const struct peer *peer = peer_of(message);
+	struct peer *peer = peer_of(message);
 	bool is_sent =
 		message->view == VIEW_OUT_PRE_POLICY || message->view == VIEW_OUT_POST_POLICY;
-	struct bgp_encoding encoding = { is_sent ? peer->path_ids_out : peer->path_ids_in,
-					 peer->own_as, message->short_as };
+	struct bgp_encoding encoding = {
+		.path_ids = is_sent ? peer->path_ids_out : peer->path_ids_in,
+		.own_as = peer->own_as,
+		.short_as = message->short_as,
+		.omits_path_ids = is_frr(router_of(message)),
+		.usage = &peer->tables[message->view].path_id_usage,
+	};
 	struct cursor pdu = message->version == 3 ? message->body : find_update(&message->body);
 	struct bgp_update update = {};
 	int err = 0;
@@ -174,7 +185,7 @@ static int read_peer_down(struct message *message)
 	bool was_up = peer->state == PEER_UP || (peer->state == PEER_UNKNOWN &&
 						 (peer->was_up || !message->stream->from_start));
 
-	return rib_peer_down(message->rib, message->peer,
+	return rib_peer_down(message->rib, message->peer, message->view,
 			     was_up && reason != DOWN_NOT_MONITORED ? down_text(message, reason) :
 								      NULL);
 }
@@ -206,10 +217,14 @@ static int read_peer_up(struct message *message)
 {
 	struct cursor local = cursor_take(&message->body, 16);
 	struct peer *peer = peer_of(message);
+	struct session_ends ends = { .local = cursor_address(
+					     &(struct cursor){ local.at, local.left }, 16),
+				     .ports = cursor_number(&message->body, 4) };
 	struct bgp_open sent, received;
+	int err = rib_peer_up(message->rib, message->peer, &ends);
 
-	rib_peer_up(message->rib, message->peer);
-	cursor_take(&message->body, 4);
+	if (err)
+		return err;
 	if (!bgp_read_open(&message->body, &sent) || !bgp_read_open(&message->body, &received)) {
 		message->body.overrun = true;
 		return 0;

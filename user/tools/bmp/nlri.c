@@ -153,14 +153,54 @@ static bool read_list(struct cursor list, size_t family, bool path_ids,
 	return good;
 }
 
+/* Chooses how to read a list that is valid both with path identifiers and without. */
+static bool guess_path_ids(struct cursor list, uint32_t family, const struct bgp_encoding *encoding)
+{
+	struct path_id_usage *usage = encoding->usage;
+
+	if (encoding->omits_path_ids || !(encoding->path_ids & family)) {
+		usage->expected_absent |= family;
+		return false;
+	}
+	/* Routers count identifiers up from zero, whereas a route starts with its length. */
+	if (list.at[0]) {
+		usage->guessed_absent |= family;
+		return false;
+	}
+	usage->guessed_present |= family;
+	return true;
+}
+
+/* Reads the list both ways, and records what that shows of the router's habit. */
+static bool detect_path_ids(struct cursor list, uint32_t family,
+			    const struct bgp_encoding *encoding, const struct bgp_route *model)
+{
+	struct bgp_update trial = {};
+	bool with = read_list(list, __builtin_ctz(family), true, model, &trial);
+	bool without = read_list(list, __builtin_ctz(family), false, model, &trial);
+
+	vec_free(&trial.routes);
+	if (with && without)
+		return guess_path_ids(list, family, encoding);
+	if (with)
+		encoding->usage->present |= family;
+	if (without)
+		encoding->usage->absent |= family;
+	return with;
+}
+
 bool nlri_read(struct cursor list, uint32_t family, const struct bgp_encoding *encoding,
 	       const struct bgp_route *model, struct bgp_update *update)
 {
-	bool path_ids = encoding->path_ids & family;
+	const struct path_id_usage *usage = encoding->usage;
+	bool path_ids = usage->present & family;
 	size_t index = __builtin_ctz(family);
 
-	/* Some routers leave negotiated path ids out of BMP, and a Peer Up may have been missed. */
+	/* There are none if the Peer Up was seen and did not negotiate them. */
+	if (!list.left || (encoding->own_as && !(encoding->path_ids & family)))
+		return read_list(list, index, false, model, update);
+	if (!((usage->present | usage->absent) & family))
+		path_ids = detect_path_ids(list, family, encoding, model);
 	return read_list(list, index, path_ids, model, update) ||
-	       ((path_ids || !encoding->own_as) &&
-		read_list(list, index, !path_ids, model, update));
+	       read_list(list, index, !path_ids, model, update);
 }

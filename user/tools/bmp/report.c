@@ -77,6 +77,10 @@ static const char *reset_message(struct bgp_report *report, const struct peer *p
 	const char *start =
 		arena_printf(&report->arena, "%s's session with %s", entry->router, entry->peer);
 
+	if (!reset->came_back && peer->sessions.up)
+		return arena_printf(&report->arena, "%s is down on %u of %u parallel links: %s",
+				    start, peer->sessions.down,
+				    peer->sessions.down + peer->sessions.up, reset->reason);
 	if (!reset->came_back)
 		return arena_printf(&report->arena, "%s is down, and %s path%s with it: %s", start,
 				    format_count(reset->paths_lost).text, plural(reset->paths_lost),
@@ -93,7 +97,8 @@ static const char *reset_message(struct bgp_report *report, const struct peer *p
 /* A session gets one finding, however often it flapped. */
 static void add_session_finding(struct bgp_report *report, const struct peer *peer)
 {
-	const struct reported_reset *entry = &report->resets.items[peer->last_reset];
+	uint32_t reset = peer->sessions.down ? peer->sessions.latest_down : peer->last_reset;
+	const struct reported_reset *entry = &report->resets.items[reset];
 	struct finding finding = {
 		.level = LEVEL_WARN,
 		.kind = entry->reset->came_back ? KIND_session_reset : KIND_session_down,

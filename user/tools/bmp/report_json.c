@@ -56,6 +56,10 @@ static void write_peer(const struct bgp_report *report, const struct peer *peer,
 			  arena_printf(&arena, "%016llx", (unsigned long long)peer->distinguisher));
 	json_text(json, "state", peer_state_name(peer->state));
 	json_count(json, "resets", peer->resets);
+	if (peer->sessions.most_up > 1) {
+		json_count(json, "sessions", peer->sessions.most_up);
+		json_count(json, "sessions_up", peer->sessions.up);
+	}
 	if (peer->has_reported)
 		json_count(json, "reported_paths", peer->reported_paths);
 	json_object(json, "tables");

@@ -85,7 +85,10 @@ static void add_peer_row(const struct bgp_report *report, const struct peer_row 
 		table_printf(table, "%s%s%s", format_address(&peer->address).text, name ? " " : "",
 			     name ? name : "");
 	table_text(table, peer->as ? arena_printf(&table->arena, "%u", peer->as) : "-");
-	table_text(table, peer_state_name(peer->state));
+	if (peer->sessions.most_up > 1 && peer->sessions.up)
+		table_printf(table, "%u of %u up", peer->sessions.up, peer->sessions.most_up);
+	else
+		table_text(table, peer_state_name(peer->state));
 	table_colour(table, peer->state == PEER_DOWN ? COLOUR_RED : COLOUR_NONE);
 	table_text(table, format_count(held.paths).text);
 	table_text(table, format_count(held.churn.updates).text);

@@ -6,6 +6,7 @@
 #include "user/lib/host_name.h"
 
 #define NOTES_KEPT 20
+#define MAX_SESSIONS (RIB_MAX_PEERS + RIB_MAX_RESETS)
 /* Routers may hold their updates back for a while after a session comes up. */
 #define BURST_START_MS 120000
 
@@ -20,14 +21,15 @@
 
 void rib_free(struct rib *rib)
 {
-	struct names *keys[] = { &rib->router_keys,    &rib->peer_keys,	      &rib->prefix_keys,
-				 &rib->hop_keys,       &rib->prefix_hop_keys, &rib->path_keys,
-				 &rib->named_addresses };
+	struct names *keys[] = { &rib->router_keys,	&rib->peer_keys,       &rib->prefix_keys,
+				 &rib->hop_keys,	&rib->prefix_hop_keys, &rib->path_keys,
+				 &rib->named_addresses, &rib->session_keys };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		names_free(keys[i]);
 	vec_free(&rib->routers);
 	vec_free(&rib->peers);
+	vec_free(&rib->peer_ids);
 	vec_free(&rib->resets);
 	vec_free(&rib->prefixes);
 	vec_free(&rib->hops);
@@ -158,16 +160,51 @@ static void forget_if_stale(struct rib *rib, struct peer *peer)
 	peer->epoch = rib->routers.items[peer->router].epoch;
 	peer->was_up = peer->state == PEER_UP;
 	peer->state = PEER_UNKNOWN;
+	peer->sessions.up = 0;
 	empty_tables(rib, peer);
+}
+
+/* Returns an index into `peer_ids`. */
+static uint32_t intern_peer_key(struct rib *rib, const struct peer *model, uint64_t bgp_id)
+{
+	const union fp_addr *who = model->is_self ? &model->id : &model->address;
+	uint64_t key[] = { model->router | (uint64_t)model->is_self << 32,
+			   model->distinguisher,
+			   who->words[0],
+			   who->words[1],
+			   addr_is_link_local(who) ? model->as : 0,
+			   bgp_id };
+
+	return intern(&rib->peer_keys, &rib->peer_ids, key, NONE);
+}
+
+/*
+ * Unnumbered peers may share a link-local address and an AS, and then differ only in BGP
+ * identifier. A message that gives no identifier is taken to be about the last of them that was
+ * mentioned.
+ */
+static uint32_t intern_peer(struct rib *rib, const struct peer *model)
+{
+	bool by_id = !model->is_self && addr_is_link_local(&model->address) &&
+		     !addr_is_unspecified(&model->id);
+	uint32_t shared = intern_peer_key(rib, model, 0);
+	uint32_t own = by_id ? intern_peer_key(rib, model, model->id.words[1]) : shared;
+	uint32_t *ids = rib->peer_ids.items;
+
+	if (ids[own] == NONE && ids[shared] != NONE &&
+	    addr_is_unspecified(&rib->peers.items[ids[shared]].id))
+		ids[own] = ids[shared];
+	if (ids[own] == NONE) {
+		ids[own] = rib->peers.count;
+		vec_push(&rib->peers, *model);
+	}
+	ids[shared] = ids[own];
+	return ids[own];
 }
 
 int rib_find_peer(struct rib *rib, const struct peer *model)
 {
-	const union fp_addr *who = model->is_self ? &model->id : &model->address;
-	/* Unnumbered sessions may share one link-local address, and then differ only in AS. */
-	uint64_t key[] = { model->router | (uint64_t)model->is_self << 32, model->distinguisher,
-			   who->words[0], who->words[1], addr_is_link_local(who) ? model->as : 0 };
-	uint32_t id = intern(&rib->peer_keys, &rib->peers, key, *model);
+	uint32_t id = intern_peer(rib, model);
 	struct peer *peer = &rib->peers.items[id];
 
 	if (id >= RIB_MAX_PEERS)
@@ -179,39 +216,96 @@ int rib_find_peer(struct rib *rib, const struct peer *model)
 	return (int)id;
 }
 
-void rib_peer_up(struct rib *rib, uint32_t id)
+/* Whether no Peer Up on this connection has had these ends. Ports count only for unnumbered peers.
+ */
+static bool is_new_session(struct rib *rib, uint32_t id, const struct session_ends *ends)
+{
+	const struct peer *peer = &rib->peers.items[id];
+	uint64_t key[] = { (uint64_t)id << 32 | peer->connection, ends->local.words[0],
+			   ends->local.words[1],
+			   addr_is_link_local(&peer->address) ? ends->ports : 0 };
+	size_t known = rib->session_keys.texts.count;
+
+	return names_add(&rib->session_keys, (const char *)key, sizeof(key)) == known &&
+	       !peer->is_self;
+}
+
+static void end_reset(struct rib *rib, struct peer *peer)
+{
+	struct reset *reset = &rib->resets.items[peer->sessions.latest_down];
+
+	peer->last_reset = TAKE(peer->sessions.latest_down, reset->previous_down);
+	peer->sessions.down--;
+	reset->came_back = true;
+	reset->up_ms = reset->burst_end_ms = MAX(rib->now.ms, reset->down_ms);
+}
+
+int rib_peer_up(struct rib *rib, uint32_t id, const struct session_ends *ends)
 {
 	struct peer *peer = &rib->peers.items[id];
-	struct reset *reset = peer->resets ? &rib->resets.items[peer->last_reset] : NULL;
+	struct sessions *sessions = &peer->sessions;
 	uint32_t connection = rib->routers.items[peer->router].connections;
 
 	/* A Peer Up is repeated for each table; but on a new connection, a new dump follows. */
-	if (peer->connection != connection)
+	if (TAKE(peer->connection, connection) != connection) {
 		empty_tables(rib, peer);
-	peer->connection = connection;
-	peer->state = PEER_UP;
-	if (reset && !reset->came_back) {
-		reset->came_back = true;
-		reset->up_ms = reset->burst_end_ms = MAX(rib->now.ms, reset->down_ms);
+		sessions->up = 0;
 	}
+	peer->state = PEER_UP;
+	if (!is_new_session(rib, id, ends) && sessions->up)
+		return 0;
+	if (rib->session_keys.texts.count > MAX_SESSIONS)
+		return over_limit("sessions", MAX_SESSIONS);
+	sessions->up++;
+	sessions->just_fell = false;
+	/* After reconnecting, a router also lists the parallel sessions that never went down. */
+	if (sessions->down && sessions->up + sessions->down > sessions->most_up)
+		end_reset(rib, peer);
+	sessions->most_up = MAX(sessions->most_up, sessions->up);
+	return 0;
 }
 
-int rib_peer_down(struct rib *rib, uint32_t id, const char *reason)
+static int begin_reset(struct rib *rib, uint32_t id, const char *reason)
 {
 	struct peer *peer = &rib->peers.items[id];
+	uint64_t paths =
+		MAX(peer->tables[VIEW_PRE_POLICY].paths, peer->tables[VIEW_POST_POLICY].paths);
 
-	if (reason && peer->state != PEER_DOWN && !peer->is_self) {
-		if (rib->resets.count == RIB_MAX_RESETS)
-			return over_limit("session resets", RIB_MAX_RESETS);
-		peer->resets++;
-		peer->last_reset = rib->resets.count;
-		vec_push(&rib->resets, { id, reason, rib->now.ms,
-					 .paths_lost = MAX(peer->tables[VIEW_PRE_POLICY].paths,
-							   peer->tables[VIEW_POST_POLICY].paths) });
-	}
-	peer->state = PEER_DOWN;
-	empty_tables(rib, peer);
+	if (rib->resets.count == RIB_MAX_RESETS)
+		return over_limit("session resets", RIB_MAX_RESETS);
+	peer->resets++;
+	peer->sessions.down++;
+	peer->last_reset = rib->resets.count;
+	vec_push(&rib->resets,
+		 {
+			 .peer = id,
+			 .reason = reason,
+			 .down_ms = rib->now.ms,
+			 .previous_down = TAKE(peer->sessions.latest_down, peer->last_reset),
+			 .paths_lost = peer->sessions.up > 1 ? 0 : paths,
+		 });
 	return 0;
+}
+
+int rib_peer_down(struct rib *rib, uint32_t id, enum view view, const char *reason)
+{
+	struct peer *peer = &rib->peers.items[id];
+	struct sessions *sessions = &peer->sessions;
+	int err = 0;
+
+	/* A router may repeat a Peer Down for each table. */
+	if (sessions->up && sessions->just_fell && sessions->fell_in != view)
+		return 0;
+	sessions->just_fell = true;
+	sessions->fell_in = view;
+	if (reason && peer->state != PEER_DOWN && !peer->is_self)
+		err = begin_reset(rib, id, reason);
+	sessions->up -= !!sessions->up;
+	if (!sessions->up) {
+		peer->state = PEER_DOWN;
+		empty_tables(rib, peer);
+	}
+	return err;
 }
 
 /* Returns the burst of updates that follows the peer's last reset, or NULL once that is over. */
@@ -254,6 +348,27 @@ static struct rib_path *find_path(struct rib *rib, uint32_t table, uint32_t pref
 	return id == NONE ? NULL : &rib->paths.items[id];
 }
 
+/*
+ * Counts the parallel sessions that hold the path, and returns true if it outlives this withdrawal.
+ * A session that has just gone down may still be withdrawing its routes.
+ */
+static bool count_copies(const struct rib *rib, const struct sessions *sessions,
+			 struct rib_path *path, bool withdrawn)
+{
+	uint32_t speakers = MAX(sessions->up, 1), copies = path->held ? path->copies : 0;
+
+	if (!withdrawn) {
+		path->copies = MIN(MIN(copies + 1, speakers), UINT16_MAX);
+		return false;
+	}
+	if (sessions->up && sessions->down &&
+	    rib->now.ms <= rib->resets.items[sessions->latest_down].down_ms + BURST_QUIET_MS)
+		speakers += sessions->down;
+	copies = MIN(copies, speakers);
+	path->copies = copies - !!copies;
+	return path->copies;
+}
+
 static void apply(struct rib *rib, enum view view, const struct hop *hop,
 		  const struct bgp_route *route)
 {
@@ -265,7 +380,8 @@ static void apply(struct rib *rib, enum view view, const struct hop *hop,
 	if (route->has_prefix)
 		prefix = intern(&rib->prefix_keys, &rib->prefixes, route->prefix, route->prefix);
 	path = find_path(rib, hop->peer * VIEWS + view, prefix, route);
-	if (!path)
+	if (!path ||
+	    count_copies(rib, &rib->peers.items[hop->peer].sessions, path, route->withdrawn))
 		return;
 	/* The new path is counted before the old is released, so a repeated route keeps its age. */
 	if (!route->withdrawn && route->has_prefix && !is_sent)
@@ -309,10 +425,32 @@ int rib_update(struct rib *rib, uint32_t id, enum view view, const struct bgp_up
 	return 0;
 }
 
+static void note_doubts(struct rib *rib, const struct peer *peer)
+{
+	const struct router *router = &rib->routers.items[peer->router];
+	bool path_ids = false;
+
+	for (enum view view = 0; view < VIEWS; view++)
+		path_ids |= path_ids_are_in_doubt(&peer->tables[view].path_id_usage);
+	if (path_ids)
+		rib_note(
+			rib,
+			"some routes that %s has from %s are valid both with ADD-PATH identifiers and without, and may be misread",
+			router_label(router, &rib->arena), format_address(&peer->address).text);
+	if (peer->sessions.most_up > 1)
+		rib_note(
+			rib,
+			"%s has %u parallel sessions with %s, and BMP does not say which a route came by; a route counts as held until all have withdrawn it or gone down",
+			router_label(router, &rib->arena), peer->sessions.most_up,
+			format_address(&peer->address).text);
+}
+
 void rib_finish(struct rib *rib)
 {
-	vec_for_each(peer, &rib->peers)
+	vec_for_each(peer, &rib->peers) {
 		forget_if_stale(rib, peer);
+		note_doubts(rib, peer);
+	}
 	if (rib->note_count > NOTES_KEPT)
 		vec_push(&rib->notes,
 			 arena_printf(&rib->arena, "and %s more like these",

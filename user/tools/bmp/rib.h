@@ -49,6 +49,7 @@ struct churn {
 struct peer_table {
 	struct churn churn;
 	uint64_t paths;
+	struct path_id_usage path_id_usage;
 	uint32_t first_path; /* a list of those announced in this session; numbered from 1 */
 };
 
@@ -56,6 +57,24 @@ enum peer_state {
 	PEER_UNKNOWN,
 	PEER_UP,
 	PEER_DOWN,
+};
+
+/*
+ * A switch may have one link-local address on all its ports. Only the Peer Up of such parallel
+ * sessions tells them apart, so they are counted under one peer and share its tables.
+ */
+struct sessions {
+	uint32_t up, most_up;
+	uint32_t down;	      /* resets that have not come back */
+	uint32_t latest_down; /* the last of those; each leads to the one before */
+	bool just_fell; /* no Peer Up has followed the last Peer Down, which was for this table: */
+	enum view fell_in;
+};
+
+/* What a Peer Up says of the router's own end, and of the TCP connection. */
+struct session_ends {
+	union fp_addr local;
+	uint32_t ports;
 };
 
 struct peer {
@@ -72,7 +91,9 @@ struct peer {
 	struct peer_table tables[VIEWS];
 	bool has_reported;
 	uint64_t reported_paths; /* by the router's own statistics */
-	uint32_t resets, last_reset;
+	uint32_t resets;
+	uint32_t last_reset; /* that began or ended */
+	struct sessions sessions;
 };
 
 struct reset {
@@ -80,6 +101,7 @@ struct reset {
 	const char *reason;
 	uint64_t down_ms, up_ms, burst_end_ms;
 	bool came_back;
+	uint32_t previous_down; /* of the same peer, that had not come back when this began */
 	uint64_t paths_lost;
 	struct churn bursts[VIEW_OUT_PRE_POLICY]; /* a router may show each route in both */
 };
@@ -106,6 +128,7 @@ struct prefix_hop {
 struct rib_path {
 	uint32_t prefix_hop; /* NONE if it has no prefix, or is one that the router sends */
 	uint32_t next;
+	uint16_t copies; /* how many of the peer's parallel sessions have announced it */
 	bool held, listed;
 };
 
@@ -118,6 +141,8 @@ struct rib {
 	VEC(struct prefix_hop) prefix_hops;
 	VEC(struct rib_path) paths;
 	struct names router_keys, peer_keys, prefix_keys, hop_keys, prefix_hop_keys, path_keys;
+	VEC(uint32_t) peer_ids; /* by key: a peer may have two */
+	struct names session_keys;
 	/* The names that routers and peers gave themselves, by address or BGP id. */
 	struct names named_addresses;
 	VEC(const char *) address_names;
@@ -148,9 +173,10 @@ const char *rib_address_name(const struct rib *rib, const union fp_addr *address
 int rib_connect(struct rib *rib, const union fp_addr *address, const char *name);
 int rib_find_peer(struct rib *rib, const struct peer *model);
 
-void rib_peer_up(struct rib *rib, uint32_t peer);
+/* Records a session's start. A repeat of it, for another table, changes nothing. */
+int rib_peer_up(struct rib *rib, uint32_t peer, const struct session_ends *ends);
 /* `reason` is NULL if the session is merely no longer shown. */
-int rib_peer_down(struct rib *rib, uint32_t peer, const char *reason);
+int rib_peer_down(struct rib *rib, uint32_t peer, enum view view, const char *reason);
 /* Applies an UPDATE to one of the peer's tables. This fails only past a limit. */
 int rib_update(struct rib *rib, uint32_t peer, enum view view, const struct bgp_update *update);
 /* Call after the last message. */
