@@ -13,7 +13,7 @@ source "$(dirname "$0")/../lib.sh"
 
 LINK="leaf2:swp2 spine2:swp2"
 
-# names KIND WINDOW: that finding and no other. Emulation makes any link look slow at times.
+# names KIND WINDOW: the report has that finding and no other. Emulation makes any link look slow at times.
 names() {
 	fleet_report --window "$2"
 	same "$(jq -r --arg kind "$1" '[.findings[] | select(.kind == $kind or (.kind | endswith("_slow") | not)) |

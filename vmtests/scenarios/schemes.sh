@@ -4,7 +4,7 @@
 # shellcheck source=vmtests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-test_each_way_home_encapsulated_and_bare() {
+test_each_return_path_encapsulated_and_bare() {
 	local without='by-usd|h3' links=9
 	kernel_is_at_least 6.6 || without+='|by-ua|h1|parallel|h5' links=4
 	fabprobe import "$EXAMPLES/return-paths.yaml" --json | jq --arg without "^($without)(:|$)" '
@@ -61,8 +61,9 @@ test_the_manuals_configuration_for_linux() {
 	ip link set eth1 up
 	ip address add 2001:db8:1::2/64 dev eth1 nodad
 	sed -n '/^## Linux/,/^[A-Z].*not/s/^    //p' "$TOP/docs/switches.md" | ip netns exec leaf1 sh -e
-	for home in 100:: e009::,fcbb:bbbb:100:: d000::; do
-		await 20 run 0 fabprobe ping --dev eth1 --sids "fcbb:bbbb:10::,fcbb:bbbb:$home" -c 3 --timeout 2s
+	for return_sids in 100:: e009::,fcbb:bbbb:100:: d000::; do
+		await 20 run 0 fabprobe ping --dev eth1 --sids "fcbb:bbbb:10::,fcbb:bbbb:$return_sids" \
+			-c 3 --timeout 2s
 	done
 	ip netns delete leaf1
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Linux's own RoCE, driven by perftest. Soft-RoCE works only in the first network namespace, so both
-# ends of each veth are there, and rules send what is made here over the wire all the same.
+# ends of each veth are there, and policy routing sends local packets over the wire all the same.
 #
 #     a1 ==== b1     a2 ==== b2     a3 ==== b3
 #              \_____________|_____________/  bridged, to rx ==== victim
@@ -72,7 +72,8 @@ test_perftests_queue_pair_and_bytes_and_an_incast_of_three() {
 	done
 	wait "${senders[@]}"
 	run 0 fabprobe report --json
-	holds 'any(.incasts[]; .destination == "10.9.0.9" and ([.sources[].source] | sort) == ["10.9.0.1", "10.9.0.2", "10.9.0.3"])'
+	holds 'any(.incasts[]; .destination == "10.9.0.9" and
+		([.sources[].source] | sort) == ["10.9.0.1", "10.9.0.2", "10.9.0.3"])'
 }
 
 run_tests
