@@ -136,6 +136,16 @@ int link_enable_gro(const char *name)
 	return err ? fail_system(err, "cannot turn GRO on for %s: %s", name, strerror(-err)) : 0;
 }
 
+int link_disable_tx_checksums(const char *name)
+{
+	int err = link_ioctl(name, SIOCETHTOOL, &(struct ethtool_value){ ETHTOOL_STXCSUM, false });
+
+	if (err)
+		return fail_system(err, "cannot turn checksum offload off for %s: %s", name,
+				   strerror(-err));
+	return 0;
+}
+
 uint64_t link_speed_bps(const char *name)
 {
 	struct ethtool_cmd settings = { .cmd = ETHTOOL_GSET };

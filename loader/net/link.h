@@ -52,6 +52,8 @@ int link_set_up(uint32_t ifindex);
 int link_set_promiscuous(uint32_t ifindex, bool on);
 /* Turns GRO on, without which a veth drops what its peer sends by XDP_TX. */
 int link_enable_gro(const char *name);
+/* Has the kernel compute checksums. A veth that offloads them never does, and nobody checks. */
+int link_disable_tx_checksums(const char *name);
 int link_set_alias(uint32_t ifindex, const char *alias);
 /* Returns the alias, which the caller frees, or NULL. */
 char *link_alias(const char *name);

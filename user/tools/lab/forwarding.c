@@ -222,7 +222,10 @@ static int bring_up(const struct fabric *fabric, uint32_t node)
 			lab_next_hop(fabric->topology, port_peer(fabric->topology, port)).gateway;
 		const struct port_detail *detail = port_detail(fabric->topology, port);
 		uint32_t ifindex = lab_ifindex(fabric->topology, port);
+		struct link link;
 
+		if (!err && !link_by_index(ifindex, &link))
+			err = link_disable_tx_checksums(link.name);
 		if (!err)
 			err = link_set_up(ifindex);
 		if (!err)
