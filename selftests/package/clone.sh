@@ -16,7 +16,8 @@ build_blind() {
 }
 
 test_a_lean_clang_build_of_a_clone_runs_the_demo() {
-	local object origin=(git --git-dir="$PWD/origin.git" --work-tree="$TOP" -c user.name=test -c user.email=test@example.org)
+	local object origin=(git --git-dir="$PWD/origin.git" --work-tree="$TOP"
+		-c user.name=test -c user.email=test@example.org)
 	# The files as they are now, committed or not.
 	git init -q --bare origin.git
 	"${origin[@]}" add --all

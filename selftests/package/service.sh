@@ -90,7 +90,8 @@ test_the_package_attaches_reloads_upgrades_and_leaves() {
 	before=$(sent) program=$(program_on_eth1)
 	make_upgrade
 	inside dpkg --install next.deb
-	says status ".layout_version == $(("$("$TOP/build/fabprobe" --version --json | jq .layout_version)" + 1)) and .pacer.interval_ns == 4000000 and (.attached_ms / 1000 - $attached | fabs) < 1"
+	says status ".layout_version == $("$TOP/build/fabprobe" --version --json | jq .layout_version) + 1 and
+		.pacer.interval_ns == 4000000 and (.attached_ms / 1000 - $attached | fabs) < 1"
 	has_sent "$before"
 	[[ $(program_on_eth1) != "$program" ]] || fail "the earlier release's program is still there"
 

@@ -69,10 +69,13 @@ deb: $(HARDENED)/fabprobe
 		PREFIX=/usr UNITDIR=/lib/systemd/system ZSHDIR=/usr/share/zsh/vendor-completions
 	@SOURCE_DATE_EPOCH=$(EPOCH) $(PACKAGE)/debian/build.sh $(BUILD) $(DEB_VERSION)
 
+PACKAGE_TESTS ?= $(wildcard selftests/package/*.sh)
+
 package-test:
-	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe deb next-release
+	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe deb next-release portable rpm rpm-arm64
 	@FABPROBE_DEB=$(abspath $(BUILD))/fabprobe_$(DEB_VERSION)_$$(dpkg --print-architecture).deb \
-		selftests/run.sh $(wildcard selftests/package/*.sh)
+		FABPROBE_RPMS='$(foreach machine,$(shell uname -m) aarch64,$(abspath $(BUILD))/fabprobe-$(RPM_VERSION)-1.$(machine).rpm)' \
+		selftests/run.sh $(PACKAGE_TESTS)
 
 lint: SHELL_FILES += $(shell find $(PACKAGE) -name '*.sh') $(wildcard docs/examples/*.sh) \
 	$(addprefix $(PACKAGE)/,completion/fabprobe.bash debian/postinst debian/prerm debian/postrm portable/fabprobe-setup)

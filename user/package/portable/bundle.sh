@@ -51,12 +51,21 @@ copy_converters() {
 }
 
 copy_licences() {
-	local package
-	for package in "${!packages[@]}"; do
-		install -D -m 644 "$sysroot/usr/share/doc/$package/copyright" "$licences/$package.copyright"
+	local package source sum
+	local -A copied
+	mkdir -p "$licences"
+	for package in $(printf '%s\n' "${!packages[@]}" | sort); do
+		source=$sysroot/usr/share/doc/$package/copyright
+		sum=$(sha256sum <"$source")
+		# Packages that are built from one source share its copyright file.
+		if [[ -n ${copied[$sum]:-} ]]; then
+			ln -s "${copied[$sum]}" "$licences/$package.copyright"
+		else
+			install -m 644 "$source" "$licences/$package.copyright"
+			copied[$sum]=$package.copyright
+		fi
 		echo "$package $(version_of "$package")${packages[$package]}"
-	done | sort >"$prefix/packages"
-	mv "$prefix/packages" "$licences"
+	done >"$licences/packages"
 	# The copyright files refer to these by name.
 	cp -rL /usr/share/common-licenses/{Apache-2.0,GPL-2,GPL-3,LGPL-2.1,LGPL-3} "$licences"
 }
