@@ -10,8 +10,9 @@ checks_out() {
 	contains <(on h1 ethtool -k eth1) "tx-checksumming: off"
 	contains <(on spine1 ethtool -k swp1) "tx-checksumming: off"
 	on leaf1 timeout 60 tcpdump -i swp1 -Q out -Z root -c 32 -w "$PWD/probes.pcap" 'ip6[6] == 41' 2>/dev/null
-	tshark -r probes.pcap -o udp.check_checksum:TRUE -T fields -e udp.checksum.status -e frame.len 2>/dev/null >fields
-	same "$(cut -f 1 fields | sort -u) $(cut -f 2 fields | sort -n | tail -n 1)" "1 9014"
+	tshark -r probes.pcap -o udp.check_checksum:TRUE -T fields \
+		-e udp.checksum.status -e frame.len 2>/dev/null >frames
+	same "$(cut -f 1 frames | sort -u) $(cut -f 2 frames | sort -n | tail -n 1)" "1 9014"
 	await 20 all_probed 64
 	holds '[.[].paths[]] | all(.lost == 0 and .large_sent > 0 and .corrupt == null)'
 }
