@@ -7,6 +7,7 @@
 #include "user/analysis/congestion.h"
 #include "user/analysis/describe.h"
 #include "user/analysis/fleet/subsample.h"
+#include "user/analysis/gap.h"
 #include "user/analysis/incast.h"
 #include "user/analysis/infiniband/findings.h"
 #include "user/analysis/locate/locate.h"
@@ -297,6 +298,21 @@ static void add_silent_nodes(struct maker *maker)
 				       reporter - fleet->reporters.items);
 }
 
+/* Missing evidence may be of this host's own links, so its scope excuses none of it. */
+static void add_gaps(struct maker *maker)
+{
+	AUTO_FINDINGS findings_t findings = {};
+
+	if (!maker->options->gaps)
+		return;
+	gap_findings(maker->options->gaps, maker->fleet, &maker->report->findings, &findings);
+	vec_for_each(finding, &findings)
+		if (concerns_drained(maker, finding))
+			add_finding(maker, *finding);
+		else
+			findings_add(&maker->report->findings, *finding);
+}
+
 static void count_coverage(struct maker *maker, const bool *verified)
 {
 	const struct topology *topology = maker->options->topology;
@@ -354,6 +370,7 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	add_wiring(&maker, fleet);
 	add_infiniband(&maker);
 	add_silent_nodes(&maker);
+	add_gaps(&maker);
 	count_coverage(&maker, located.verified);
 	count_totals(fleet, report);
 	congestion_explain(fleet, report);

@@ -6,6 +6,7 @@
 #include "user/analysis/infiniband/fabric.h"
 #include "user/analysis/nic.h"
 #include "user/model/finding.h"
+#include "user/model/gap.h"
 
 #define DEFAULT_MIN_LOSS 1e-4
 
@@ -15,8 +16,9 @@ struct unknown_link {
 };
 
 struct report_options {
-	const struct topology *topology; /* or NULL */
-	const struct names *nodes;	 /* the only nodes expected to report, or NULL for all */
+	const struct topology *topology;  /* or NULL */
+	const struct names *nodes;	  /* the only nodes expected to report, or NULL for all */
+	const struct evidence_gaps *gaps; /* or NULL; they must outlive the report */
 	double min_loss;
 	bool host_scope; /* only the reporting nodes' own links can fail */
 	bool one_node;	 /* nobody else was asked, so nobody else is silent */

@@ -64,6 +64,8 @@
 	X(name_clash, PART, CONFIGURE, REJECTS, \
 	  "give each switch one name, here and on the switch, and check its cables") \
 	X(probing_stalled, HOST, INVESTIGATE, 0, "run `fabprobe doctor` on the node") \
+	X(evidence_incomplete, HOST, INVESTIGATE, 0, \
+	  "gather the evidence again: what is missing may hide a fault") \
 	X(node_silent, HOST, INVESTIGATE, 0, \
 	  "check that it is up, that its clock is right, and `fabprobe status` on it")
 
