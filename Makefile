@@ -59,7 +59,7 @@ CFLAGS ?= -O2 -g
 # Recursively expanded, so that `make deps demo` asks pkg-config only once it is installed.
 HOST_FLAGS = -std=gnu11 -D_GNU_SOURCE -DFABPROBE_VERSION='"$(VERSION)"' -I. -isystem $(BUILD) \
 	$(WARNINGS) -Wmissing-prototypes -fno-strict-aliasing $(SECTIONS)
-LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm
+LDLIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lresolv -lm
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing -I. \
 	-fdebug-prefix-map=$(CURDIR)=. -idirafter /usr/include/$(shell $(CC) -print-multiarch) \

@@ -5,6 +5,7 @@ TEST_SOURCES := $(sort $(shell find selftests -name '*_test.c'))
 SUPPORT_SOURCES := $(filter-out %.bpf.c,$(wildcard selftests/support/*.c))
 TEST_BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/support/*.bpf.c))
 TEST_PROGRAMS := $(foreach tree,$(BUILD) $(BUILD)/sanitized,$(TEST_SOURCES:%.c=$(tree)/%))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/tools/*.c))
 TEST_SCRIPTS := $(foreach folder,release scenarios cli,$(wildcard selftests/$(folder)/*.sh))
 # The commit whose interface and stored formats every later build keeps.
 RELEASED := 65fb1af
@@ -34,7 +35,7 @@ $(BUILD)/sanitized/fabprobe: $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 
 test:
 	@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fabprobe $(BUILD)/sanitized/fabprobe \
-		$(TEST_BPF_OBJECTS) $(BUILD)/selftests/tools/stream $(filter $(BUILD)/%,$(TESTS)) \
+		$(TEST_BPF_OBJECTS) $(TEST_TOOLS) $(filter $(BUILD)/%,$(TESTS)) \
 		$(if $(filter %/transaction.sh,$(TESTS)),next-release) \
 		$(if $(filter selftests/release/%,$(TESTS)),released)
 	@selftests/run.sh $(TESTS)
@@ -42,7 +43,7 @@ test:
 test-long:
 	@$(MAKE) --no-print-directory test TESTS='$(LONG_TESTS)'
 
-$(BUILD)/selftests/tools/stream: %: %.o $(BUILD)/libtest.a
+$(TEST_TOOLS): %: %.o $(BUILD)/libtest.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
 
 released:

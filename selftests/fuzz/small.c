@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "selftests/fuzz/fuzz.h"
-#include "user/collect/prometheus/reading.h"
+#include "user/collect/prometheus/history.h"
+#include "user/collect/prometheus/selector.h"
 #include "user/fabric/plan/plan.h"
 #include "user/lib/hostlist.h"
 #include "user/lib/input/json.h"
@@ -16,6 +17,7 @@ static void read_values(const char *text)
 	CLEANUP(names_free) struct names names = {};
 	uint8_t mac[FP_MAC_LEN];
 	union fp_addr addr;
+	const char *matchers;
 	double fraction;
 	uint64_t number;
 	int bits;
@@ -27,25 +29,57 @@ static void read_values(const char *text)
 	parse_address(text, &addr, &bits);
 	parse_mac(text, mac);
 	parse_moment(text, 1798000000000, &number);
+	matchers_parse(&text, 1, &names.arena, &matchers);
 	free(printable(text));
 	if (strlen(text) < 24)
 		hostlist_expand(text, &names);
 }
 
+static int take_nothing(void *context, const struct snapshot *snapshot)
+{
+	return 0;
+}
+
+static void ignore(void *context, const char *why)
+{
+}
+
+static void ignore_gap(void *context, const struct evidence_gap *gap)
+{
+}
+
+static struct reading *read_moment(const struct doc *results, struct node_history *history)
+{
+	readings_t readings = {};
+
+	for (int pass = 0; pass < 2; pass++)
+		doc_for_each(result, results) {
+			struct series series = series_of(result);
+
+			(pass ? readings_take : readings_offer)(&readings, &series);
+		}
+	return history_choose(history, &readings);
+}
+
+/* The lists "result" and "before" are a node's series at the window's end and at its start. */
 static void read_series(const char *text, size_t len)
 {
+	const struct snapshot_sink sink = { .take = take_nothing,
+					    .skip = ignore,
+					    .gap = ignore_gap };
 	CLEANUP(json_parser_free) struct json_parser *parser = json_parser_new();
-	CLEANUP(reading_free) struct reading reading = {};
+	CLEANUP(history_free) struct node_history history = { .name = "h1" };
 	const struct doc *doc = NULL;
 
 	json_parser_begin(parser, "fuzz", 1);
-	if (json_parser_feed(parser, text, len, &doc) < 0 || !doc)
+	if (json_parser_feed(parser, text, len, &doc) < 0 || !doc ||
+	    !read_moment(doc_find(doc, "result"), &history))
 		return;
-	doc_for_each(series, doc_find(doc, "result"))
-		reading_offer(&reading, series);
-	doc_for_each(series, doc_find(doc, "result"))
-		reading_take(&reading, series);
-	reading_subtract(&reading, &reading);
+	history.start = read_moment(doc_find(doc, "before"), &history);
+	if (history.start)
+		vec_push(&history.steps, history.start);
+	vec_push(&history.steps, history.end);
+	history_hand_over(&history, 0, &sink, &(struct doubts){});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/analysis/gap.h"
 #include "user/cli/commands.h"
 #include "user/cli/own_plan.h"
 #include "user/cli/shared.h"
@@ -6,6 +7,7 @@
 #include "user/fabric/import/import.h"
 #include "user/lib/file.h"
 #include "user/lib/stop.h"
+#include "user/model/chunk.h"
 #include "user/tools/accept/format.h"
 #include "user/tools/accept/run.h"
 
@@ -15,7 +17,7 @@ static struct {
 	const char *topology, *plan, *node, *junit;
 	uint64_t interval_ns, stamp_port;
 	double max_loss;
-	bool dry_run;
+	bool dry_run, chunked;
 } args = { .interval_ns = 250 * FP_NS_PER_US, .stamp_port = FP_UDP_STAMP, .max_loss = 1e-4 };
 
 struct job {
@@ -24,6 +26,7 @@ struct job {
 	struct run run;
 	struct snapshot own;
 	struct fleet fleet;
+	struct evidence_gaps gaps;
 	struct acceptance acceptance;
 	struct new_file junit;
 };
@@ -32,6 +35,7 @@ static void job_free(struct job *job)
 {
 	new_file_discard(&job->junit);
 	acceptance_free(&job->acceptance);
+	gaps_free(&job->gaps);
 	fleet_free(&job->fleet);
 	snapshot_free(&job->own);
 	free(job->run.request.paths);
@@ -39,14 +43,19 @@ static void job_free(struct job *job)
 	topology_free(&job->topology);
 }
 
-static int take_result(void *fleet, const struct snapshot *snapshot)
+static int take_result(void *job, const struct snapshot *snapshot)
 {
-	return fleet_add(fleet, snapshot);
+	return fleet_add(&((struct job *)job)->fleet, snapshot);
 }
 
-static void skip_input(void *context, const char *why)
+static void add_gap(void *job, const struct evidence_gap *gap)
 {
-	struct fleet *fleet = context;
+	gaps_add(&((struct job *)job)->gaps, gap);
+}
+
+static void skip_input(void *job, const char *why)
+{
+	struct fleet *fleet = &((struct job *)job)->fleet;
 
 	if (fleet->notes.count >= SKIPS_SHOWN)
 		return;
@@ -56,17 +65,19 @@ static void skip_input(void *context, const char *why)
 
 static int read_results(const struct invocation *call, struct job *job)
 {
+	const struct snapshot_sink sink = {
+		.take = take_result, .skip = skip_input, .gap = add_gap, .context = job
+	};
 	int err = args.topology ? topology_load(args.topology, &job->topology) : 0;
 
 	/* A fabric is accepted rack by rack, over hours. */
 	job->fleet.timeless = true;
-	for (size_t i = 0; i < call->operand_count && !err; i++)
-		err = snapshots_gather(
-			call->operands[i],
-			&(struct snapshot_sink){ take_result, skip_input, .context = &job->fleet });
+	if (!err)
+		err = snapshots_gather_all((const char *const *)call->operands, call->operand_count,
+					   &sink);
 	if (!err && !job->fleet.reporters.count)
 		return fail_input(
-			"no result was found; give the output of `fabprobe accept --json`");
+			"no result was found; give the output of `fabprobe accept --chunked` or `--json`");
 	if (!err && !args.topology)
 		notice("without a topology (-t), the links of absent nodes go unnoticed");
 	return err;
@@ -100,21 +111,37 @@ static void write_estimate(const struct run *run)
 }
 
 /* One node's JSON is also its snapshot, which is what merging reads. */
-static int show(struct job *job, bool as_json)
+static void write_result(const struct job *job, FILE *out)
 {
-	struct json json;
+	struct json json = json_begin(out);
 
-	if (args.junit)
-		acceptance_write_junit(&job->acceptance, job->junit.stream);
-	if (job->junit.stream != stdout && as_json) {
-		json = json_begin(stdout);
-		if (job->own.node)
-			snapshot_write_fields(&job->own, &json);
-		acceptance_write_fields(&job->acceptance, &json);
-		json_end(&json);
-	} else if (job->junit.stream != stdout) {
+	if (job->own.node)
+		snapshot_write_fields(&job->own, &json);
+	acceptance_write_fields(&job->acceptance, &json);
+	json_end(&json);
+}
+
+static void print_result(const struct job *job, bool as_json)
+{
+	struct chunk_writer writer;
+
+	if (args.chunked) {
+		chunks_begin(&writer);
+		write_result(job, writer.stream);
+		chunks_end(&writer, job->own.node, stdout);
+	} else if (as_json) {
+		write_result(job, stdout);
+	} else {
 		acceptance_print(&job->acceptance);
 	}
+}
+
+static int show(struct job *job, bool as_json)
+{
+	if (args.junit)
+		acceptance_write_junit(&job->acceptance, job->junit.stream);
+	if (job->junit.stream != stdout)
+		print_result(job, as_json);
 	return args.junit ? new_file_commit(&job->junit) : 0;
 }
 
@@ -139,6 +166,10 @@ static int run(const struct invocation *call)
 		return fail_input("--max-loss must be at least 1e-9, and under 100%%");
 	if (call->operand_count && (args.plan || args.dry_run))
 		return fail_input("--plan and --dry-run are for a run, not for merging results");
+	if (args.chunked && call->operand_count)
+		return fail_input("--chunked is for a node's run; merging reads chunks without it");
+	if (args.chunked && args.junit && !strcmp(args.junit, "-"))
+		return fail_input("--chunked and --junit - both want stdout; give --junit a file");
 	err = call->operand_count ? read_results(call, &job) : prepare(&job);
 	if (!err && args.dry_run && call->json)
 		write_estimate(&job.run);
@@ -153,6 +184,9 @@ static int run(const struct invocation *call)
 	fleet_finish(&job.fleet);
 	acceptance_make(&job.fleet, job.topology, call->operand_count, args.max_loss,
 			&job.acceptance);
+	/* Without a topology, nothing else tells that a node's links are absent. */
+	if (job.acceptance.outcome == OUTCOME_PASS && gaps_remain(&job.gaps, &job.fleet))
+		job.acceptance.outcome = OUTCOME_INCONCLUSIVE;
 	err = show(&job, call->json);
 	return err ? err : job.acceptance.outcome == OUTCOME_PASS ? EXIT_CLEAN : EXIT_FINDINGS;
 }
@@ -171,6 +205,7 @@ static const struct option options[] = {
 	STAMP_PORT_OPTION(&args.stamp_port),
 	OPTION("junit", OPTION_TEXT, &args.junit, .argument = "FILE",
 	       .help = "write the verdicts there as JUnit XML too; for -, print only that"),
+	CHUNKED_OPTION(&args.chunked),
 	OPTION("dry-run", OPTION_FLAG, &args.dry_run, .help = "only say how long it would take"),
 	{},
 };
@@ -183,6 +218,6 @@ const struct command accept_command = {
 	.options = options,
 	.examples = EXAMPLES(
 		"fabprobe accept -t fabric.yaml --max-loss 1e-5",
-		"pdsh -w gpu[001-512] fabprobe accept -t fabric.yaml --json | fabprobe accept -t fabric.yaml - --junit fabric.xml"),
+		"pdsh -w gpu[001-512] fabprobe accept -t fabric.yaml --chunked | fabprobe accept -t fabric.yaml - --junit fabric.xml"),
 	.run = run,
 };

@@ -22,6 +22,7 @@ static struct {
 	uint64_t scope;
 	double min_loss;
 	struct query_options query;
+	texts_t headers, matches;
 } args = { .min_loss = DEFAULT_MIN_LOSS, .query.timeout_ns = 30 * FP_NS_PER_S };
 
 const struct option analysis_options[] = {
@@ -36,14 +37,22 @@ const struct option analysis_options[] = {
 	OPTION("min-loss", OPTION_FRACTION, &args.min_loss, .argument = "LOSS",
 	       .help = "the least loss that is a finding (default 0.01%)"),
 	OPTION("prometheus", OPTION_TEXT, &args.query.url, .argument = "URL",
-	       .help = "take the evidence from there; the window is then 5m by default"),
+	       .help = "take the evidence from this server; the window is then 5m by default"),
+	OPTION("match", OPTION_TEXTS, &args.matches, .argument = "LABEL=VALUE,...",
+	       .help = "only Prometheus's series with these labels, as in cluster=east"),
 	OPTION("token-file", OPTION_TEXT, &args.query.token_file, .argument = "FILE",
-	       .help = "a bearer token for it"),
+	       .help = "a bearer token for Prometheus"),
+	OPTION("header", OPTION_TEXTS, &args.headers, .argument = "HEADER",
+	       .help = "send this with each query, as in 'X-Scope-OrgID: gpu'; may be repeated"),
 	OPTION("ca-file", OPTION_TEXT, &args.query.ca_file, .argument = "FILE",
-	       .help = "the certificates to check its own against"),
+	       .help = "the certificates to check Prometheus's against"),
+	OPTION("cert-file", OPTION_TEXT, &args.query.cert_file, .argument = "FILE",
+	       .help = "a client certificate for Prometheus, in PEM"),
+	OPTION("key-file", OPTION_TEXT, &args.query.key_file, .argument = "FILE",
+	       .help = "that certificate's key, unless --cert-file holds it too"),
 	OPTION("timeout", OPTION_DURATION, &args.query.timeout_ns, .argument = "TIME",
 	       .min = FP_NS_PER_MS, .max = 3600 * FP_NS_PER_S,
-	       .help = "of each query to it (default 30s)"),
+	       .help = "of each query to Prometheus, and of its retries (default 30s)"),
 	{},
 };
 
@@ -54,14 +63,16 @@ static bool is_in_period(const struct snapshot *snapshot)
 		snapshot->time_ms <= args.period.until_ms + snapshot->window_ms);
 }
 
+static bool is_wanted(const struct analysis *analysis, const char *node)
+{
+	return !args.nodes || names_find(&analysis->nodes, node, strlen(node)) != NONE;
+}
+
 static int take_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct analysis *analysis = context;
 
-	if (args.nodes &&
-	    names_find(&analysis->nodes, snapshot->node, strlen(snapshot->node)) == NONE)
-		return 0;
-	return fleet_add(&analysis->fleet, snapshot);
+	return is_wanted(analysis, snapshot->node) ? fleet_add(&analysis->fleet, snapshot) : 0;
 }
 
 static int take_stored(void *context, const struct snapshot *snapshot)
@@ -84,26 +95,58 @@ static void add_remark(void *context, const char *text)
 	fleet_note(&((struct analysis *)context)->fleet, "%s", text);
 }
 
+static void add_gap(void *context, const struct evidence_gap *gap)
+{
+	struct analysis *analysis = context;
+
+	if (!gap->node || is_wanted(analysis, gap->node))
+		gaps_add(&analysis->gaps, gap);
+}
+
+static struct snapshot_sink sink_of(struct analysis *analysis,
+				    int (*take)(void *, const struct snapshot *))
+{
+	return (struct snapshot_sink){
+		.take = take,
+		.skip = skip_input,
+		.gap = add_gap,
+		.remark = add_remark,
+		.context = analysis,
+	};
+}
+
 static int read_prometheus(const struct invocation *call, struct analysis *analysis)
 {
-	struct snapshot_sink sink = { take_snapshot, skip_input, add_remark, analysis };
+	struct snapshot_sink sink = sink_of(analysis, take_snapshot);
+	struct prometheus_request request = {
+		.query = args.query,
+		.period = args.period,
+		.nodes = args.nodes ? &analysis->nodes : NULL,
+		.matches = args.matches.items,
+		.match_count = args.matches.count,
+	};
+	int err;
 
 	if (call->operand_count)
 		return fail_input("give snapshots or --prometheus, not both");
-	return prometheus_gather(&args.query, &args.period, args.nodes ? &analysis->nodes : NULL,
-				 &sink);
+	request.query.headers = args.headers.items;
+	request.query.header_count = args.headers.count;
+	err = prometheus_gather(&request, &sink);
+	if (!err && !analysis->fleet.reporters.count && analysis->gaps.list.count)
+		return fail_input("Prometheus has no node's evidence: %s",
+				  analysis->gaps.list.items[0].message);
+	return err;
 }
 
 static int read_files(const struct invocation *call, struct analysis *analysis)
 {
-	struct snapshot_sink sink = { take_stored, skip_input, add_remark, analysis };
+	struct snapshot_sink sink = sink_of(analysis, take_stored);
 	bool filtered = args.nodes || args.period.since_ms || args.period.until_ms;
-	int err = 0;
+	int err;
 
 	if (args.period.window_ns)
 		notice("--window does not apply to stored snapshots; give it to `fabprobe snapshot`");
-	for (size_t i = 0; i < call->operand_count && !err; i++)
-		err = snapshots_gather(call->operands[i], &sink);
+	err = snapshots_gather_all((const char *const *)call->operands, call->operand_count, &sink);
 	if (analysis->skipped > SKIPS_SHOWN)
 		fleet_note(&analysis->fleet, "skipped %s more pieces of input",
 			   format_count(analysis->skipped - SKIPS_SHOWN).text);
@@ -143,6 +186,8 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 
 	if (args.period.until_ms && args.period.since_ms > args.period.until_ms)
 		return fail_input("--since is later than --until");
+	if (args.matches.count && !args.query.url)
+		return fail_input("--match goes with --prometheus");
 	if (!err && args.topology)
 		err = topology_load(args.topology, &analysis->topology);
 	if (!err && args.query.url)
@@ -159,6 +204,7 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 		    &(struct report_options){
 			    .topology = analysis->topology,
 			    .nodes = args.nodes ? &analysis->nodes : NULL,
+			    .gaps = &analysis->gaps,
 			    .min_loss = args.min_loss,
 			    .host_scope = args.scope == SCOPE_HOST,
 			    .one_node = analysis->own.node || args.scope == SCOPE_HOST,
@@ -181,6 +227,7 @@ void analysis_free(struct analysis *analysis)
 {
 	report_free(&analysis->report);
 	snapshot_free(&analysis->own);
+	gaps_free(&analysis->gaps);
 	fleet_free(&analysis->fleet);
 	names_free(&analysis->nodes);
 	topology_free(&analysis->topology);

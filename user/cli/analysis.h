@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What `report` and its kin share: where the evidence comes from, and making findings of it. */
+/* Gathers the evidence and makes a report of it, for `report` and the commands that act on one. */
 #pragma once
 
 #include "user/analysis/report.h"
@@ -9,6 +9,7 @@ struct analysis {
 	struct topology *topology;
 	struct names nodes;
 	struct fleet fleet;
+	struct evidence_gaps gaps;
 	struct snapshot own; /* if the evidence is this node's maps */
 	struct report report;
 	size_t skipped;

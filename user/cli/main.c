@@ -57,8 +57,9 @@ static void show_version(bool as_json)
 static const struct command fabprobe = {
 	.name = "fabprobe",
 	.summary = "link probing and RoCE telemetry for AI fabrics, run by the kernel",
-	.examples = EXAMPLES("sudo fabprobe demo", "fabprobe attach -t fabric.yaml",
-			     "pdsh -w gpu[001-512] fabprobe snapshot | fabprobe report -"),
+	.examples =
+		EXAMPLES("sudo fabprobe demo", "fabprobe attach -t fabric.yaml",
+			 "pdsh -w gpu[001-512] fabprobe snapshot --chunked | fabprobe report -"),
 	.subcommands = commands,
 	.version = show_version,
 };

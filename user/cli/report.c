@@ -109,7 +109,7 @@ const struct command report_command = {
 		},
 	.examples = EXAMPLES(
 		"fabprobe report", "fabprobe report snapshots/ -t fabric.yaml --html report.html",
-		"srun fabprobe snapshot | fabprobe report -",
+		"srun fabprobe snapshot --chunked | fabprobe report -",
 		"fabprobe report --prometheus http://prometheus:9090 --exec ./drain.sh --dry-run"),
 	.run = run,
 };

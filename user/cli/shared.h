@@ -42,6 +42,10 @@
 	OPTION("top", OPTION_COUNT, value, .argument = "N", \
 	       .help = "show the N largest flows, or all for 0 (default 30; JSON has all)")
 
+#define CHUNKED_OPTION(value)                 \
+	OPTION("chunked", OPTION_FLAG, value, \
+	       .help = "print the JSON compressed, in short lines that srun and pdsh pass on whole")
+
 /* `period` is a struct period. */
 #define PERIOD_OPTIONS(period)                                                            \
 	OPTION("window", OPTION_DURATION, &(period).window_ns, .argument = "TIME",        \

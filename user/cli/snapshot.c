@@ -4,8 +4,23 @@
 #include "user/cli/commands.h"
 #include "user/cli/infiniband.h"
 #include "user/cli/shared.h"
+#include "user/model/chunk.h"
 
 static struct period period;
+static bool chunked;
+
+static void print(const struct snapshot *snapshot)
+{
+	struct chunk_writer writer;
+
+	if (!chunked) {
+		snapshot_write(snapshot, stdout);
+		return;
+	}
+	chunks_begin(&writer);
+	snapshot_write(snapshot, writer.stream);
+	chunks_end(&writer, snapshot->node, stdout);
+}
 
 static int run(const struct invocation *call)
 {
@@ -21,12 +36,13 @@ static int run(const struct invocation *call)
 	if (!err && (!period.until_ms || ib_request.choice == IB_ONLY))
 		err = snapshot_add_infiniband(&ib_request, &snapshot, NULL);
 	if (!err)
-		snapshot_write(&snapshot, stdout);
+		print(&snapshot);
 	return err;
 }
 
 static const struct option options[] = {
 	PERIOD_OPTIONS(period),
+	CHUNKED_OPTION(&chunked),
 	{},
 };
 
@@ -35,6 +51,8 @@ const struct command snapshot_command = {
 	.summary = "print this node's results as one line of JSON, for a fleet's `report`",
 	.options = options,
 	.more_options = ib_options,
-	.examples = EXAMPLES("pdsh -w gpu[001-512] fabprobe snapshot | fabprobe report -"),
+	.examples = EXAMPLES("pdsh -w gpu[001-512] fabprobe snapshot --chunked | fabprobe report -",
+			     "srun fabprobe snapshot --chunked | fabprobe report -",
+			     "fabprobe snapshot | jq .paths"),
 	.run = run,
 };

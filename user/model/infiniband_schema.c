@@ -108,7 +108,7 @@ static void take_manager(const struct series *series, void *port, struct arena *
 {
 	struct ib_manager manager = {
 		.guid = parse_guid(series_label(series, "ib_manager")),
-		.priority = series->value > 0 ? (uint64_t)MIN(series->value, IB_MAX_PRIORITY) : 0,
+		.priority = (uint64_t)MIN(series->value, IB_MAX_PRIORITY),
 		.role = choice_named(ib_role_names, IB_ROLES, series_label(series, "ib_role")),
 	};
 

@@ -393,6 +393,7 @@ static void finish_path(void *record, uint64_t window_ms)
 
 const struct schema path_schema = {
 	SCHEMA_OF(struct snapshot_path, path_fields),
+	.counts_from_attach = true,
 	.check = check_path,
 	.identify = identify_path,
 	.finish = finish_path,

@@ -32,8 +32,9 @@ struct schema_field;
 /* One sample from Prometheus. */
 struct series {
 	const char *name;
-	double value;
+	double value; /* NAN unless it is a finite number that is not negative */
 	const struct doc *labels;
+	const struct doc *target; /* the labels that scraping put on all the node's series */
 };
 
 /* Replaces the type's handling of a field, in whichever of these it has. */
@@ -82,6 +83,9 @@ struct schema {
 	const struct schema_field *fields; /* at most 64 */
 	size_t count;
 	size_t size; /* of the structure */
+	/* Its counters start from zero at an attach. Others are a device's, and run on. */
+	bool counts_from_attach;
+
 	/* Each of these may be NULL. */
 	void (*init)(void *record);
 	/* Runs on a record that has been read. Returns NULL, or what is wrong with it. */
@@ -167,8 +171,10 @@ struct record_index {
 
 void record_index_free(struct record_index *index);
 
-/* The value of one of our own labels, or NULL. */
+/* The value of one of our own labels, also where scraping has renamed it; or NULL. */
 const char *series_label(const struct series *series, const char *name);
+/* Marks as unknown the totals that are printed even at zero, until their series are taken. */
+void schema_await_totals(const struct schema *schema, void *record);
 /*
  * Stores a series in the record that its labels identify, which is added if it is new. Returns
  * NULL, or why the series makes no sense. A metric that no row names is ignored.

@@ -5,6 +5,7 @@
 #include "user/model/schema.h"
 
 #define MAX_LABELS 16
+#define EXPORTED "exported_"
 /* Doubles hold whole numbers exactly up to here. */
 #define MAX_SAMPLE 1e15
 
@@ -170,9 +171,44 @@ void record_index_free(struct record_index *index)
 	vec_free(&index->places);
 }
 
+/* How often the key has Prometheus's prefix for a clashing label before `name`; -1 if not `name`.
+ */
+static int times_exported(const char *key, const char *name)
+{
+	int times = 0;
+
+	for (; key && !strncmp(key, EXPORTED, strlen(EXPORTED)); key += strlen(EXPORTED))
+		times++;
+	return key && !strcmp(key, name) ? times : -1;
+}
+
+static size_t count_labels(const struct doc *labels, const char *name, const char *value)
+{
+	size_t count = 0;
+
+	doc_for_each(label, labels)
+		count += label->text && times_exported(label->key, name) >= 0 &&
+			 !strcmp(label->text, value);
+	return count;
+}
+
+/* Where the target has a label of the same name, ours is the one with a value beyond the target's.
+ */
 const char *series_label(const struct series *series, const char *name)
 {
-	return doc_text(series->labels, name);
+	const char *ours = NULL;
+	int most = -1;
+
+	doc_for_each(label, series->labels) {
+		int times = label->text ? times_exported(label->key, name) : -1;
+
+		if (times > most && count_labels(series->labels, name, label->text) >
+					    count_labels(series->target, name, label->text)) {
+			ours = label->text;
+			most = times;
+		}
+	}
+	return ours;
 }
 
 /* The row of a metric, and the way to it from the root. */
@@ -243,21 +279,34 @@ static const char *take_labels(const struct schema *schema, const char *metric,
 	return NULL;
 }
 
+/* A series may be there twice over while its labels change, and then the higher total is newer. */
+static void take_total(uint64_t *total, double sample)
+{
+	if (isnan(sample))
+		*total = TOTAL_UNKNOWN;
+	else if (*total == TOTAL_UNKNOWN || sample > (double)*total)
+		*total = (uint64_t)MIN(sample, MAX_SAMPLE);
+}
+
 static void take_value(const struct schema_field *field, double sample, void *record)
 {
-	double value = sample > 0 ? MIN(sample, MAX_SAMPLE) : 0;
-	uint64_t whole = (uint64_t)MIN(round(value * units_per_sample(field)), MAX_SAMPLE);
+	uint64_t whole = (uint64_t)MIN(round(sample * units_per_sample(field)), MAX_SAMPLE);
 
-	if (field->type == SCHEMA_COUNTER)
-		*schema_total(field, record) = whole;
-	else if (field->type == SCHEMA_NUMBER)
-		*(double *)schema_member(field, record) = value;
+	if (field->type == SCHEMA_NUMBER)
+		*(double *)schema_member(field, record) = sample;
 	else if (field->type == SCHEMA_FLAG)
 		schema_set(field, record, whole != 0);
 	else if (field->type == SCHEMA_CHOICE)
 		schema_set(field, record, whole <= field->max ? whole : 0);
 	else if (field->size)
 		schema_set(field, record, field->max ? MIN(whole, field->max) : whole);
+}
+
+void schema_await_totals(const struct schema *schema, void *record)
+{
+	schema_for_each(field, schema)
+		if (field->type == SCHEMA_COUNTER && (field->required || field->always))
+			*schema_total(field, record) = TOTAL_UNKNOWN;
 }
 
 static const char *record_key(const struct schema_field *list, const struct series *series,
@@ -289,6 +338,7 @@ static const char *add_record(const struct schema_field *list, const struct seri
 				    format_count(list->max).text, list->entries);
 	if (schema->init)
 		schema->init(record);
+	schema_await_totals(schema, record);
 	objection = take_labels(schema, NULL, series, record, arena);
 	if (!objection && schema->check)
 		objection = schema->check(record, arena);
@@ -331,6 +381,12 @@ const char *schema_take(const struct schema *schema, const struct series *series
 	if (objection)
 		return objection;
 	record = (char *)record + place.offset;
+	if (place.field->type == SCHEMA_COUNTER) {
+		take_total(schema_total(place.field, record), series->value);
+		return NULL;
+	}
+	if (isnan(series->value))
+		return "its value is not a number, or is negative";
 	objection = take_labels(place.schema, place.field->metric, series, record, arena);
 	if (objection)
 		return objection;

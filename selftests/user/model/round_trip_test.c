@@ -131,9 +131,10 @@ static void snapshots_round_trip(void **state)
 						   random_count() };
 		}
 		first = written(&snapshot);
-		assert_ok(snapshots_gather(
-			file_with_text(first),
-			&(struct snapshot_sink){ write_again, refuse, refuse, &second }));
+		assert_ok(snapshots_gather(file_with_text(first),
+					   &(struct snapshot_sink){ .take = write_again,
+								    .skip = refuse,
+								    .context = &second }));
 		assert_string_equal(second, first);
 	}
 }

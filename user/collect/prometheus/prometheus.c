@@ -1,178 +1,313 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Counters are read at the window's two ends and subtracted here: increase() would extrapolate,
- * and the analysis needs whole counts. Nodes are asked for in batches.
+ * Counters are read at the window's two ends and subtracted here, since increase() extrapolates and
+ * the analysis needs whole counts. Where they restarted in between, the window is bisected until
+ * the last scrape before the restart is found. Nodes are asked for in batches.
  */
 #include "user/collect/prometheus/prometheus.h"
 
-#include <ctype.h>
-#include <string.h>
+#include <math.h>
 
 #include "loader/base/clock.h"
-#include "user/collect/prometheus/reading.h"
+#include "user/collect/prometheus/history.h"
+#include "user/collect/prometheus/selector.h"
+#include "user/collect/prometheus/window.h"
+#include "user/lib/host_name.h"
 #include "user/lib/output/progress.h"
 
 /* About 50,000 series, far below the servers' default limits. */
 #define BATCH_PATHS 10000
 #define BATCH_NODES 500
+/* Bisection ends at this share of the window, within bounds that lie below scrape intervals. */
+#define FINEST_SHARE 256
+#define FINEST_MIN_MS 100
+#define FINEST_MAX_MS 5000
 
 struct fetcher {
 	struct query_client *client;
 	const struct snapshot_sink *sink;
 	uint64_t from_ms, to_ms;
+	const char *metrics;  /* a matcher of their names */
+	const char *matchers; /* the user's */
+	struct host_index wanted;
 	struct names probers;
-	size_t most_paths;   /* of one node */
-	size_t without_past; /* nodes whose counts go back further than asked */
-	size_t frozen;	     /* nodes whose metrics did not change */
+	VEC(const char *) labels; /* by prober: the label that holds its name */
+	size_t most_paths;	  /* of one node */
+	bool said_partial, said_nameless;
+	struct doubts doubts;
+	struct arena arena;
 };
 
-static int list_probers(struct fetcher *self, const struct names *wanted)
+/* A node, and its readings at the two ends of a stretch of the window. */
+struct bracket {
+	struct node_history *history;
+	struct reading *before, *after;
+};
+
+static void tell_gap(const struct fetcher *self, const char *message, const char *next_step)
 {
-	const struct doc *result;
-	int err = query_instant(self->client, METRIC_PATHS, self->to_ms, &result);
+	self->sink->gap(self->sink->context,
+			&(struct evidence_gap){ .message = message, .next_step = next_step });
+}
+
+static int ask(struct fetcher *self, const char *selector, uint64_t time_ms,
+	       const struct doc **series)
+{
+	struct query_answer answer;
+	int err = query_instant(self->client, selector, time_ms, &answer);
 
 	if (err)
 		return err;
-	doc_for_each(series, result) {
-		const char *name = result_label(series, LABEL_PROBER);
-
-		if (!name || (wanted && names_find(wanted, name, strlen(name)) == NONE))
-			continue;
-		names_add(&self->probers, name, strlen(name));
-		self->most_paths = MAX(self->most_paths, (size_t)result_value(series));
-	}
-	if (!self->probers.texts.count)
-		return fail_input(
-			"Prometheus has no %s%s at %s; have it scrape the output of `fabprobe metrics`",
-			METRIC_PATHS, wanted ? " of those nodes" : "",
-			format_time(self->to_ms).text);
+	if (answer.partial && !TAKE(self->said_partial, true))
+		tell_gap(self,
+			 arena_printf(&self->arena, "Prometheus gave a partial answer: \"%.300s\"",
+				      answer.partial),
+			 "mend the store that did not answer, and report again");
+	*series = answer.series;
 	return 0;
 }
 
-/* Names are written as a regular expression within a PromQL string. */
-static char *selector_of(const struct fetcher *self, size_t first, size_t count)
+static void add_prober(struct fetcher *self, const struct series *series)
 {
-	CLEANUP(arena_free) struct arena arena = {};
-	char *text = NULL;
-	size_t len;
-	FILE *out = open_memstream(&text, &len);
+	const char *label = prober_label(series), *name = doc_text(series->labels, label);
+	uint32_t id;
 
-	fprintf(out, "{__name__=~\"%s|" METRIC_ATTACHED "\"," LABEL_PROBER "=~\"",
-		schema_metric_names(&snapshot_schema, &arena));
-	for (size_t i = first; i < first + count; i++) {
-		for (const char *at = names_text(&self->probers, i); *at; at++)
-			fprintf(out,
-				isalnum((uint8_t)*at) || *at == '-' || *at & 0x80 ? "%c" :
-										    "\\\\x%02x",
-				*at);
-		fputs(i + 1 < first + count ? "|" : "\"}", out);
+	if (!name && !TAKE(self->said_nameless, true))
+		tell_gap(self, "some " METRIC_PATHS " have no label " LABEL_PROBER,
+			 "keep that label when relabelling: it says whose series they are");
+	if (!name || (self->wanted.owners.count && host_index_find(&self->wanted, name) == NONE))
+		return;
+	id = names_add(&self->probers, name, strlen(name));
+	if (id == self->labels.count)
+		vec_push(&self->labels, label);
+	if (!isnan(series->value))
+		self->most_paths = MAX(self->most_paths, (size_t)MIN(series->value, BATCH_PATHS));
+}
+
+static int list_probers(struct fetcher *self, uint64_t time_ms)
+{
+	const char *selector = METRIC_PATHS;
+	const struct doc *results;
+	int err;
+
+	if (self->matchers[0])
+		selector = arena_printf(&self->arena, METRIC_PATHS "{%s}", self->matchers + 1);
+	err = ask(self, selector, time_ms, &results);
+	if (err)
+		return err;
+	doc_for_each(result, results) {
+		struct series series = series_of(result);
+
+		add_prober(self, &series);
 	}
-	fclose(out);
-	return text;
+	return 0;
 }
 
-static int read_batch(struct fetcher *self, size_t first, size_t count, uint64_t time_ms,
-		      struct reading *readings)
+/* A node that was there at the window's start, and is gone at its end, is missed too. */
+static int list_all_probers(struct fetcher *self)
 {
-	AUTO_FREE char *selector = selector_of(self, first, count);
-	const struct doc *result;
-	int err = query_instant(self->client, selector, time_ms, &result);
+	int err = list_probers(self, self->to_ms);
 
-	for (int pass = 0; pass < 2 && !err; pass++)
-		doc_for_each(series, result) {
-			const char *name = result_label(series, LABEL_PROBER);
-			size_t id = name ? names_find(&self->probers, name, strlen(name)) : NONE;
+	if (!err && !self->probers.texts.count)
+		return fail_input(
+			"Prometheus has no %s%s%s at %s%s; have it scrape the output of `fabprobe metrics`",
+			METRIC_PATHS, self->wanted.owners.count ? " of those nodes" : "",
+			self->matchers[0] ? " that --match selects" : "",
+			format_time(self->to_ms).text,
+			self->said_partial ? ", in an answer that it calls partial" : "");
+	return err ? err : list_probers(self, self->from_ms);
+}
 
-			if (id - first < count)
-				(pass ? reading_take : reading_offer)(&readings[id - first],
-								      series);
+/* Sorts the answer's series by node, in the two passes that readings need. */
+static void distribute(const struct doc *results, const struct names *names, readings_t *readings)
+{
+	void (*const passes[])(readings_t *, const struct series *) = { readings_offer,
+									readings_take };
+
+	for (size_t pass = 0; pass < ARRAY_SIZE(passes); pass++)
+		doc_for_each(result, results) {
+			struct series series = series_of(result);
+			const char *name = doc_text(series.labels, prober_label(&series));
+			uint32_t id = name ? names_find(names, name, strlen(name)) : NONE;
+
+			if (id != NONE)
+				passes[pass](&readings[id], &series);
 		}
-	return err;
 }
 
-static int hand_over(struct fetcher *self, struct reading *now, const struct reading *before)
+/* Sets each bracket's `after` to the node's reading at that time. */
+static int read_moment(struct fetcher *self, const char *label, struct bracket *brackets,
+		       size_t count, uint64_t time_ms)
 {
-	if (!now->snapshot.node)
+	AUTO_FREE readings_t *readings = xcalloc(count, sizeof(*readings));
+	CLEANUP(names_free) struct names names = {};
+	const struct doc *results;
+	const char *nodes;
+	int err;
+
+	for (size_t i = 0; i < count; i++)
+		names_add(&names, brackets[i].history->name, strlen(brackets[i].history->name));
+	nodes = matcher_of_names(label, names.texts.items, count, &names.arena);
+	err = ask(self,
+		  arena_printf(&names.arena, "{%s%s%s}", self->metrics, nodes, self->matchers),
+		  time_ms, &results);
+	if (err)
+		return err;
+	distribute(results, &names, readings);
+	for (size_t i = 0; i < count; i++)
+		brackets[i].after = history_choose(brackets[i].history, &readings[i]);
+	return 0;
+}
+
+/* Adds to each node's steps the readings that it needs from strictly within the stretch. */
+static int bisect(struct fetcher *self, const char *label, const struct bracket *brackets,
+		  size_t count, uint64_t from_ms, uint64_t to_ms)
+{
+	uint64_t finest_ms = MAX((self->to_ms - self->from_ms) / FINEST_SHARE, FINEST_MIN_MS);
+	uint64_t middle_ms = from_ms + (to_ms - from_ms) / 2;
+	AUTO_VEC(struct bracket) first = {}, second = {};
+	int err;
+
+	for (size_t i = 0; i < count; i++)
+		if (needs_reading_between(brackets[i].before, brackets[i].after)) {
+			vec_push(&first, brackets[i]);
+			vec_push(&second, brackets[i]);
+		}
+	if (!first.count || to_ms - from_ms <= MIN(finest_ms, FINEST_MAX_MS))
 		return 0;
-	if (now->complaint)
-		self->sink->skip(self->sink->context, now->complaint);
-	self->without_past += !reading_subtract(now, before) && now->attached_ms < self->from_ms;
-	self->frozen += !now->snapshot.window_ms;
-	return now->snapshot.window_ms ? self->sink->take(self->sink->context, &now->snapshot) : 0;
+	err = read_moment(self, label, first.items, first.count, middle_ms);
+	if (!err)
+		err = bisect(self, label, first.items, first.count, from_ms, middle_ms);
+	if (err)
+		return err;
+	for (size_t i = 0; i < first.count; i++) {
+		second.items[i].before = first.items[i].after;
+		if (first.items[i].after)
+			vec_push(&first.items[i].history->steps, first.items[i].after);
+	}
+	return bisect(self, label, second.items, second.count, middle_ms, to_ms);
 }
 
-static int fetch_batch(struct fetcher *self, size_t first, size_t count)
+static int read_histories(struct fetcher *self, const char *label, struct node_history *histories,
+			  size_t count)
 {
-	AUTO_FREE struct reading *readings = xcalloc(2 * count, sizeof(*readings));
-	int err = read_batch(self, first, count, self->to_ms, readings);
+	AUTO_FREE struct bracket *brackets = xcalloc(count, sizeof(*brackets));
+	int err;
 
+	for (size_t i = 0; i < count; i++)
+		brackets[i].history = &histories[i];
+	err = read_moment(self, label, brackets, count, self->to_ms);
 	if (!err)
-		err = read_batch(self, first, count, self->from_ms, readings + count);
-	for (size_t i = 0; i < count && !err; i++)
-		err = hand_over(self, &readings[i], &readings[count + i]);
-	for (size_t i = 0; i < 2 * count; i++)
-		reading_free(&readings[i]);
+		err = read_moment(self, label, brackets, count, self->from_ms);
+	if (err)
+		return err;
+	for (size_t i = 0; i < count; i++) {
+		histories[i].start = brackets[i].before = brackets[i].after;
+		brackets[i].after = histories[i].end;
+		if (histories[i].start)
+			vec_push(&histories[i].steps, histories[i].start);
+	}
+	err = bisect(self, label, brackets, count, self->from_ms, self->to_ms);
+	for (size_t i = 0; i < count; i++)
+		if (histories[i].end)
+			vec_push(&histories[i].steps, histories[i].end);
 	return err;
 }
 
-static int fetch_all(struct fetcher *self)
+static int fetch_batch(struct fetcher *self, const char *label, const char *const *names,
+		       size_t count)
+{
+	AUTO_FREE struct node_history *histories = xcalloc(count, sizeof(*histories));
+	int err;
+
+	for (size_t i = 0; i < count; i++)
+		histories[i].name = names[i];
+	err = read_histories(self, label, histories, count);
+	for (size_t i = 0; i < count; i++) {
+		if (!err)
+			err = history_hand_over(&histories[i], self->from_ms, self->sink,
+						&self->doubts);
+		history_free(&histories[i]);
+	}
+	return err;
+}
+
+/* Fetches the nodes whose names are in that label, and halves a batch that is refused as too large.
+ */
+static int fetch_by_label(struct fetcher *self, const char *label)
 {
 	size_t batch = MIN(DIV_ROUND_UP(BATCH_PATHS, self->most_paths + 1), BATCH_NODES);
+	AUTO_VEC(const char *) names = {};
 
-	for (size_t first = 0; first < self->probers.texts.count;) {
-		size_t count = MIN(batch, self->probers.texts.count - first);
+	for (uint32_t id = 0; id < self->labels.count; id++)
+		if (!strcmp(self->labels.items[id], label))
+			vec_push(&names, names_text(&self->probers, id));
+	for (size_t done = 0; done < names.count;) {
+		size_t count = MIN(batch, names.count - done);
 		int err;
 
-		progress_show("asking Prometheus: %s of %s nodes", format_count(first).text,
-			      format_count(self->probers.texts.count).text);
-		err = fetch_batch(self, first, count);
+		progress_show("asking Prometheus: %s of %s nodes", format_count(done).text,
+			      format_count(names.count).text);
+		err = fetch_batch(self, label, names.items + done, count);
 		if (err && (err != -E2BIG || count == 1))
 			return err;
 		error_clear();
 		if (err)
 			batch = count / 2;
 		else
-			first += count;
+			done += count;
 	}
 	return 0;
 }
 
-static void remark(const struct fetcher *self, size_t nodes, const char *what)
-{
-	AUTO_FREE char *text =
-		xasprintf("%s node%s: %s", format_count(nodes).text, plural(nodes), what);
-
-	if (nodes)
-		self->sink->remark(self->sink->context, text);
-}
-
-int prometheus_gather(const struct query_options *options, const struct period *period,
-		      const struct names *nodes, const struct snapshot_sink *sink)
+static int choose_window(struct fetcher *self, const struct period *period)
 {
 	uint64_t window_ms =
 		(period->window_ns ? period->window_ns : PROMETHEUS_WINDOW_NS) / FP_NS_PER_MS;
-	struct fetcher self = { .sink = sink, .to_ms = wall_ns() / FP_NS_PER_MS };
-	int err = query_open(options, &self.client);
 
+	self->to_ms = wall_ns() / FP_NS_PER_MS;
 	if (period->until_ms)
-		self.to_ms = MIN(self.to_ms, period->until_ms);
+		self->to_ms = MIN(self->to_ms, period->until_ms);
 	else if (period->since_ms && period->window_ns)
-		self.to_ms = MIN(self.to_ms, period->since_ms + window_ms);
-	self.from_ms =
-		period->since_ms ? period->since_ms : self.to_ms - MIN(self.to_ms, window_ms);
-	if (!err && self.from_ms >= self.to_ms)
-		err = fail_input("--since is not in the past");
+		self->to_ms = MIN(self->to_ms, period->since_ms + window_ms);
+	self->from_ms =
+		period->since_ms ? period->since_ms : self->to_ms - MIN(self->to_ms, window_ms);
+	return self->from_ms < self->to_ms ? 0 : fail_input("--since is not in the past");
+}
+
+static void fetcher_free(struct fetcher *self)
+{
+	query_close(&self->client);
+	host_index_free(&self->wanted);
+	names_free(&self->probers);
+	vec_free(&self->labels);
+	arena_free(&self->arena);
+}
+
+int prometheus_gather(const struct prometheus_request *request, const struct snapshot_sink *sink)
+{
+	CLEANUP(fetcher_free) struct fetcher self = { .sink = sink };
+	int err = query_open(&request->query, &self.client);
+
+	self.metrics =
+		arena_printf(&self.arena, "__name__=~\"%s|" METRIC_ATTACHED "|" METRIC_PATHS "\"",
+			     schema_metric_names(&snapshot_schema, &self.arena));
+	for (uint32_t id = 0; request->nodes && id < request->nodes->texts.count; id++)
+		host_index_add(&self.wanted, names_text(request->nodes, id), id);
 	if (!err)
-		err = list_probers(&self, nodes);
+		err = matchers_parse(request->matches, request->match_count, &self.arena,
+				     &self.matchers);
 	if (!err)
-		err = fetch_all(&self);
-	if (!err && self.frozen == self.probers.texts.count)
-		err = fail_input(
+		err = choose_window(&self, &request->period);
+	if (!err)
+		err = list_all_probers(&self);
+	if (!err)
+		err = fetch_by_label(&self, LABEL_PROBER);
+	if (!err)
+		err = fetch_by_label(&self, LABEL_EXPORTED_PROBER);
+	if (!err && self.doubts.of[DOUBT_FROZEN].nodes == self.probers.texts.count)
+		return fail_input(
 			"no node's metrics changed in that window; give a --window longer than the interval at which they are written and scraped");
-	remark(&self, self.without_past,
-	       "no metrics at the window's start, so counted from the attach");
-	remark(&self, self.frozen, "metrics did not change in the window; left out");
-	query_close(&self.client);
-	names_free(&self.probers);
+	doubts_remark(&self.doubts, sink);
 	return err;
 }

@@ -2,12 +2,19 @@
 /* Snapshots from a Prometheus that has scraped `fabprobe metrics` on every node. */
 #pragma once
 
-#include "user/collect/files.h"
 #include "user/collect/prometheus/query.h"
+#include "user/collect/sink.h"
 
 /* Several scrapes at the usual intervals. */
 #define PROMETHEUS_WINDOW_NS (300 * FP_NS_PER_S)
 
-/* Of `nodes`, or for NULL of all that it knows at the period's end. */
-int prometheus_gather(const struct query_options *options, const struct period *period,
-		      const struct names *nodes, const struct snapshot_sink *sink);
+struct prometheus_request {
+	struct query_options query;
+	struct period period;
+	const struct names *nodes;  /* NULL for all that the server knows */
+	const char *const *matches; /* the values of --match */
+	size_t match_count;
+};
+
+/* Whatever the server lists or hints at, and does not deliver, goes to the sink as a gap. */
+int prometheus_gather(const struct prometheus_request *request, const struct snapshot_sink *sink);

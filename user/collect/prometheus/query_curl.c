@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include <curl/curl.h>
-#include <string.h>
+#include <time.h>
 
+#include "loader/base/clock.h"
 #include "user/collect/prometheus/query.h"
 #include "user/lib/input/input.h"
 #include "user/lib/input/json.h"
@@ -9,12 +10,29 @@
 
 #define MAX_REPLY_BYTES (256U << 20)
 #define MAX_TOKEN_BYTES 65536
+#define MAX_RETRIES 5
+#define FIRST_BACKOFF_MS 200
+
+#define HTTP_OK 200
+#define HTTP_BAD_REQUEST 400
+#define HTTP_UNAUTHORIZED 401
+#define HTTP_FORBIDDEN 403
+#define HTTP_NOT_FOUND 404
+#define HTTP_UNPROCESSABLE 422
+#define HTTP_TOO_MANY_REQUESTS 429
+#define HTTP_SERVER_ERROR 500
 
 struct query_client {
 	CURL *curl;
 	char *server; /* for messages: the URL without a password */
+	struct curl_slist *headers;
+	uint64_t timeout_ms;
 	char why[CURL_ERROR_SIZE];
+
+	/* The latest reply. */
 	VEC(char) reply;
+	long status;
+	const struct doc *doc; /* NULL unless it is JSON */
 	struct json_parser *parser;
 };
 
@@ -40,9 +58,23 @@ static void curl_text_free(char **text)
 	curl_free(*text);
 }
 
+/* The URL without its password and query, which may be secrets. The caller frees it. */
+static char *url_to_show(const char *text)
+{
+	CLEANUP(url_free) CURLU *url = curl_url();
+	CLEANUP(curl_text_free) char *shown = NULL;
+
+	if (!text || curl_url_set(url, CURLUPART_URL, text, 0) ||
+	    curl_url_set(url, CURLUPART_PASSWORD, NULL, 0) ||
+	    curl_url_set(url, CURLUPART_QUERY, NULL, 0) ||
+	    curl_url_get(url, CURLUPART_URL, &shown, 0))
+		return xstrdup("an address that is no URL");
+	return xstrdup(shown);
+}
+
 static int set_url(struct query_client *client, const char *text)
 {
-	CLEANUP(curl_text_free) char *path = NULL, *full = NULL, *shown = NULL;
+	CLEANUP(curl_text_free) char *path = NULL, *full = NULL;
 	CLEANUP(url_free) CURLU *url = curl_url();
 	AUTO_FREE char *endpoint = NULL;
 	size_t len;
@@ -59,17 +91,14 @@ static int set_url(struct query_client *client, const char *text)
 		*strstr(path, "/api/v1") = '\0';
 	endpoint = xasprintf("%s/api/v1/query", path);
 	if (curl_url_set(url, CURLUPART_PATH, endpoint, 0) ||
-	    curl_url_get(url, CURLUPART_URL, &full, 0) ||
-	    curl_url_set(url, CURLUPART_PASSWORD, NULL, 0) ||
-	    curl_url_set(url, CURLUPART_QUERY, NULL, 0) ||
-	    curl_url_get(url, CURLUPART_URL, &shown, 0))
+	    curl_url_get(url, CURLUPART_URL, &full, 0))
 		return fail_system(-ENOMEM, "libcurl cannot build the URL");
-	client->server = xstrdup(shown);
+	client->server = url_to_show(full);
 	curl_easy_setopt(client->curl, CURLOPT_URL, full);
 	return 0;
 }
 
-/* From a file, since a command line is there for every user to read. */
+/* The token comes from a file, since every user can read a command line. */
 static int set_token(struct query_client *client, const char *path)
 {
 	AUTO_INPUT struct input *input = NULL;
@@ -90,6 +119,43 @@ static int set_token(struct query_client *client, const char *path)
 	return 0;
 }
 
+static int add_header(struct query_client *client, const char *header)
+{
+	size_t name_len = strcspn(header, " \t:");
+	const char *value = header + name_len + (header[name_len] == ':');
+
+	/* The header is not quoted back, since it may be a secret. */
+	if (!name_len || header[name_len] != ':' || !value[strspn(value, " ")] ||
+	    !is_printable(header))
+		return fail_input(
+			"--header needs a name, a colon and a value, as in 'X-Scope-OrgID: gpu'");
+	client->headers = curl_slist_append(client->headers, header);
+	if (!client->headers)
+		return fail_system(-ENOMEM, "libcurl cannot add the header");
+	curl_easy_setopt(client->curl, CURLOPT_HTTPHEADER, client->headers);
+	return 0;
+}
+
+static int set_file(struct query_client *client, CURLoption option, const char *path)
+{
+	if (path && access(path, R_OK))
+		return fail_input("cannot read %s: %m", path);
+	if (path)
+		curl_easy_setopt(client->curl, option, path);
+	return 0;
+}
+
+static int set_certificates(struct query_client *client, const struct query_options *options)
+{
+	int err = set_file(client, CURLOPT_CAINFO, options->ca_file);
+
+	if (options->key_file && !options->cert_file)
+		return fail_input("--key-file goes with --cert-file");
+	if (!err)
+		err = set_file(client, CURLOPT_SSLCERT, options->cert_file);
+	return err ? err : set_file(client, CURLOPT_SSLKEY, options->key_file);
+}
+
 int query_open(const struct query_options *options, struct query_client **opened)
 {
 	CLEANUP(query_close) struct query_client *client = xcalloc(1, sizeof(*client));
@@ -99,18 +165,18 @@ int query_open(const struct query_options *options, struct query_client **opened
 	client->curl = curl_easy_init();
 	if (!client->curl)
 		return fail_system(-ENOMEM, "libcurl does not start");
-	if (options->ca_file && access(options->ca_file, R_OK))
-		return fail_input("cannot read %s: %m", options->ca_file);
-	if (options->ca_file)
-		curl_easy_setopt(client->curl, CURLOPT_CAINFO, options->ca_file);
-	curl_easy_setopt(client->curl, CURLOPT_TIMEOUT_MS,
-			 (long)(options->timeout_ns / FP_NS_PER_MS));
+	client->timeout_ms = options->timeout_ns / FP_NS_PER_MS;
+	curl_easy_setopt(client->curl, CURLOPT_TIMEOUT_MS, (long)client->timeout_ms);
 	curl_easy_setopt(client->curl, CURLOPT_ACCEPT_ENCODING, "");
 	curl_easy_setopt(client->curl, CURLOPT_USERAGENT, "fabprobe/" FABPROBE_VERSION);
 	curl_easy_setopt(client->curl, CURLOPT_ERRORBUFFER, client->why);
 	curl_easy_setopt(client->curl, CURLOPT_WRITEFUNCTION, on_data);
 	curl_easy_setopt(client->curl, CURLOPT_WRITEDATA, client);
 	err = set_url(client, options->url);
+	if (!err)
+		err = set_certificates(client, options);
+	for (size_t i = 0; i < options->header_count && !err; i++)
+		err = add_header(client, options->headers[i]);
 	if (!err && options->token_file)
 		err = set_token(client, options->token_file);
 	if (!err)
@@ -125,13 +191,14 @@ void query_close(struct query_client **pointer)
 	if (!client)
 		return;
 	curl_easy_cleanup(client->curl);
+	curl_slist_free_all(client->headers);
 	json_parser_free(&client->parser);
 	vec_free(&client->reply);
 	free(client->server);
 	free(client);
 }
 
-static const char *transfer_cure(CURLcode code)
+static const char *transfer_cure(const struct query_client *client, CURLcode code)
 {
 	switch (code) {
 	case CURLE_OPERATION_TIMEDOUT:
@@ -139,60 +206,149 @@ static const char *transfer_cure(CURLcode code)
 	case CURLE_PEER_FAILED_VERIFICATION:
 	case CURLE_SSL_CACERT_BADFILE: /* also where the system has no certificates */
 		return "; give its authority's certificate, in PEM, with --ca-file";
+	case CURLE_SSL_CERTPROBLEM:
+		return "; --cert-file and --key-file take a certificate and its key, in PEM";
 	default:
+		/* A server that wants a client certificate ends the handshake with an alert. */
+		if (strstr(client->why, "alert") && strstr(client->why, "certificate"))
+			return "; give a client certificate that it trusts with --cert-file";
 		return "";
 	}
 }
 
-static int fail_transfer(const struct query_client *client, CURLcode code)
+static int transfer(struct query_client *client)
 {
+	CURLcode code;
+
+	client->reply.count = 0;
+	client->why[0] = '\0';
+	code = curl_easy_perform(client->curl);
 	if (code == CURLE_WRITE_ERROR)
 		return fail_system(-E2BIG, "the reply of %s is over the limit of 256 MiB",
 				   client->server);
-	return fail_system(-EIO, "cannot query %s: %s%s", client->server,
-			   client->why[0] ? client->why : curl_easy_strerror(code),
-			   transfer_cure(code));
+	if (code)
+		return fail_system(-EIO, "cannot query %s: %s%s", client->server,
+				   client->why[0] ? client->why : curl_easy_strerror(code),
+				   transfer_cure(client, code));
+	curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &client->status);
+	json_parser_begin(client->parser, client->server, 1);
+	if (!client->reply.count || json_parser_feed(client->parser, client->reply.items,
+						     client->reply.count, &client->doc) <= 0)
+		client->doc = NULL;
+	error_clear();
+	return 0;
 }
 
-static int read_reply(struct query_client *client, const struct doc **series)
+static bool reply_says(const struct query_client *client, const char *key, const char *value)
+{
+	return doc_text(client->doc, key) && !strcmp(doc_text(client->doc, key), value);
+}
+
+/* The query hit a limit on samples or series, or ran for too long. */
+static bool was_too_large(const struct query_client *client)
+{
+	return client->status == HTTP_UNPROCESSABLE || reply_says(client, "errorType", "timeout");
+}
+
+static bool is_busy(const struct query_client *client)
+{
+	return !was_too_large(client) &&
+	       (client->status == HTTP_TOO_MANY_REQUESTS || client->status >= HTTP_SERVER_ERROR);
+}
+
+/* Doubles with each retry, and has a random part so that clients do not come back together. */
+static uint64_t backoff_ms(const struct query_client *client, int retries)
+{
+	uint64_t own_ms = (uint64_t)FIRST_BACKOFF_MS << retries;
+	curl_off_t asked_s = 0;
+
+	curl_easy_getinfo(client->curl, CURLINFO_RETRY_AFTER, &asked_s);
+	own_ms += monotonic_ns() % (own_ms / 2);
+	return asked_s > 0 ? MAX(own_ms, MIN((uint64_t)asked_s, UINT32_MAX) * 1000) : own_ms;
+}
+
+static int transfer_patiently(struct query_client *client)
+{
+	uint64_t waited_ms = 0;
+	int err = transfer(client);
+
+	for (int retries = 0; !err && is_busy(client) && retries < MAX_RETRIES; retries++) {
+		uint64_t wait_ms = backoff_ms(client, retries);
+
+		waited_ms += wait_ms;
+		if (waited_ms > client->timeout_ms)
+			break;
+		nanosleep(&(struct timespec){ wait_ms / 1000, wait_ms % 1000 * FP_NS_PER_MS },
+			  NULL);
+		err = transfer(client);
+	}
+	return err;
+}
+
+static const char *status_cure(const struct query_client *client, const char *words)
+{
+	if (strstr(words, "no org id"))
+		return "; name the tenant with --header 'X-Scope-OrgID: NAME'";
+	if (client->status == HTTP_UNAUTHORIZED || client->status == HTTP_FORBIDDEN)
+		return "; give a valid bearer token with --token-file, or a --header";
+	if (client->status < HTTP_BAD_REQUEST || client->status == HTTP_NOT_FOUND)
+		return "; that is not Prometheus's query API";
+	if (is_busy(client))
+		return "; it did not recover within the retries that --timeout allows";
+	return "";
+}
+
+static int fail_status(const struct query_client *client)
 {
 	const char *words = client->reply.count ? client->reply.items : "";
-	const struct doc *doc = NULL;
-	long status = 0;
+	char *location = NULL;
 
-	curl_easy_getinfo(client->curl, CURLINFO_RESPONSE_CODE, &status);
-	json_parser_begin(client->parser, client->server, 1);
-	if (json_parser_feed(client->parser, words, client->reply.count, &doc) <= 0)
-		doc = NULL;
-	error_clear();
-	*series = doc_find(doc_find(doc, "data"), "result");
-	if (status == 200 && *series && (*series)->kind == DOC_LIST)
-		return 0;
-	if (doc_text(doc, "error"))
-		words = doc_text(doc, "error");
-	/* Sample and series limits are answered with 422, and a query that ran too long with 503.
-	 */
-	return fail_system(status == 422 || status == 503 ? -E2BIG : -EIO,
-			   "%s answered with status %ld, \"%.*s\"%s", client->server, status,
-			   (int)MIN(strcspn(words, "\r\n"), 300), words,
-			   status == 401 || status == 403 ?
-				   "; give a valid bearer token with --token-file" :
-			   status < 400 || status == 404 ? "; that is not Prometheus's query API" :
-							   "");
+	/* Following a redirect would hand the token and headers to whoever it names. */
+	curl_easy_getinfo(client->curl, CURLINFO_REDIRECT_URL, &location);
+	if (location) {
+		AUTO_FREE char *shown = url_to_show(location);
+
+		return fail_system(
+			-EIO,
+			"%s redirects to %.300s (status %ld), which is not followed; if that is the server, give it as --prometheus, and if it is a login page, give --token-file or --header",
+			client->server, shown, client->status);
+	}
+	if (doc_text(client->doc, "error"))
+		words = doc_text(client->doc, "error");
+	return fail_system(was_too_large(client) ? -E2BIG : -EIO,
+			   "%s answered with status %ld, \"%.*s\"%s", client->server,
+			   client->status, (int)MIN(strcspn(words, "\r\n"), 300), words,
+			   status_cure(client, words));
+}
+
+/* Prometheus, Thanos and Mimir give warnings, and VictoriaMetrics a flag. */
+static const char *why_partial(const struct query_client *client)
+{
+	const struct doc *warning = doc_first(doc_find(client->doc, "warnings"));
+
+	if (warning)
+		return warning->text ? warning->text : "warnings";
+	return reply_says(client, "isPartial", "true") ? "isPartial" : NULL;
 }
 
 int query_instant(struct query_client *client, const char *selector, uint64_t time_ms,
-		  const struct doc **series)
+		  struct query_answer *answer)
 {
 	CLEANUP(curl_text_free) char *escaped = curl_easy_escape(client->curl, selector, 0);
 	/* Without `nocache`, VictoriaMetrics answers for 30 s ago. */
 	AUTO_FREE char *form =
 		xasprintf("nocache=1&time=%.3f&query=%s", (double)time_ms / 1e3, escaped);
-	CURLcode code;
+	const struct doc *series;
+	int err;
 
-	client->reply.count = 0;
-	client->why[0] = '\0';
 	curl_easy_setopt(client->curl, CURLOPT_COPYPOSTFIELDS, form);
-	code = curl_easy_perform(client->curl);
-	return code ? fail_transfer(client, code) : read_reply(client, series);
+	err = transfer_patiently(client);
+	if (err)
+		return err;
+	series = doc_find(doc_find(client->doc, "data"), "result");
+	if (client->status != HTTP_OK || !series || series->kind != DOC_LIST ||
+	    reply_says(client, "status", "error"))
+		return fail_status(client);
+	*answer = (struct query_answer){ series, why_partial(client) };
+	return 0;
 }

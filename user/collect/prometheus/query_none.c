@@ -14,7 +14,7 @@ void query_close(struct query_client **client)
 }
 
 int query_instant(struct query_client *client, const char *selector, uint64_t time_ms,
-		  const struct doc **series)
+		  struct query_answer *answer)
 {
 	return query_open(NULL, NULL);
 }

@@ -1,147 +1,213 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/collect/prometheus/reading.h"
 
+#include <limits.h>
 #include <math.h>
-#include <string.h>
 
-double result_value(const struct doc *series)
+/* The attach is dated by the wall clock, which is slewed and stepped. */
+#define ATTACH_JITTER_MS 2000
+
+struct series series_of(const struct doc *result)
 {
-	const struct doc *pair = doc_find(series, "value");
-	const struct doc *text = pair && pair->first ? pair->first->next : NULL;
-	double value = text && text->text ? strtod(text->text, NULL) : 0;
+	const struct doc *pair = doc_first(doc_find(result, "value"));
+	const struct doc *labels = doc_find(result, "metric");
+	const char *text = pair && pair->next ? pair->next->text : NULL;
+	char *end = NULL;
+	double value = text ? strtod(text, &end) : NAN;
 
-	return value > 0 ? MIN(value, 1e15) : 0;
+	if (end == text || *end || !isfinite(value) || value < 0)
+		value = NAN;
+	return (struct series){ .name = doc_text(labels, "__name__"),
+				.value = value,
+				.labels = labels };
 }
 
-const char *result_label(const struct doc *series, const char *name)
+const char *prober_label(const struct series *series)
 {
-	return doc_text(doc_find(series, "metric"), name);
+	return doc_text(series->labels, LABEL_EXPORTED_PROBER) ? LABEL_EXPORTED_PROBER :
+								 LABEL_PROBER;
 }
 
-static bool is_named(const struct doc *series, const char *name)
+static bool is_named(const struct series *series, const char *name)
 {
-	return result_label(series, "__name__") && !strcmp(result_label(series, "__name__"), name);
+	return series->name && !strcmp(series->name, name);
 }
 
-static const char *source_of(const struct doc *series, struct arena *arena)
+static bool is_target_label(const struct doc *label, const struct series *series)
 {
-	static const char *const ours[] = {
-		"__name__",	  "route",	 "slot",    "dscp",    "via",	   "turn",
-		"clock",	  "port",	 "nic",	    "message", "cure",	   "neighbour",
-		"neighbour_port", "description", "chassis", "device",  "interface"
-	};
-	const char *source = "";
-
-	doc_for_each(label, doc_find(series, "metric")) {
-		size_t i = 0;
-
-		while (label->key && i < ARRAY_SIZE(ours) && strcmp(label->key, ours[i]) != 0)
-			i++;
-		if (i == ARRAY_SIZE(ours) && label->text &&
-		    strncmp(label->key, IB_LABEL_PREFIX, strlen(IB_LABEL_PREFIX)) != 0)
-			source = arena_printf(arena, "%s%s\n", source, label->text);
-	}
-	return source;
+	return label->text && strcmp(label->key, "__name__") != 0 &&
+	       strcmp(label->key, prober_label(series)) != 0;
 }
 
-static uint64_t milliseconds(const struct doc *series)
+static uint64_t milliseconds(const struct series *series)
 {
-	return MIN((uint64_t)llround(result_value(series) * 1e3), MAX_TIME_MS);
+	return isnan(series->value) ? 0 : (uint64_t)MIN(round(series->value * 1e3), MAX_TIME_MS);
 }
 
-void reading_offer(struct reading *reading, const struct doc *series)
+/* The node's timestamp has no label of ours but its name, so the rest are its target's. */
+void readings_offer(readings_t *readings, const struct series *series)
 {
-	if (!is_named(series, METRIC_TIME) || milliseconds(series) <= reading->snapshot.time_ms)
+	const char *node = doc_text(series->labels, prober_label(series));
+	struct reading *reading;
+	struct arena *arena;
+
+	if (!is_named(series, METRIC_TIME) || !node || !milliseconds(series))
 		return;
+	reading =
+		vec_push(readings, { .listed_paths = NAN, .source = "", .target = series->labels });
+	arena = &reading->snapshot.arena;
+	schema_await_totals(&snapshot_schema, &reading->snapshot);
+	reading->snapshot.node = arena_strdup(arena, node);
 	reading->snapshot.time_ms = milliseconds(series);
-	reading->snapshot.node =
-		arena_strdup(&reading->snapshot.arena, result_label(series, LABEL_PROBER));
-	reading->source = source_of(series, &reading->snapshot.arena);
+	doc_for_each(label, series->labels)
+		if (is_target_label(label, series))
+			reading->source = arena_printf(arena, "%s%s%s=\"%.100s\"", reading->source,
+						       reading->source[0] ? "," : "", label->key,
+						       label->text);
 }
 
-void reading_take(struct reading *reading, const struct doc *result)
+/* Relabelling may add labels to some series and drop them from others, so the nearest wins. */
+static long likeness(const struct reading *reading, const struct series *series)
 {
-	CLEANUP(arena_free) struct arena scratch = {};
+	long score = 0;
+
+	doc_for_each(label, reading->target) {
+		const char *value = doc_text(series->labels, label->key);
+
+		if (is_target_label(label, series))
+			score += value && !strcmp(value, label->text) ? 1 : -1;
+	}
+	return score;
+}
+
+static void take(struct reading *reading, struct series series)
+{
 	struct snapshot *snapshot = &reading->snapshot;
-	struct series series = { result_label(result, "__name__"), result_value(result),
-				 doc_find(result, "metric") };
 	const char *objection;
 
-	if (!series.name || !reading->source ||
-	    strcmp(source_of(result, &scratch), reading->source) != 0)
-		return;
-	if (!strcmp(series.name, METRIC_ATTACHED))
-		reading->attached_ms = milliseconds(result);
+	if (is_named(&series, METRIC_ATTACHED))
+		reading->attached_ms = milliseconds(&series);
+	if (is_named(&series, METRIC_PATHS))
+		reading->listed_paths = series.value;
+	series.target = reading->target;
 	objection =
 		schema_take(&snapshot_schema, &series, snapshot, &reading->index, &snapshot->arena);
-	if (objection)
+	if (objection && !reading->complaint)
 		reading->complaint = arena_printf(&snapshot->arena, "a series %s of %s: %s",
 						  series.name, snapshot->node, objection);
 }
 
-void reading_free(struct reading *reading)
+void readings_take(readings_t *readings, const struct series *series)
 {
-	snapshot_free(&reading->snapshot);
-	record_index_free(&reading->index);
-}
+	long best = LONG_MIN;
 
-/* A counter that went back belongs to a path that was removed and added again. */
-static bool went_back(const struct schema *schema, const void *record, const void *earlier)
-{
-	schema_for_each(field, schema)
-		if (field->type == SCHEMA_COUNTER &&
-		    *schema_total(field, record) < *schema_total(field, earlier))
-			return true;
-	return false;
-}
-
-static void subtract(const struct schema *schema, void *record, const void *earlier,
-		     uint64_t window_ms)
-{
-	if (earlier && !schema->rise && went_back(schema, record, earlier))
-		earlier = NULL;
-	if (schema->rise && !earlier)
+	if (!series->name || is_named(series, METRIC_TIME))
 		return;
-	schema_for_each(field, schema) {
-		uint64_t before, now;
-
-		if (field->type != SCHEMA_COUNTER)
-			continue;
-		before = earlier ? *schema_total(field, earlier) : 0;
-		now = *schema_total(field, record);
-		schema_set(field, record, schema->rise ? schema->rise(before, now) : now - before);
+	if (readings->count == 1) {
+		take(readings->items, *series);
+		return;
 	}
-	if (schema->finish)
-		schema->finish(record, window_ms);
+	vec_for_each(reading, readings)
+		best = MAX(best, likeness(reading, series));
+	vec_for_each(reading, readings)
+		if (likeness(reading, series) == best)
+			take(reading, *series);
 }
 
-static void *record_of(const struct reading *reading, uint32_t id)
+void readings_free(readings_t *readings)
+{
+	vec_for_each(reading, readings) {
+		snapshot_free(&reading->snapshot);
+		record_index_free(&reading->index);
+	}
+	vec_free(readings);
+}
+
+size_t reading_missing_paths(const struct reading *reading)
+{
+	double missing = reading->listed_paths - (double)reading->snapshot.paths.count;
+
+	return missing > 0 ? (size_t)MIN(missing, UINT32_MAX) : 0;
+}
+
+void *reading_record(const struct reading *reading, uint32_t id)
 {
 	const struct record_place *place = &reading->index.places.items[id];
 
 	return schema_list_item(place->list, &reading->snapshot, place->position);
 }
 
-bool reading_subtract(struct reading *now, const struct reading *before)
+uint32_t reading_find(const struct reading *other, const struct reading *reading, uint32_t id)
 {
-	/* The attach is dated by the wall clock, which is slewed and stepped. */
-	bool continuous = before->snapshot.time_ms > now->attached_ms;
-	uint64_t start_ms = continuous ? before->snapshot.time_ms : now->attached_ms;
-	uint64_t end_ms = now->snapshot.time_ms;
+	const char *key = names_text(&reading->index.keys, id);
 
-	now->snapshot.window_ms = end_ms - MIN(start_ms, end_ms);
-	subtract(&snapshot_schema, &now->snapshot, continuous ? &before->snapshot : NULL,
-		 now->snapshot.window_ms);
-	for (uint32_t id = 0; id < now->index.places.count; id++) {
-		const struct schema *schema = now->index.places.items[id].list->schema;
-		const char *key = names_text(&now->index.keys, id);
-		uint32_t earlier = continuous || schema->rise ?
-					   names_find(&before->index.keys, key, strlen(key)) :
-					   NONE;
+	return names_find(&other->index.keys, key, strlen(key));
+}
 
-		subtract(schema, record_of(now, id),
-			 earlier == NONE ? NULL : record_of(before, earlier),
-			 end_ms - MIN(before->snapshot.time_ms, end_ms));
+bool restarted_between(const struct reading *before, const struct reading *after)
+{
+	return after->attached_ms > before->snapshot.time_ms;
+}
+
+/* One machine's totals are equal at one time, and never lower at a later one. */
+static bool totals_disagree(const struct schema *schema, const void *older, const void *newer,
+			    bool same_time)
+{
+	schema_for_each(field, schema) {
+		uint64_t before, after;
+
+		if (field->type != SCHEMA_COUNTER || (!field->required && !same_time))
+			continue;
+		before = *schema_total(field, older);
+		after = *schema_total(field, newer);
+		if (before != TOTAL_UNKNOWN && after != TOTAL_UNKNOWN &&
+		    (same_time ? after != before : after < before))
+			return true;
 	}
-	return continuous;
+	return false;
+}
+
+bool are_of_two_machines(const struct reading *one, const struct reading *other)
+{
+	const struct reading *older = one->snapshot.time_ms < other->snapshot.time_ms ? one : other;
+	const struct reading *newer = older == one ? other : one;
+	bool same_time = older->snapshot.time_ms == newer->snapshot.time_ms;
+
+	if (restarted_between(older, newer))
+		return !are_redundant_scrapes(one, other);
+	if (one->attached_ms && other->attached_ms &&
+	    MAX(one->attached_ms, other->attached_ms) >
+		    MIN(one->attached_ms, other->attached_ms) + ATTACH_JITTER_MS)
+		return true;
+	for (uint32_t id = 0; id < older->index.places.count; id++) {
+		const struct schema *schema = older->index.places.items[id].list->schema;
+		uint32_t twin = reading_find(newer, older, id);
+
+		if (twin != NONE && schema->counts_from_attach &&
+		    totals_disagree(schema, reading_record(older, id), reading_record(newer, twin),
+				    same_time))
+			return true;
+	}
+	return false;
+}
+
+static bool has_other_labels(const struct reading *one, const struct reading *other)
+{
+	for (const char *label = one->source; *label;) {
+		const char *end = strstr(label, "\",");
+		size_t len = end ? (size_t)(end + 1 - label) : strlen(label);
+		size_t name_len = strcspn(label, "=");
+
+		if (strncmp(label, "job=", strlen("job=")) != 0 &&
+		    !memmem(label, name_len, "replica", strlen("replica")) &&
+		    !memmem(other->source, strlen(other->source), label, len))
+			return true;
+		label += len + !!end;
+	}
+	return false;
+}
+
+bool are_redundant_scrapes(const struct reading *one, const struct reading *other)
+{
+	return !has_other_labels(one, other) && !has_other_labels(other, one);
 }
