@@ -7,8 +7,9 @@
 #define FP_NIC_READINGS 8
 
 struct fp_nic_reading {
-	__u64 time_ns;	  /* 0: unused, or being written */
-	__u64 ports_hash; /* of their names, in order */
+	__u64 time_ns;			 /* 0: unused, or being written */
+	__u64 ports_hash;		 /* of their names, in order */
+	__u64 name_hashes[FP_MAX_PORTS]; /* of the device that each row of values belongs to */
 	__u64 values[FP_MAX_PORTS][FP_NIC_COUNTERS];
 };
 
@@ -17,4 +18,4 @@ struct fp_nics {
 	char root[FP_NAME_LEN]; /* empty: the usual */
 	struct fp_nic_reading readings[FP_NIC_READINGS];
 };
-FP_ASSERT_SIZE(struct fp_nics, 33152);
+FP_ASSERT_SIZE(struct fp_nics, 37248);

@@ -68,7 +68,8 @@ test_public_sysfs_trees_are_read() {
 	need_data infiniband
 	run 0 fabprobe nics --rdma-root "$DATA/infiniband/sysfs-procfs" --json
 	holds '[.nics[].device] == ["hfi1_0/1", "mlx4_0/1", "mlx4_0/2", "mlx5_0/1"] and .nics[0].totals == {}'
-	holds ".nics[3].totals.timeouts == $(<"$port/local_ack_timeout_err") and .nics[3].totals.sequence_errors == $(<"$port/out_of_sequence") + $(<"$port/packet_seq_err")"
+	holds ".nics[3].totals.timeouts == $(<"$port/local_ack_timeout_err") + $(<"$port/roce_adp_retrans")"
+	holds ".nics[3].totals.sequence_errors == $(<"$port/out_of_sequence") + $(<"$port/packet_seq_err")"
 	run 0 fabprobe nics --rdma-root "$DATA/infiniband/sysfs-gpud-h100" --json
 	holds '.nics | length == 9 and all(.totals | has("timeouts"))'
 	run 0 fabprobe nics --rdma-root "$DATA/infiniband/sysfs-rdma-exporter-efa"
@@ -86,13 +87,16 @@ device() {
 
 test_each_drivers_counters_have_the_same_names() {
 	device bnxt_re0 rx_ecn_marked_pkts=1 tx_cnp_pkts=2 np_cnp_pkts=2 rx_cnp_pkts=3 oos_drop_count=1 seq_err_naks_rcvd=3 to_retransmits=5
-	device ionic0 rx_rdma_ecn_pkts=1 tx_rdma_cnp_pkts=2 rx_rdma_cnp_pkts=3 resp_rx_outouf_seq=4 tx_rdma_ack_timeout=5
-	device irdma0 RxECNMrkd=1 cnpSent=2 cnpHandled=2 cnpIgnored=1 RetransSegs=5
-	device mlx5_0 np_ecn_marked_roce_packets=1 np_cnp_sent=2 rp_cnp_handled=3 rp_cnp_ignored=0 out_of_sequence=4 "packet_seq_err=N/A (no PMA)" local_ack_timeout_err=5
+	device ionic0 rx_rdma_ecn_pkts=1 tx_rdma_cnp_pkts=2 rx_rdma_cnp_pkts=3 resp_rx_outouf_seq=3 \
+		req_rx_pkt_seq_err=1 tx_rdma_ack_timeout=5
+	device irdma0 RxECNMrkd=1 cnpSent=2 cnpHandled=2 cnpIgnored=1 tcpRetransSegs=5
+	device mlx5_0 np_ecn_marked_roce_packets=1 np_cnp_sent=2 rp_cnp_handled=3 rp_cnp_ignored=0 out_of_sequence=4 \
+		"packet_seq_err=N/A (no PMA)" local_ack_timeout_err=3 roce_adp_retrans=2 out_of_buffer=6 rx_icrc_encapsulated=7
 	device rxe0 out_of_seq_request=3 rcvd_seq_err=1 completer_retry_err=5
 	mkdir rdma/odd0
 	run 0 fabprobe nics --rdma-root rdma --json
-	holds '[.nics[].totals | [.[]]] == [[1, 2, 3, 4, 5], [1, 2, 3, 4, 5], [1, 2, 3, 5], [1, 2, 3, 4, 5], [4, 5]]'
+	holds '[.nics[].totals | [.[]]] == [[1, 2, 3, 4, 5], [1, 2, 3, 4, 5], [1, 2, 3, 5], [1, 2, 3, 4, 5, 6, 7],
+		[4, 5]]'
 }
 
 # incast_on PORT START SECONDS: adds one to the first snapshot on stdin. START is seconds into the window.

@@ -161,6 +161,19 @@ test_an_instance_whose_pins_are_gone_is_found_and_removed() {
 	umount /run/pins
 }
 
+# In RDMA's exclusive namespace mode, a device that a pod has taken vanishes from sysfs.
+test_a_nic_that_vanishes_leaves_the_others_their_baselines() {
+	local counters=ports/1/hw_counters
+	bare_lab
+	mkdir -p rdma/mlx5_{0,1}/$counters
+	echo 100 >rdma/mlx5_0/$counters/np_cnp_sent
+	echo 7 >rdma/mlx5_1/$counters/np_cnp_sent
+	attach "${SMALL[@]}" --rdma-root rdma
+	rm -r rdma/mlx5_0
+	echo 12 >rdma/mlx5_1/$counters/np_cnp_sent
+	node_says h1 snapshot '[.nics[] | [.device, .recent.cnps_sent]] == [["mlx5_1/1", 5]]'
+}
+
 is_blocked_on_a_pipe() {
 	grep -q pipe_write "/proc/$1/wchan"
 }

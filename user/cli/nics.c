@@ -8,8 +8,9 @@ static const char *root;
 
 static void print_text(const nics_t *nics)
 {
-	struct table table = TABLE("DEVICE", "INTERFACE", ">ECN MARKS", ">CNPS SENT",
-				   ">CNPS RECEIVED", ">SEQUENCE", ">TIME-OUTS", ">PAUSES");
+	struct table table =
+		TABLE("DEVICE", "INTERFACE", ">ECN MARKS", ">CNPS SENT", ">CNPS RECEIVED",
+		      ">SEQUENCE", ">TIME-OUTS", ">PAUSES", ">NO BUFFER", ">ICRC");
 
 	vec_for_each(nic, nics) {
 		table_text(&table, nic->device);

@@ -34,13 +34,16 @@ static const struct {
 	{ NIC_cnps_received, { "rx_rdma_cnp_pkts" } },
 	{ NIC_sequence_errors, { "out_of_sequence", "packet_seq_err" } },
 	{ NIC_sequence_errors, { "oos_drop_count", "seq_err_naks_rcvd" } },
-	{ NIC_sequence_errors, { "resp_rx_outouf_seq" } },
+	{ NIC_sequence_errors, { "resp_rx_outouf_seq", "req_rx_pkt_seq_err" } },
 	{ NIC_sequence_errors, { "out_of_seq_request", "rcvd_seq_err" } },
-	{ NIC_timeouts, { "local_ack_timeout_err" } },
+	{ NIC_timeouts, { "local_ack_timeout_err", "roce_adp_retrans" } },
 	{ NIC_timeouts, { "to_retransmits" } },
+	{ NIC_timeouts, { "tcpRetransSegs" } },
 	{ NIC_timeouts, { "RetransSegs" } },
 	{ NIC_timeouts, { "tx_rdma_ack_timeout" } },
 	{ NIC_timeouts, { "completer_retry_err" } },
+	{ NIC_buffer_drops, { "out_of_buffer" } },
+	{ NIC_icrc_errors, { "rx_icrc_encapsulated" } },
 };
 
 static void add_to(uint64_t *total, uint64_t value)
@@ -50,7 +53,8 @@ static void add_to(uint64_t *total, uint64_t value)
 
 void nic_take_statistic(void *nic, const char *name, uint64_t value)
 {
-	static const char *const pauses[] = { "rx_prio[0-7]_pause", "rx_pfc_ena_frames_pri[0-7]",
+	static const char *const pauses[] = { "rx_prio[0-7]_pause", "rx_global_pause",
+					      "rx_pfc_ena_frames_pri[0-7]",
 					      "rx_priority_[0-7]_xoff.nic", "frames_rx_pripause" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(pauses); i++)
@@ -91,30 +95,68 @@ void nics_read(const char *root, struct arena *arena, nics_t *nics)
 					   .interface = arena_strdup(arena, port->interface) }));
 }
 
+static uint64_t hash_name(uint64_t hash, const char *name)
+{
+	for (; *name; name++)
+		hash = fp_mix(hash, (uint8_t)*name);
+	return hash;
+}
+
 static uint64_t hash_of(const nics_t *nics)
 {
 	uint64_t hash = 0;
 
 	vec_for_each(nic, nics)
-		for (const char *at = nic->device; *at; at++)
-			hash = fp_mix(hash, (uint8_t)*at);
+		hash = hash_name(hash, nic->device);
 	return hash;
 }
 
-/* The latest that is a window old, or else the oldest. */
-static const struct fp_nic_reading *earlier_reading(const struct fp_nics *kept, uint64_t hash,
-						    uint64_t before_ns)
+/*
+ * Returns a NIC's values in a reading, or NULL. They are found by name, since a device that moves
+ * into a pod vanishes from sysfs. A reading from layout 1 has no names and counts other things, so
+ * it matches nothing.
+ */
+static const __u64 *values_in(const struct fp_nic_reading *reading, const struct nic *nic)
 {
-	const struct fp_nic_reading *best = NULL;
+	uint64_t hash = hash_name(0, nic->device);
 
-	for (const struct fp_nic_reading *each = kept->readings;
-	     each < kept->readings + FP_NIC_READINGS; each++)
-		if (each->time_ns && each->ports_hash == hash &&
-		    (!best || (best->time_ns > before_ns ? each->time_ns < best->time_ns :
-							   each->time_ns > best->time_ns &&
-								   each->time_ns <= before_ns)))
-			best = each;
-	return best;
+	if (!reading->time_ns)
+		return NULL;
+	for (size_t i = 0; i < FP_MAX_PORTS; i++)
+		if (reading->name_hashes[i] == hash)
+			return reading->values[i];
+	return NULL;
+}
+
+/* Prefers the latest reading that is at least a window old, and otherwise the oldest. */
+static bool is_better_baseline(uint64_t time_ns, uint64_t best_ns, uint64_t window_start_ns)
+{
+	if (best_ns > window_start_ns)
+		return time_ns < best_ns;
+	return time_ns > best_ns && time_ns <= window_start_ns;
+}
+
+static void set_recent(const struct fp_nics *kept, struct nic *nic, uint64_t now_ns,
+		       uint64_t window_ns)
+{
+	uint64_t best_ns = UINT64_MAX;
+	const __u64 *baseline = NULL;
+
+	for (size_t i = 0; i < FP_NIC_READINGS; i++) {
+		const struct fp_nic_reading *reading = &kept->readings[i];
+		const __u64 *values = values_in(reading, nic);
+
+		if (values && is_better_baseline(reading->time_ns, best_ns,
+						 now_ns - MIN(now_ns, window_ns))) {
+			baseline = values;
+			best_ns = reading->time_ns;
+		}
+	}
+	if (!baseline)
+		return;
+	nic->recent_ms = DIV_ROUND_UP(now_ns - MIN(now_ns, best_ns), FP_NS_PER_MS);
+	for (enum nic_counter counter = 0; counter < NIC_COUNTER_COUNT; counter++)
+		nic->recent[counter] = counter_rise(baseline[counter], nic->totals[counter]);
 }
 
 static void keep_reading(struct fp_nics *kept, const nics_t *nics, uint64_t now_ns)
@@ -130,8 +172,11 @@ static void keep_reading(struct fp_nics *kept, const nics_t *nics, uint64_t now_
 	}
 	__atomic_store_n(&oldest->time_ns, 0, __ATOMIC_SEQ_CST);
 	oldest->ports_hash = hash_of(nics);
-	for (size_t i = 0; i < MIN(nics->count, FP_MAX_PORTS); i++)
+	memset(oldest->name_hashes, 0, sizeof(oldest->name_hashes));
+	for (size_t i = 0; i < MIN(nics->count, FP_MAX_PORTS); i++) {
+		oldest->name_hashes[i] = hash_name(0, nics->items[i].device);
 		memcpy(oldest->values[i], nics->items[i].totals, sizeof(nics->items[i].totals));
+	}
 	__atomic_store_n(&oldest->time_ns, now_ns, __ATOMIC_SEQ_CST);
 }
 
@@ -140,18 +185,10 @@ void nics_collect(const struct instance *instance, uint64_t window_ns, struct ar
 {
 	struct fp_nics *kept = instance->maps.nics;
 	uint64_t now_ns = instance_now_ns(instance);
-	const struct fp_nic_reading *earlier;
 
 	nics_read(kept->root[0] ? kept->root : NULL, arena, nics);
-	earlier = earlier_reading(kept, hash_of(nics), now_ns - MIN(now_ns, window_ns));
-	for (size_t i = 0; earlier && i < MIN(nics->count, FP_MAX_PORTS); i++) {
-		struct nic *nic = &nics->items[i];
-
-		nic->recent_ms = DIV_ROUND_UP(now_ns - MIN(now_ns, earlier->time_ns), FP_NS_PER_MS);
-		for (enum nic_counter counter = 0; counter < NIC_COUNTER_COUNT; counter++)
-			nic->recent[counter] =
-				counter_rise(earlier->values[i][counter], nic->totals[counter]);
-	}
+	vec_for_each(nic, nics)
+		set_recent(kept, nic, now_ns, window_ns);
 	if (nics->count && !instance_make_writable(instance, MAP_nics))
 		keep_reading(kept, nics, now_ns);
 }

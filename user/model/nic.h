@@ -10,7 +10,9 @@
 	X(cnps_received, "Congestion notifications received.")            \
 	X(sequence_errors, "Packets out of sequence, and NAKs for them.") \
 	X(timeouts, "Acknowledgement time-outs and resends.")             \
-	X(pauses, "Priority pause frames received.")
+	X(pauses, "Pause frames received, priority or global.")           \
+	X(buffer_drops, "Packets dropped for want of a receive buffer.")  \
+	X(icrc_errors, "RoCE packets received with a bad ICRC.")
 
 enum nic_counter {
 #define X(name, help) NIC_##name,

@@ -11,7 +11,8 @@ static void add_rows(struct table *table, const char *role, const nics_t *nics)
 	     nic && nic < nics->items + MIN(nics->count, NICS_SHOWN); nic++) {
 		table_text(table, role);
 		table_printf(table, "%s %s", nic->node, nic->device);
-		for (enum nic_counter counter = 0; counter < NIC_COUNTER_COUNT; counter++)
+		/* The counters after these are not about congestion. */
+		for (enum nic_counter counter = 0; counter <= NIC_pauses; counter++)
 			table_text(table,
 				   nic->totals[counter] == NIC_ABSENT ?
 					   "-" :
