@@ -13,6 +13,9 @@ PROGRAM := $(BUILD)/fabprobe
 # A command for another machine cannot write its own man pages here.
 MANUAL_WRITER := $(PROGRAM)
 UNITS := fabprobe.service fabprobe-metrics.service fabprobe-metrics.timer
+# Where systemd-networkd, NetworkManager and udev look for the files in $(PACKAGE)/network.
+DROP_INS = $(dir $(UNITDIR))network/10-fabprobe.network $(PREFIX)/lib/NetworkManager/conf.d/90-fabprobe.conf \
+	$(UNITDIR:/systemd/system=)/udev/rules.d/90-fabprobe.rules
 SETTINGS := $(DESTDIR)$(SYSCONFDIR)/default/fabprobe
 FILL_IN := sed 's|@BINDIR@|$(BINDIR)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|'
 
@@ -32,6 +35,9 @@ install: $(PROGRAM) $(BPF_OBJECTS)
 	@for unit in $(UNITS); do \
 		$(FILL_IN) $(PACKAGE)/systemd/$$unit | install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/$$unit" || exit; \
 	done
+	@for file in $(DROP_INS); do \
+		install -D -m 644 $(PACKAGE)/network/$${file##*/} "$(DESTDIR)$$file" || exit; \
+	done
 	@[ -e "$(SETTINGS)" ] || $(FILL_IN) $(PACKAGE)/systemd/default | install -D -m 644 /dev/stdin "$(SETTINGS)"
 
 # Settings that were changed stay, and so does whatever is attached.
@@ -39,6 +45,7 @@ uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/fabprobe" $(UNITS:%="$(DESTDIR)$(UNITDIR)/%") "$(DESTDIR)$(ZSHDIR)/_fabprobe" \
 		"$(DESTDIR)$(DATADIR)/bash-completion/completions/fabprobe" \
 		"$(DESTDIR)$(DATADIR)/man/man8/fabprobe.8" "$(DESTDIR)$(DATADIR)/man/man8/"fabprobe-*.8
+	rm -f $(DROP_INS:%="$(DESTDIR)%")
 	rm -rf "$(DESTDIR)$(PREFIX)/lib/fabprobe" "$(DESTDIR)$(DATADIR)/doc/fabprobe"
 	@if $(FILL_IN) $(PACKAGE)/systemd/default | cmp -s - "$(SETTINGS)"; then rm "$(SETTINGS)"; fi
 	@rmdir "$(DESTDIR)$(SYSCONFDIR)/fabprobe" 2>/dev/null || true
