@@ -33,6 +33,13 @@ static uint32_t pinned_manifest_id(const char *root)
 	return fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &info_len) ? 0 : info.id;
 }
 
+static bool has_manifest_pin(const char *root)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", root, map_name(MAP_manifest));
+
+	return !access(path, F_OK) || errno != ENOENT;
+}
+
 static bool same_folder(const char *a, const char *b)
 {
 	size_t len = strlen(a);
@@ -46,7 +53,7 @@ static bool same_folder(const char *a, const char *b)
 static bool was_pinned_at(const struct orphan *orphan, const struct program *program,
 			  const char *root)
 {
-	AUTO_FREE char *aliased = pacer_pin_root(orphan->instance->maps.manifest);
+	AUTO_FREE char *aliased = pacer_pin_root(orphan->instance->maps.manifest->pacer_ifname);
 
 	return aliased && same_folder(aliased, root);
 }
@@ -115,6 +122,39 @@ static struct orphan *orphan_new(const struct program *program, const char *root
 	return TAKE(orphan, NULL);
 }
 
+static bool is_known(const struct orphan *known, uint32_t id)
+{
+	while (known && known->instance->maps.manifest->id != id)
+		known = known->next;
+	return known;
+}
+
+/* The pacer of release 0.1.0 does not hold its manifest, so it may be all that is left. */
+static void add_lone_pacers(const char *root, uint32_t live_id, struct orphan **orphans)
+{
+	struct if_nameindex *all = if_nameindex();
+
+	for (const struct if_nameindex *each = all; each && each->if_index; each++) {
+		bool is_pacer = !strncmp(each->if_name, PACER_PREFIX, strlen(PACER_PREFIX));
+		AUTO_FREE char *aliased = is_pacer ? pacer_pin_root(each->if_name) : NULL;
+		uint32_t id = aliased ? strtoul(each->if_name + strlen(PACER_PREFIX), NULL, 10) : 0;
+		struct orphan *orphan;
+
+		if (!id || id == live_id || !same_folder(aliased, root) || is_known(*orphans, id))
+			continue;
+		orphan = xcalloc(1, sizeof(*orphan));
+		orphan->instance = instance_new(NULL, 0);
+		orphan->instance->maps.manifest = orphan->stand_in =
+			xcalloc(1, sizeof(*orphan->stand_in));
+		orphan->stand_in->id = id;
+		COPY_TEXT(orphan->stand_in->pacer_ifname, each->if_name);
+		text_list_add(&orphan->description, "the pacer %s", each->if_name);
+		orphan->next = TAKE(*orphans, orphan);
+	}
+	if (all)
+		if_freenameindex(all);
+}
+
 struct orphan *orphans_find(const char *root)
 {
 	uint32_t live_id = pinned_manifest_id(root);
@@ -142,6 +182,9 @@ struct orphan *orphans_find(const char *root)
 		else
 			orphans_free(&orphan);
 	}
+	/* A caller that may not open the pins cannot tell a live pacer from an orphan. */
+	if (live_id || !has_manifest_pin(root))
+		add_lone_pacers(root, live_id, &found);
 	if (!had_error)
 		error_clear();
 	return found;
@@ -155,6 +198,7 @@ void orphans_free(struct orphan **orphans)
 		*orphans = orphan->next;
 		instance_close(&orphan->instance);
 		free(orphan->description);
+		free(orphan->stand_in);
 	}
 }
 

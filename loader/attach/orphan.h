@@ -13,7 +13,8 @@
 
 struct orphan {
 	struct orphan *next;
-	struct instance *instance; /* only its manifest is open */
+	struct instance *instance;    /* only its manifest is open */
+	struct fp_manifest *stand_in; /* for a manifest that has gone with the pins; or NULL */
 	struct fp_hook hooks[FP_MAX_HOOKS];
 	size_t hook_count;
 	/* Its XDP programs went with libxdp's pins, and may have left their dispatchers. */
@@ -23,7 +24,7 @@ struct orphan {
 
 /*
  * Finds this namespace's orphans that were pinned at `root`, and all that a `detach` left behind.
- * Without CAP_SYS_ADMIN it finds none. Records no error.
+ * Without CAP_SYS_ADMIN it finds only pacers. Records no error.
  */
 struct orphan *orphans_find(const char *root);
 void orphans_free(struct orphan **orphans);

@@ -25,8 +25,8 @@ struct pair {
 
 static void name_pair(struct fp_manifest *manifest, struct pair *pair)
 {
-	snprintf(pair->paced.name, FP_IFNAME_LEN, "fabp%uq", manifest->id);
-	snprintf(pair->ticking.name, FP_IFNAME_LEN, "fabp%ut", manifest->id);
+	snprintf(pair->paced.name, FP_IFNAME_LEN, PACER_PREFIX "%uq", manifest->id);
+	snprintf(pair->ticking.name, FP_IFNAME_LEN, PACER_PREFIX "%ut", manifest->id);
 	COPY_TEXT(manifest->pacer_ifname, pair->paced.name);
 }
 
@@ -77,10 +77,9 @@ const char *pacer_changed_seed_setting(const struct instance *instance)
 	return NULL;
 }
 
-char *pacer_pin_root(const struct fp_manifest *manifest)
+char *pacer_pin_root(const char *interface)
 {
-	AUTO_FREE char *alias =
-		manifest->pacer_ifname[0] ? link_alias(manifest->pacer_ifname) : NULL;
+	AUTO_FREE char *alias = interface[0] ? link_alias(interface) : NULL;
 
 	if (!alias || strncmp(alias, ALIAS_PREFIX, strlen(ALIAS_PREFIX)) != 0)
 		return NULL;
@@ -116,6 +115,10 @@ int pacer_build(struct instance *instance, uint64_t interval_ns, int cpu)
 	struct pair pair = {};
 	int err = pinned < 0 ? object_start(OBJECT_PACER, instance, &object) : 0;
 
+	/* If the pins are lost, this keeps the record of what else the instance has changed. */
+	if (object &&
+	    bpf_prog_bind_map(object_program_fd(object, NULL), instance->fds[MAP_manifest], NULL))
+		return fail_errno("cannot bind the manifest to the pacer's program");
 	name_pair(instance->maps.manifest, &pair);
 	if (!err && find_pair(&pair))
 		err = create_pair(instance, &pair);

@@ -4,6 +4,9 @@
 
 #include "loader/instance/instance.h"
 
+/* The pair is named PREFIX<id>q and PREFIX<id>t, after the id of the manifest. */
+#define PACER_PREFIX "fabp"
+
 /* The least that IPv6 allows. An MTU over the qdisc's bucket makes it warn in the kernel's log. */
 #define PACER_MTU 1280
 
@@ -14,8 +17,8 @@ int pacer_start(const struct instance *instance);
 /* Deletes the veth pair. Needs only the manifest. */
 int pacer_remove(struct instance *instance);
 
-/* Returns the pin root that the pacer's alias names, which the caller frees, or NULL. */
-char *pacer_pin_root(const struct fp_manifest *manifest);
+/* Returns the pin root that a pacer interface's alias names, which the caller frees, or NULL. */
+char *pacer_pin_root(const char *interface);
 /* Names an IPv6 setting that has been changed, so that a lost token is not replaced; or NULL. */
 const char *pacer_changed_seed_setting(const struct instance *instance);
 

@@ -141,6 +141,10 @@ test_an_instance_whose_pins_are_gone_is_found_and_removed() {
 	mount -t bpf pins /run/pins
 	before=$(system_state)
 
+	orphan "${root[@]}" --span eth2 --mode tc
+	run 0 on h1 fabprobe detach --force "${root[@]}"
+	same "$(system_state)" "$before"
+
 	orphan "${root[@]}" --span eth2
 	refuses 3 "left orphans (the pacer fabp" on h1 fabprobe status "${root[@]}"
 	refuses 3 "detach --force" on h1 fabprobe detach "${root[@]}"
