@@ -34,8 +34,9 @@ static uint32_t stretch_of(const struct fp_config *config)
 	return stretch;
 }
 
-/* Self-probes prove the links by themselves, and need nobody else to be running. */
-static void drop_optional_peers(struct plan *plan)
+/* Self-probes prove the links by themselves, and need nobody else to be running. Standby
+ * paths are too slow to prove anything. */
+static void drop_optional_paths(struct plan *plan)
 {
 	AUTO_FREE bool *probes_itself = xcalloc(plan->ports.count, sizeof(bool));
 	size_t kept = 0;
@@ -43,7 +44,7 @@ static void drop_optional_peers(struct plan *plan)
 	vec_for_each(path, &plan->paths)
 		probes_itself[path->port] |= !path->turn;
 	vec_for_each(path, &plan->paths)
-		if (!path->turn || !probes_itself[path->port])
+		if (!path->standby && (!path->turn || !probes_itself[path->port]))
 			plan->paths.items[kept++] = *path;
 	plan->paths.count = kept;
 }
@@ -63,7 +64,7 @@ int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, ui
 	settings->mode = FP_HOOK_TC;
 	settings->size_count = 2;
 	settings->sizes[1] = FP_SIZE_MTU;
-	drop_optional_peers(plan);
+	drop_optional_paths(plan);
 	vec_for_each(path, &plan->paths)
 		if (path->turn)
 			settings->budget = MAX(DEFAULT_REFLECT_RATE / REFLECTED_SHARE *
