@@ -88,6 +88,30 @@ static void flip_a_bit(struct __sk_buff *skb)
 	}
 }
 
+/* Whether a fixed choice with this chance falls on `key`. */
+static bool is_chosen(__u64 key, __u64 out_of_2_32)
+{
+	return (__u32)fp_mix(key, 0x5eed) < out_of_2_32;
+}
+
+/* The addresses, flow label and ports. uSIDs shift the IPv6 destination, so that is left out. */
+static __u64 flow_key(struct __sk_buff *skb)
+{
+	struct {
+		struct fp_ipv6 ip;
+		__u32 ports;
+	} v6 = {};
+	__u32 v4[3] = {};
+
+	if (skb->protocol != bpf_htons(FP_ETH_IPV6)) {
+		bpf_skb_load_bytes(skb, IP_OFFSET + sizeof(struct fp_ipv4) - 8, v4, sizeof(v4));
+		return fp_mix((__u64)v4[0] << 32 | v4[1], v4[2]);
+	}
+	bpf_skb_load_bytes(skb, IP_OFFSET, &v6, sizeof(v6.ip) + sizeof(v6.ports));
+	return fp_mix(fp_mix(v6.ip.src[0] ^ v6.ip.src[1], v6.ip.version_class_label),
+		      v6.ip.next == FP_PROTO_UDP ? v6.ports : 0);
+}
+
 /* Returns whether the frame is lost. */
 __noinline int fault_strikes(struct __sk_buff *skb, const struct fp_lab_fault *fault)
 {
@@ -99,6 +123,10 @@ __noinline int fault_strikes(struct __sk_buff *skb, const struct fp_lab_fault *f
 	if (fault->dscp != FP_LAB_ANY_DSCP &&
 	    fault->dscp !=
 		    (first[0] >> 4 == 6 ? (first[0] << 2 | first[1] >> 6) & 63 : first[1] >> 2))
+		return false;
+	if (fault->period_ns && bpf_ktime_get_ns() % fault->period_ns >= fault->burst_ns)
+		return false;
+	if (fault->flows && !is_chosen(flow_key(skb), fault->flows))
 		return false;
 	if (chance(fault->corrupt))
 		flip_a_bit(skb);
@@ -176,6 +204,19 @@ __noinline int sid_execute(struct __sk_buff *skb, struct fp_ipv6 *ip, const stru
 	return decapsulate(skb, outer_len);
 }
 
+/* Some faults of a switch depend on the egress port, and so strike only once that is known. */
+static bool strikes_on_egress(const struct fp_lab_fault *fault)
+{
+	return fault->transit || fault->port_pairs;
+}
+
+static bool concerns_ports(const struct fp_lab_fault *fault, __u32 ingress, __u32 egress)
+{
+	if (!strikes_on_egress(fault) || (fault->transit && ingress == egress))
+		return false;
+	return !fault->port_pairs || is_chosen((__u64)ingress << 32 | egress, fault->port_pairs);
+}
+
 /* Sends the frame to one of the SID's next hops, chosen by flow label as ECMP would. */
 static int forward(struct __sk_buff *skb, const struct fp_lab_sid *sid, __u32 flow)
 {
@@ -191,7 +232,8 @@ static int forward(struct __sk_buff *skb, const struct fp_lab_sid *sid, __u32 fl
 	port = port_of(ifindex);
 	node = port ? bpf_map_lookup_elem(&fp_lab_nodes, &port->node) : NULL;
 	if (!node ||
-	    (node->fault.transit && ifindex != skb->ifindex && fault_strikes(skb, &node->fault)) ||
+	    (concerns_ports(&node->fault, skb->ifindex, ifindex) &&
+	     fault_strikes(skb, &node->fault)) ||
 	    bpf_skb_store_bytes(skb, 0, port->peer_mac, 2 * FP_MAC_LEN, 0))
 		return TC_ACT_SHOT;
 	return bpf_redirect(ifindex, 0);
@@ -246,7 +288,8 @@ int fp_lab_ingress(struct __sk_buff *skb)
 
 	node = bpf_map_lookup_elem(&fp_lab_nodes, &port->node);
 	/* Like a real router, it routes only what is addressed to its own MAC. */
-	if (!node || (!node->fault.transit && fault_strikes(skb, &node->fault)) || skb->pkt_type)
+	if (!node || (!strikes_on_egress(&node->fault) && fault_strikes(skb, &node->fault)) ||
+	    skb->pkt_type)
 		return TC_ACT_SHOT;
 	return ipv6 ? route_sids(skb, port->node, &ip) : TC_ACT_OK;
 }

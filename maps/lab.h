@@ -18,11 +18,18 @@
 struct fp_lab_fault {
 	__u64 drop;
 	__u64 drop_per_byte;
-	__u64 corrupt; /* one bit of the frame's last 72 bytes or, in a long one, of its payload */
-	__u32 mtu;     /* 0: any */
-	__u8 dscp;     /* the one class that suffers, or FP_LAB_ANY_DSCP */
-	__u8 transit;  /* of a switch: only what leaves by another port than it came by suffers */
-	__u16 reserved;
+	__u64 corrupt;	/* one bit of the frame's last 72 bytes or, in a long one, of its payload */
+	__u32 mtu;	/* 0: any */
+	__u8 dscp;	/* the one class that suffers, or FP_LAB_ANY_DSCP */
+	__u8 transit;	/* of a switch: only what leaves by another port than it came by suffers */
+	__u8 withdrawn; /* of a link: the routes to other switches go round it */
+	__u8 reserved;
+
+	/* Each of these narrows down what suffers, unless it is 0. */
+	__u64 flows;	  /* the chance that a flow is one of them */
+	__u64 port_pairs; /* of a switch: likewise for a pair of ingress and egress ports */
+	__u64 period_ns;  /* the fault strikes in the first `burst_ns` of each period */
+	__u64 burst_ns;
 };
 
 /* The fault is of what comes in by this port. The two ends of a link differ in their last bit. */
@@ -34,7 +41,7 @@ struct fp_lab_port {
 	__u8 mac[FP_MAC_LEN];
 	__u32 reserved;
 };
-FP_ASSERT_SIZE(struct fp_lab_port, 56);
+FP_ASSERT_SIZE(struct fp_lab_port, 88);
 
 struct fp_lab_node {
 	struct fp_lab_fault fault;

@@ -119,6 +119,14 @@ int lab_switch_port_fault(struct lab_switch *self, uint32_t ifindex,
 	return store(self, PORTS, &index, &port);
 }
 
+bool lab_switch_port_is_withdrawn(struct lab_switch *self, uint32_t ifindex)
+{
+	uint32_t index = ifindex - FP_LAB_FIRST_IFINDEX;
+	struct fp_lab_port port;
+
+	return !bpf_map_lookup_elem(self->fds[PORTS], &index, &port) && port.fault.withdrawn;
+}
+
 int lab_switch_node_fault(struct lab_switch *self, uint32_t node, const struct fp_lab_fault *fault)
 {
 	return store(self, NODES, &node, &(struct fp_lab_node){ *fault });

@@ -22,6 +22,8 @@ int lab_switch_add_sid(struct lab_switch *lab_switch, uint32_t node, const union
 /* A port's fault applies to the packets that enter by it. */
 int lab_switch_port_fault(struct lab_switch *lab_switch, uint32_t ifindex,
 			  const struct fp_lab_fault *fault);
+/* False also if the table cannot be read. */
+bool lab_switch_port_is_withdrawn(struct lab_switch *lab_switch, uint32_t ifindex);
 int lab_switch_node_fault(struct lab_switch *lab_switch, uint32_t node,
 			  const struct fp_lab_fault *fault);
 

@@ -13,6 +13,7 @@
 /* Ahead of the priorities that `tc` hands out by default. */
 #define FILTER_PRIORITY 0xfab
 #define QUEUED_PACKETS 4
+#define TBF_HANDLE TC_H_MAKE(1 << 16, 0)
 
 static struct tcmsg *tc_request(struct netlink_request *request, uint16_t type, uint16_t flags,
 				uint32_t ifindex, uint32_t parent)
@@ -24,36 +25,55 @@ static struct tcmsg *tc_request(struct netlink_request *request, uint16_t type, 
 	return header;
 }
 
-int tc_pace(uint32_t ifindex, uint32_t packet_len, uint64_t interval_ns)
+static int set_tbf(uint32_t ifindex, uint32_t bytes_per_second, uint32_t burst, uint32_t limit)
 {
 	struct tc_tbf_qopt tbf = {
-		.rate = { .rate = packet_len * FP_NS_PER_S / interval_ns,
-			  .linklayer = TC_LINKLAYER_ETHERNET },
-		.limit = QUEUED_PACKETS * packet_len,
+		.rate = { .rate = bytes_per_second, .linklayer = TC_LINKLAYER_ETHERNET },
+		.limit = limit,
 	};
 	struct netlink_request request;
 	struct nlattr *options;
-	int err;
 
 	tc_request(&request, RTM_NEWQDISC, NLM_F_CREATE | NLM_F_REPLACE, ifindex, TC_H_ROOT)
-		->tcm_handle = TC_H_MAKE(1 << 16, 0);
+		->tcm_handle = TBF_HANDLE;
 	mnl_attr_put_strz(request.message, TCA_KIND, "tbf");
 	options = mnl_attr_nest_start(request.message, TCA_OPTIONS);
 	mnl_attr_put(request.message, TCA_TBF_PARMS, sizeof(tbf), &tbf);
+	mnl_attr_put_u32(request.message, TCA_TBF_BURST, burst);
+	mnl_attr_nest_end(request.message, options);
+	return netlink_send(&request, NULL, NULL);
+}
+
+int tc_pace(uint32_t ifindex, uint32_t packet_len, uint64_t interval_ns)
+{
 	/*
 	 * The bucket's slack is how late a tick may be without costing rate. It stays short of a
 	 * second packet, or missed ticks would be replayed back to back.
 	 */
-	mnl_attr_put_u32(request.message, TCA_TBF_BURST, packet_len + packet_len * 4 / 10);
-	mnl_attr_nest_end(request.message, options);
+	int err = set_tbf(ifindex, packet_len * FP_NS_PER_S / interval_ns,
+			  packet_len + packet_len * 4 / 10, QUEUED_PACKETS * packet_len);
 
-	err = netlink_send(&request, NULL, NULL);
 	if (err)
 		return fail_system(
 			err,
 			"cannot add the pacer's tbf qdisc: %s; the kernel needs CONFIG_NET_SCH_TBF",
 			netlink_why(err));
 	return 0;
+}
+
+int tc_shape(uint32_t ifindex, uint64_t speed_bps, uint32_t frame_len, uint32_t queue_bytes)
+{
+	int err = set_tbf(ifindex, MIN(speed_bps / 8, UINT32_MAX), 2 * frame_len, queue_bytes);
+
+	return err ? fail_system(err, "cannot add a tbf qdisc: %s", netlink_why(err)) : 0;
+}
+
+void tc_unshape(uint32_t ifindex)
+{
+	struct netlink_request request;
+
+	tc_request(&request, RTM_DELQDISC, 0, ifindex, TC_H_ROOT)->tcm_handle = TBF_HANDLE;
+	netlink_send(&request, NULL, NULL);
 }
 
 struct clsact {

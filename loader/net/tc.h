@@ -12,6 +12,11 @@ enum tc_side {
 /* Makes the root qdisc release one packet of `packet_len` bytes per interval. */
 int tc_pace(uint32_t ifindex, uint32_t packet_len, uint64_t interval_ns);
 
+/* Makes the root qdisc a tail-drop queue that drains at this speed. `frame_len` is the longest. */
+int tc_shape(uint32_t ifindex, uint64_t speed_bps, uint32_t frame_len, uint32_t queue_bytes);
+/* Removes that queue, if it is there. */
+void tc_unshape(uint32_t ifindex);
+
 /* The number of packets that wait in the root qdisc. */
 uint32_t tc_backlog(uint32_t ifindex);
 

@@ -7,12 +7,20 @@
 
 #define UNSET (-1.0)
 #define ANY_CLASS 64
+#define DEFAULT_BURST_PERIOD_NS (500 * FP_NS_PER_MS)
 
 static struct {
 	struct fault fault;
-	uint64_t mtu, dscp;
+	uint64_t mtu, dscp, queue_bytes;
 	bool dead;
 } args = { .fault.loss = UNSET, .dscp = ANY_CLASS };
+
+static bool is_plain_loss(const struct fault *fault)
+{
+	return !(fault->corruption || fault->bit_error_rate || fault->mtu || fault->one_class ||
+		 fault->one_way || fault->transit || fault->flows || fault->port_pairs ||
+		 fault->burst_ns || fault->queue_bytes || fault->detour);
+}
 
 static void show(const struct invocation *call, const char *target, const struct fault *fault,
 		 bool is_link)
@@ -24,8 +32,7 @@ static void show(const struct invocation *call, const char *target, const struct
 		json_text(&json, "target", target);
 		json_number(&json, "loss", fault->loss);
 		json_end(&json);
-	} else if (fault->corruption || fault->bit_error_rate || fault->mtu || fault->one_class ||
-		   fault->one_way || fault->transit) {
+	} else if (!is_plain_loss(fault)) {
 		say("%s now has that fault, in place of any other.", target);
 	} else if (fault->loss == 1) {
 		say("%s %s.", target,
@@ -66,8 +73,16 @@ static int run_fault(const struct invocation *call)
 	if (args.dead && fault->loss != UNSET)
 		return fail_input("give --loss or --dead, not both");
 	if (fault->loss == UNSET)
-		fault->loss =
-			args.dead || !(fault->corruption || fault->bit_error_rate || args.mtu);
+		fault->loss = args.dead || !(fault->corruption || fault->bit_error_rate ||
+					     args.mtu || args.queue_bytes);
+	if (fault->period_ns && !fault->burst_ns)
+		return fail_input("--every is the period of --burst; give that too");
+	if (fault->burst_ns && !fault->period_ns)
+		fault->period_ns = DEFAULT_BURST_PERIOD_NS;
+	if (fault->burst_ns && fault->burst_ns >= fault->period_ns)
+		return fail_input("--burst must be shorter than --every, which is %s",
+				  format_duration(fault->period_ns).text);
+	fault->queue_bytes = args.queue_bytes;
 	fault->mtu = args.mtu;
 	fault->one_class = args.dscp != ANY_CLASS;
 	fault->dscp = args.dscp;
@@ -90,6 +105,19 @@ static const struct option options[] = {
 	       .help = "only from the end of the link that is named first"),
 	OPTION("transit", OPTION_FLAG, &args.fault.transit,
 	       .help = "only uSID packets that go from one port of the switch to another"),
+	OPTION("flows", OPTION_FRACTION, &args.fault.flows, .argument = "SHARE",
+	       .help = "only so many of the flows: a black hole"),
+	OPTION("port-pairs", OPTION_FRACTION, &args.fault.port_pairs, .argument = "SHARE",
+	       .help = "only uSID packets between so many of the switch's pairs of ports"),
+	OPTION("burst", OPTION_DURATION, &args.fault.burst_ns, .argument = "TIME",
+	       .min = FP_NS_PER_US, .help = "only for so long at a time"),
+	OPTION("every", OPTION_DURATION, &args.fault.period_ns, .argument = "TIME",
+	       .min = FP_NS_PER_US, .help = "from one burst to the next (default 500ms)"),
+	OPTION("queue", OPTION_COUNT, &args.queue_bytes, .argument = "BYTES", .min = 16384,
+	       .max = 1 << 30,
+	       .help = "shape the link to its speed, so that `lab traffic` overflows this buffer"),
+	OPTION("detour", OPTION_FLAG, &args.fault.detour,
+	       .help = "and route the switches' uNs round the link"),
 	{},
 };
 
@@ -102,7 +130,8 @@ const struct command lab_fault_command = {
 	.options = options,
 	.more_options = lab_options,
 	.examples = EXAMPLES("fabprobe lab fault leaf2 spine1 --loss 1%",
-			     "fabprobe lab fault h3:eth1 --dead", "fabprobe lab fault spine2"),
+			     "fabprobe lab fault h3:eth1 --dead",
+			     "fabprobe lab fault spine2 --flows 2%"),
 	.run = run_fault,
 };
 

@@ -34,6 +34,15 @@ static int list_senders(const struct topology *topology, struct names *senders)
 		       fail_input("the lab has no host to send from");
 }
 
+static double sender_bps(const struct topology *topology, size_t senders)
+{
+	if (args.rate_bps || !topology->links.count)
+		return (double)args.rate_bps;
+	/* All of a lab's links have one speed. */
+	return args.load * (double)topology->links.items[0].speed_bps /
+	       (double)(args.ring ? 1 : senders);
+}
+
 static int plan_flows(const struct lab *lab, struct traffic_job *job)
 {
 	CLEANUP(names_free) struct names senders = {};
@@ -41,16 +50,9 @@ static int plan_flows(const struct lab *lab, struct traffic_job *job)
 	size_t count = senders.texts.count;
 
 	for (size_t i = 0; i < count && !err; i++) {
-		/* All of a lab's links have one speed. */
-		double port_bps = lab->topology->links.count ?
-					  (double)lab->topology->links.items[0].speed_bps :
-					  0;
-		double bps = args.rate_bps ? (double)args.rate_bps :
-					     args.load * port_bps / (double)(args.ring ? 1 : count);
-
 		err = traffic_add(lab, job, names_text(&senders, i),
 				  args.ring ? names_text(&senders, (i + 1) % count) : args.to,
-				  args.qps, bps);
+				  args.qps, sender_bps(lab->topology, count));
 	}
 	return err;
 }

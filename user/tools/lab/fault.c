@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "loader/attach/lab_switch.h"
+#include "loader/net/netns.h"
+#include "loader/net/tc.h"
 #include "user/tools/lab/forwarding.h"
 
 static int find_link_at(const struct topology *topology, const char *name, const char *peer,
@@ -80,7 +82,7 @@ const char *fault_target_name(struct lab *lab, const struct fault_target *target
 			    port_name(topology, topology->links.items[target->link].ends[1]));
 }
 
-/* `passes` is how often the fault strikes in the time that its shares are of. */
+/* `passes` is how often a packet meets the fault: twice on a round trip over a link. */
 static struct fp_lab_fault entry_of(const struct fault *fault, double passes)
 {
 	return (struct fp_lab_fault){
@@ -90,19 +92,52 @@ static struct fp_lab_fault entry_of(const struct fault *fault, double passes)
 		.mtu = fault->mtu,
 		.dscp = fault->one_class ? fault->dscp : FP_LAB_ANY_DSCP,
 		.transit = fault->transit,
+		.withdrawn = fault->detour,
+		.flows = (uint64_t)(fault->flows * FP_LAB_ALWAYS),
+		.port_pairs = (uint64_t)(fault->port_pairs * FP_LAB_ALWAYS),
+		.period_ns = fault->period_ns,
+		.burst_ns = fault->burst_ns,
 	};
 }
 
-static int set_link(struct lab_switch *tables, const struct topology *topology, uint32_t from,
+/* A host's own qdisc is left to the host. */
+static int set_queue(struct lab *lab, uint32_t port, uint32_t queue_bytes)
+{
+	const struct topology *topology = lab->topology;
+	NETNS_VISIT int home = netns_enter(lab_netns(lab, topology->ports.items[port].node));
+	struct link link;
+
+	if (home < 0)
+		return home;
+	if (port_is_host(topology, port) || link_by_index(lab_ifindex(topology, port), &link))
+		return 0;
+	if (queue_bytes)
+		return tc_shape(link.ifindex, port_link(topology, port)->speed_bps,
+				link.mtu + sizeof(struct fp_eth), queue_bytes);
+	tc_unshape(link.ifindex);
+	return 0;
+}
+
+/* Sets the fault of what leaves by the port. */
+static int set_direction(struct lab *lab, struct lab_switch *tables, uint32_t port,
+			 const struct fault *fault)
+{
+	struct fp_lab_fault entry = entry_of(fault, fault->one_way ? 1 : 2);
+	uint32_t far = port_peer(lab->topology, port);
+	int err = lab_switch_port_fault(tables, lab_ifindex(lab->topology, far), &entry);
+
+	return err ? err : set_queue(lab, port, fault->queue_bytes);
+}
+
+static int set_link(struct lab *lab, struct lab_switch *tables, uint32_t from,
 		    const struct fault *fault)
 {
-	struct fp_lab_fault out = entry_of(fault, fault->one_way ? 1 : 2), healthy = {};
-	int err = lab_switch_port_fault(tables, lab_ifindex(topology, port_peer(topology, from)),
-					&out);
+	int err = set_direction(lab, tables, from, fault);
 
-	return err ? err :
-		     lab_switch_port_fault(tables, lab_ifindex(topology, from),
-					   fault->one_way ? &healthy : &out);
+	if (err)
+		return err;
+	return set_direction(lab, tables, port_peer(lab->topology, from),
+			     fault->one_way ? &(struct fault){} : fault);
 }
 
 static bool has_tables(struct lab *lab)
@@ -110,23 +145,38 @@ static bool has_tables(struct lab *lab)
 	return !access(lab_path(lab, "bpf/fp_lab_ports"), F_OK);
 }
 
+static int check_fault(const struct lab *lab, const struct fault_target *target,
+		       const struct fault *fault)
+{
+	bool is_link = target->link != NONE;
+
+	if (!is_link && (fault->one_way || fault->queue_bytes || fault->detour))
+		return fail_input("--one-way, --queue and --detour are for a link");
+	if (is_link && (fault->transit || fault->port_pairs))
+		return fail_input("--transit and --port-pairs are for a switch");
+	if (fault->detour && (fault->one_way || port_is_host(lab->topology, target->from) ||
+			      port_is_host(lab->topology, port_peer(lab->topology, target->from))))
+		return fail_input("--detour is for both directions of a link between two switches");
+	return 0;
+}
+
 int fault_set(struct lab *lab, const struct fault_target *target, const struct fault *fault)
 {
 	CLEANUP(lab_switch_close) struct lab_switch *tables = NULL;
 	struct fp_lab_fault entry = entry_of(fault, 1);
-	int err;
+	int err = check_fault(lab, target, fault);
 
 	if (!has_tables(lab))
 		return fail_input(
 			"this lab's switches are Linux's; give it faults with `tc qdisc add ... netem`");
-	if (target->link == NONE ? fault->one_way : fault->transit)
-		return fail_input("--one-way is for a link, and --transit for a switch");
-	err = lab_switch_open(lab_path(lab, "bpf"), &tables);
+	if (!err)
+		err = lab_switch_open(lab_path(lab, "bpf"), &tables);
 	if (err)
 		return err;
 	if (target->link == NONE)
 		return lab_switch_node_fault(tables, target->node, &entry);
-	return set_link(tables, lab->topology, target->from, fault);
+	err = set_link(lab, tables, target->from, fault);
+	return err ? err : lab_reroute_sids(lab, tables);
 }
 
 static int clear_tables(struct lab *lab)
@@ -135,11 +185,11 @@ static int clear_tables(struct lab *lab)
 	int err = lab_switch_open(lab_path(lab, "bpf"), &tables);
 
 	for (uint32_t link = 0; link < lab->topology->links.count && !err; link++)
-		err = set_link(tables, lab->topology, lab->topology->links.items[link].ends[0],
+		err = set_link(lab, tables, lab->topology->links.items[link].ends[0],
 			       &(struct fault){});
 	for (uint32_t node = 0; node < lab->topology->nodes.count && !err; node++)
 		err = lab_switch_node_fault(tables, node, &(struct fp_lab_fault){});
-	return err;
+	return err ? err : lab_reroute_sids(lab, tables);
 }
 
 int faults_clear(struct lab *lab)

@@ -15,8 +15,10 @@ int fault_find_target(const struct lab *lab, const char *first, const char *seco
 		      struct fault_target *target);
 const char *fault_target_name(struct lab *lab, const struct fault_target *target);
 
-/* Shares are of what goes out and back over a link, or of what a switch should forward. All zeros
- * is health. */
+/*
+ * Loss and corruption are shares of what goes out and back over a link, or of what a switch should
+ * forward. A fault that is all zeros heals its target.
+ */
 struct fault {
 	double loss;
 	double corruption;
@@ -26,6 +28,12 @@ struct fault {
 	uint8_t dscp;
 	bool one_way;
 	bool transit;
+	double flows;	   /* the share of flows that suffer; 0 is all */
+	double port_pairs; /* likewise of a switch's pairs of ports */
+	uint64_t burst_ns, period_ns;
+	uint32_t
+		queue_bytes; /* the link's switch ports are shaped to its speed, with this buffer */
+	bool detour;	     /* the routes to other switches' SIDs go round the link */
 };
 
 int fault_set(struct lab *lab, const struct fault_target *target, const struct fault *fault);

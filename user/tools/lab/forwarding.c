@@ -12,6 +12,7 @@ struct fabric {
 	struct lab_switch *tables;
 	bool for_generic_xdp;
 	bool linux_switches;
+	bool withdrawn[FP_LAB_MAX_LINKS];
 	/* In links between switches; hosts forward nothing. */
 	uint16_t distance[FP_LAB_MAX_NODES][FP_LAB_MAX_NODES];
 };
@@ -19,6 +20,11 @@ struct fabric {
 static bool is_switch(const struct topology *topology, uint32_t node)
 {
 	return topology->nodes.items[node].role != ROLE_HOST;
+}
+
+static bool is_routed_over(const struct fabric *fabric, uint32_t port)
+{
+	return !fabric->withdrawn[fabric->topology->ports.items[port].link];
 }
 
 static void measure_from(struct fabric *fabric, uint32_t origin)
@@ -33,7 +39,8 @@ static void measure_from(struct fabric *fabric, uint32_t origin)
 		for_each_cabled_port(port, topology, queue[head]) {
 			uint32_t far = port_peer_node(topology, port);
 
-			if (is_switch(topology, far) && distance[far] == UNREACHABLE) {
+			if (is_switch(topology, far) && is_routed_over(fabric, port) &&
+			    distance[far] == UNREACHABLE) {
 				distance[far] = distance[queue[head]] + 1;
 				queue[tail++] = far;
 			}
@@ -48,7 +55,7 @@ static size_t hops_toward(const struct fabric *fabric, uint32_t node, uint32_t g
 	size_t count = 0;
 
 	for_each_cabled_port(port, fabric->topology, node)
-		if (count < ROUTE_MAX_NEXT_HOPS &&
+		if (count < ROUTE_MAX_NEXT_HOPS && is_routed_over(fabric, port) &&
 		    distance[port_peer_node(fabric->topology, port)] < distance[node])
 			hops[count++] = lab_next_hop(fabric->topology, port);
 	return count;
@@ -168,11 +175,23 @@ static int program_port(const struct fabric *fabric, uint32_t node, uint32_t por
 	return err;
 }
 
+static int route_to_switches(const struct fabric *fabric, uint32_t node)
+{
+	const struct topology *topology = fabric->topology;
+	struct next_hop hops[ROUTE_MAX_NEXT_HOPS];
+	int err = 0;
+
+	for (uint32_t other = 0; other < topology->nodes.count && !err; other++)
+		if (other != node && is_switch(topology, other))
+			err = add_sid(fabric, node, &topology->nodes.items[other].sid,
+				      FP_LAB_FORWARD, hops, hops_toward(fabric, node, other, hops));
+	return err;
+}
+
 static int program_switch(const struct fabric *fabric, uint32_t node)
 {
 	const struct topology *topology = fabric->topology;
 	const struct topo_node *self = &topology->nodes.items[node];
-	struct next_hop hops[ROUTE_MAX_NEXT_HOPS];
 	int err;
 
 	if (!is_switch(topology, node))
@@ -182,11 +201,7 @@ static int program_switch(const struct fabric *fabric, uint32_t node)
 		err = add_sid(fabric, node, &self->decap_sid, FP_LAB_UDT6, NULL, 0);
 	for_each_cabled_port(port, topology, node)
 		err = err ? err : program_port(fabric, node, port);
-	for (uint32_t other = 0; other < topology->nodes.count && !err; other++)
-		if (other != node && is_switch(topology, other))
-			err = add_sid(fabric, node, &topology->nodes.items[other].sid,
-				      FP_LAB_FORWARD, hops, hops_toward(fabric, node, other, hops));
-	return err;
+	return err ? err : route_to_switches(fabric, node);
 }
 
 static int set_up_switch(const struct fabric *fabric, uint32_t node)
@@ -265,6 +280,25 @@ static int set_up_routes(struct lab *lab, struct fabric *fabric)
 		measure_from(fabric, node);
 	err = in_each_node(lab, fabric, bring_up);
 	return err ? err : in_each_node(lab, fabric, set_up_node);
+}
+
+int lab_reroute_sids(struct lab *lab, struct lab_switch *tables)
+{
+	AUTO_FREE struct fabric *fabric = xcalloc(1, sizeof(*fabric));
+	const struct topology *topology = lab->topology;
+	int err = 0;
+
+	fabric->topology = topology;
+	fabric->tables = tables;
+	for (uint32_t link = 0; link < topology->links.count; link++)
+		fabric->withdrawn[link] = lab_switch_port_is_withdrawn(
+			tables, lab_ifindex(topology, topology->links.items[link].ends[0]));
+	for (uint32_t node = 0; node < topology->nodes.count; node++)
+		measure_from(fabric, node);
+	for (uint32_t node = 0; node < topology->nodes.count && !err; node++)
+		if (is_switch(topology, node))
+			err = route_to_switches(fabric, node);
+	return err;
 }
 
 int lab_restore_routes(struct lab *lab, bool linux_switches)

@@ -22,7 +22,8 @@
 #define MAX_FLOWS 4096
 #define PACE_NS (500 * FP_NS_PER_US)
 
-/* A host's way out, and a socket that swallows its RoCE so that the kernel does not object. */
+/* A host's sending socket, and a socket that swallows its RoCE so that the kernel does not object.
+ */
 struct endpoint {
 	int sender;
 	int sink;
@@ -118,14 +119,19 @@ static ssize_t send_frame(const struct run *run, uint32_t from, uint32_t to,
 	return fail_errno("cannot send from %s", port_name(topology, from));
 }
 
+static uint8_t write_opcode(uint32_t position)
+{
+	if (!position)
+		return FP_OP_WRITE_FIRST;
+	return position < MESSAGE_PACKETS - 1 ? FP_OP_WRITE_MIDDLE : FP_OP_WRITE_LAST;
+}
+
 static int send_next(const struct run *run, struct traffic_flow *flow)
 {
 	uint32_t position = flow->packets % MESSAGE_PACKETS;
 	struct roce_frame spec = {
 		.source_port = FIRST_SOURCE_PORT + flow->qp,
-		.opcode = !position			 ? FP_OP_WRITE_FIRST :
-			  position < MESSAGE_PACKETS - 1 ? FP_OP_WRITE_MIDDLE :
-							   FP_OP_WRITE_LAST,
+		.opcode = write_opcode(position),
 		.qp = flow->qp,
 		.psn = flow->packets,
 		.message_len = MESSAGE_PACKETS * run->job->payload_len,

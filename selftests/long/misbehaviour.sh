@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Each kind of trouble that the simulator plays, seen once with real packets.
+# shellcheck source=selftests/support/lab.sh
+source "$(dirname "$0")/../support/lab.sh"
+
+# lost_over PORT FILTER: the filter holds for the list of paths that cross the port.
+lost_over() {
+	lab snapshot --window 1h | jq -s --arg port "$1" '[.[].paths[] | select(any(.route[]; . == $port))]' >out
+	holds "$2"
+}
+
+test_bursts_lose_probes_only_in_runs() {
+	lab up --leaves 2 --spines 2 --hosts 2
+	await 10 all_probed 20
+	lab fault leaf1 spine1 --burst 20ms --every 200ms
+	await 30 lost_over spine1:swp1 'map(.lost) | add > 300'
+	holds '(map(.lost) | add) / (map(.sent) | add) | . > 0.02 and . < 0.2'
+	holds '(map(.outage_lost // 0) | add) > 0'
+	refuses 2 "shorter than --every" lab fault leaf1 spine1 --burst 1s
+}
+
+overflow() {
+	lab traffic --from h1,h2 --to h3 --rate 20M --duration 200ms >/dev/null
+	lost_over h3:eth1 "$1"
+}
+
+test_an_incast_overflows_a_real_queue_and_delays_the_probes_that_survive() {
+	lab up --leaves 2 --spines 2 --hosts 2 --speed 20M
+	await 10 all_probed 20
+	lab fault h3:eth1 --queue 20000
+	on leaf2 tc qdisc show dev swp3 >qdiscs
+	contains qdiscs "tbf"
+	# A full queue takes 8 ms to drain.
+	await 30 overflow '(map(.lost) | add) > 100 and any(.rtt.max_ns > 4000000)'
+	lab heal
+	on leaf2 tc qdisc show dev swp3 >qdiscs
+	! grep -q tbf qdiscs || fail "the queue is still there"
+}
+
+test_probes_for_a_withdrawn_link_return_four_hops_longer() {
+	lab up --leaves 3 --spines 2 --hosts 1
+	await 10 all_probed 20
+	lab fault leaf1 spine1 --detour
+	on leaf1 timeout 20 tcpdump -Q out -vni swp3 -c 100 'ip6 proto 41' >returned
+	grep -q 'hlim 57' returned || fail "no probe crossed seven switches: $(head returned)"
+	refuses 2 "between two switches" lab fault h1:eth1 --detour
+}
+
+run_tests
