@@ -17,7 +17,7 @@
 # WERROR=1 makes warnings errors. CURL=no builds without libcurl, and so without --prometheus;
 # GRAPHVIZ=no without the reader of DOT; ROUTES=no without `routes`; IB=no without libibmad and
 # libibumad, and so without asking InfiniBand's subnet managers; CURSES=no without ncurses, and so
-# with only the JSON of `top`.
+# with only the JSON of `top`; SQLITE=no without incidents and drains.
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
@@ -26,7 +26,7 @@ CLANG ?= clang
 PKG_CONFIG ?= pkg-config
 export PATH := $(PATH):/usr/sbin:/sbin
 
-OPTIONAL := CURL GRAPHVIZ IB CURSES
+OPTIONAL := CURL GRAPHVIZ IB CURSES SQLITE
 ifneq ($(filter-out 0 no,$(LEAN)),)
 $(foreach switch,$(OPTIONAL),$(eval $(switch) ?= no))
 endif
@@ -36,6 +36,7 @@ GRAPHVIZ ?= yes
 ROUTES ?= yes
 IB ?= yes
 CURSES ?= yes
+SQLITE ?= yes
 LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib $(if $(filter no,$(CURL)),,libcurl) \
 	$(if $(filter no,$(GRAPHVIZ)),,libcgraph)
 LEFT_OUT := user/collect/prometheus/query_$(if $(filter no,$(CURL)),curl,none).c \
@@ -45,6 +46,8 @@ LEFT_OUT += user/collect/infiniband/query_$(if $(filter no,$(IB)),mad,none).c
 LIBRARIES += $(if $(filter no,$(IB)),,libibmad libibumad)
 LEFT_OUT += user/render/top/terminal_$(if $(filter no,$(CURSES)),curses,none).c
 LIBRARIES += $(if $(filter no,$(CURSES)),,ncursesw)
+LEFT_OUT += user/lib/database_$(if $(filter no,$(SQLITE)),sqlite,none).c
+LIBRARIES += $(if $(filter no,$(SQLITE)),,sqlite3)
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 

@@ -25,6 +25,11 @@ static inline uint64_t wall_ns(void)
 	return clock_ns(CLOCK_REALTIME);
 }
 
+static inline uint64_t wall_ms(void)
+{
+	return wall_ns() / FP_NS_PER_MS;
+}
+
 /* Returns early if a signal is handled. */
 static inline void sleep_ns(uint64_t duration_ns)
 {

@@ -144,6 +144,36 @@ test_a_command_that_fails_or_hangs_is_tried_again_within_the_cap() {
 	acted_on spine1
 }
 
+test_failures_use_up_no_limit_and_hold_up_no_other_finding() {
+	planes
+	dead 'over("h1:eth1") or over("h3:eth2") or over("h5:eth1") or over("h6:eth2")' >four
+	run 3 fabprobe report four --exec 'grep h6 >>actions'
+	same "$(grep -c 'exited with status 1' err)" 3
+	run 3 fabprobe report four --exec 'grep h6 >>actions'
+	acted_on h6:eth2
+	run 1 fabprobe report four --exec 'cat >>actions'
+	acted_on "h6:eth2 h1:eth1 h3:eth2"
+}
+
+test_no_action_is_lost_with_another_output() {
+	local act=(fabprobe report one --exec 'cat >>actions')
+	dead 'over("spine1:")' >one
+	"${act[@]}" --state closed >/dev/null 2>&- || true
+	"${act[@]}" --state closed >/dev/null 2>&- || true
+	acted_on spine1
+	# Descriptor 4 is a pipe whose reader has gone.
+	mkfifo pipe
+	exec 3<>pipe
+	exec 4>pipe 3<&-
+	"${act[@]}" --state broken >&4 2>&4 || true
+	acted_on "spine1 spine1"
+	run 3 "${act[@]}" --state unwritten --html absent/report.html
+	contains err absent/report.html
+	acted_on "spine1 spine1 spine1"
+	run 2 timeout 60 "${act[@]}" --state pipe
+	contains err "pipe is not a regular file"
+}
+
 test_names_stay_text_for_commands_and_in_metrics() {
 	# shellcheck disable=SC2016 # It is meant not to be expanded.
 	dead 'over("spine1:")' | sed 's/spine1/$(touch ran)\\"\\\\\\n}/g' >odd

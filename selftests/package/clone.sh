@@ -5,7 +5,7 @@
 # shellcheck source=selftests/support/lab.sh
 source "$(dirname "$0")/../support/lab.sh"
 
-OPTIONAL_LIBRARIES='libcurl|libcgraph|libibmad|libibumad|libncurses'
+OPTIONAL_LIBRARIES='libcurl|libcgraph|libibmad|libibumad|libncurses|libsqlite3'
 
 build_blind() {
 	MAKEFLAGS='' unshare --mount setarch --uname-2.6 bash -c '

@@ -13,6 +13,7 @@
 #include "user/analysis/locate/locate.h"
 #include "user/analysis/location.h"
 #include "user/analysis/wiring.h"
+#include "user/model/incident.h"
 
 struct maker {
 	const struct fleet *fleet;
@@ -44,6 +45,8 @@ static bool is_drained(const struct maker *maker, const char *name)
 	uint32_t node = topology ? topology_match_node(topology, owner) : NONE;
 	uint32_t port = topology ? topology_find_port(topology, name) : NONE;
 
+	if (maker->options->drained && name_is_drained(maker->options->drained, name))
+		return true;
 	if (port != NONE && port_link(topology, port))
 		return link_is_drained(topology, port_link(topology, port));
 	return node != NONE && topology->nodes.items[node].drained;

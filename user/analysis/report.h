@@ -19,6 +19,7 @@ struct report_options {
 	const struct topology *topology;  /* or NULL */
 	const struct names *nodes;	  /* the only nodes expected to report, or NULL for all */
 	const struct evidence_gaps *gaps; /* or NULL; they must outlive the report */
+	const struct names *drained;	  /* nodes and ports, besides the topology's; or NULL */
 	double min_loss;
 	bool host_scope; /* only the reporting nodes' own links can fail */
 	bool one_node;	 /* nobody else was asked, so nobody else is silent */

@@ -6,10 +6,13 @@
 #include "user/cli/shared.h"
 #include "user/collect/files.h"
 #include "user/collect/prometheus/prometheus.h"
+#include "user/collect/slurm.h"
 #include "user/collect/snapshot.h"
 #include "user/fabric/import/import.h"
 #include "user/lib/hostlist.h"
 #include "user/lib/output/progress.h"
+#include "user/tools/journal/drains.h"
+#include "user/tools/journal/journal.h"
 
 enum scope {
 	SCOPE_FABRIC,
@@ -20,6 +23,8 @@ static struct {
 	const char *topology, *nodes;
 	struct period period;
 	uint64_t scope;
+	const char *db;
+	bool slurm;
 	double min_loss;
 	struct query_options query;
 	texts_t headers, matches;
@@ -36,6 +41,9 @@ const struct option analysis_options[] = {
 	       .help = "host: fail only on the reporting nodes' own links"),
 	OPTION("min-loss", OPTION_FRACTION, &args.min_loss, .argument = "LOSS",
 	       .help = "the least loss that is a finding (default 0.01%)"),
+	DB_OPTION(&args.db),
+	OPTION("slurm", OPTION_FLAG, &args.slurm,
+	       .help = "take the nodes that Slurm has down or drained as drained"),
 	OPTION("prometheus", OPTION_TEXT, &args.query.url, .argument = "URL",
 	       .help = "take the evidence from this server; the window is then 5m by default"),
 	OPTION("match", OPTION_TEXTS, &args.matches, .argument = "LABEL=VALUE,...",
@@ -180,6 +188,38 @@ bool analysis_has_topology(void)
 	return args.topology;
 }
 
+const char *analysis_journal_path(void)
+{
+	return args.db;
+}
+
+bool analysis_reads_own_maps(const struct invocation *call)
+{
+	return !call->operand_count && !args.query.url;
+}
+
+/* A report is worth having without its drains, so trouble with them is only noted. */
+static void load_drains(struct analysis *analysis)
+{
+	uint64_t time_ms = analysis->fleet.time_ms;
+	AUTO_DATABASE struct database *journal = NULL;
+	int err = journal_open(args.db, JOURNAL_READ, &journal);
+
+	if (journal) {
+		drains_load(journal, time_ms, time_ms, &analysis->drains);
+		err = database_status(journal);
+	}
+	if (err)
+		fleet_note(&analysis->fleet, "drains are not honoured: %s", error_message());
+	error_clear();
+	if (args.slurm && slurm_down_nodes(&analysis->drains.names))
+		fleet_note(&analysis->fleet, "Slurm's down nodes are not known: %s",
+			   error_message());
+	error_clear();
+	if (analysis->topology)
+		drains_mark_topology(&analysis->drains, analysis->topology);
+}
+
 static int analyse(const struct invocation *call, struct analysis *analysis)
 {
 	int err = args.nodes ? hostlist_expand(args.nodes, &analysis->nodes) : 0;
@@ -200,11 +240,13 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 		      format_count(analysis->fleet.reporters.count).text,
 		      plural(analysis->fleet.reporters.count));
 	fleet_finish(&analysis->fleet);
+	load_drains(analysis);
 	report_make(&analysis->fleet,
 		    &(struct report_options){
 			    .topology = analysis->topology,
 			    .nodes = args.nodes ? &analysis->nodes : NULL,
 			    .gaps = &analysis->gaps,
+			    .drained = &analysis->drains.names,
 			    .min_loss = args.min_loss,
 			    .host_scope = args.scope == SCOPE_HOST,
 			    .one_node = analysis->own.node || args.scope == SCOPE_HOST,
@@ -226,6 +268,7 @@ int analysis_run(const struct invocation *call, struct analysis *analysis)
 void analysis_free(struct analysis *analysis)
 {
 	report_free(&analysis->report);
+	drains_free(&analysis->drains);
 	snapshot_free(&analysis->own);
 	gaps_free(&analysis->gaps);
 	fleet_free(&analysis->fleet);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,15 +19,16 @@
 #endif
 
 static const struct command *const commands[] = {
-	&demo_command,	   &lab_command,      &import_command,
-	&generate_command, &plan_command,     &attach_command,
-	&detach_command,   &status_command,   &report_command,
-	&top_command,	   &snapshot_command, &metrics_command,
-	&denylist_command, &ping_command,     &trace_command,
-	&accept_command,   &flows_command,    &tail_command,
-	&replay_command,   &dump_command,     &doctor_command,
-	&nics_command,	   &export_command,   &routes_command,
-	&complete_command, &manual_command,   NULL,
+	&demo_command,	    &lab_command,      &import_command,
+	&generate_command,  &plan_command,     &attach_command,
+	&detach_command,    &status_command,   &report_command,
+	&top_command,	    &snapshot_command, &metrics_command,
+	&incidents_command, &drain_command,    &undrain_command,
+	&denylist_command,  &ping_command,     &trace_command,
+	&accept_command,    &flows_command,    &tail_command,
+	&replay_command,    &dump_command,     &doctor_command,
+	&nics_command,	    &export_command,   &routes_command,
+	&complete_command,  &manual_command,   NULL,
 };
 
 static void show_version(bool as_json)
@@ -75,10 +77,24 @@ static void die_with_the_reader(void)
 	sigprocmask(SIG_UNBLOCK, &signals, NULL);
 }
 
+/*
+ * A file that we open must not take the place of a standard stream that our parent has closed.
+ * Writing to stdout still fails, as it should, and messages are thrown away.
+ */
+static void fill_closed_streams(void)
+{
+	static const int modes[] = { O_WRONLY, O_RDONLY, O_WRONLY };
+
+	for (int fd = 0; fd < (int)ARRAY_SIZE(modes); fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", modes[fd]) != fd)
+			exit(EXIT_REFUSED);
+}
+
 int main(int argc, char **argv)
 {
 	int result;
 
+	fill_closed_streams();
 	die_with_the_reader();
 	progress_allow();
 	result = command_run(&fabprobe, argc, argv);

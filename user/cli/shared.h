@@ -30,6 +30,14 @@
 	OPTION("stamp-port", OPTION_COUNT, value, .argument = "N", .min = 1, .max = 65535, \
 	       .help = "the UDP port of reflectors, ours and others' (default 862)")
 
+#define DB_OPTION(value)                                     \
+	OPTION("db", OPTION_TEXT, value, .argument = "FILE", \
+	       .help = "the journal of incidents and drains (default: fabprobe.db in the folder for state)")
+
+#define MIN_SHARE_OPTION(value)                                          \
+	OPTION("min-share", OPTION_FRACTION, value, .argument = "SHARE", \
+	       .help = "the share of its paths that a drain must leave each leaf (default 75%)")
+
 #define PAYLOAD_OPTION(value)                 \
 	OPTION("payload", OPTION_FLAG, value, \
 	       .help = "keep RDMA addresses, keys and payload, which are otherwise zeroed")

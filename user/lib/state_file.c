@@ -26,17 +26,21 @@ static char *default_folder(void)
 	return xstrdup("/var/lib/fabprobe");
 }
 
-/* Also makes the folders. If that fails, opening the file reports why. */
-static char *default_path(const char *format)
+char *state_path(const char *name)
 {
 	AUTO_FREE char *folder = default_folder();
-	char *path = xasprintf("%s/%s.json", folder, format);
 
-	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+	return xasprintf("%s/%s", folder, name);
+}
+
+void state_make_folders(const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+
+	for (char *slash = copy; (slash = strchr(slash + 1, '/')); *slash = '/') {
 		*slash = '\0';
-		mkdir(path, 0755);
+		mkdir(copy, 0755);
 	}
-	return path;
 }
 
 static int read_entry(void *state, const struct doc *doc)
@@ -72,13 +76,21 @@ static int read_top(void *context, const struct doc *top)
 int state_file_open(struct state_file *state, const char *path, const char *format)
 {
 	static const struct yaml_section entries = { "entries", DOC_LIST, read_entry };
+	AUTO_FREE char *name = xasprintf("%s.json", format);
 	AUTO_FREE char *lock_path = NULL;
 	struct stat status;
 
 	*state = (struct state_file){
-		.path = path ? xstrdup(path) : default_path(format),
+		.path = path ? xstrdup(path) : state_path(name),
 		.format = format,
+		.lock = -1,
 	};
+	if (!path)
+		state_make_folders(state->path);
+	/* Saving to a pipe or a socket would wait for a reader. */
+	if (!stat(state->path, &status) && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode))
+		return fail_input("%s is not a regular file; name another with --state",
+				  state->path);
 	/* The lock is a file of its own, since saving replaces the state file. */
 	lock_path = xasprintf("%s.lock", state->path);
 	state->lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);

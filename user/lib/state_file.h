@@ -29,6 +29,11 @@ int state_file_save(const struct state_file *state);
 /* Releases the lock and the entries. A zeroed state_file may be closed too. */
 void state_file_close(struct state_file *state);
 
+/* The path of a file in the folder for state, which the caller frees. */
+char *state_path(const char *name);
+/* Makes the folders on the way to a file. If that fails, opening the file reports why. */
+void state_make_folders(const char *path);
+
 /* Finds a key's entry, or returns NULL. The pointer is valid until the next state_file_put(). */
 struct state_entry *state_file_get(const struct state_file *state, const char *key);
 /* Adds or replaces a key's entry. The pointer is valid until the next state_file_put(). */

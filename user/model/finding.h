@@ -99,6 +99,10 @@ struct finding {
 	struct probe_counts counts;
 	uint32_t paths;
 	uint32_t reporters;
+
+	/* From the journal, where there is one. */
+	uint64_t incident;
+	uint32_t occurrences; /* at this place in the last 30 days, this one included */
 };
 
 typedef VEC(struct finding) findings_t;

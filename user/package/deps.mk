@@ -11,6 +11,7 @@ CURL_PACKAGES := libcurl4-openssl-dev
 GRAPHVIZ_PACKAGES := libgraphviz-dev
 IB_PACKAGES := libibmad-dev libibumad-dev
 CURSES_PACKAGES := libncurses-dev
+SQLITE_PACKAGES := libsqlite3-dev
 
 TEST_PACKAGES := libcmocka-dev bsdutils curl git hostname jq openssl procps strace time util-linux
 TEST_PACKAGES += ethtool iproute2 iputils-ping tcpdump tcpreplay tshark
@@ -18,7 +19,7 @@ TEST_PACKAGES += python3 python3-scapy
 TEST_PACKAGES += frr lldpd nfdump nfdump-sflow
 TEST_PACKAGES += prometheus prometheus-node-exporter victoria-metrics
 TEST_PACKAGES += ibsim-utils infiniband-diags libumad2sim0 opensm
-TEST_PACKAGES += chromium libxml2-utils man-db pdsh tmux zsh
+TEST_PACKAGES += chromium libxml2-utils man-db pdsh sqlite3 tmux zsh
 
 LINT_PACKAGES := clang-format clang-tidy flake8 shellcheck
 FUZZ_PACKAGES := libclang-rt-dev

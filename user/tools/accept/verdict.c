@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "user/analysis/describe.h"
+#include "user/analysis/proof.h"
 #include "user/fabric/plan/path.h"
 
 struct judge {
@@ -12,7 +13,7 @@ struct judge {
 	const struct topology *topology;
 	struct acceptance *acceptance;
 	const struct finding **failures; /* by part */
-	bool *troubled;			 /* by part: it is, or may be, losing probes */
+	struct proof proof;
 };
 
 const char *outcome_name(enum outcome outcome)
@@ -20,14 +21,6 @@ const char *outcome_name(enum outcome outcome)
 	static const char *const names[OUTCOMES] = { "fail", "inconclusive", "pass", "drained" };
 
 	return names[outcome];
-}
-
-/* The 95% upper bound of a Poisson mean, by Wilson and Hilferty's approximation, rounded up. */
-static double poisson_ceiling(double count)
-{
-	double root = 1 - 1 / (9 * (count + 1)) + 1.645 / (3 * sqrt(count + 1));
-
-	return 1.01 * (count + 1) * root * root * root;
 }
 
 uint64_t acceptance_probes(double max_loss)
@@ -48,10 +41,7 @@ static void blame_link(struct judge *judge, const struct link_name *link,
 {
 	uint32_t part = fleet_find_link(judge->fleet, link->ends[0], link->ends[1]);
 
-	if (part == NONE)
-		return;
-	judge->troubled[part] = true;
-	if (!judge->failures[part])
+	if (part != NONE && !judge->failures[part])
 		judge->failures[part] = failure;
 }
 
@@ -59,9 +49,6 @@ static void take_finding(struct judge *judge, const struct finding *finding)
 {
 	const struct finding *failure =
 		is_failure(finding, judge->acceptance->max_loss) ? finding : NULL;
-	uint32_t node = finding->node ? names_find(&judge->fleet->node_names, finding->node,
-						   strlen(finding->node)) :
-					NONE;
 
 	/* Delay is judged against a busier host than usual, and is not what is being proven. */
 	if (finding->extra_rtt_ns)
@@ -70,9 +57,6 @@ static void take_finding(struct judge *judge, const struct finding *finding)
 		blame_link(judge, &finding->link, failure);
 	for (size_t i = 0; i < finding->link_count; i++)
 		blame_link(judge, &finding->links[i], finding->ambiguous ? NULL : failure);
-	if (!finding->link_count && finding->harm && !finding->unlocated && node != NONE &&
-	    judge->fleet->nodes.items[node].part != NONE)
-		judge->troubled[judge->fleet->nodes.items[node].part] = true;
 	if (failure && !finding->link.ends[0] && (finding->ambiguous || !finding->link_count))
 		vec_push(&judge->acceptance->others, failure);
 }
@@ -98,72 +82,29 @@ static void excuse_absent_peers(struct fleet *fleet)
 				fleet->paths.items[path].trusted = false;
 }
 
-struct pool {
-	struct probe_counts counts;
-	double exposure; /* probes, each out and back */
-};
-
-/* Sums the link's paths that are no longer than `longest` and cross no other troubled part. */
-static struct pool pool_paths(const struct judge *judge, uint32_t link, uint32_t longest,
-			      uint32_t *shortest)
-{
-	const struct fleet *fleet = judge->fleet;
-	struct pool pool = {};
-
-	for_each_path_of(user, fleet, link) {
-		const struct fleet_path *path = &fleet->paths.items[user->id];
-		struct probe_counts counts = path_counts(fleet, user->id);
-		bool usable =
-			path->trusted && path->role != ROLE_LEG && path->link_weight <= longest;
-
-		for_each_crossing(crossing, fleet, user->id)
-			usable &= crossing->id == link || !judge->troubled[crossing->id];
-		if (!usable)
-			continue;
-		counts_add(&pool.counts, &counts);
-		pool.exposure +=
-			(double)counts.sent * MIN(user->weight, WEIGHT_WHOLE) / WEIGHT_WHOLE;
-		*shortest = MIN(*shortest, path->link_weight);
-	}
-	return pool;
-}
-
-/* Bounds a link's loss by taking every loss on its paths for its own. */
-static double bound_of(const struct pool *pool)
-{
-	return pool->exposure ?
-		       MIN(poisson_ceiling((double)(pool->counts.lost + pool->counts.corrupt)) /
-				   pool->exposure,
-			   1) :
-		       1;
-}
-
 static void judge_link(const struct judge *judge, uint32_t link, struct link_verdict *verdict)
 {
-	uint32_t shortest = UINT8_MAX;
-	struct pool all = pool_paths(judge, link, UINT8_MAX, &shortest),
-		    near = pool_paths(judge, link, shortest, &shortest);
-	const struct pool *best = bound_of(&near) < bound_of(&all) ? &near : &all;
+	struct loss_bound best = proof_bound(&judge->proof, link);
 
-	verdict->bound = bound_of(best);
-	verdict->sent = best->counts.sent;
-	verdict->lost = best->counts.lost;
+	verdict->bound = best.loss;
+	verdict->sent = best.counts.sent;
+	verdict->lost = best.counts.lost;
 	if (judge->failures[link]) {
 		verdict->outcome = OUTCOME_FAIL;
 		verdict->kind = kind_name(judge->failures[link]->kind);
 		verdict->reason = judge->failures[link]->message;
-	} else if (!best->counts.sent) {
+	} else if (!best.counts.sent) {
 		verdict->reason = touches_absent_host(judge->fleet, link) ?
 					  "its node is absent" :
 					  "it lies behind a faulty part, or its prober was stalled";
-	} else if (best->counts.corrupt) {
+	} else if (best.counts.corrupt) {
 		verdict->reason =
 			"a probe came back damaged, and the link is not certain; run again";
-	} else if (best->counts.large_lost == best->counts.large_sent) {
+	} else if (best.counts.large_lost == best.counts.large_sent) {
 		verdict->reason = "no probe of the MTU's size came back across it";
 	} else if (verdict->bound > judge->acceptance->max_loss) {
 		verdict->reason =
-			best->counts.lost ?
+			best.counts.lost ?
 				"its loss is not proven to be under the limit, nor over it; run for longer" :
 				"too few probes crossed it; run for longer";
 	} else {
@@ -229,7 +170,7 @@ void acceptance_make(struct fleet *fleet, const struct topology *topology, bool 
 		.topology = topology,
 		.acceptance = acceptance,
 		.failures = xcalloc(fleet->parts.count, sizeof(void *)),
-		.troubled = xcalloc(fleet->parts.count, sizeof(bool)),
+
 	};
 
 	acceptance->max_loss = max_loss;
@@ -239,6 +180,7 @@ void acceptance_make(struct fleet *fleet, const struct topology *topology, bool 
 	report_make(fleet,
 		    &(struct report_options){ topology, .min_loss = 0, .one_node = !whole_fabric },
 		    &acceptance->report);
+	proof_begin(&judge.proof, fleet, &acceptance->report.findings);
 	vec_for_each(finding, &acceptance->report.findings)
 		take_finding(&judge, finding);
 	for (size_t i = 0; whole_fabric && topology && i < topology->links.count; i++) {
@@ -260,7 +202,7 @@ void acceptance_make(struct fleet *fleet, const struct topology *topology, bool 
 	else
 		acceptance->outcome = OUTCOME_PASS;
 	free(judge.failures);
-	free(judge.troubled);
+	proof_end(&judge.proof);
 }
 
 void acceptance_free(struct acceptance *acceptance)

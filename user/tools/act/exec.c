@@ -16,6 +16,7 @@
  */
 #define HOUR_MS (3600 * 1000ULL)
 #define RUN_KEY "run "
+#define FAILED_KEY "failed "
 #define POLL_NS (5 * FP_NS_PER_MS)
 
 struct actor {
@@ -48,13 +49,17 @@ static int spawn(const char *command, int input, pid_t *child)
 	char *argv[] = { "sh", "-c", (char *)command, NULL };
 	posix_spawn_file_actions_t files;
 	posix_spawnattr_t attributes;
+	sigset_t restored;
 	int err;
 
 	posix_spawn_file_actions_init(&files);
 	posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
 	posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
 	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+	sigemptyset(&restored);
+	sigaddset(&restored, SIGPIPE);
+	posix_spawnattr_setsigdefault(&attributes, &restored);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
 	err = posix_spawn(child, "/bin/sh", &files, &attributes, argv, environ);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&files);
@@ -89,33 +94,62 @@ static const char *run_command(struct actor *self, const struct finding *finding
 			NULL;
 }
 
-/* It is on record before the command starts, so that a crash cannot make it act twice. */
-static int act(struct actor *self, const struct finding *finding, const char *key)
+static const char *failed_key(struct actor *self, const char *key)
 {
+	return arena_printf(&self->arena, FAILED_KEY "%s", key);
+}
+
+static bool is_guarded(const struct actor *self, const struct finding *finding)
+{
+	return self->options->guard && finding->action == ACTION_DRAIN;
+}
+
+/* The run is on record before the command starts, so that a crash cannot make it act twice. */
+static int run_for(struct actor *self, const struct finding *finding, const char *key)
+{
+	const char *run_key =
+		arena_printf(&self->arena, RUN_KEY "%llu %s", (unsigned long long)wall_ns(), key);
 	const char *failure;
 	int err;
 
-	self->recent_runs++;
-	state_file_put(&self->state_file, key, self->now_ms, 0);
-	if (self->options->dry_run) {
-		notice("would run the command for %s", key);
-		return 0;
-	}
-	state_file_put(
-		&self->state_file,
-		arena_printf(&self->arena, RUN_KEY "%llu %s", (unsigned long long)wall_ns(), key),
-		self->now_ms, 0);
+	notice("running the command for %s", key);
+	state_file_put(&self->state_file, run_key, self->now_ms, 0);
 	err = state_file_save(&self->state_file);
 	if (err)
 		return err;
-	notice("running the command for %s", key);
 	failure = run_command(self, finding);
-	if (failure) {
-		notice("the command for %s %s", key, failure);
-		state_file_get(&self->state_file, key)->removed = true;
-		self->failed++;
+	if (!failure)
+		return 0;
+	notice("the command for %s %s", key, failure);
+	/* Nothing was done, so the run does not count against the hour's limit. */
+	state_file_get(&self->state_file, key)->removed = true;
+	state_file_get(&self->state_file, run_key)->removed = true;
+	state_file_put(&self->state_file, failed_key(self, key), self->now_ms, 0);
+	self->recent_runs--;
+	self->failed++;
+	return state_file_save(&self->state_file);
+}
+
+static int act(struct actor *self, const struct finding *finding, const char *key)
+{
+	const char *objection = NULL;
+	int err = 0;
+
+	if (is_guarded(self, finding))
+		objection = drain_guard_objection(self->options->guard, finding);
+	if (objection) {
+		notice("withheld %s from the command: %s", key, objection);
+		return 0;
 	}
-	return 0;
+	self->recent_runs++;
+	state_file_put(&self->state_file, key, self->now_ms, 0);
+	if (self->options->dry_run)
+		notice("would run the command for %s", key);
+	else
+		err = run_for(self, finding, key);
+	if (!err && is_guarded(self, finding) && state_file_get(&self->state_file, key))
+		err = drain_guard_record(self->options->guard, finding);
+	return err;
 }
 
 static const char *key_of(struct actor *self, const struct finding *finding)
@@ -141,17 +175,44 @@ static void recall(struct actor *self, const struct report *report)
 			!strncmp(names_text(&self->state_file.keys, id), RUN_KEY, strlen(RUN_KEY));
 }
 
+static bool is_wanted(const struct actor *self, const struct finding *finding)
+{
+	uint32_t actions = self->options->actions;
+
+	if (finding->level == LEVEL_INFO)
+		return false;
+	/* A command for everything is likely to reboot or drain, which does not cure a wrong plan.
+	 */
+	return actions ? actions >> finding->action & 1 : finding->kind != KIND_never_answered;
+}
+
+/* Findings that the command has failed for go last, so that they cannot hold up the others. */
+static void list_due(struct actor *self, const struct report *report, findings_t *due)
+{
+	for (int has_failed = 0; has_failed < 2; has_failed++)
+		vec_for_each(finding, &report->findings) {
+			const char *key = key_of(self, finding);
+
+			if (is_wanted(self, finding) &&
+			    !!state_file_get(&self->state_file, failed_key(self, key)) ==
+				    has_failed)
+				vec_push(due, *finding);
+		}
+}
+
 static int act_on_all(struct actor *self, const struct report *report)
 {
+	AUTO_FINDINGS findings_t due = {};
 	int err = 0;
 
 	recall(self, report);
-	vec_for_each(finding, &report->findings) {
+	list_due(self, report, &due);
+	vec_for_each(finding, &due) {
 		const char *key = key_of(self, finding);
 
-		/* Rebooting a switch does not cure a wrong plan. */
-		if (err || stop_requested() || finding->level == LEVEL_INFO ||
-		    finding->kind == KIND_never_answered || state_file_get(&self->state_file, key))
+		if (err || stop_requested() || self->failed == self->options->limit)
+			break;
+		if (state_file_get(&self->state_file, key))
 			continue;
 		if (self->recent_runs < self->options->limit)
 			err = act(self, finding, key);
@@ -170,10 +231,14 @@ int exec_findings(const struct report *report, const struct exec_options *option
 	struct actor self = { options };
 	int err = state_file_open(&self.state_file, options->state, "fabprobe-exec");
 
-	self.now_ms = wall_ns() / FP_NS_PER_MS;
+	self.now_ms = wall_ms();
 	/* If our parent left this ignored, no command would have an exit status. */
 	signal(SIGCHLD, SIG_DFL);
 	stop_catch();
+	/* The guard looks at the journal under our lock, so that it sees what another run has done.
+	 */
+	if (!err && options->guard)
+		err = drain_guard_begin(options->guard, report);
 	if (!err)
 		err = act_on_all(&self, report);
 	state_file_close(&self.state_file);

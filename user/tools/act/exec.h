@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/analysis/report.h"
+#include "user/tools/act/drain_guard.h"
 
 struct exec_options {
 	const char *command; /* for the shell */
@@ -10,6 +11,8 @@ struct exec_options {
 	uint64_t limit; /* of commands in any hour */
 	uint64_t timeout_ns;
 	bool dry_run;
+	uint32_t actions; /* a bit for each enum action that the command is for; 0 for all */
+	struct drain_guard *guard; /* if set, it must pass each finding whose action is to drain */
 };
 
 /* Fails if a command did, after trying the others. */
