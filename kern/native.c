@@ -37,6 +37,11 @@ FP_INLINE __u32 frame_ifindex(fp_ctx *ctx)
 	return ctx->ifindex;
 }
 
+FP_INLINE __u32 frame_queue(fp_ctx *ctx)
+{
+	return 0;
+}
+
 FP_INLINE bool frame_copy(fp_ctx *ctx, __u32 offset, void *to, __u64 len)
 {
 	if (offset > ctx->len || len > ctx->len - offset)

@@ -14,6 +14,19 @@
 /* This needs the sender that transmit.h defines. */
 #include "kern/probe/tick.h"
 
+/*
+ * A seed hands its checksum state to the token, and so to every probe. UDP and TCP leave the sum to
+ * the NIC, which would then overwrite two bytes of each probe. ICMPv6 and `attach`'s seeds do not.
+ */
+FP_INLINE bool may_become_token(struct __sk_buff *skb)
+{
+	__u8 next = 0;
+
+	bpf_skb_load_bytes(skb, sizeof(struct fp_eth) + offsetof(struct fp_ipv6, next), &next,
+			   sizeof(next));
+	return next == FP_PROTO_ICMPV6 || next == FP_PROTO_NONE;
+}
+
 /* Does what the token is due for. Returns the length of token that brings the next call on time. */
 FP_INLINE __u32 pacer_run(struct __sk_buff *skb, const struct fp_config *config,
 			  struct fp_pacer *pacer, enum token_verdict verdict, __u64 now_ns)
@@ -46,6 +59,8 @@ int fabprobe_pacer(struct __sk_buff *skb)
 		return TC_ACT_SHOT;
 	/* On failure the helper zeroes the token, which makes it a seed. */
 	bpf_skb_load_bytes(skb, FP_TOKEN_OFFSET, &token, sizeof(token));
+	if (token.magic != FP_TOKEN_MAGIC && !may_become_token(skb))
+		return TC_ACT_STOLEN;
 
 	verdict = token_judge(pacer, &token, config->interval_ns, now_ns);
 	if (verdict == TOKEN_DROP)

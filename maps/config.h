@@ -64,10 +64,12 @@ struct fp_config {
 	__u32 incast_permille;
 	__u32 next_generation; /* of path ids */
 	__u32 size_count;
-	__u32 large_size;	   /* probes of this size are also counted apart; 0: none */
+	__u32 large_size; /* probes of this size are also counted apart; 0: none */
+	__u32 small_size; /* the least of the sizes */
+	__u32 followup_bytes_per_tick;
 	__u16 sizes[FP_MAX_SIZES]; /* of the IP packet; a path cycles through them */
 	struct fp_lane lanes[FP_MAX_LANES];
 	struct fp_port ports[FP_MAX_PORTS];
 	char node[FP_NAME_LEN];
 };
-FP_ASSERT_SIZE(struct fp_config, 13832);
+FP_ASSERT_SIZE(struct fp_config, 13840);

@@ -15,6 +15,7 @@
 #include "maps/nic.h"
 #include "maps/pacer.h"
 #include "maps/path.h"
+#include "maps/receiver.h"
 #include "maps/reflector.h"
 
 /* As many entries as the instance has room for paths. */
@@ -35,6 +36,7 @@
 	X(names, struct fp_names, FP_PER_PATH, FP_FIXED)                          \
 	X(states, struct fp_path_state, FP_PER_PATH, FP_FIXED)                    \
 	X(history, struct fp_history, FP_PER_PATH, FP_FIXED)                      \
+	X(receivers, struct fp_receiver, FP_MAX_PORTS, FP_FIXED)                  \
 	X(reflector, struct fp_reflector, 1, FP_FIXED)                            \
 	X(sessions, struct fp_session_set, FP_SESSION_SETS, FP_FIXED)             \
 	X(neighbours, struct fp_neighbour, FP_MAX_PORTS, FP_FIXED)                \

@@ -42,6 +42,8 @@ struct fp_port_state {
 	__u64 sent_ns;	 /* the last probe that left */
 	__u64 failed_ns; /* the last one that did not */
 	__u64 results[FP_SEND_RESULTS];
+	__u32 excuses; /* raising it excuses the losses that the port's paths are having */
+	__u32 reserved;
 };
 
 /* A reading of the pacer's counters. */
@@ -49,6 +51,18 @@ struct fp_rate_mark {
 	__u64 time_ns; /* 0: none has been taken since the last `attach` */
 	__u64 ticks;
 	__u64 probes;
+};
+
+#define FP_FOLLOWUPS 8
+
+/* A path that is getting follow-up probes. */
+struct fp_followup {
+	__u64 until_ns;
+	__u64 enough_lost; /* it ends early when the path's followup_lost reaches this */
+	__u32 path_id;	   /* 0: entry unused */
+	__u32 end_seq;	   /* once it is draining: the first probe after it */
+	__u32 draining;	   /* it sends no more, and waits for its probes to settle */
+	__u32 large;	   /* some of its probes are large */
 };
 
 struct fp_pacer {
@@ -66,12 +80,16 @@ struct fp_pacer {
 	__u64 early_tokens;
 	__u64 runaway_tokens;
 	struct fp_rate_mark rate_marks[2]; /* the older one first */
+	__u64 followup_probes;
+	__s64 followup_bytes; /* the bandwidth that follow-ups may still use */
+	__u64 followup_count; /* entries in use */
+	struct fp_followup followups[FP_FOLLOWUPS];
 	struct fp_port_state ports[FP_MAX_PORTS];
 	/* The probe being built. Two bytes of lead align its IPv6 header. */
 	__u8 frame[2 + sizeof(struct fp_eth) + FP_MAX_HEADER + FP_PROBE_LEAST_LEN +
 		   sizeof(struct fp_return_tlv)];
 };
-FP_ASSERT_SIZE(struct fp_pacer, 5528);
+FP_ASSERT_SIZE(struct fp_pacer, 6320);
 
 static inline __u64 fp_rate_mark_spacing_ns(__u64 interval_ns)
 {

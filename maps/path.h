@@ -2,10 +2,12 @@
 /* A probed path: what to send, what is in flight, and what became of earlier probes. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "maps/stamp.h"
 #include "maps/types.h"
 
-#define FP_DEFAULT_PATHS 4096
+#define FP_DEFAULT_PATHS 2048
 #define FP_MAX_PATHS 65536
 #define FP_MAX_HEADER 160
 #define FP_MAX_ROUTE 24
@@ -13,6 +15,9 @@
 
 /* A path id is a generation above a slot, so a slot's next path ignores the old one's probes. */
 #define FP_PATH_SLOT(id) ((id) % FP_MAX_PATHS)
+
+#define FP_VARY_FLOW_LABEL 1
+#define FP_VARY_SOURCE_PORT 2
 
 struct fp_path {
 	__u32 id; /* 0: slot unused */
@@ -30,8 +35,12 @@ struct fp_path {
 	__u8 learnable; /* the switches choose the route, which `trace` may fill in */
 	__u8 reserved;
 	struct fp_return_tlv tlv;
+	__u16 source_port; /* the one in `header` */
+	__u8 varies;	   /* FP_VARY_*: what changes from probe to probe */
+	__u8 followups;	   /* follow-up probes a tick; to a reflector, a period */
+	__u32 unused;
 };
-FP_ASSERT_SIZE(struct fp_path, 304);
+FP_ASSERT_SIZE(struct fp_path, 312);
 
 /* The values of fp_names together are one pool of NUL-terminated strings. */
 struct fp_names {
@@ -61,7 +70,21 @@ FP_ASSERT_SIZE(struct fp_schedule_entry, 8);
 #define FP_FLIGHT_VALUE_MASK 0x03ffffffU
 #define FP_FLIGHT_RTT_UNIT_NS 8
 
-/* A path sends at most once a tick, so this keeps a free word for the next probe. */
+/*
+ * The pacer keeps a second word for each flight:
+ *
+ *	31    30          29             24 23               0
+ *	| 1 | follow-up | place in round | millisecond sent |
+ */
+#define FP_DEPARTURE_KNOWN (1U << 31)
+#define FP_DEPARTURE_FOLLOWUP (1U << 30)
+#define FP_DEPARTURE_PLACE_SHIFT 24
+#define FP_DEPARTURE_MS_MASK 0xffffffU
+
+/* A bit for each of the latest probes says that it was counted as lost, and is not yet excused. */
+#define FP_LOST_BITS 2048
+
+/* A path has at most one scheduled probe a tick, so this keeps a free word for the next. */
 #define FP_MAX_TIMEOUT_TICKS (FP_FLIGHTS - 8)
 
 enum fp_fate {
@@ -106,19 +129,49 @@ struct fp_receive_counts {
 #define FP_VARIANTS 8
 #define FP_VARIANT_PROBES 8
 
+struct fp_loss_event {
+	__u64 sent_ms; /* CLOCK_MONOTONIC, of its first probe */
+	__u32 lost;
+	__u32 delayed;
+};
+
+struct fp_round {
+	__u32 settled;
+	__u32 losses; /* four bits for each flow */
+};
+
+struct fp_rtt_median {
+	__u32 ns;
+	__u32 samples; /* stops counting once the median has settled */
+};
+
+enum fp_followup_wish {
+	FP_FOLLOWUP_NONE,
+	FP_FOLLOWUP_SMALL,
+	FP_FOLLOWUP_LARGE, /* a large probe was lost */
+};
+
+/* A path counts as spread over receive queues for this many probes after it changed queue. */
+#define FP_SPREAD_PROBES 256
+
 /* Far from 0, where a stateful reflector starts counting. */
 #define FP_FIRST_REFLECTED_SEQ 0x10000
 
-/* The receive path writes `flights` and all up to first_seq; the pacer alone writes the rest. */
+/*
+ * The receive path writes the members before first_seq, and flight_hops. Both sides write
+ * `flights` and lost_bits. The pacer alone writes the rest.
+ */
 struct fp_path_state {
 	__u32 heard_seq; /* the highest that has come back */
 	struct fp_receive_counts to_file;
 	__u32 directed;	  /* the path's reflector numbers its replies */
 	__u32 reply_seq;  /* the highest of those numbers */
 	__s32 reply_gaps; /* numbers missed, and not yet matched with a lost probe */
-	__u32 first_seq;  /* the first probe that the reflector answered; 0 once it is settled */
-	__u32 dark_run;	  /* probes in a row that found no carrier */
-	__u32 seen_seq;	  /* heard_seq at the pacer's last visit */
+	__u32 queue;	  /* the latest probe's receive queue, plus one; 0 before the first */
+	__u32 spread_until_seq;
+	__u32 first_seq; /* losses before this probe do not count; 0 once it is settled */
+	__u32 dark_run;	 /* probes in a row that found no carrier */
+	__u32 seen_seq;	 /* heard_seq at the pacer's last visit */
 	__u32 next_seq;
 	__u32 settle_seq; /* the oldest probe not yet accounted for */
 	__u32 sent_tick;
@@ -140,19 +193,57 @@ struct fp_path_state {
 	__u64 duplicated;
 	__u64 reordered;
 	__u64 excused;
+	__u64 loss_events;
+	__u64 delayed_events;
+	__u64 delayed; /* from the first delayed event on, so that a clean path needs no metric */
+	__u64 dead_variants;
+	__u64 detoured;
+	__u64 followup_sent;
+	__u64 followup_lost;
+	__u64 followup_large_sent;
+	__u64 followup_large_lost;
+	__u64 followup_events;
+	__u64 followup_event_ms; /* when the latest of those began */
+	__u64 followup_rest_ns;	 /* no follow-up begins before this */
+	__u32 scheduled;	 /* probes launched, apart from follow-ups */
+	__u32 excuses_seen;	 /* the port's `excuses` at the last visit */
+	__u16 recent_loss_count;
+	__u8 followup_wish; /* enum fp_followup_wish */
+	__u8 last_delayed;  /* the last scheduled probe came back delayed */
+	__u8 last_hops;
+	__u8 hops; /* this and the next two take a value only when two probes in a row have it */
+	__u8 least_hops;
+	__u8 detour_hops; /* on the latest detour */
+	struct fp_rtt_median median;
+	struct fp_round round;
 	struct fp_loss_episode spell;
+	struct fp_loss_event recent_losses[FP_RECENT_LOSSES];
 	__u32 rtt_bins[FP_RTT_BINS]; /* all are halved when one is full */
 	__u64 flights[FP_FLIGHTS];
+	__u32 departures[FP_FLIGHTS];
+	__u8 flight_hops[FP_FLIGHTS];
+	__u64 lost_bits[FP_LOST_BITS / 64];
 };
-FP_ASSERT_SIZE(struct fp_path_state, 1544);
+FP_ASSERT_SIZE(struct fp_path_state, 2704);
 
-/* Packed, as these are most of an instance's memory. A minute has at most 600,000 probes. */
+static inline bool fp_path_is_spread(const struct fp_path_state *state, __u32 seq)
+{
+	return state->spread_until_seq - seq - 1 < 2 * FP_SPREAD_PROBES;
+}
+
+/*
+ * The fates of the probes that were sent in one second or minute. It is packed, as these are most
+ * of an instance's memory. A minute has at most 600,000 scheduled probes. The fields of width 0
+ * keep the compiler from updating several words as one, which is slow and takes much stack.
+ */
 struct fp_bucket {
 	__u32 epoch;   /* CLOCK_MONOTONIC over the bucket's width */
 	__u32 excused; /* of the losses so far: readers take these off the latest */
 	__u64 sent : 21, lost : 21, large_sent : 22;
+	__u64 : 0;
 	__u64 large_lost : 21, outage_lost : 21;
 	__u64 no_carrier : 22; /* probes not sent, as the port had none */
+	__u64 : 0;
 	__u64 corrupt : 20, lost_back : 20;
 	__u64 duplicated : 12,
 		reordered : 12; /* these two, rtt_count and outages stop at their greatest value */
@@ -161,6 +252,16 @@ struct fp_bucket {
 	__u8 outages;
 	__u8 rtt_max_bin : 7;
 	__u8 rtt_software : 1; /* some RTT was not the NIC's */
+	__u64 : 0;
+	__u64 loss_events : 12, delayed_events : 12, delayed : 20, detoured : 20;
+	__u64 : 0;
+	__u64 followup_sent : 24, followup_large_sent : 20, dead_variants : 18;
+	__u64 counts_events : 1; /* 0 in a bucket that layout 1 began */
+	__u64 ends_detoured : 1;
+	__u64 : 0;
+	__u64 followup_lost : 16, followup_large_lost : 16, followup_events : 12;
+	__u64 last_run : 20; /* the scheduled probes that it ends with, all lost or without carrier
+			      */
 };
 
 #define FP_BUCKET_MAX_12_BITS 0xfff
@@ -174,4 +275,4 @@ struct fp_history {
 	struct fp_bucket fine[FP_BUCKETS];
 	struct fp_bucket coarse[FP_BUCKETS];
 };
-FP_ASSERT_SIZE(struct fp_history, 4880);
+FP_ASSERT_SIZE(struct fp_history, 7808);

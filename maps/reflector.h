@@ -3,6 +3,7 @@
 #pragma once
 
 #include "maps/address.h"
+#include "maps/trouble.h"
 
 #define FP_REFLECT_PREFIXES 32
 #define FP_REFLECT_BLOCKS 64
@@ -38,12 +39,13 @@ struct fp_reflector {
 	__u32 prefix_count;
 	__u32 block_count;
 	__u64 window;	  /* the window's number << 32 | its requests so far */
-	__u64 limited_ns; /* when a request was last dropped for the rate */
+	__u64 limited_ns; /* the first drop for the rate in the latest window that had one */
+	struct fp_trouble_log limited; /* the windows in which requests were dropped */
 	struct fp_prefix senders[FP_REFLECT_PREFIXES];
 	struct fp_prefix blocks[FP_REFLECT_BLOCKS]; /* SID blocks that return paths may use */
 	struct fp_known known[FP_KNOWN_SLOTS];
 };
-FP_ASSERT_SIZE(struct fp_reflector, 101408);
+FP_ASSERT_SIZE(struct fp_reflector, 102952);
 
 #define FP_SESSION_SETS 4096
 #define FP_SESSION_WAYS 4

@@ -43,6 +43,12 @@ FP_INLINE __u32 frame_ifindex(fp_ctx *ctx)
 	return ctx->ifindex;
 }
 
+/* A driver records its receive queue plus one, or nothing. */
+FP_INLINE __u32 frame_queue(fp_ctx *ctx)
+{
+	return ctx->queue_mapping ? ctx->queue_mapping - 1 : 0;
+}
+
 FP_INLINE bool frame_copy(fp_ctx *ctx, __u32 offset, void *to, __u64 len)
 {
 	return !bpf_skb_load_bytes(ctx, offset, to, len);

@@ -41,6 +41,11 @@ FP_INLINE __u32 frame_ifindex(fp_ctx *ctx)
 	return ctx->ingress_ifindex;
 }
 
+FP_INLINE __u32 frame_queue(fp_ctx *ctx)
+{
+	return ctx->rx_queue_index;
+}
+
 FP_INLINE bool frame_copy(fp_ctx *ctx, __u32 offset, void *to, __u64 len)
 {
 	return !bpf_xdp_load_bytes(ctx, offset, to, len);

@@ -6,10 +6,12 @@
 #pragma once
 
 #include "kern/probe/flight.h"
+#include "kern/probe/overrun.h"
 
 struct probe_arrival {
-	__u64 sent_ns; /* as in the probe */
-	__u64 rtt_ns;  /* less the time spent in a reflector, or behind a NIC timestamp */
+	__u64 sent_ns;	/* as in the probe */
+	__u64 heard_ns; /* 0: the clock has not been read yet */
+	__u64 rtt_ns;	/* less the time spent in a reflector, or behind a NIC timestamp */
 	__u32 slot;
 	__u32 seq;
 	__u32 reply_seq; /* the reflector's own number */
@@ -28,42 +30,56 @@ FP_INLINE bool probe_is_newest(struct fp_path_state *state, __u32 seq)
 	return (__s32)(seq - heard) > 0 && fp_claim(&state->heard_seq, heard, seq);
 }
 
-/* `result` has the flags and the RTT that the flight is to get. Returns an enum fp_reason. */
-FP_GLOBAL int probe_claim(struct fp_path_state *state, struct fp_port_state *port, __u32 seq,
-			  __u64 result)
+/*
+ * A probe that comes back after its timeout waited in a stalled queue, perhaps our own, and was
+ * never lost. Its bit excuses it once. One that is too old to have a bit is excused if it is beyond
+ * all that were heard, since it cannot then be a copy of one of them.
+ */
+FP_INLINE enum fp_reason probe_claim_late(struct fp_path_state *state, __u32 seq, bool tracked)
+{
+	bool newest = probe_is_newest(state, seq);
+	bool has_bit = READ_ONCE(state->next_seq) - seq <= FP_LOST_BITS;
+
+	if (has_bit ? !lost_bit_take(state, seq) : !newest)
+		return tracked || newest ? FP_REASON_PROBE_LATE : FP_REASON_PROBE_STALE;
+	__sync_fetch_and_add(&state->to_file.excused, 1);
+	return FP_REASON_PROBE_LATE;
+}
+
+/*
+ * `result` has the flags and the RTT that the flight is to get. If the flight is still on record,
+ * this sets `*sent_tick`. Returns an enum fp_reason.
+ */
+FP_GLOBAL int probe_claim(struct fp_path_state *state, __u32 seq, __u64 result, __u32 hops,
+			  __u32 *sent_tick)
 {
 	__u64 *word, flight;
-	bool tracked;
 
-	if (!state || !port)
+	if (!state || !sent_tick)
 		return FP_REASON_PROBE_STALE;
 	word = flight_of(state, seq);
 	flight = READ_ONCE(*word);
-	tracked = (__u32)flight == seq;
-	if (tracked && flight_fate(flight) == FP_FATE_PENDING) {
+	if ((__u32)flight != seq)
+		return probe_claim_late(state, seq, false);
+	*sent_tick = flight_value(flight);
+	if (flight_fate(flight) == FP_FATE_PENDING) {
+		state->flight_hops[fp_bound(seq, FP_FLIGHTS)] = hops;
 		if (fp_claim(word, flight, flight_with(flight, FP_FATE_RETURNED, 0) | result)) {
-			if (!probe_is_newest(state, seq))
+			/* Follow-up probes leave back to back, so they may fairly change places. */
+			if (!probe_is_newest(state, seq) &&
+			    !(*departure_of(state, seq) & FP_DEPARTURE_FOLLOWUP))
 				__sync_fetch_and_add(&state->to_file.reordered, 1);
-			WRITE_ONCE(port->heard_tick, flight_value(flight));
 			return result & FP_FLIGHT_CORRUPT ? FP_REASON_PROBE_CORRUPT :
 							    FP_REASON_PROBE;
 		}
 		flight = READ_ONCE(*word);
 	}
-	if (tracked && flight_fate(flight) == FP_FATE_RETURNED) {
-		__sync_fetch_and_add(&state->to_file.duplicated, 1);
-		return FP_REASON_PROBE_DUPLICATE;
-	}
-	if (tracked && flight_fate(flight) != FP_FATE_LOST)
+	if (flight_fate(flight) == FP_FATE_LOST)
+		return probe_claim_late(state, seq, true);
+	if (flight_fate(flight) != FP_FATE_RETURNED)
 		return FP_REASON_PROBE_STALE;
-	/*
-	 * It waited in a stalled queue, perhaps our own, and was never lost. Its word may have been
-	 * reused by now, but a probe beyond all that were heard cannot be a copy of one of them.
-	 */
-	if (!probe_is_newest(state, seq))
-		return tracked ? FP_REASON_PROBE_LATE : FP_REASON_PROBE_STALE;
-	__sync_fetch_and_add(&state->to_file.excused, 1);
-	return FP_REASON_PROBE_LATE;
+	__sync_fetch_and_add(&state->to_file.duplicated, 1);
+	return FP_REASON_PROBE_DUPLICATE;
 }
 
 /*
@@ -100,6 +116,34 @@ FP_INLINE __u64 arrival_result(const struct probe_arrival *arrival)
 	       arrival->corrupt * FP_FLIGHT_CORRUPT;
 }
 
+/* Notes which receive queue delivered the probe, and how long the probe waited. */
+FP_GLOBAL int arrival_note_queue(const struct probe_arrival *arrival, __u32 port, __u32 sent_tick,
+				 __u32 tick)
+{
+	struct fp_path_state *state = arrival ? fp_lookup(states, arrival->slot) : NULL;
+	const struct fp_config *config = fp_lookup(config, 0);
+	struct fp_receiver *receiver = fp_lookup(receivers, port);
+	struct fp_rx_queue *queue;
+	__u32 index;
+
+	if (!arrival || !state || !config || !receiver)
+		return 0;
+	index = arrival->queue % FP_RX_QUEUES;
+	if (state->queue != index + 1) {
+		if (state->queue)
+			state->spread_until_seq = arrival->seq + FP_SPREAD_PROBES;
+		state->queue = index + 1;
+	}
+	queue = &receiver->queues[fp_bound(index, FP_RX_QUEUES)];
+	if (arrival->sent_ns < queue->sent_ns)
+		return 0;
+	queue_note_probe(receiver, queue, arrival->sent_ns, ticks_between(sent_tick, tick),
+			 config->interval_ns, arrival->heard_ns ? arrival->heard_ns : fp_now_ns());
+	queue->sent_tick = sent_tick & FP_FLIGHT_VALUE_MASK;
+	queue->spread = fp_path_is_spread(state, arrival->seq);
+	return 0;
+}
+
 /* Returns an enum fp_reason. */
 FP_GLOBAL int probe_arrive(const struct probe_arrival *arrival)
 {
@@ -107,6 +151,7 @@ FP_GLOBAL int probe_arrive(const struct probe_arrival *arrival)
 	struct fp_path_state *state;
 	const struct fp_path *path;
 	enum fp_reason reason;
+	__u32 tick, sent_tick;
 
 	if (!arrival || !pacer)
 		return FP_REASON_PROBE_STALE;
@@ -114,9 +159,18 @@ FP_GLOBAL int probe_arrive(const struct probe_arrival *arrival)
 	state = fp_lookup(states, arrival->slot);
 	if (!path || !state)
 		return FP_REASON_PROBE_STALE;
-	reason = probe_claim(state, &pacer->ports[fp_bound(path->port, FP_MAX_PORTS)], arrival->seq,
-			     arrival_result(arrival));
-	if (arrival->reflected && (reason == FP_REASON_PROBE || reason == FP_REASON_PROBE_CORRUPT))
+	/* A flight that is no longer on record was sent at least a timeout ago. */
+	tick = READ_ONCE(pacer->tick);
+	sent_tick = tick - FP_FLIGHTS;
+	reason = probe_claim(state, arrival->seq, arrival_result(arrival), arrival->hops,
+			     &sent_tick);
+	if (reason == FP_REASON_PROBE_DUPLICATE || reason == FP_REASON_PROBE_STALE)
+		return reason;
+	arrival_note_queue(arrival, path->port, sent_tick, tick);
+	if (reason == FP_REASON_PROBE_LATE)
+		return reason;
+	WRITE_ONCE(pacer->ports[fp_bound(path->port, FP_MAX_PORTS)].heard_tick, sent_tick);
+	if (arrival->reflected)
 		probe_note_reply(state, arrival->seq, arrival->reply_seq);
 	return reason;
 }

@@ -5,13 +5,22 @@
 #include "kern/env/env.h"
 #include "kern/probe/flight.h"
 
+/* What one settled probe adds to its path's counts. */
 struct outcome {
 	__u64 flight;
-	__u32 outage_lost; /* probes now known to have been lost in an outage */
-	__u32 outage_began;
-	__u32 no_carrier;
-	__u32 lost_back;
+	__u64 sent_ms;
 	struct fp_receive_counts received;
+	__u32 outage_lost; /* probes now known to have been lost in an outage */
+	__u8 outage_began;
+	__u8 no_carrier;
+	__u8 lost_back;
+	__u8 followup;
+	__u8 event_began;
+	__u8 delayed_event;
+	__u8 delayed;
+	__u8 detoured;
+	__u32 dead_variants;
+	__u32 reserved;
 };
 
 FP_INLINE __u32 flight_rtt_ns(__u64 flight)
@@ -52,37 +61,6 @@ FP_INLINE void bucket_add_rtt(struct fp_bucket *bucket, __u64 flight)
 	bucket->rtt_count += bucket->rtt_count != 0xffff;
 }
 
-FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct outcome *outcome)
-{
-	__u32 sent, lost, large;
-
-	if (!bucket || !outcome)
-		return 0;
-	if (bucket->epoch != epoch) {
-		/* Counts first: a reader must not take the old ones for the new epoch's. */
-		*bucket = (struct fp_bucket){ .epoch = bucket->epoch };
-		fp_publish(&bucket->epoch, epoch);
-	}
-	sent = flight_fate(outcome->flight) != FP_FATE_UNSENT;
-	lost = flight_fate(outcome->flight) == FP_FATE_LOST;
-	large = sent && outcome->flight & FP_FLIGHT_LARGE;
-	bucket->sent += sent;
-	bucket->lost += lost;
-	bucket->large_sent += large;
-	bucket->large_lost += large & lost;
-	bucket->outage_lost += outcome->outage_lost;
-	bucket->no_carrier += outcome->no_carrier;
-	bucket->corrupt += !!(outcome->flight & FP_FLIGHT_CORRUPT);
-	bucket->lost_back += outcome->lost_back;
-	bucket->excused += outcome->received.excused;
-	bucket->duplicated = saturating_add(bucket->duplicated, outcome->received.duplicated);
-	bucket->reordered = saturating_add(bucket->reordered, outcome->received.reordered);
-	bucket->outages += outcome->outage_began && bucket->outages != 0xff;
-	if (flight_has_rtt(outcome->flight))
-		bucket_add_rtt(bucket, outcome->flight);
-	return 0;
-}
-
 FP_GLOBAL int histogram_add(struct fp_path_state *state, __u32 bin)
 {
 	if (!state || ++state->rtt_bins[fp_bound(bin, FP_RTT_BINS)] != ~0U)
@@ -92,25 +70,111 @@ FP_GLOBAL int histogram_add(struct fp_path_state *state, __u32 bin)
 	return 0;
 }
 
-FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *state,
-			   const struct outcome *outcome, __u64 now_ns)
-{
-	__u32 second = now_ns / FP_FINE_NS, minute = now_ns / FP_COARSE_NS;
+/* Buckets and totals name these counts alike. Follow-up probes have counts of their own. */
+#define COUNT_PROBE(counts, prefix, flight)                                   \
+	do {                                                                  \
+		if (flight_fate(flight) == FP_FATE_UNSENT)                    \
+			break;                                                \
+		(counts)->prefix##sent++;                                     \
+		if ((flight)&FP_FLIGHT_LARGE)                                 \
+			(counts)->prefix##large_sent++;                       \
+		if (flight_fate(flight) != FP_FATE_LOST)                      \
+			break;                                                \
+		(counts)->prefix##lost++;                                     \
+		(counts)->prefix##large_lost += !!((flight)&FP_FLIGHT_LARGE); \
+	} while (0)
 
-	state->sent += flight_fate(outcome->flight) != FP_FATE_UNSENT;
-	state->no_carrier += outcome->no_carrier;
-	state->corrupt += !!(outcome->flight & FP_FLIGHT_CORRUPT);
-	state->lost_back += outcome->lost_back;
+/* Whether the outcome adds to any of the rarer counts. Nearly all probes skip those. */
+FP_INLINE bool outcome_is_eventful(const struct outcome *outcome)
+{
+	return outcome->flight & FP_FLIGHT_CORRUPT ||
+	       flight_fate(outcome->flight) != FP_FATE_RETURNED ||
+	       outcome->delayed | outcome->detoured | outcome->dead_variants |
+		       outcome->received.excused | outcome->received.duplicated |
+		       outcome->received.reordered;
+}
+
+FP_INLINE void bucket_add_rare(struct fp_bucket *bucket, const struct outcome *outcome)
+{
+	bucket->excused += outcome->received.excused;
+	bucket->duplicated = saturating_add(bucket->duplicated, outcome->received.duplicated);
+	bucket->reordered = saturating_add(bucket->reordered, outcome->received.reordered);
+	if (outcome->followup) {
+		bucket->followup_events += outcome->event_began;
+		return;
+	}
+	bucket->outage_lost += outcome->outage_lost;
+	bucket->outages += outcome->outage_began && bucket->outages != 0xff;
+	bucket->no_carrier += outcome->no_carrier;
+	bucket->corrupt += !!(outcome->flight & FP_FLIGHT_CORRUPT);
+	bucket->lost_back += outcome->lost_back;
+	bucket->loss_events += outcome->event_began;
+	bucket->delayed_events += outcome->delayed_event;
+	bucket->delayed += outcome->delayed;
+	bucket->detoured += outcome->detoured;
+	bucket->dead_variants += outcome->dead_variants;
+	bucket->last_run += outcome->no_carrier || flight_fate(outcome->flight) == FP_FATE_LOST;
+}
+
+FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct outcome *outcome)
+{
+	if (!bucket || !outcome)
+		return 0;
+	if (bucket->epoch != epoch) {
+		/* Counts first: a reader must not take the old ones for the new epoch's. */
+		*bucket = (struct fp_bucket){ .epoch = bucket->epoch, .counts_events = true };
+		fp_publish(&bucket->epoch, epoch);
+	}
+	if (outcome_is_eventful(outcome))
+		bucket_add_rare(bucket, outcome);
+	if (outcome->followup) {
+		COUNT_PROBE(bucket, followup_, outcome->flight);
+		return 0;
+	}
+	COUNT_PROBE(bucket, , outcome->flight);
+	if (flight_fate(outcome->flight) == FP_FATE_RETURNED) {
+		bucket->last_run = 0;
+		bucket->ends_detoured = outcome->detoured;
+	}
+	if (flight_has_rtt(outcome->flight))
+		bucket_add_rtt(bucket, outcome->flight);
+	return 0;
+}
+
+FP_INLINE void totals_add_rare(struct fp_path_state *state, const struct outcome *outcome)
+{
 	state->excused += outcome->received.excused;
 	state->duplicated += outcome->received.duplicated;
 	state->reordered += outcome->received.reordered;
-	state->lost += flight_fate(outcome->flight) == FP_FATE_LOST;
-	if (outcome->flight & FP_FLIGHT_LARGE) {
-		state->large_sent += flight_fate(outcome->flight) != FP_FATE_UNSENT;
-		state->large_lost += flight_fate(outcome->flight) == FP_FATE_LOST;
+	if (outcome->followup) {
+		state->followup_events += outcome->event_began;
+		return;
 	}
 	state->outage_lost += outcome->outage_lost;
 	state->outages += outcome->outage_began;
+	state->no_carrier += outcome->no_carrier;
+	state->corrupt += !!(outcome->flight & FP_FLIGHT_CORRUPT);
+	state->lost_back += outcome->lost_back;
+	state->loss_events += outcome->event_began;
+	state->delayed_events += outcome->delayed_event;
+	state->delayed += state->delayed_events ? outcome->delayed : 0;
+	state->detoured += outcome->detoured;
+	state->dead_variants += outcome->dead_variants;
+}
+
+/* Probes settle in the order of sending, so a path's buckets are filled in order too. */
+FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *state,
+			   const struct outcome *outcome)
+{
+	__u32 second = outcome->sent_ms / (FP_FINE_NS / FP_NS_PER_MS);
+	__u32 minute = outcome->sent_ms / (FP_COARSE_NS / FP_NS_PER_MS);
+
+	if (outcome_is_eventful(outcome))
+		totals_add_rare(state, outcome);
+	if (outcome->followup)
+		COUNT_PROBE(state, followup_, outcome->flight);
+	else
+		COUNT_PROBE(state, , outcome->flight);
 	if (flight_has_rtt(outcome->flight))
 		histogram_add(state, rtt_bin(flight_rtt_ns(outcome->flight)));
 	bucket_add(&history->fine[fp_bound(second % FP_BUCKETS, FP_BUCKETS)], second, outcome);

@@ -23,9 +23,9 @@ FP_INLINE __u64 probe_age_ns(fp_ctx *ctx, const struct fp_config *config,
 }
 
 FP_INLINE void probe_time(fp_ctx *ctx, const struct fp_config *config, const struct fp_port *port,
-			  const struct fp_probe *probe, __u64 now_ns, struct probe_arrival *arrival)
+			  const struct fp_probe *probe, struct probe_arrival *arrival)
 {
-	__u64 rtt_ns = now_ns - arrival->sent_ns;
+	__u64 rtt_ns = arrival->heard_ns - arrival->sent_ns;
 	__u64 age_ns = probe_age_ns(ctx, config, port, rtt_ns);
 	__u64 held_ns = arrival->reflected ? stamp_residence_ns(&probe->stamp) : 0;
 
@@ -34,12 +34,37 @@ FP_INLINE void probe_time(fp_ctx *ctx, const struct fp_config *config, const str
 	arrival->nic_timed = age_ns != 0;
 }
 
+/* The hop limit or TTL of the IP header that starts with these bytes. */
+FP_INLINE __u8 ip_hop_limit(const __u8 *ip)
+{
+	return ip[0] >> 4 == 4 ? ip[offsetof(struct fp_ipv4, ttl)] :
+				 ip[offsetof(struct fp_ipv6, hop_limit)];
+}
+
+/* Hosts and routers start a packet's hop limit at 64, 128 or 255. */
+FP_INLINE __u32 hops_from_usual_start(__u8 hop_limit)
+{
+	if (hop_limit > 128)
+		return 255 - hop_limit;
+	return (hop_limit > 64 ? 128 : 64) - hop_limit;
+}
+
+/* The routers that the probe crossed, out and back. `request_ttl` is a reflector's report, or 0. */
+FP_GLOBAL __u32 probe_hops(fp_ctx *ctx, __u32 outer_offset, __u32 request_ttl)
+{
+	__u8 ip[offsetof(struct fp_ipv4, ttl) + 1];
+
+	if (!frame_copy(ctx, outer_offset, ip, sizeof(ip)))
+		return 0;
+	return hops_from_usual_start(ip_hop_limit(ip)) +
+	       (request_ttl ? hops_from_usual_start(request_ttl) : 0);
+}
+
 /* Returns an enum fp_reason. */
-FP_GLOBAL int probe_receive(fp_ctx *ctx, __u32 offset, __u32 reflected)
+FP_GLOBAL int probe_receive(fp_ctx *ctx, __u32 outer_offset, __u32 offset, __u32 reflected)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
-	struct probe_arrival arrival = { .reflected = reflected != 0 };
-	__u64 now_ns = fp_now_ns();
+	struct probe_arrival arrival = { .heard_ns = fp_now_ns(), .reflected = reflected != 0 };
 	const struct fp_path *path;
 	const struct fp_port *port;
 	struct fp_probe probe;
@@ -62,7 +87,9 @@ FP_GLOBAL int probe_receive(fp_ctx *ctx, __u32 offset, __u32 reflected)
 	if (!port_receives(port, frame_ifindex(ctx)))
 		return FP_REASON_PROBE_WRONG_PORT;
 
-	probe_time(ctx, config, port, &probe, now_ns, &arrival);
+	probe_time(ctx, config, port, &probe, &arrival);
 	arrival.corrupt = probe_is_corrupt(ctx, offset, path, &probe, arrival.seq);
+	arrival.hops = probe_hops(ctx, outer_offset, reflected ? probe.stamp.sender_ttl : 0);
+	arrival.queue = frame_queue(ctx);
 	return probe_arrive(&arrival);
 }

@@ -48,12 +48,19 @@ FP_INLINE void set_ip_lengths(__u8 *packet, const struct fp_path *path, __u32 ip
 	}
 }
 
+FP_INLINE void set_flow_label(__u8 *packet, __u64 offset, __u32 label)
+{
+	struct fp_ipv6 *ip = (void *)packet + fp_bound(offset, FP_MAX_HEADER);
+
+	ip->version_class_label = (ip->version_class_label & ~be32(0xfffff)) | be32(label);
+}
+
 /* The padding's own bytes add nothing. The length is in both UDP and its pseudo-header. */
 FP_INLINE __be16 probe_checksum(const struct fp_path *path, const struct fp_probe *probe,
-				const struct fp_stamp_tlv *padding, __be16 udp_len)
+				const struct fp_stamp_tlv *padding, const struct fp_udp *udp)
 {
-	return checksum_finish(path->checksum + 2ULL * udp_len +
-			       words_sum(padding, sizeof(*padding)) +
+	return checksum_finish(path->checksum + (__u16)~be16(path->source_port) + udp->src +
+			       2ULL * udp->length + words_sum(padding, sizeof(*padding)) +
 			       words_sum(probe, FP_PROBE_LEN));
 }
 
@@ -86,6 +93,10 @@ FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job, __
 	eth->type = path_is_ipv4(path) ? be16(FP_ETH_IPV4) : be16(FP_ETH_IPV6);
 	__builtin_memcpy(pacer->frame + FRAME_IP, path->header, FP_MAX_HEADER);
 	set_ip_lengths(pacer->frame + FRAME_IP, path, job->ip_len);
+	if (job->flow_label) {
+		set_flow_label(pacer->frame + FRAME_IP, 0, job->flow_label);
+		set_flow_label(pacer->frame + FRAME_IP, path->inner_offset, job->flow_label);
+	}
 
 	probe = (void *)pacer->frame + FRAME_IP + header_len;
 	probe_fill(probe, config, path, job, tag);
@@ -95,7 +106,9 @@ FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job, __
 					  be16(job->ip_len - path_least_len(path)) };
 	udp = (struct fp_udp *)probe - 1;
 	udp->length = be16(job->ip_len - header_len + sizeof(*udp));
-	udp->checksum = probe_checksum(path, probe, padding, udp->length);
+	if (job->source_port)
+		udp->src = be16(job->source_port);
+	udp->checksum = probe_checksum(path, probe, padding, udp);
 	return bpf_skb_store_bytes(skb, 0, eth,
 				   sizeof(*eth) + header_len + tlv_len + FP_PROBE_LEAST_LEN, 0);
 }

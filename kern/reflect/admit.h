@@ -2,7 +2,7 @@
 /* The reflector's access list, rate limit and session numbers. */
 #pragma once
 
-#include "kern/env/env.h"
+#include "kern/env/trouble.h"
 #include "kern/probe/siphash.h"
 #include "maps/address.h"
 
@@ -55,6 +55,22 @@ FP_GLOBAL int address_may_ask(const union fp_addr *addr)
 	return false;
 }
 
+/* From the first drop on, the rest of the window is lost. */
+FP_GLOBAL int reflect_note_limit(__u64 now_ns)
+{
+	struct fp_reflector *reflector = fp_lookup(reflector, 0);
+	__u64 end_ns = now_ns | ((1ULL << FP_REFLECT_WINDOW_SHIFT) - 1);
+	__u64 last_ns;
+
+	if (!reflector)
+		return 0;
+	last_ns = READ_ONCE(reflector->limited_ns);
+	if (last_ns >> FP_REFLECT_WINDOW_SHIFT < now_ns >> FP_REFLECT_WINDOW_SHIFT &&
+	    fp_claim(&reflector->limited_ns, last_ns, now_ns))
+		trouble_note(&reflector->limited, now_ns, end_ns, end_ns - now_ns);
+	return 0;
+}
+
 FP_INLINE bool reflect_is_within_rate(struct fp_reflector *reflector, __u64 now_ns)
 {
 	__u64 window = now_ns >> FP_REFLECT_WINDOW_SHIFT << 32;
@@ -64,7 +80,7 @@ FP_INLINE bool reflect_is_within_rate(struct fp_reflector *reflector, __u64 now_
 		(void)fp_claim(&reflector->window, seen, window);
 	if ((__u32)__sync_fetch_and_add(&reflector->window, 1) < reflector->window_limit)
 		return true;
-	WRITE_ONCE(reflector->limited_ns, now_ns);
+	reflect_note_limit(now_ns);
 	return false;
 }
 

@@ -20,7 +20,7 @@ FP_INLINE enum fp_reason receive_dispatch(fp_ctx *ctx, const struct packet *pkt,
 					  enum fp_reason reason)
 {
 	if (reason == FP_REASON_PROBE)
-		return probe_receive(ctx, pkt->payload_offset, pkt->reflected);
+		return probe_receive(ctx, pkt->outer_offset, pkt->payload_offset, pkt->reflected);
 	if (reason == FP_REASON_REFLECTED)
 		return reflect(ctx, pkt);
 	if (reason == FP_REASON_MIRROR)

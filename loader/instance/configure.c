@@ -14,6 +14,7 @@ struct settings settings_default(void)
 	return (struct settings){
 		.interval_ns = DEFAULT_INTERVAL_NS,
 		.timeout_ns = DEFAULT_TIMEOUT_NS,
+		.followup_bps = DEFAULT_FOLLOWUP_BPS,
 		.sample_rate = DEFAULT_SAMPLE_RATE,
 		.incast_threshold = DEFAULT_INCAST_THRESHOLD,
 		.cpu = -1,
@@ -148,8 +149,10 @@ static void write_ports(struct fp_maps *maps, const struct request *request, con
 		    memcmp(port->mac, old.mac, FP_MAC_LEN) != 0 ||
 		    memcmp(port->gateway_mac, old.gateway_mac, FP_MAC_LEN) != 0)
 			excuse_port(maps, index_of[i]);
-		if (port->ifindex != old.ifindex)
+		if (port->ifindex != old.ifindex) {
 			maps->neighbours[index_of[i]] = (struct fp_neighbour){};
+			maps->receivers[index_of[i]] = (struct fp_receiver){};
+		}
 		used[index_of[i]] = true;
 	}
 	for (size_t i = 0; i < FP_MAX_PORTS; i++)
@@ -170,6 +173,20 @@ static void write_sizes(struct fp_config *config, const struct settings *setting
 	memcpy(config->sizes, settings->sizes, sizeof(config->sizes));
 	config->size_count = settings->size_count;
 	config->large_size = most > least ? most : 0;
+	config->small_size = least;
+}
+
+/* Follow-up probes may all leave by one port, and never take over a hundredth of its speed. */
+static uint32_t followup_bytes_per_tick(const struct request *request)
+{
+	uint64_t bps = request->settings.followup_bps;
+	double bytes;
+
+	for (size_t i = 0; i < request->port_count; i++)
+		if (request->ports[i].probes && request->ports[i].speed_bps)
+			bps = MIN(bps, request->ports[i].speed_bps / 100);
+	bytes = (double)bps / 8 * (double)request->settings.interval_ns / FP_NS_PER_S;
+	return (uint32_t)MIN(bytes, UINT32_MAX);
 }
 
 void configure(struct instance *instance, const struct request *request)
@@ -194,6 +211,7 @@ void configure(struct instance *instance, const struct request *request)
 		config->attached_ns = instance_now_ns(instance);
 	memset(instance->maps.pacer->rate_marks, 0, sizeof(instance->maps.pacer->rate_marks));
 	write_sizes(config, settings);
+	config->followup_bytes_per_tick = followup_bytes_per_tick(request);
 	place_ports(config, request, index_of);
 	write_ports(&instance->maps, request, index_of);
 	path_table_write(instance, request, index_of);

@@ -10,6 +10,7 @@
 #define DEFAULT_SAMPLE_RATE 1024
 #define MAX_SAMPLE_RATE (1U << 24)
 #define DEFAULT_REFLECT_RATE 200000
+#define DEFAULT_FOLLOWUP_BPS 100000000
 #define DEFAULT_INCAST_THRESHOLD 0.8
 /* Not STAMP's 862, where a reflector would answer, and below the ephemeral range. */
 #define PROBE_UDP_PORT 8620
@@ -44,6 +45,8 @@ struct path_request {
 	const char *via;
 	uint8_t turn;
 	bool learnable;
+	uint8_t varies;	   /* as in struct fp_path */
+	uint8_t followups; /* likewise */
 	uint8_t tlv_len;
 	struct fp_return_tlv tlv;
 };
@@ -51,7 +54,8 @@ struct path_request {
 struct settings {
 	uint64_t interval_ns;
 	uint64_t timeout_ns;
-	uint32_t budget; /* 0: by the interval */
+	uint32_t budget;       /* 0: by the interval */
+	uint64_t followup_bps; /* the most that follow-up probes may use; 0: there are none */
 	uint32_t max_paths;
 	uint32_t sample_rate;
 	double incast_threshold;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "loader/instance/path_table.h"
 
+#include <endian.h>
 #include <string.h>
 
 /* A probe costs 1 to 1.5 us, so this leaves the pacer's CPU more than half of each tick. */
@@ -220,6 +221,15 @@ static void write_schedule(struct fp_maps *maps, const struct request *request,
 	memcpy(maps->config->lanes, lanes, sizeof(maps->config->lanes));
 }
 
+static uint16_t source_port_of(const struct path_request *path)
+{
+	struct fp_udp udp = {};
+
+	if (path->header_len >= sizeof(udp))
+		memcpy(&udp, path->header + path->header_len - sizeof(udp), sizeof(udp));
+	return be16toh(udp.src);
+}
+
 void path_table_write(struct instance *instance, const struct request *request,
 		      const int *port_index)
 {
@@ -239,6 +249,9 @@ void path_table_write(struct instance *instance, const struct request *request,
 		path->inner_offset = wanted->inner_offset;
 		path->checksum = wanted->checksum;
 		path->learnable = wanted->learnable;
+		path->source_port = source_port_of(wanted);
+		path->varies = wanted->varies;
+		path->followups = wanted->followups;
 		path->tlv_len = wanted->tlv_len;
 		path->tlv = wanted->tlv;
 		memcpy(path->header, wanted->header, sizeof(path->header));

@@ -169,15 +169,18 @@ test_a_wrong_sid_is_configuration_not_a_dead_switch() {
 
 test_32_ports_and_4096_paths_rotate_within_the_budget() {
 	lab up --planes 32 --leaves 1 --spines 1 --hosts 1 --no-attach
+	on h1 fabprobe attach -t "$LAB_TOPOLOGY" --node h1
+	node_says h1 status ".memory_bytes < 32 * 1048576 + $(nproc --all) * 262144"
 	# The fabric's 32 spine paths, each in 127 variants.
 	fabprobe plan -t "$LAB_TOPOLOGY" --node h1 --json | jq '.paths |= [.[] |
 		if (.route | length) == 4 then . else range(127) as $n | .inner_source = "2001:db8:ffff::\($n + 1)" end]' \
 		>plan.json
+	on h1 fabprobe detach
 	on h1 fabprobe attach --plan plan.json --budget 128
 	await 60 all_probed 20
 	node_says h1 status '.paths == 4096 and (.ports | length) == 32 and .pacer.rotating and
 		.pacer.probes_per_second <= 128000'
-	holds ".memory_bytes < 32 * 1048576 + $(nproc --all) * 262144"
+	holds ".memory_bytes < 50 * 1048576 + $(nproc --all) * 262144"
 	# So many probes fill the CPU, on which the lab's switches run too: its links may really be slow.
 	node_says h1 report 'all(.findings[]; .kind == "link_slow") and .summary.lost == 0 and
 		.summary.healthy_links + .summary.faulty_links == 64'

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* One path, tick by tick: its counts, its events and its history as a snapshot reads it. */
-#include "kern/probe/path_health.h"
-
+#include "kern/probe/job.h"
 #include "loader/instance/configure.h"
 #include "selftests/support/test.h"
 #include "user/collect/snapshot.h"
@@ -9,16 +8,32 @@
 #define RTT_NS 6000
 #define START_NS (1798000020 * FP_NS_PER_S)
 
-static struct instance *instance;
-static struct fp_path_state *path;
-static struct snapshot snapshot;
-
 struct conditions {
 	double loss;
 	bool port_silent; /* no other path of the port is heard either */
 	enum fp_send_result result;
 	bool held; /* they will come back, but not yet */
 };
+
+typedef const struct conditions fp_sender;
+
+static enum fp_send_result probe_build(fp_sender *conditions, const struct fp_path *stored,
+				       const struct fp_port *port, struct probe_job *job)
+{
+	return FP_SEND_OK;
+}
+
+static enum fp_send_result probe_transmit(fp_sender *conditions, const struct fp_path *stored,
+					  const struct fp_port *port, const struct probe_job *job)
+{
+	return conditions->result;
+}
+
+#include "kern/probe/send.h"
+
+static struct instance *instance;
+static struct fp_path_state *path;
+static struct snapshot snapshot;
 
 static int start(void **state)
 {
@@ -28,6 +43,7 @@ static int start(void **state)
 				   .path_count = 1 };
 
 	request.ports[0].link = (struct link){ "eth1", 1 };
+	request.ports[0].has_gateway = true;
 	instance = instance_new_native(1, 0);
 	fp_engine = instance->native;
 	fp_engine->now_ns = START_NS;
@@ -56,19 +72,13 @@ static void tick(size_t count, struct conditions conditions)
 	struct fp_pacer *pacer = instance->maps.pacer;
 
 	while (count--) {
-		__u64 flight;
-
 		pacer->tick++;
 		pacer->tick_ns = fp_engine->now_ns += FP_NS_PER_MS;
-		path_review(0);
-		flight = path_launch(path, pacer->tick, FP_FLIGHT_TIMED);
-		path_launched(path, flight, conditions.result);
-		*(conditions.result ? &pacer->ports[0].failed_ns : &pacer->ports[0].sent_ns) =
-			pacer->tick_ns;
+		probe_send(&conditions, 0, true);
 		if (!conditions.port_silent)
 			pacer->ports[0].heard_tick = pacer->tick & FP_FLIGHT_VALUE_MASK;
 		if (!conditions.held && !random_chance(conditions.loss))
-			deliver(flight_of(path, flight));
+			deliver(flight_of(path, path->next_seq - 1));
 	}
 }
 

@@ -51,6 +51,7 @@ static void launch(struct flight *flight, const struct layer *layers, size_t pad
 
 	maps->paths[SLOT].id = PATH_ID;
 	maps->states[SLOT].heard_seq = SEQ - 1;
+	maps->states[SLOT].next_seq = SEQ + 1;
 	flight->word = flight_of(&maps->states[SLOT], SEQ);
 	*flight->word = flight_with(FP_FLIGHT_TIMED | SEQ, FP_FATE_PENDING, 42);
 	flight->len = layers_build(layers, FP_PROBE_LEAST_LEN + padding, flight->frame);
@@ -206,16 +207,22 @@ static void late_it_is_excused_once(enum engine_kind kind)
 	engine_start(&flight.engine, kind, 1);
 	launch(&flight, return_paths[0], 0);
 	state = &flight.engine.instance->maps.states[SLOT];
-	state->heard_seq = SEQ - 1000;
-	/* So late that its word is another's, and then again. */
-	sign(&flight, PATH_ID, SEQ - FP_FLIGHTS);
-	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_LATE, FP_FATE_PENDING);
-	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_STALE, FP_FATE_PENDING);
+	state->heard_seq = SEQ - 2 * FP_LOST_BITS;
+	/* The first is too old to have a bit. The second has one, but its flight is another's. */
+	lost_bit_set(state, SEQ - FP_FLIGHTS);
+	for (uint32_t age = FP_LOST_BITS; age >= FP_FLIGHTS; age /= FP_LOST_BITS / FP_FLIGHTS) {
+		sign(&flight, PATH_ID, SEQ - age);
+		expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_LATE, FP_FATE_PENDING);
+		expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_STALE, FP_FATE_PENDING);
+	}
+	/* Later probes may have come back meanwhile, through another receive queue. */
+	state->heard_seq = SEQ + 1;
 	sign(&flight, PATH_ID, SEQ);
 	*flight.word = flight_with(*flight.word, FP_FATE_LOST, 0);
+	lost_bit_set(state, SEQ);
 	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_LATE, FP_FATE_LOST);
 	expect(&flight, ENGINE_CONSUMED, FP_REASON_PROBE_LATE, FP_FATE_LOST);
-	assert_int_equal(state->to_file.excused, 2);
+	assert_int_equal(state->to_file.excused, 3);
 	engine_stop(&flight.engine);
 }
 

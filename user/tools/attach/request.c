@@ -9,6 +9,8 @@
 #include "user/lib/checksum.h"
 
 #define HOP_LIMIT 64
+#define SELF_FOLLOWUPS 8
+#define REFLECTED_FOLLOWUPS 2
 
 /* Probes are not ECN-capable, so a congested queue drops them and does not just mark them. */
 static uint8_t *put_ipv6(uint8_t *at, const struct addressing *to, uint8_t next,
@@ -88,6 +90,31 @@ static void put_return_path(struct path_request *request, const union fp_addr *c
 	memcpy(request->tlv.carrier, carrier, sizeof(*carrier));
 }
 
+/* A flow may change only where it cannot change the route, and where the plan has not chosen it. */
+static uint8_t what_varies(const struct plan_path *path)
+{
+	const struct addressing *to = &path->addressing;
+
+	for (size_t hop = 0; hop < path->route_len; hop++)
+		if (!path->route[hop])
+			return 0;
+	if (to->flow_label || to->source_port != PROBE_SOURCE_PORT || (path->turn && to->bare))
+		return 0;
+	/* A reflector numbers its replies by source port, and those numbers give a loss's
+	 * direction. */
+	return FP_VARY_FLOW_LABEL | (path->turn ? 0 : FP_VARY_SOURCE_PORT);
+}
+
+/* A peer outside the topology may be a router, which polices what reaches its CPU. */
+static uint8_t followups_of(const struct plan_path *path)
+{
+	const char *far = path->turn ? path->route[path->turn - 1] : NULL;
+
+	if (!path->turn)
+		return SELF_FOLLOWUPS;
+	return far && !strcmp(strchrnul(far, ':'), ":stamp") ? 0 : REFLECTED_FOLLOWUPS;
+}
+
 void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
 		       struct path_request *request)
 {
@@ -104,6 +131,8 @@ void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
 		.via = path->via,
 		.turn = path->turn,
 		.learnable = path->turn && to->bare,
+		.varies = what_varies(path),
+		.followups = followups_of(path),
 	};
 	request->header_len =
 		(uint8_t *)mempcpy(put_ip(request, to), &udp, sizeof(udp)) - request->header;
