@@ -30,11 +30,12 @@ silent_nodes() {
 test_chunks_are_short_lines_of_gzip_in_base64() {
 	node_snapshots 1 200
 	"$CHUNK" "é $(printf 'x%.0s' {1..200})" <n0.json >chunks
-	(($(wc -l <chunks) > 10 && $(wc -L <chunks) < 899))
+	(($(wc -l <chunks) > 10))
+	same "$(awk '{ print length + 1 }' chunks | sort -u)" 512
 	cut -d ' ' -f 6 chunks | base64 -d | gunzip | cmp - n0.json
 	python3 -c 'import sys, zlib
 for line in sys.stdin.buffer:
-    text, crc = line.rsplit(b" ", 1)
+    text, crc = line.rstrip().rsplit(b" ", 1)
     assert zlib.crc32(text) == int(crc, 16)' <chunks
 }
 
@@ -69,7 +70,7 @@ test_a_lost_or_damaged_chunk_is_named_and_never_clean() {
 	run 0 fabprobe report lost --nodes n0
 	run 0 fabprobe report lost n1.json
 
-	sed -E '/ n2 .* 1\//s/ H4sI/ H4sJ/; / n0 .* 2\//s/.{20}$//' chunks >damaged
+	sed -E '/ n2 .* 1\//s/ H4sI/ H4sJ/; / n0 .* 2\//s/.{60}$//' chunks >damaged
 	run 1 fabprobe report damaged --json
 	contains err "its checksum is wrong" "it is cut short"
 	same "$(silent_nodes)" "n0 n2"
@@ -137,7 +138,7 @@ test_snapshots_that_srun_has_spliced_are_named_and_never_mixed() {
 	} >spliced
 	sed -n 2p spliced | jq -e '.node == "n0"' >/dev/null
 	run 1 fabprobe report spliced --json
-	contains err "srun has cut the snapshot at 1,024 bytes and spliced it" "--chunked"
+	contains err "srun has cut the snapshot of n0 at 1,024 bytes and spliced it" "--chunked"
 	same "$(silent_nodes)" "n0 n1"
 	holds '.summary.nodes == 1 and (.notes | length) == 2'
 }

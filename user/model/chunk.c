@@ -7,9 +7,9 @@
 
 #include "user/lib/units.h"
 
-#define MAX_DATA_CHARS (CHUNK_BYTES / 3 * 4)
-#define MAX_LINE 900
 #define CRC_CHARS 8
+/* All of a line but its node and its data, at the longest. */
+#define FRAME CHUNK_MARK "1  01234567 250000/250000  01234567\n"
 /* zlib's largest window, with a gzip header. */
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define DEFAULT_MEMORY_LEVEL 8
@@ -46,13 +46,14 @@ static uint8_t *gzip(const char *text, size_t text_len, size_t *len)
 
 static void print_chunk(const struct chunk *chunk, FILE *out)
 {
-	char data[MAX_DATA_CHARS + 1], line[MAX_LINE];
+	char data[CHUNK_LINE_BYTES], line[2 * CHUNK_LINE_BYTES];
 	int len;
 
 	b64_ntop(chunk->data, chunk->len, data, sizeof(data));
 	len = snprintf(line, sizeof(line), CHUNK_MARK "%d %s %08x %u/%u %s", CHUNK_VERSION,
 		       chunk->node, chunk->id, chunk->number, chunk->count, data);
-	fprintf(out, "%s %08lx\n", line, crc32(0, (const uint8_t *)line, len));
+	snprintf(line + len, sizeof(line) - len, " %08lx", crc32(0, (const uint8_t *)line, len));
+	fprintf(out, "%-*s\n", CHUNK_LINE_BYTES - 1, line);
 	fflush(out);
 }
 
@@ -60,7 +61,7 @@ void chunks_end(struct chunk_writer *writer, const char *node, FILE *out)
 {
 	AUTO_FREE uint8_t *packed = NULL;
 	struct chunk chunk = {};
-	size_t len;
+	size_t len, room;
 
 	if (fclose(writer->stream))
 		out_of_memory();
@@ -73,10 +74,11 @@ void chunks_end(struct chunk_writer *writer, const char *node, FILE *out)
 		if (!isascii(*at) || (!isalnum(*at) && !strchr(".-", *at)))
 			*at = '_';
 	chunk.id = crc32(0, packed, len);
-	chunk.count = DIV_ROUND_UP(len, CHUNK_BYTES);
+	room = (CHUNK_LINE_BYTES - strlen(FRAME) - strlen(chunk.node)) / 4 * 3;
+	chunk.count = DIV_ROUND_UP(len, room);
 	for (size_t done = 0; done < len; done += chunk.len) {
 		chunk.number++;
-		chunk.len = MIN(len - done, CHUNK_BYTES);
+		chunk.len = MIN(len - done, room);
 		memcpy(chunk.data, packed + done, chunk.len);
 		print_chunk(&chunk, out);
 	}
@@ -116,7 +118,7 @@ static bool parse_place(char *place, struct chunk *chunk)
 
 const char *chunk_parse(const char *text, struct chunk *chunk)
 {
-	char line[MAX_LINE] = "", *rest = line, *words[WORDS];
+	char line[CHUNK_LINE_BYTES] = "", *rest = line, *words[WORDS];
 	uint64_t version = 0;
 	int len;
 

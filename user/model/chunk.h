@@ -7,6 +7,9 @@
  *
  * The DATA of lines 1 to COUNT is the gzipped document in base64. ID is the CRC-32 of those gzipped
  * bytes, and CRC that of the line before it.
+ *
+ * When a task ends, Slurm forwards what it still holds in pieces of 1,024 bytes, wherever the lines
+ * end. Blanks pad every line to half of that, so that those pieces too are whole lines.
  */
 #pragma once
 
@@ -16,11 +19,11 @@
 
 #define CHUNK_MARK "fabprobe-chunk "
 #define CHUNK_VERSION 1
-/* 768 characters of base64, which keeps a line under 900 bytes. */
-#define CHUNK_BYTES 576
+#define CHUNK_LINE_BYTES 512		       /* with the line ending */
+#define CHUNK_BYTES (CHUNK_LINE_BYTES / 4 * 3) /* more than a line can hold */
 #define CHUNK_MAX_NODE 64
 /* Enough for the largest snapshot that a reader takes, even if it does not compress. */
-#define CHUNK_MAX_COUNT 120000
+#define CHUNK_MAX_COUNT 250000
 
 struct chunk {
 	char node[CHUNK_MAX_NODE + 1]; /* "_" stands for any byte that a host name cannot have */

@@ -19,7 +19,8 @@ TEST_PACKAGES += python3 python3-scapy
 TEST_PACKAGES += frr lldpd nfdump nfdump-sflow
 TEST_PACKAGES += prometheus prometheus-node-exporter victoria-metrics
 TEST_PACKAGES += ibsim-utils infiniband-diags libumad2sim0 opensm
-TEST_PACKAGES += chromium libxml2-utils man-db pdsh sqlite3 tmux zsh
+TEST_PACKAGES += clustershell munge pdsh slurm-client slurmctld slurmd
+TEST_PACKAGES += chromium libxml2-utils man-db sqlite3 tmux zsh
 
 LINT_PACKAGES := clang-format clang-tidy flake8 shellcheck
 FUZZ_PACKAGES := libclang-rt-dev
@@ -33,6 +34,7 @@ VM_PACKAGES += ethtool ibverbs-providers perftest
 
 # The tests start these themselves, in namespaces; as services they would join the real network.
 SERVICE_PACKAGES := frr lldpd nfdump opensm prometheus prometheus-node-exporter victoria-metrics
+SERVICE_PACKAGES += munge slurmctld slurmd
 
 # Ubuntu 24.04's names, where they differ from Debian's.
 UBUNTU_bpftool := linux-tools-common linux-tools-generic

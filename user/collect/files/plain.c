@@ -220,15 +220,15 @@ static int take_stretch(struct plain_reader *plain, struct file_reader *reader, 
 	/* A stretch with no start is the rest of a snapshot that has been reported already. */
 	if (plain->spliced && !names_snapshot(text))
 		return 0;
+	node = node_named_in(text);
 	if (plain->spliced)
 		error_record(
 			EXIT_BAD_INPUT,
-			"%s:%u: srun has cut the snapshot at 1,024 bytes and spliced it with another task's; " USE_CHUNKED,
-			reader->file, reader->line);
+			"%s:%u: srun has cut the snapshot of %s at 1,024 bytes and spliced it with another task's; " USE_CHUNKED,
+			reader->file, reader->line, node ? node : "a node");
 	else
 		error_record(EXIT_BAD_INPUT, "%s:%u: the snapshot is cut short", reader->file,
 			     reader->line);
-	node = node_named_in(text);
 	reader_skip_remnant(reader, node, USE_CHUNKED);
 	return 0;
 }
