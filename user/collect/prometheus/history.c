@@ -128,10 +128,17 @@ static void tell_gaps(const struct node_history *history, const struct window_su
 		tell_gap(sink, node, false, CHECK_SCRAPING,
 			 xasprintf("skipped %s", end->complaint));
 	}
+	if (history->listed_at_start && !history->start)
+		tell_gap(
+			sink, node, false, CHECK_SCRAPING,
+			xasprintf(
+				"Prometheus lists %s at the window's start, and has no metrics of it then",
+				node));
 	if (missing)
 		tell_gap(sink, node, false, CHECK_SCRAPING,
-			 xasprintf("%s lists %s paths, and Prometheus is missing the series of %s",
+			 xasprintf("%s lists %s path%s, and Prometheus is missing the series of %s",
 				   node, format_count(missing + end->snapshot.paths.count).text,
+				   plural(missing + end->snapshot.paths.count),
 				   format_count(missing).text));
 	if (summary->unknown_paths)
 		tell_gap(

@@ -7,6 +7,7 @@
 
 struct node_history {
 	const char *name;
+	bool listed_at_start;
 	VEC(readings_t) answers;     /* owns every reading */
 	struct reading *start, *end; /* NULL where the node had no metrics */
 	VEC(struct reading *) steps; /* those to be summed, in order of time */

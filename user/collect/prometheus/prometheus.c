@@ -23,6 +23,13 @@
 #define FINEST_MIN_MS 100
 #define FINEST_MAX_MS 5000
 
+/* What the listings say of a node. */
+struct listing {
+	const char *name;
+	const char *label; /* the one that holds its name */
+	bool at_start;
+};
+
 struct fetcher {
 	struct query_client *client;
 	const struct snapshot_sink *sink;
@@ -31,8 +38,8 @@ struct fetcher {
 	const char *matchers; /* the user's */
 	struct host_index wanted;
 	struct names probers;
-	VEC(const char *) labels; /* by prober: the label that holds its name */
-	size_t most_paths;	  /* of one node */
+	VEC(struct listing) listings; /* by the numbers of `probers` */
+	size_t most_paths;	      /* of one node */
 	bool said_partial, said_nameless;
 	struct doubts doubts;
 	struct arena arena;
@@ -67,7 +74,7 @@ static int ask(struct fetcher *self, const char *selector, uint64_t time_ms,
 	return 0;
 }
 
-static void add_prober(struct fetcher *self, const struct series *series)
+static void add_prober(struct fetcher *self, const struct series *series, bool at_start)
 {
 	const char *label = prober_label(series), *name = doc_text(series->labels, label);
 	uint32_t id;
@@ -78,8 +85,9 @@ static void add_prober(struct fetcher *self, const struct series *series)
 	if (!name || (self->wanted.owners.count && host_index_find(&self->wanted, name) == NONE))
 		return;
 	id = names_add(&self->probers, name, strlen(name));
-	if (id == self->labels.count)
-		vec_push(&self->labels, label);
+	if (id == self->listings.count)
+		vec_push(&self->listings, { names_text(&self->probers, id), label });
+	self->listings.items[id].at_start |= at_start;
 	if (!isnan(series->value))
 		self->most_paths = MAX(self->most_paths, (size_t)MIN(series->value, BATCH_PATHS));
 }
@@ -98,7 +106,7 @@ static int list_probers(struct fetcher *self, uint64_t time_ms)
 	doc_for_each(result, results) {
 		struct series series = series_of(result);
 
-		add_prober(self, &series);
+		add_prober(self, &series, time_ms == self->from_ms);
 	}
 	return 0;
 }
@@ -214,15 +222,16 @@ static int read_histories(struct fetcher *self, const char *label, struct node_h
 	return err;
 }
 
-static int fetch_batch(struct fetcher *self, const char *label, const char *const *names,
-		       size_t count)
+static int fetch_batch(struct fetcher *self, const struct listing *listings, size_t count)
 {
 	AUTO_FREE struct node_history *histories = xcalloc(count, sizeof(*histories));
 	int err;
 
-	for (size_t i = 0; i < count; i++)
-		histories[i].name = names[i];
-	err = read_histories(self, label, histories, count);
+	for (size_t i = 0; i < count; i++) {
+		histories[i].name = listings[i].name;
+		histories[i].listed_at_start = listings[i].at_start;
+	}
+	err = read_histories(self, listings->label, histories, count);
 	for (size_t i = 0; i < count; i++) {
 		if (!err)
 			err = history_hand_over(&histories[i], self->from_ms, self->sink,
@@ -237,18 +246,18 @@ static int fetch_batch(struct fetcher *self, const char *label, const char *cons
 static int fetch_by_label(struct fetcher *self, const char *label)
 {
 	size_t batch = MIN(DIV_ROUND_UP(BATCH_PATHS, self->most_paths + 1), BATCH_NODES);
-	AUTO_VEC(const char *) names = {};
+	AUTO_VEC(struct listing) nodes = {};
 
-	for (uint32_t id = 0; id < self->labels.count; id++)
-		if (!strcmp(self->labels.items[id], label))
-			vec_push(&names, names_text(&self->probers, id));
-	for (size_t done = 0; done < names.count;) {
-		size_t count = MIN(batch, names.count - done);
+	vec_for_each(listing, &self->listings)
+		if (!strcmp(listing->label, label))
+			vec_push(&nodes, *listing);
+	for (size_t done = 0; done < nodes.count;) {
+		size_t count = MIN(batch, nodes.count - done);
 		int err;
 
 		progress_show("asking Prometheus: %s of %s nodes", format_count(done).text,
-			      format_count(names.count).text);
-		err = fetch_batch(self, label, names.items + done, count);
+			      format_count(nodes.count).text);
+		err = fetch_batch(self, nodes.items + done, count);
 		if (err && (err != -E2BIG || count == 1))
 			return err;
 		error_clear();
@@ -280,7 +289,7 @@ static void fetcher_free(struct fetcher *self)
 	query_close(&self->client);
 	host_index_free(&self->wanted);
 	names_free(&self->probers);
-	vec_free(&self->labels);
+	vec_free(&self->listings);
 	arena_free(&self->arena);
 }
 

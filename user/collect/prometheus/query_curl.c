@@ -21,6 +21,7 @@
 #define HTTP_UNPROCESSABLE 422
 #define HTTP_TOO_MANY_REQUESTS 429
 #define HTTP_SERVER_ERROR 500
+#define HTTP_UNAVAILABLE 503
 
 struct query_client {
 	CURL *curl;
@@ -315,10 +316,11 @@ static int fail_status(const struct query_client *client)
 	}
 	if (doc_text(client->doc, "error"))
 		words = doc_text(client->doc, "error");
-	return fail_system(was_too_large(client) ? -E2BIG : -EIO,
-			   "%s answered with status %ld, \"%.*s\"%s", client->server,
-			   client->status, (int)MIN(strcspn(words, "\r\n"), 300), words,
-			   status_cure(client, words));
+	/* A server that stays unavailable may be giving up on the size of the query. */
+	return fail_system(
+		was_too_large(client) || client->status == HTTP_UNAVAILABLE ? -E2BIG : -EIO,
+		"%s answered with status %ld, \"%.*s\"%s", client->server, client->status,
+		(int)MIN(strcspn(words, "\r\n"), 300), words, status_cure(client, words));
 }
 
 /* Prometheus, Thanos and Mimir give warnings, and VictoriaMetrics a flag. */

@@ -118,7 +118,9 @@ static void add_record(struct summer *summer, const struct reading *before,
 
 	if (last == NONE)
 		return;
-	summer->sums[last].unknown |= step == STEP_UNKNOWN;
+	if (step == STEP_UNKNOWN ||
+	    (step == STEP_BROKEN && !earlier && reading_missing_paths(before)))
+		summer->sums[last].unknown = true;
 	if (earlier && schema->counts_from_attach && step != STEP_UNKNOWN)
 		summer->summary.fell |=
 			has_fallen(schema, earlier, reading_record(after, id), false);
@@ -176,7 +178,7 @@ struct window_summary window_sum(struct reading *const *readings, size_t count, 
 		add_step(&summer, NULL, first);
 	}
 	for (size_t i = 1, previous = 0; i < count; i++) {
-		if (readings[i]->snapshot.time_ms == readings[previous]->snapshot.time_ms)
+		if (readings[i]->snapshot.time_ms <= readings[previous]->snapshot.time_ms)
 			continue;
 		add_step(&summer, readings[previous], readings[i]);
 		previous = i;
