@@ -123,9 +123,10 @@ test_findings_read_the_same_in_every_time_zone() {
 test_nodes_scope_and_drained_parts() {
 	dead 'over("spine1:") or over("h4:")' >faults
 	finds "fail switch_not_forwarding spine1, fail link_down h4:eth1 leaf2:Ethernet12" faults
-	finds "fail link_down leaf1:Ethernet0 spine1:Ethernet0, warn node_silent h5" faults --nodes 'h[1-2,5]'
-	finds "info link_down leaf1:Ethernet0 spine1:Ethernet0" faults --nodes h1 --scope host
-	finds "fail link_down h4:eth1 leaf2:Ethernet12" faults --nodes h4 --scope host
+	finds "fail switch_not_forwarding spine1, warn node_silent h5" faults --nodes 'h[1-2,5]'
+	finds "info switch_not_forwarding spine1" faults --nodes h1 --scope host
+	finds "fail link_down h4:eth1 leaf2:Ethernet12, info switch_not_forwarding spine1" faults \
+		--nodes h4 --scope host
 	sed 's/^  spine1: {/&drained: true, /; s/"leaf2:Ethernet12"\]/&, drained: true/' "$FABRIC" >drained.yaml
 	finds "info switch_not_forwarding spine1, info link_down h4:eth1 leaf2:Ethernet12" faults -t drained.yaml
 	refuses 2 "of those nodes and that time" fabprobe report faults --since 1798000001

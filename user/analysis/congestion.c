@@ -9,15 +9,21 @@
  */
 #define EXPLAINED_SHARE 0.9
 #define MOST_COVERED 0.7
+/* Where the probes themselves leave doubt, this share is enough. */
+#define TELLING_SHARE 0.5
+/* A node that counts no loss events files a loss at its timeout, not when the probe was sent. */
+#define TIMEOUT_MS 150
+/* Loss that incasts cover throughout is put down to them up to here. */
+#define MOST_CONGESTED_LOSS 0.05
 
 struct congested {
 	uint32_t link;
-	struct incast *incast;
+	const struct incast *incast;
 };
 
 typedef VEC(struct congested) congested_t;
 
-static uint32_t link_at(const struct fleet *fleet, const struct incast *incast)
+uint32_t congested_link(const struct fleet *fleet, const struct incast *incast)
 {
 	AUTO_FREE char *name = incast->node && incast->port ?
 				       xasprintf("%s:%s", incast->node, incast->port) :
@@ -42,11 +48,9 @@ static bool is_congested(const congested_t *all, uint32_t link, uint64_t from_ms
 	return false;
 }
 
-static void add_probes(const struct fleet *fleet, const struct congested *congested)
+static void add_probes(const struct fleet *fleet, uint32_t link, struct incast *incast)
 {
-	struct incast *incast = congested->incast;
-
-	for_each_path_of(user, fleet, congested->link) {
+	for_each_path_of(user, fleet, link) {
 		const struct path_detail *detail = path_detail(fleet, user->id);
 
 		if (detail->rtt_floor_ns &&
@@ -59,7 +63,7 @@ static void add_probes(const struct fleet *fleet, const struct congested *conges
 			/* A longer path has other links to lose probes on. */
 			if (!is_during(incast, episode->time_ms, episode->len_ms) ||
 			    (fleet->paths.items[user->id].link_weight > WEIGHT_WHOLE &&
-			     part_touches_host(fleet, congested->link)))
+			     part_touches_host(fleet, link)))
 				continue;
 			incast->probes_lost += episode->lost;
 			incast->probe_rtt_ns = MAX(incast->probe_rtt_ns, episode->rtt_max_ns);
@@ -79,55 +83,51 @@ static double covered(const struct fleet *fleet, const congested_t *all, uint32_
 	return (double)hits / (double)steps;
 }
 
-static void explain(const struct fleet *fleet, const congested_t *all, struct finding *finding,
-		    struct arena *arena)
+static void explain(const struct fleet *fleet, const congested_t *all, struct cause *cause)
 {
-	uint32_t link = fleet_find_link(fleet, finding->link.ends[0], finding->link.ends[1]);
-	uint64_t lost = 0, during = 0, len_ms = 1;
+	uint32_t link = part_base(fleet, cause->part);
+	bool by_events = cause->evidence.counts.loss_events, sure = cause->reading == READING_FAULT;
+	uint64_t lost = 0, during = 0, len_ms = 1, late_ms = by_events ? 0 : TIMEOUT_MS;
 
-	if (link == NONE)
-		return;
 	for_each_path_of(user, fleet, link) {
-		const struct path_detail *detail = path_detail(fleet, user->id);
-
 		/* Not every loss has an episode: a path that loses most has none. */
 		if (fleet->paths.items[user->id].role != ROLE_LEG)
 			lost += fleet->paths.items[user->id].lost;
-		for (size_t i = 0; i < detail->episode_count; i++) {
-			const struct episode *episode =
-				&fleet->episodes.items[detail->first_episode + i];
-
-			during += is_congested(all, link, episode->time_ms, episode->len_ms) ?
-					  episode->lost :
-					  0;
+		for_each_episode(episode, fleet, user->id) {
+			if (is_congested(all, link,
+					 episode->time_ms - MIN(late_ms, episode->time_ms),
+					 episode->len_ms + late_ms))
+				during += episode->lost;
 			len_ms = MAX(len_ms, episode->len_ms);
 		}
 	}
-	if (!during || (double)during < EXPLAINED_SHARE * (double)lost)
+	if (!during || (double)during < (sure ? EXPLAINED_SHARE : TELLING_SHARE) * (double)lost)
 		return;
-	if (covered(fleet, all, link, len_ms) > MOST_COVERED) {
-		finding->message = arena_printf(
-			arena, "%s; it was congested nearly all that time, which may be the cause",
-			finding->message);
-		return;
-	}
-	finding->kind = KIND_link_congested;
-	finding->action = finding_kinds[KIND_link_congested].action;
-	finding->level = MAX(finding->level, LEVEL_WARN);
-	finding->harm = 0;
-	finding->message =
-		arena_printf(arena, "%s, but only while it is congested", finding->message);
-	finding->next_step = finding_kinds[KIND_link_congested].next_step;
+	if ((double)during >= EXPLAINED_SHARE * (double)lost &&
+	    covered(fleet, all, link, len_ms) <= MOST_COVERED)
+		cause->reading = READING_CONGESTION;
+	else if (!(sure && by_events) && cause->loss < MOST_CONGESTED_LOSS)
+		cause->reading = MAX(cause->reading, READING_LIKELY_CONGESTION);
+	else
+		cause->reading = MAX(cause->reading, READING_SOME_QUEUES);
 }
 
-void congestion_explain(const struct fleet *fleet, struct report *report)
+void congestion_add_probes(const struct fleet *fleet, incasts_t *incasts)
+{
+	vec_for_each(incast, incasts)
+		if (congested_link(fleet, incast) != NONE)
+			add_probes(fleet, congested_link(fleet, incast), incast);
+}
+
+void congestion_explain(const struct fleet *fleet, const incasts_t *incasts, causes_t *causes)
 {
 	AUTO_VEC_FREE congested_t all = {};
 
-	vec_for_each(incast, &report->incasts)
-		if (link_at(fleet, incast) != NONE)
-			add_probes(fleet, vec_push(&all, { link_at(fleet, incast), incast }));
-	vec_for_each(finding, &report->findings)
-		if (all.count && finding->kind == KIND_link_lossy)
-			explain(fleet, &all, finding, &report->arena);
+	vec_for_each(incast, incasts)
+		if (congested_link(fleet, incast) != NONE)
+			vec_push(&all, { congested_link(fleet, incast), incast });
+	vec_for_each(cause, causes)
+		if (all.count && cause->symptom == SYMPTOM_LOSS && cause->shape == CAUSE_PART &&
+		    !cause->evidence.counts.corrupt)
+			explain(fleet, &all, cause);
 }

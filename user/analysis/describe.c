@@ -2,8 +2,11 @@
 #include "user/analysis/describe.h"
 #include "user/analysis/wording.h"
 
-#define FAILING_LOSS 0.05
+/* A host that wakes from a deep sleep takes less than this, which harms no RDMA traffic. */
+#define SLOW_HOST_NS 1e6
 #define LINKS_NAMED 4
+#define NEXT_STEP_COUNTERS \
+	"compare its ports' queue drops with their FCS and FEC errors before you drain it"
 /* Above this tier, a link's ends stay in the order in which a route first gave them. */
 #define TIERS_ORDERED 2
 
@@ -40,17 +43,26 @@ static const char *parts_text(const struct fleet *fleet, const struct cause *cau
 						  text;
 }
 
+static bool ends_at_absent_host(const struct fleet *fleet, uint32_t link)
+{
+	for (int end = 0; end < 2; end++) {
+		const struct fleet_node *node = &fleet->nodes.items[part_node(fleet, link, end)];
+
+		if (node->part == NONE && node->reporter == NONE)
+			return true;
+	}
+	return false;
+}
+
 static const char *link_down_text(const struct fleet *fleet, const struct cause *cause)
 {
 	const struct part *link = &fleet->parts.items[cause->part];
 
-	for (int end = 0; end < 2; end++) {
-		if (fleet->ports.items[link->ends[end]].no_carrier)
-			return "has no carrier";
-		if (fleet->nodes.items[part_node(fleet, cause->part, end)].part == NONE &&
-		    fleet->nodes.items[part_node(fleet, cause->part, end)].reporter == NONE)
-			return "is down, or its host no longer reflects";
-	}
+	if (fleet->ports.items[link->ends[0]].no_carrier ||
+	    fleet->ports.items[link->ends[1]].no_carrier)
+		return "has no carrier";
+	if (ends_at_absent_host(fleet, cause->part))
+		return "is down, or its host no longer reflects";
 	for (int end = 0; end < 2 && !part_touches_host(fleet, cause->part); end++) {
 		uint32_t node = part_node(fleet, cause->part, end);
 
@@ -70,6 +82,9 @@ static void describe_part(const struct fleet *fleet, const struct cause *cause,
 	finding->kind = wording.kind;
 	finding->next_step = wording.next_step;
 	finding->action = wording.action;
+	if (kind == PART_LINK && cause->symptom == SYMPTOM_DOWN &&
+	    ends_at_absent_host(fleet, cause->part))
+		finding->action = ACTION_INVESTIGATE;
 	finding->message = arena_printf(arena, "%s %s", part_text(fleet, cause->part, arena),
 					symptom_text(fleet, cause, down, arena));
 	if (kind == PART_LINK)
@@ -82,6 +97,15 @@ static void describe_part(const struct fleet *fleet, const struct cause *cause,
 		finding->beyond = part_name(fleet, cause->part).ends[1];
 }
 
+static void list_links(const struct fleet *fleet, const struct cause *cause,
+		       struct finding *finding, struct arena *arena)
+{
+	finding->link_count = cause->parts.count;
+	finding->links = arena_alloc(arena, finding->link_count * sizeof(*finding->links));
+	for (size_t i = 0; i < finding->link_count; i++)
+		finding->links[i] = part_name(fleet, cause->parts.items[i]);
+}
+
 static void describe_several(const struct fleet *fleet, const struct cause *cause,
 			     struct finding *finding, struct arena *arena)
 {
@@ -89,11 +113,7 @@ static void describe_several(const struct fleet *fleet, const struct cause *caus
 	const char *links =
 		parts_text(fleet, cause, cause->shape == CAUSE_AMBIGUOUS ? " or " : ", ", arena);
 
-	finding->link_count = cause->parts.count;
-	finding->links = arena_alloc(arena, finding->link_count * sizeof(*finding->links));
-	for (size_t i = 0; i < finding->link_count; i++)
-		finding->links[i] = part_name(fleet, cause->parts.items[i]);
-
+	list_links(fleet, cause, finding, arena);
 	if (cause->shape == CAUSE_AMBIGUOUS) {
 		finding->ambiguous = true;
 		finding->kind =
@@ -108,8 +128,9 @@ static void describe_several(const struct fleet *fleet, const struct cause *caus
 	} else {
 		finding->kind = KIND_links_failing_together;
 		finding->message = arena_printf(
-			arena, "%zu links of %s began to fail together, and the group %s: %s",
-			finding->link_count, finding->node, symptom, links);
+			arena, "%zu links of %s %s, and the group %s: %s", finding->link_count,
+			finding->node, cause->staggered ? "fail alike" : "began to fail together",
+			symptom, links);
 	}
 }
 
@@ -127,21 +148,109 @@ static void describe_segments(const struct fleet *fleet, const struct cause *cau
 		cause->parts.count, symptom_text(fleet, cause, "forwards nothing", arena));
 }
 
+static const char *paths_symptom(const struct cause *cause, struct arena *arena)
+{
+	switch (cause->symptom) {
+	case SYMPTOM_NEVER:
+		return "do not return";
+	case SYMPTOM_OUTAGE:
+		return "stopped returning for a while";
+	case SYMPTOM_LOSS:
+		return arena_printf(arena, "lose %s",
+				    format_percent((double)cause->evidence.counts.lost /
+						   (double)MAX(cause->evidence.counts.sent, 1))
+					    .text);
+	default:
+		return "have stopped returning";
+	}
+}
+
 static void describe_paths(const struct cause *cause, struct finding *finding, struct arena *arena)
 {
-	bool never = cause->symptom == SYMPTOM_NEVER;
+	bool lossy = cause->symptom == SYMPTOM_LOSS;
 
 	finding->level = cause->unsettled ? LEVEL_INFO : LEVEL_WARN;
-	finding->kind = never ? KIND_never_answered : KIND_path_down;
+	finding->kind = lossy ? KIND_path_lossy : KIND_path_down;
+	finding->unlocated = true;
 	finding->message = arena_printf(
-		arena,
-		"probes that turn round at %s %s on %u path%s, though others cross the same links",
-		finding->node, never ? "do not return" : "have stopped returning",
-		cause->evidence.paths, plural(cause->evidence.paths));
-	finding->next_step =
-		cause->unsettled ?
-			"take the snapshots again; something changed while these were taken" :
+		arena, "probes that turn round at %s %s on %u path%s, %s", finding->node,
+		paths_symptom(cause, arena), cause->evidence.paths, plural(cause->evidence.paths),
+		lossy ? "some of which lose nothing, so no link or switch fits" :
+			"though others cross the same links");
+	if (cause->symptom == SYMPTOM_NEVER)
+		finding->kind = KIND_never_answered;
+	if (cause->unsettled || cause->symptom == SYMPTOM_OUTAGE)
+		finding->next_step =
+			"take the snapshots again; something changed while these were taken";
+	else if (lossy)
+		finding->next_step =
+			"look for what treats flows differently: an ACL, a policer, or one member of a bond";
+	else
+		finding->next_step =
 			"check the plan's SIDs, and that the switch may send a packet back out of the port it came in on";
+}
+
+static void describe_host(const struct fleet *fleet, const struct cause *cause,
+			  struct finding *finding, struct arena *arena)
+{
+	if (cause->symptom == SYMPTOM_LOSS) {
+		finding->kind = KIND_host_lossy;
+		finding->message =
+			arena_printf(arena, "%s %s, alike on all %zu of its ports", finding->node,
+				     symptom_text(fleet, cause, NULL, arena), cause->parts.count);
+		return;
+	}
+	finding->kind = KIND_host_slow;
+	finding->level = cause->extra_ns < SLOW_HOST_NS ? LEVEL_INFO : LEVEL_WARN;
+	finding->message = arena_printf(arena, "%s %s, on every port", finding->node,
+					symptom_text(fleet, cause, NULL, arena));
+}
+
+static void describe_slow_tier(const struct fleet *fleet, const struct cause *cause,
+			       struct finding *finding, struct arena *arena)
+{
+	list_links(fleet, cause, finding, arena);
+	finding->kind = KIND_tier_slow;
+	finding->tier = "slow links";
+	finding->message = arena_printf(
+		arena, "%s links add about %s more to the round trip than their peers: %s",
+		format_count(cause->parts.count).text,
+		format_duration((uint64_t)cause->extra_ns).text,
+		parts_text(fleet, cause, ", ", arena));
+}
+
+/* What a finding says, and advises, where the evidence is short of proving a fault. */
+static const struct {
+	const char *doubt;
+	const char *next_step;
+} readings[] = {
+	[READING_ONE_PATH] = { "; only one path shows it, in the latest snapshot",
+			       "take the snapshots again, and drain it if it is still down" },
+	[READING_COUNTS_ONLY] = { "; counts alone cannot tell this from congestion",
+				  NEXT_STEP_COUNTERS },
+	[READING_UNKNOWN_ROUTES] = { "; the paths that show it cross unidentified hops too",
+				     NEXT_STEP_LOCALISE },
+	[READING_LIKE_CONGESTED] = { "; other links lose as much to congestion",
+				     NEXT_STEP_COUNTERS },
+	[READING_BURSTS] = { ", in a few bursts, which may be congestion", NEXT_STEP_COUNTERS },
+	[READING_SOME_QUEUES] = { "; it had queues too, which may be the cause",
+				  NEXT_STEP_COUNTERS },
+	[READING_LIKELY_CONGESTION] = { ", and queues at those times", NEXT_STEP_COUNTERS },
+	[READING_CONGESTION] = { ", but only while it is congested" },
+};
+
+static void apply_reading(struct finding *finding, enum reading reading, struct arena *arena)
+{
+	if (reading == READING_FAULT)
+		return;
+	finding->message = arena_printf(arena, "%s%s", finding->message, readings[reading].doubt);
+	finding->next_step = readings[reading].next_step;
+	finding->action = reading == READING_CONGESTION ? ACTION_DEFAULT : ACTION_INVESTIGATE;
+	finding->harm = 0;
+	if (!reading_may_be_fault(reading)) {
+		finding->kind = KIND_link_congested;
+		finding->level = MAX(finding->level, LEVEL_WARN);
+	}
 }
 
 static double harm_of(const struct cause *cause)
@@ -162,7 +271,7 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 	const struct evidence *seen = &cause->evidence;
 	struct finding finding = {
 		.level = cause->symptom == SYMPTOM_DOWN || cause_is_flapping(cause) ||
-					 cause->loss >= FAILING_LOSS ?
+					 MAX(cause->loss, cause->large_loss) >= FAILING_LOSS ?
 				 LEVEL_FAIL :
 				 LEVEL_WARN,
 		.node = cause->node == NONE ? NULL : names_text(&fleet->node_names, cause->node),
@@ -170,6 +279,7 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 		.loss = cause->loss,
 		.loss_low = cause->loss_low,
 		.loss_high = cause->loss_high,
+		.large_loss = cause->symptom == SYMPTOM_LOSS ? cause->large_loss : 0,
 		.extra_rtt_ns = cause->extra_ns,
 		.harm = harm_of(cause),
 		/* The number of paths' worth of probes that it costs. */
@@ -191,7 +301,14 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 		describe_segments(fleet, cause, &finding, arena);
 	else if (cause->shape == CAUSE_PATHS)
 		describe_paths(cause, &finding, arena);
+	else if (cause->shape == CAUSE_HOST)
+		describe_host(fleet, cause, &finding, arena);
+	else if (cause->shape == CAUSE_TIER)
+		describe_slow_tier(fleet, cause, &finding, arena);
 	else
 		describe_several(fleet, cause, &finding, arena);
+	/* A host that drops is worth a look whether or not its probes show when. */
+	if (cause->shape != CAUSE_HOST || !reading_may_be_fault(cause->reading))
+		apply_reading(&finding, cause->reading, arena);
 	return finding;
 }

@@ -5,6 +5,9 @@
 #include "user/analysis/locate/cause.h"
 #include "user/analysis/report.h"
 
+/* Loss from here up is a failure, and below it a warning. */
+#define FAILING_LOSS 0.05
+
 struct finding describe_cause(const struct fleet *fleet, const struct cause *cause,
 			      struct arena *arena);
 /* The port that the bad direction leaves by, or NULL if both are bad. */

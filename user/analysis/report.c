@@ -12,13 +12,16 @@
 #include "user/analysis/infiniband/findings.h"
 #include "user/analysis/locate/locate.h"
 #include "user/analysis/location.h"
+#include "user/analysis/scope.h"
+#include "user/analysis/silent.h"
+#include "user/analysis/tier.h"
 #include "user/analysis/wiring.h"
-#include "user/model/incident.h"
 
 struct maker {
 	const struct fleet *fleet;
 	const struct report_options *options;
 	struct report *report;
+	struct scope scope;
 	bool *faulty; /* by part */
 };
 
@@ -35,61 +38,6 @@ void report_free(struct report *report)
 	nic_roles_free(&report->nic_roles);
 	ib_fabrics_free(&report->ib_fabrics);
 	arena_free(&report->arena);
-}
-
-/* `name` is a node, or a port of one. */
-static bool is_drained(const struct maker *maker, const char *name)
-{
-	const struct topology *topology = maker->options->topology;
-	AUTO_FREE char *owner = xasprintf("%.*s", (int)strcspn(name, ":"), name);
-	uint32_t node = topology ? topology_match_node(topology, owner) : NONE;
-	uint32_t port = topology ? topology_find_port(topology, name) : NONE;
-
-	if (maker->options->drained && name_is_drained(maker->options->drained, name))
-		return true;
-	if (port != NONE && port_link(topology, port))
-		return link_is_drained(topology, port_link(topology, port));
-	return node != NONE && topology->nodes.items[node].drained;
-}
-
-static bool is_reporting(const struct maker *maker, const char *name)
-{
-	uint32_t node = names_find(&maker->fleet->node_names, name, strcspn(name, ":"));
-
-	return node != NONE && maker->fleet->nodes.items[node].reporter != NONE;
-}
-
-static bool link_is(const struct maker *maker, const struct link_name *link,
-		    bool (*test)(const struct maker *, const char *))
-{
-	return link->ends[0] && (test(maker, link->ends[0]) || test(maker, link->ends[1]));
-}
-
-static size_t count_links(const struct maker *maker, const struct finding *finding,
-			  bool (*test)(const struct maker *, const char *))
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < finding->link_count; i++)
-		count += link_is(maker, &finding->links[i], test);
-	return count;
-}
-
-static bool concerns_drained(const struct maker *maker, const struct finding *finding)
-{
-	size_t drained = count_links(maker, finding, is_drained);
-
-	/* Where one candidate is under maintenance, that is the likely one. */
-	return link_is(maker, &finding->link, is_drained) ||
-	       (finding->node && is_drained(maker, finding->node)) ||
-	       (drained && (finding->ambiguous || drained == finding->link_count));
-}
-
-static bool concerns_reporter(const struct maker *maker, const struct finding *finding)
-{
-	return link_is(maker, &finding->link, is_reporting) ||
-	       (finding->node && is_reporting(maker, finding->node)) ||
-	       count_links(maker, finding, is_reporting);
 }
 
 /* Only the topology knows which links are in a group. */
@@ -121,14 +69,13 @@ static void list_group(const struct maker *maker, struct finding *finding)
 
 static void add_finding(struct maker *maker, struct finding finding)
 {
-	const char *excuse = NULL;
+	const char *excuse;
 
 	if (finding.beyond && maker->options->topology)
 		list_group(maker, &finding);
-	if (concerns_drained(maker, &finding))
-		excuse = "it is drained";
-	else if (maker->options->host_scope && !concerns_reporter(maker, &finding))
-		excuse = "it is not this host's own link";
+	if (!scope_has_finding(&maker->scope, &finding))
+		return;
+	excuse = scope_excuse(&maker->scope, &finding);
 	if (excuse) {
 		finding.level = LEVEL_INFO;
 		finding.action = ACTION_NONE;
@@ -137,13 +84,22 @@ static void add_finding(struct maker *maker, struct finding finding)
 	findings_add(&maker->report->findings, finding);
 }
 
+static void add_all(struct maker *maker, const findings_t *findings)
+{
+	vec_for_each(finding, findings)
+		add_finding(maker, *finding);
+}
+
 static void add_causes(struct maker *maker, const causes_t *causes)
 {
 	vec_for_each(cause, causes) {
+		bool blames = reading_may_be_fault(cause->reading) && cause->shape != CAUSE_HOST &&
+			      cause->shape != CAUSE_TIER;
+
 		if (cause->part != NONE)
-			maker->faulty[cause->part] = true;
+			maker->faulty[cause->part] |= blames;
 		vec_for_each(part, &cause->parts)
-			maker->faulty[*part] = true;
+			maker->faulty[*part] |= blames;
 		if (cause->shape != CAUSE_ABSORBED)
 			add_finding(maker,
 				    describe_cause(maker->fleet, cause, &maker->report->arena));
@@ -155,27 +111,42 @@ static bool is_used(const struct fleet *fleet, uint32_t reporter)
 	return reporter != NONE && fleet->reporters.items[reporter].standing == STANDING_USED;
 }
 
+static void add_tiers(struct maker *maker, const struct background *background)
+{
+	AUTO_FINDINGS findings_t findings = {};
+
+	maker->report->background = background_mean(background);
+	tier_findings(maker->fleet, background, maker->options->min_loss, &maker->report->arena,
+		      &findings);
+	add_all(maker, &findings);
+}
+
 static void add_stalls(struct maker *maker)
 {
 	const struct fleet *fleet = maker->fleet;
 
-	vec_for_each(entry, &fleet->stalls)
+	vec_for_each(entry, &fleet->stalls) {
+		struct finding finding = {
+			.level = entry->stall.lossy ? LEVEL_WARN : LEVEL_FAIL,
+			.kind = entry->stall.lossy ? KIND_host_lossy : KIND_probing_stalled,
+			.node = names_text(&fleet->node_names,
+					   fleet->reporters.items[entry->reporter].node),
+			.port = entry->stall.port,
+			.message = entry->stall.message,
+			.next_step = entry->stall.cure,
+		};
+
 		if (is_used(fleet, entry->reporter))
-			add_finding(maker,
-				    (struct finding){
-					    .level = entry->stall.port &&
-								     is_drained(maker,
-										entry->stall.port) ?
-							     LEVEL_INFO :
-							     LEVEL_FAIL,
-					    .kind = KIND_probing_stalled,
-					    .node = names_text(
-						    &fleet->node_names,
-						    fleet->reporters.items[entry->reporter].node),
-					    .port = entry->stall.port,
-					    .message = entry->stall.message,
-					    .next_step = entry->stall.cure,
-				    });
+			add_finding(maker, finding);
+	}
+}
+
+/* The chosen hosts' incasts may have been recorded elsewhere, by a collector of sFlow. */
+static bool is_on_usable_link(const struct maker *maker, const struct incast *incast)
+{
+	uint32_t link = congested_link(maker->fleet, incast);
+
+	return link != NONE && scope_has_part(&maker->scope, link);
 }
 
 static void add_congestion(struct maker *maker)
@@ -190,11 +161,14 @@ static void add_congestion(struct maker *maker)
 
 			if (maker->options->topology)
 				incast_name(incast, maker->options->topology);
+			if (!scope_has_reporter(&maker->scope, entry->reporter) &&
+			    !is_on_usable_link(maker, incast))
+				maker->report->incasts.count--;
 		}
 	incasts_merge(&maker->report->incasts, &maker->report->arena);
 	incasts_sort(&maker->report->incasts);
 	vec_for_each(entry, &fleet->congested_nics)
-		if (is_used(fleet, entry->reporter))
+		if (scope_has_reporter(&maker->scope, entry->reporter))
 			nic_roles_add(&maker->report->nic_roles, &entry->nic);
 	nic_roles_sort(&maker->report->nic_roles);
 	vec_for_each(entry, &fleet->sampling)
@@ -207,8 +181,7 @@ static void add_wiring(struct maker *maker, const struct fleet *whole)
 	AUTO_FINDINGS findings_t findings = {};
 
 	wiring_findings(whole, maker->options->topology, &maker->report->arena, &findings);
-	vec_for_each(finding, &findings)
-		add_finding(maker, *finding);
+	add_all(maker, &findings);
 	vec_for_each(wire, &whole->wires)
 		if (wire->miscabled && fleet_find_link(whole, wire->port, wire->declared) != NONE)
 			maker->faulty[fleet_find_link(whole, wire->port, wire->declared)] = true;
@@ -220,85 +193,17 @@ static void add_infiniband(struct maker *maker)
 
 	ib_fleet_findings(maker->fleet, &maker->report->ib_fabrics, &maker->report->arena,
 			  &findings);
-	vec_for_each(finding, &findings)
-		add_finding(maker, *finding);
+	add_all(maker, &findings);
 }
 
-static void check_reported(struct maker *maker, const char *name, uint32_t reporter)
+static void add_silent_nodes(struct maker *maker, const struct located *located)
 {
-	const struct fleet *fleet = maker->fleet;
-	struct arena *arena = &maker->report->arena;
+	AUTO_FINDINGS findings_t findings = {};
 
-	if (is_used(fleet, reporter))
-		return;
-	add_finding(
-		maker,
-		(struct finding){
-			.level = LEVEL_WARN,
-			.kind = KIND_node_silent,
-			.node = name,
-			.message =
-				reporter == NONE ?
-					arena_printf(arena, "%s sent no snapshot", name) :
-					arena_printf(
-						arena, "%s's latest snapshot is stale, from %s",
-						name,
-						format_utc(fleet->reporters.items[reporter].time_ms)
-							.text),
-		});
-}
-
-/*
- * Returns the reporter, or NONE, for each of the names. A node may call itself by another form of
- * its name, but no snapshot counts for two names.
- */
-static uint32_t *match_reporters(const struct fleet *fleet, const struct names *names)
-{
-	uint32_t *reporters = xcalloc(names->texts.count, sizeof(*reporters));
-	CLEANUP(host_index_free) struct host_index index = {};
-
-	for (uint32_t id = 0; id < names->texts.count; id++) {
-		host_index_add(&index, names_text(names, id), id);
-		reporters[id] = NONE;
-	}
-	for (uint32_t reporter = 0; reporter < fleet->reporters.count; reporter++) {
-		const char *name =
-			names_text(&fleet->node_names, fleet->reporters.items[reporter].node);
-		uint32_t id = names_find(names, name, strlen(name));
-
-		if (id == NONE)
-			id = host_index_find(&index, name);
-		if (id < names->texts.count && !is_used(fleet, reporters[id]))
-			reporters[id] = reporter;
-	}
-	return reporters;
-}
-
-static void add_silent_nodes(struct maker *maker)
-{
-	const struct topology *topology = maker->options->topology;
-	const struct names *listed = maker->options->nodes;
-	const struct fleet *fleet = maker->fleet;
-	AUTO_FREE uint32_t *reporters = NULL;
-
-	if (maker->options->one_node)
-		return;
-	if (listed || topology)
-		reporters = match_reporters(fleet, listed ? listed : &topology->node_names);
-	if (listed) {
-		for (uint32_t id = 0; id < listed->texts.count; id++)
-			check_reported(maker, names_text(listed, id), reporters[id]);
-		return;
-	}
-	for (uint32_t node = 0; topology && node < topology->nodes.count; node++)
-		if (topology->nodes.items[node].role == ROLE_HOST &&
-		    next_cabled(topology, topology->nodes.items[node].first_port) != NONE &&
-		    reporters[node] == NONE)
-			check_reported(maker, node_name(topology, node), NONE);
-	vec_for_each(reporter, &fleet->reporters)
-		if (reporter->standing == STANDING_STALE)
-			check_reported(maker, names_text(&fleet->node_names, reporter->node),
-				       reporter - fleet->reporters.items);
+	if (!maker->options->one_node)
+		silent_findings(maker->fleet, maker->options, located, &maker->report->arena,
+				&findings);
+	add_all(maker, &findings);
 }
 
 /* Missing evidence may be of this host's own links, so its scope excuses none of it. */
@@ -310,7 +215,7 @@ static void add_gaps(struct maker *maker)
 		return;
 	gap_findings(maker->options->gaps, maker->fleet, &maker->report->findings, &findings);
 	vec_for_each(finding, &findings)
-		if (concerns_drained(maker, finding))
+		if (scope_is_drained(&maker->scope, finding))
 			add_finding(maker, *finding);
 		else
 			findings_add(&maker->report->findings, *finding);
@@ -323,7 +228,8 @@ static void count_coverage(struct maker *maker, const bool *verified)
 	struct report *report = maker->report;
 
 	for (uint32_t part = 0; part < fleet->parts.count; part++) {
-		if (fleet->parts.items[part].kind != PART_LINK)
+		if (fleet->parts.items[part].kind != PART_LINK ||
+		    !scope_has_part(&maker->scope, part))
 			continue;
 		if (maker->faulty[part])
 			report->faulty_links++;
@@ -343,13 +249,30 @@ static void count_coverage(struct maker *maker, const bool *verified)
 	}
 }
 
-static void count_totals(const struct fleet *fleet, struct report *report)
+static void count_chosen_paths(const struct scope *scope, struct report *report)
 {
-	vec_for_each(reporter, &fleet->reporters)
-		report->nodes += reporter->standing == STANDING_USED;
-	report->paths = fleet->used_paths;
-	report->sent = fleet->sent;
-	report->lost = fleet->lost;
+	vec_for_each(path, &scope->fleet->paths) {
+		if (path->role == ROLE_LEG || !scope_has_reporter(scope, path->reporter))
+			continue;
+		report->paths++;
+		report->sent += path->sent;
+		report->lost += path->lost;
+	}
+}
+
+static void count_totals(const struct scope *scope, struct report *report)
+{
+	const struct fleet *fleet = scope->fleet;
+
+	for (uint32_t reporter = 0; reporter < fleet->reporters.count; reporter++)
+		report->nodes += scope_has_reporter(scope, reporter);
+	if (scope->usable) {
+		count_chosen_paths(scope, report);
+	} else {
+		report->paths = fleet->used_paths;
+		report->sent = fleet->sent;
+		report->lost = fleet->lost;
+	}
 	report->time_ms = fleet->time_ms;
 	report->window_ms = fleet->window_ms;
 	report->notes = fleet->notes.items;
@@ -359,26 +282,33 @@ static void count_totals(const struct fleet *fleet, struct report *report)
 void report_make(const struct fleet *fleet, const struct report_options *options,
 		 struct report *report)
 {
-	struct maker maker = { fleet, options, report, xcalloc(fleet->parts.count, sizeof(bool)) };
+	struct maker maker = {
+		.fleet = fleet,
+		.options = options,
+		.report = report,
+		.faulty = xcalloc(fleet->parts.count, sizeof(bool)),
+	};
 	CLEANUP(located_free) struct located located = {};
 	CLEANUP(fleet_subsample_free) struct fleet sample = {};
 
+	scope_make(fleet, options, &maker.scope);
 	if (fleet_subsample(fleet, options->min_loss, &sample))
 		maker.fleet = &sample;
-	locate(maker.fleet, options->min_loss, &located);
-	report->background = located.background;
+	add_congestion(&maker);
+	locate(maker.fleet, &report->incasts, options->min_loss, &located);
+	add_tiers(&maker, &located.background);
 	add_causes(&maker, &located.causes);
 	add_stalls(&maker);
-	add_congestion(&maker);
 	add_wiring(&maker, fleet);
 	add_infiniband(&maker);
-	add_silent_nodes(&maker);
+	add_silent_nodes(&maker, &located);
 	add_gaps(&maker);
 	count_coverage(&maker, located.verified);
-	count_totals(fleet, report);
-	congestion_explain(fleet, report);
+	count_totals(&maker.scope, report);
+	congestion_add_probes(fleet, &report->incasts);
 	for (size_t i = 0; options->topology && i < report->findings.count; i++)
 		finding_add_location(&report->findings.items[i], options->topology, &report->arena);
 	findings_sort(&report->findings);
+	scope_free(&maker.scope);
 	free(maker.faulty);
 }

@@ -71,7 +71,7 @@ static bool is_black_hole(const struct cause *cause)
 {
 	const struct probe_counts *counts = &cause->evidence.counts;
 
-	return cause->symptom == SYMPTOM_LOSS && loss_grows_with_size(counts) &&
+	return cause->symptom == SYMPTOM_LOSS && cause->large_loss && counts->large_sent &&
 	       10 * counts->large_lost >= 9 * counts->large_sent &&
 	       20 * (counts->lost - counts->large_lost) < counts->sent - counts->large_sent;
 }
@@ -86,9 +86,7 @@ static bool is_corrupting(const struct cause *cause)
 
 static const char *loss_text(const struct cause *cause, struct arena *arena)
 {
-	const struct probe_counts *counts = &cause->evidence.counts;
-	struct short_text large =
-		format_percent((double)counts->large_lost / (double)MAX(counts->large_sent, 1));
+	struct short_text large = format_percent(cause->large_loss);
 
 	if (is_black_hole(cause))
 		return arena_printf(
@@ -96,10 +94,11 @@ static const char *loss_text(const struct cause *cause, struct arena *arena)
 			"loses %s of the largest probes and passes the small ones, which points to its MTU",
 			large.text);
 	return arena_printf(
-		arena, "%s %s of probes%s (%s to %s)%s", is_corrupting(cause) ? "damages" : "loses",
-		format_percent(cause->loss).text, cause->per_path ? " on the worst path" : "",
+		arena, "%s %s of probes%s%s (%s to %s)%s",
+		is_corrupting(cause) ? "damages" : "loses", format_percent(cause->loss).text,
+		cause->per_path ? " on the worst path" : "", cause->young ? " since it began" : "",
 		format_percent(cause->loss_low).text, format_percent(cause->loss_high).text,
-		loss_grows_with_size(counts) && !is_corrupting(cause) ?
+		cause->large_loss && !is_corrupting(cause) ?
 			arena_printf(arena,
 				     "; it loses %s of the large ones, which points to bit errors",
 				     large.text) :
@@ -112,7 +111,8 @@ static const char *outage_text(const struct fleet *fleet, const struct cause *ca
 	const struct evidence *seen = &cause->evidence;
 	uint64_t window_ms =
 		fleet->reporters.items[fleet->paths.items[seen->example].reporter].window_ms;
-	double share = (double)(seen->counts.outage_lost + seen->counts.no_carrier) /
+	uint64_t lost = seen->counts.outage_lost ? seen->counts.outage_lost : seen->counts.lost;
+	double share = (double)(lost + seen->counts.no_carrier) /
 		       (double)MAX(seen->counts.sent + seen->counts.no_carrier, 1);
 	struct short_text lasted =
 		format_duration((uint64_t)(share * (double)window_ms) * FP_NS_PER_MS);

@@ -36,7 +36,7 @@ const struct option analysis_options[] = {
 		"the fabric: adds silent nodes, unprobed links, drained parts and hosts' names"),
 	PERIOD_OPTIONS(args.period),
 	OPTION("nodes", OPTION_TEXT, &args.nodes, .argument = "HOSTLIST",
-	       .help = "only these nodes' evidence, as in gpu[001-064]"),
+	       .help = "only the parts that these nodes can use, as in gpu[001-064]"),
 	OPTION("scope", OPTION_CHOICE, &args.scope, .argument = "fabric|host",
 	       .help = "host: fail only on the reporting nodes' own links"),
 	OPTION("min-loss", OPTION_FRACTION, &args.min_loss, .argument = "LOSS",
@@ -80,7 +80,7 @@ static int take_snapshot(void *context, const struct snapshot *snapshot)
 {
 	struct analysis *analysis = context;
 
-	return is_wanted(analysis, snapshot->node) ? fleet_add(&analysis->fleet, snapshot) : 0;
+	return fleet_add(&analysis->fleet, snapshot);
 }
 
 static int take_stored(void *context, const struct snapshot *snapshot)
@@ -129,7 +129,6 @@ static int read_prometheus(const struct invocation *call, struct analysis *analy
 	struct prometheus_request request = {
 		.query = args.query,
 		.period = args.period,
-		.nodes = args.nodes ? &analysis->nodes : NULL,
 		.matches = args.matches.items,
 		.match_count = args.matches.count,
 	};
@@ -149,7 +148,7 @@ static int read_prometheus(const struct invocation *call, struct analysis *analy
 static int read_files(const struct invocation *call, struct analysis *analysis)
 {
 	struct snapshot_sink sink = sink_of(analysis, take_stored);
-	bool filtered = args.nodes || args.period.since_ms || args.period.until_ms;
+	bool filtered = args.period.since_ms || args.period.until_ms;
 	int err;
 
 	if (args.period.window_ns)
@@ -176,10 +175,6 @@ static int read_own(const struct invocation *call, struct analysis *analysis)
 		err = snapshot_collect(instance, &args.period, &analysis->own);
 	if (!err)
 		err = take_snapshot(analysis, &analysis->own);
-	if (!err && !analysis->fleet.reporters.count)
-		return fail_input(
-			"this node, %s, is not among --nodes; give the other nodes' snapshots",
-			analysis->own.node);
 	return err;
 }
 
@@ -220,6 +215,15 @@ static void load_drains(struct analysis *analysis)
 		drains_mark_topology(&analysis->drains, analysis->topology);
 }
 
+static int refuse_nodes(const struct analysis *analysis)
+{
+	if (analysis->own.node)
+		return fail_input(
+			"this node, %s, is not among --nodes; give the other nodes' snapshots",
+			analysis->own.node);
+	return fail_input("no snapshot of those nodes and that time was found; check --nodes");
+}
+
 static int analyse(const struct invocation *call, struct analysis *analysis)
 {
 	int err = args.nodes ? hostlist_expand(args.nodes, &analysis->nodes) : 0;
@@ -252,6 +256,8 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 			    .one_node = analysis->own.node || args.scope == SCOPE_HOST,
 		    },
 		    &analysis->report);
+	if (args.nodes && !analysis->report.nodes && !analysis->gaps.list.count)
+		return refuse_nodes(analysis);
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 /* The effects column of the table. */
 #define DENIES 1
 #define REJECTS 2
+#define FOLDS 4
 
 const struct kind_info finding_kinds[] = {
 #define X(kind, its_subject, its_action, effects, step)          \
@@ -17,6 +18,7 @@ const struct kind_info finding_kinds[] = {
 			  .action = ACTION_##its_action,         \
 			  .denies_paths = (effects)&DENIES,      \
 			  .fails_acceptance = (effects)&REJECTS, \
+			  .folds = (effects)&FOLDS,              \
 			  .next_step = (step) },
 	FINDING_KINDS(X)
 #undef X
@@ -117,6 +119,8 @@ const char *finding_where(const struct finding *finding, struct arena *arena)
 
 	if (finding->link.ends[0])
 		return link_key(&finding->link, arena);
+	if (finding->tier)
+		return finding->tier;
 	if (finding->beyond)
 		return link_key(&(struct link_name){ { finding->node, finding->beyond } }, arena);
 	if (place && finding->link_count)

@@ -43,6 +43,7 @@ struct kind_info {
 	enum action action;
 	bool denies_paths; /* `denylist` steers traffic round the parts that it names */
 	bool fails_acceptance;
+	bool folds; /* it comes in numbers, so the text report gives them a few lines in all */
 	const char *next_step;
 };
 
@@ -79,6 +80,7 @@ struct finding {
 	const char *port;   /* "node:port", if it concerns one port of the node */
 	const char *from;   /* the link's sending port, if only one direction suffers */
 	const char *beyond; /* the switch at the far end of a group of parallel links from `node` */
+	const char *tier;   /* which links, if the finding is about a whole tier or plane */
 	uint64_t classes;   /* a bit for each DSCP, if only those classes suffer */
 
 	/* The candidates of an ambiguous finding, or the links that a node's finding covers. */
@@ -90,6 +92,7 @@ struct finding {
 
 	bool has_loss;
 	double loss, loss_low, loss_high;
+	double large_loss; /* of the largest probes, if they are lost out of proportion */
 	double extra_rtt_ns;
 	double harm; /* the share of traffic that the named parts would lose; 1 if they are dead */
 	double severity; /* orders the findings of one level */

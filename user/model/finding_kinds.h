@@ -3,7 +3,8 @@
  * Every kind of finding, of `report`, `routes` and `doctor`. A test holds the manual to this list.
  *
  * X(name, subject, action, effects, next step). The action and the next step are defaults, which
- * the producer of a finding overrides where its evidence says more.
+ * the producer of a finding overrides where its evidence says more. The effects are DENIES,
+ * REJECTS and FOLDS: `denies_paths`, `fails_acceptance` and `folds` in struct kind_info.
  */
 #pragma once
 
@@ -20,7 +21,7 @@
 	X(link_lossy, LINK, DRAIN, DENIES | REJECTS, \
 	  "drain the link; clean and reseat its optics") \
 	X(link_corrupting, LINK, DRAIN, DENIES | REJECTS, NEXT_STEP_CORRUPTION) \
-	X(link_congested, LINK, NONE, REJECTS, \
+	X(link_congested, LINK, NONE, REJECTS | FOLDS, \
 	  "leave the link alone; look at the senders of the incast or collision there") \
 	X(link_slow, LINK, INVESTIGATE, 0, \
 	  "look for a standing queue or PFC pauses on it, and check its negotiated speed") \
@@ -39,6 +40,14 @@
 	  "look for a mirror session on it; else drain and reboot it") \
 	X(switch_reordering, SWITCH, INVESTIGATE, REJECTS, \
 	  "check that it forwards in hardware, and how it balances") \
+	X(host_lossy, HOST, INVESTIGATE, REJECTS | FOLDS, \
+	  "leave its optics alone; read its receive drops with `ethtool -S`, and look at its load") \
+	X(host_slow, HOST, INVESTIGATE, FOLDS, \
+	  "leave its links alone; look at its CPUs' sleep states and its interrupt coalescing") \
+	X(tier_lossy, FABRIC, INVESTIGATE, REJECTS, \
+	  "drain no link; look at what they share: load, PFC and ECN settings, FEC mode, firmware") \
+	X(tier_slow, FABRIC, INVESTIGATE, 0, \
+	  "drain no link; look for standing queues, and at the ECN thresholds") \
 	X(path_down, PATH, INVESTIGATE, DENIES | REJECTS, NEXT_STEP_LOCALISE) \
 	X(path_lossy, PATH, INVESTIGATE, DENIES | REJECTS, NEXT_STEP_LOCALISE) \
 	X(path_corrupting, PATH, INVESTIGATE, DENIES | REJECTS, NEXT_STEP_LOCALISE) \
@@ -66,7 +75,7 @@
 	X(probing_stalled, HOST, INVESTIGATE, 0, "run `fabprobe doctor` on the node") \
 	X(evidence_incomplete, HOST, INVESTIGATE, 0, \
 	  "gather the evidence again: what is missing may hide a fault") \
-	X(node_silent, HOST, INVESTIGATE, 0, \
+	X(node_silent, HOST, INVESTIGATE, FOLDS, \
 	  "check that it is up, that its clock is right, and `fabprobe status` on it")
 
 #define INFINIBAND_FINDING_KINDS(X) \

@@ -7,7 +7,6 @@
 
 /* Gathering from tens of thousands of nodes takes a while, but not this long. */
 #define STALE_MS (5 * 60 * 1000ULL)
-#define SKEW_MS (30 * 1000ULL)
 #define NAMES_SHOWN 3
 
 /* Snapshots that are doubtful for the same reason share one note. */
@@ -65,7 +64,8 @@ static void judge_reporters(struct fleet *fleet)
 			doubt(fleet, &stale, reporter);
 			continue;
 		}
-		if (MAX(reporter->time_ms, time_ms) - MIN(reporter->time_ms, time_ms) > SKEW_MS)
+		if (MAX(reporter->time_ms, time_ms) - MIN(reporter->time_ms, time_ms) >
+		    FLEET_SKEW_MS)
 			doubt(fleet, &skewed, reporter);
 		if (MAX(reporter->window_ms, window_ms) >
 		    3 * MIN(reporter->window_ms, window_ms) / 2 + 1000)

@@ -41,6 +41,8 @@ struct part {
 };
 
 #define FLEET_MAX_PARTS (1U << 26)
+/* A snapshot this far from the others was taken by a wrong clock, or gathered slowly. */
+#define FLEET_SKEW_MS (30 * 1000ULL)
 #define FLEET_MAX_PATHS 60000000
 /* Episodes past this many are ignored, and their loss cannot be matched with congestion. */
 #define FLEET_MAX_EPISODES (1U << 22)
@@ -246,6 +248,12 @@ void fleet_free(struct fleet *fleet);
 		    *user##_end = (fleet)->users + (fleet)->part_starts[(part) + 1]; \
 	     user < user##_end; user++)
 
+#define for_each_episode(each, fleet, path)                                                     \
+	for (const struct episode *                                                             \
+		     each = path_episodes(fleet, path),                                         \
+		    *each##_end = each ? each + path_detail(fleet, path)->episode_count : NULL; \
+	     each != each##_end; each++)
+
 #define for_each_link_of(link, fleet, node)                                           \
 	for (const uint32_t *link = (fleet)->node_links + (fleet)->node_starts[node]; \
 	     link < (fleet)->node_links + (fleet)->node_starts[(node) + 1]; link++)
@@ -254,6 +262,14 @@ static inline bool path_crosses(const struct fleet *fleet, uint32_t path, uint32
 {
 	for_each_crossing(crossing, fleet, path)
 		if (crossing->id == part)
+			return true;
+	return false;
+}
+
+static inline bool crosses_unknown_segment(const struct fleet *fleet, uint32_t path)
+{
+	for_each_crossing(crossing, fleet, path)
+		if (fleet->parts.items[crossing->id].kind == PART_SEGMENT)
 			return true;
 	return false;
 }
@@ -304,6 +320,14 @@ static inline const struct path_detail *path_detail(const struct fleet *fleet, u
 static inline const struct path_trouble *path_trouble(const struct fleet *fleet, uint32_t path)
 {
 	return &fleet->troubles.items[path_detail(fleet, path)->trouble];
+}
+
+/* Returns the first of the path's episodes, or NULL if it has none. */
+static inline const struct episode *path_episodes(const struct fleet *fleet, uint32_t path)
+{
+	const struct path_detail *detail = path_detail(fleet, path);
+
+	return detail->episode_count ? &fleet->episodes.items[detail->first_episode] : NULL;
 }
 
 static inline const struct reporter *path_reporter(const struct fleet *fleet, uint32_t path)

@@ -1,66 +1,427 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The loss that healthy links have, learnt from the paths that do not stand out. */
+/*
+ * Tiers are learnt from the hosts upwards, each from the paths that go no higher, less what the
+ * tiers below account for. A plane with too few such paths takes the rate of all planes together.
+ */
+#include "user/analysis/locate/background.h"
+
 #include <math.h>
 
-#include "user/analysis/locate/cause.h"
-
-/* With fewer, a fault or two would be most of the fabric. */
-#define MIN_PATHS 24
+/* With fewer, a fault or two would be most of the tier. */
+#define MIN_PATHS 12
 #define MAX_SAMPLE 200000
 #define MAX_CEILINGS 4000
-/* A fabric that loses more than this everywhere has no healthy links to learn from. */
-#define MAX_BACKGROUND 2e-3
 #define ROUNDS 8
+/* In a sample this small, the paths of one faintly lossy link would raise the rate. */
+#define SMALL_SAMPLE 256
+#define PATHS_OF_ONE_LINK 4
+/* Where a path expects fewer losses, faults cannot be kept out of the spread. */
+#define MIN_LOST_FOR_SPREAD 1
+#define MIN_RATE 1e-7
+/* Healthy links differ by a few times their mean, or by more where their spread says so. */
+#define MARGIN_RATES 2
+#define MARGIN_DEVIATIONS 6
+/* Even on a spotless fabric, unless a lower --min-loss asks for less. */
+#define USUAL_MARGIN 1e-5
 
-struct exposure {
-	double lost;
-	double crossings; /* probes times links, each out and back */
+struct sample {
+	uint32_t path;
+	uint32_t stratum; /* the highest that it crosses */
+	uint8_t weights[LINK_TIERS];
+	double probes;
+	double lost;	  /* scaled up so that the losses of links in series add up */
+	double crossings; /* probes times the links whose rate is being learnt */
+	double lower;	  /* the losses expected on the tiers below */
+	double lower_variance;
 };
 
-/* A generous bound on the rate that gave this path's losses. */
-static double ceiling(const struct exposure *path)
+struct learner {
+	const struct fleet *fleet;
+	struct background *background;
+	VEC(struct sample) samples;
+	bool *lossy_ports; /* by port: its own link stands out, so all of its paths do */
+	uint32_t *touches; /* by node; zero between uses */
+};
+
+static enum link_tier tier_of(const struct fleet *fleet, uint32_t part)
 {
-	return (path->lost + 2 * sqrt(path->lost) + 1) / path->crossings;
+	const struct fleet_node *nodes = fleet->nodes.items;
+	uint8_t lower =
+		MIN(nodes[part_node(fleet, part, 0)].tier, nodes[part_node(fleet, part, 1)].tier);
+
+	if (fleet->parts.items[part].kind == PART_SEGMENT)
+		return TIER_SEGMENT;
+	return MIN(lower, TIER_UPPER_LINK);
 }
 
-double background_learn(const struct fleet *fleet, const struct trial *trials)
+static void assign_strata(const struct fleet *fleet, struct background *background)
 {
-	/* Odd, so as not to fall into step with the order of a node's paths. */
-	size_t stride = fleet->paths.count / MAX_SAMPLE | 1;
-	AUTO_VEC(struct exposure) sample = {};
-	AUTO_VEC(double) ceilings = {};
-	double rate;
+	AUTO_FREE uint32_t *ends = xcalloc(fleet->nodes.count, sizeof(*ends));
 
-	for (size_t i = 0; i < fleet->paths.count; i += stride + (stride > 1 && sample.count % 2)) {
-		double crossings = (trials[i].lost + trials[i].returned) *
-				   fleet->paths.items[i].link_weight / WEIGHT_WHOLE;
+	background->stratum_of = xcalloc(fleet->parts.count, sizeof(*background->stratum_of));
+	for (uint32_t part = 0; part < fleet->parts.count; part++) {
+		uint32_t node = part_node(fleet, part, 0), plane;
 
-		if (crossings > 0)
-			vec_push(&sample, { trials[i].lost, crossings });
-	}
-	if (sample.count < MIN_PATHS)
-		return 0;
-
-	/* From above, as set by the best third of the paths, and down as the outliers fall away. */
-	for (size_t i = 0; i < sample.count; i += sample.count / MAX_CEILINGS | 1)
-		vec_push(&ceilings, ceiling(&sample.items[i]));
-	vec_sort(&ceilings, compare_double);
-	rate = MIN(ceilings.items[ceilings.count / 3], MAX_BACKGROUND);
-	for (int round = 0; round < ROUNDS; round++) {
-		struct exposure total = {};
-
-		vec_for_each(path, &sample) {
-			double expected = rate * path->crossings;
-
-			/* Links differ, so a path may fairly lose twice the mean, and then some by
-			 * chance. */
-			if (path->lost <= 2 * expected + 3 * sqrt(expected) + 2) {
-				total.lost += path->lost;
-				total.crossings += path->crossings;
-			}
+		if (part_base(fleet, part) != part)
+			continue;
+		if (!fleet->nodes.items[node].tier)
+			node = part_node(fleet, part, 1);
+		plane = fleet->nodes.items[node].plane;
+		if (!ends[plane]) {
+			for (int tier = 0; tier < LINK_TIERS; tier++)
+				vec_push(&background->strata, { .example = plane });
+			ends[plane] = background->strata.count;
 		}
-		if (total.crossings > 0)
-			rate = MIN(total.lost / total.crossings, MAX_BACKGROUND);
+		background->stratum_of[part] = ends[plane] - LINK_TIERS + tier_of(fleet, part);
+		background->strata.items[background->stratum_of[part]].links +=
+			!part_is_switch(fleet, part);
 	}
-	return rate;
+}
+
+/* Links and unknown segments have a background; switches and sub-components add none. */
+static bool has_background(const struct fleet *fleet, uint32_t part)
+{
+	return fleet->parts.items[part].kind == PART_LINK ||
+	       fleet->parts.items[part].kind == PART_SEGMENT;
+}
+
+static void add_sample(struct learner *learner, uint32_t path, const struct trial *trial)
+{
+	struct sample sample = { .path = path, .stratum = NONE };
+
+	for_each_crossing(crossing, learner->fleet, path) {
+		uint32_t stratum = learner->background->stratum_of[crossing->id];
+
+		if (!has_background(learner->fleet, crossing->id))
+			continue;
+		sample.weights[stratum % LINK_TIERS] += crossing->weight;
+		if (sample.stratum == NONE || stratum % LINK_TIERS > sample.stratum % LINK_TIERS)
+			sample.stratum = stratum;
+	}
+	sample.probes = trial->lost + trial->returned;
+	if (sample.stratum == NONE || sample.probes <= 0)
+		return;
+	sample.lost = -sample.probes * log1p(-trial->lost / (sample.probes + 1));
+	learner->background->strata.items[sample.stratum].probed_alone = true;
+	vec_push(&learner->samples, sample);
+}
+
+static int by_tier_and_plane(const void *first, const void *second)
+{
+	const struct sample *a = first, *b = second;
+
+	if (a->stratum % LINK_TIERS != b->stratum % LINK_TIERS)
+		return COMPARE(a->stratum % LINK_TIERS, b->stratum % LINK_TIERS);
+	return COMPARE(a->stratum, b->stratum);
+}
+
+/* A lower tier that no path crosses alone cannot be told from this one, and shares its rate. */
+static void subtract_lower_tiers(const struct background *background, struct sample *sample)
+{
+	enum link_tier top = sample->stratum % LINK_TIERS;
+	const struct stratum *strata = &background->strata.items[sample->stratum - top];
+
+	for (enum link_tier tier = 0; tier <= top; tier++) {
+		double crossings = sample->probes * sample->weights[tier] / WEIGHT_WHOLE;
+
+		if (tier == top || !strata[tier].probed_alone) {
+			sample->crossings += crossings;
+			continue;
+		}
+		sample->lower += crossings * strata[tier].rate;
+		sample->lower_variance += crossings * sample->probes * strata[tier].variance;
+	}
+}
+
+/* Links differ, so a path may fairly lose twice the mean, and then some by chance. */
+static bool stands_out(const struct sample *sample, double rate)
+{
+	double expected = sample->lower + rate * sample->crossings;
+
+	return sample->lost > 2 * expected + 3 * sqrt(expected) + 2;
+}
+
+/* Adds `step` for each node at an end of the path's top links, and returns the highest count. */
+static uint32_t touch_nodes(struct learner *learner, const struct sample *sample, int step)
+{
+	const struct fleet *fleet = learner->fleet;
+	uint32_t most = 0, previous = NONE;
+
+	for_each_crossing(crossing, fleet, sample->path) {
+		if (!has_background(fleet, crossing->id) ||
+		    learner->background->stratum_of[crossing->id] != sample->stratum)
+			continue;
+		for (int end = 0; end < 2; end++) {
+			uint32_t node = part_node(fleet, crossing->id, end);
+
+			if (previous != NONE && (node == part_node(fleet, previous, 0) ||
+						 node == part_node(fleet, previous, 1)))
+				continue;
+			learner->touches[node] += step;
+			most = MAX(most, learner->touches[node]);
+		}
+		previous = crossing->id;
+	}
+	return most;
+}
+
+/* Where most of the paths cross one switch or host, its fault would pass for the background. */
+static bool can_learn_from(struct learner *learner, const struct sample *samples, size_t count)
+{
+	uint32_t most = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t touches = touch_nodes(learner, &samples[i], 1);
+
+		most = MAX(most, touches);
+	}
+	for (size_t i = 0; i < count; i++)
+		touch_nodes(learner, &samples[i], -1);
+	return count >= MIN_PATHS && 4UL * most <= 3 * count;
+}
+
+/* Returns a generous bound on the rate that gave the path's losses. */
+static double ceiling(const struct sample *sample)
+{
+	return (MAX(sample->lost - sample->lower, 0) + 2 * sqrt(sample->lost) + 1) /
+	       sample->crossings;
+}
+
+static double starting_rate(const struct sample *samples, size_t count)
+{
+	AUTO_VEC(double) ceilings = {};
+
+	for (size_t i = 0; i < count; i += count / MAX_CEILINGS | 1)
+		vec_push(&ceilings, ceiling(&samples[i]));
+	vec_sort(&ceilings, compare_double);
+	return ceilings.count ? ceilings.items[ceilings.count / 5] : 0;
+}
+
+static int by_loss(const void *first, const void *second)
+{
+	const struct sample *a = first, *b = second;
+
+	return COMPARE(a->lost / a->probes, b->lost / b->probes);
+}
+
+/* The variance that is left, beyond doubt, after the chance of which probes are lost. */
+static double variance_of(const struct sample *samples, size_t count, double rate)
+{
+	double excess = 0, noise = 0, scale = 0;
+
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		double expected = sample->lower + rate * sample->crossings;
+
+		if (stands_out(sample, rate) || expected < MIN_LOST_FOR_SPREAD)
+			continue;
+		excess += pow(sample->lost - expected, 2) - sample->lost - sample->lower_variance;
+		noise += 2 * expected * expected;
+		scale += sample->probes * sample->crossings;
+	}
+	return scale > 0 ? MIN(MAX(excess - 2 * sqrt(noise), 0) / scale, rate * rate) : 0;
+}
+
+/* The rate starts from above, as set by the best paths, and falls as the outliers drop away. */
+static struct stratum estimate(struct sample *samples, size_t count)
+{
+	struct stratum found = { .rate = starting_rate(samples, count) };
+
+	if (count < SMALL_SAMPLE) {
+		qsort(samples, count, sizeof(*samples), by_loss);
+		count -= MIN(PATHS_OF_ONE_LINK, count / 8);
+	}
+	for (int round = 0; round < ROUNDS; round++) {
+		double lost = 0, lower = 0, crossings = 0;
+
+		for (const struct sample *sample = samples; sample < samples + count; sample++) {
+			if (stands_out(sample, found.rate))
+				continue;
+			lost += sample->lost;
+			lower += sample->lower;
+			crossings += sample->crossings;
+		}
+		if (crossings <= 0)
+			break;
+		found.rate = MAX(lost - lower, 0) / crossings;
+		found.lost = lost;
+		found.crossings = crossings;
+		found.significant = lost - lower > 5 * sqrt(lost) + lower / 4;
+	}
+	found.variance = variance_of(samples, count, found.rate);
+	return found;
+}
+
+static void set_rate(struct background *background, uint32_t id, const struct stratum *found)
+{
+	struct stratum *strata = &background->strata.items[id - id % LINK_TIERS];
+
+	for (enum link_tier tier = 0; tier <= id % LINK_TIERS; tier++) {
+		if (tier != id % LINK_TIERS && (strata[tier].probed_alone || strata[tier].lost))
+			continue;
+		strata[tier].rate = found->rate;
+		strata[tier].variance = found->variance;
+		strata[tier].lost = found->lost;
+		strata[tier].crossings = found->crossings;
+		strata[tier].significant = found->significant;
+	}
+}
+
+/* Moves the samples that are fit to learn from to the front, and returns their number. */
+static size_t keep_usable(struct learner *learner, struct sample *samples, size_t count)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		uint32_t port = learner->fleet->paths.items[samples[i].path].port;
+
+		if (port != NONE && learner->lossy_ports[port])
+			continue;
+		samples[kept] = samples[i];
+		subtract_lower_tiers(learner->background, &samples[kept++]);
+	}
+	return kept;
+}
+
+static void learn_tier(struct learner *learner, struct sample *samples, size_t count)
+{
+	struct background *background = learner->background;
+	enum link_tier tier = samples->stratum % LINK_TIERS;
+
+	count = keep_usable(learner, samples, count);
+	if (can_learn_from(learner, samples, count)) {
+		struct stratum common = estimate(samples, count);
+
+		for (uint32_t id = tier; id < background->strata.count; id += LINK_TIERS)
+			set_rate(background, id, &common);
+		if (count < SMALL_SAMPLE)
+			qsort(samples, count, sizeof(*samples), by_tier_and_plane);
+	}
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && samples[end].stratum == samples[first].stratum)
+			end++;
+		if (can_learn_from(learner, samples + first, end - first)) {
+			struct stratum own = estimate(samples + first, end - first);
+
+			set_rate(background, samples[first].stratum, &own);
+		}
+	}
+	for (size_t i = 0; i < count && tier == TIER_HOST_LINK; i++) {
+		uint32_t port = learner->fleet->paths.items[samples[i].path].port;
+
+		if (port != NONE &&
+		    stands_out(&samples[i], background->strata.items[samples[i].stratum].rate))
+			learner->lossy_ports[port] = true;
+	}
+}
+
+static void set_margins(const struct fleet *fleet, double min_loss, struct background *background)
+{
+	background->least_margin = INFINITY;
+	vec_for_each(stratum, &background->strata) {
+		stratum->margin = MAX(MARGIN_RATES * stratum->rate,
+				      MARGIN_DEVIATIONS * sqrt(stratum->variance));
+		stratum->margin =
+			MAX(stratum->margin, MAX(MIN(USUAL_MARGIN, min_loss / 2), MIN_RATE));
+		if (stratum->links)
+			background->least_margin = MIN(background->least_margin, stratum->margin);
+	}
+	for (uint32_t part = 0; part < fleet->parts.count; part++) {
+		uint32_t *stratum = &background->stratum_of[part];
+
+		*stratum = background->stratum_of[part_base(fleet, part)];
+		if (fleet->parts.items[part].kind != PART_SWITCH)
+			continue;
+		for_each_link_of(link, fleet, part_node(fleet, part, 0))
+			if (background_of(background, *link)->margin >
+			    background->strata.items[*stratum].margin)
+				*stratum = background->stratum_of[*link];
+	}
+}
+
+void background_learn(const struct fleet *fleet, const struct trial *trials, double min_loss,
+		      struct background *background)
+{
+	/* The stride is odd, so as not to fall into step with the order of a node's paths. */
+	size_t stride = fleet->paths.count / MAX_SAMPLE | 1;
+	struct learner learner = {
+		.fleet = fleet,
+		.background = background,
+		.lossy_ports = xcalloc(fleet->ports.count, sizeof(bool)),
+		.touches = xcalloc(fleet->nodes.count, sizeof(uint32_t)),
+	};
+
+	*background = (struct background){};
+	assign_strata(fleet, background);
+	for (size_t path = 0; path < fleet->paths.count;
+	     path += stride + (stride > 1 && learner.samples.count % 2))
+		add_sample(&learner, path, &trials[path]);
+	vec_sort(&learner.samples, by_tier_and_plane);
+	for (size_t first = 0, end = 0; first < learner.samples.count; first = end) {
+		struct sample *samples = learner.samples.items;
+
+		while (end < learner.samples.count &&
+		       samples[end].stratum % LINK_TIERS == samples[first].stratum % LINK_TIERS)
+			end++;
+		learn_tier(&learner, samples + first, end - first);
+	}
+	set_margins(fleet, min_loss, background);
+	vec_free(&learner.samples);
+	free(learner.lossy_ports);
+	free(learner.touches);
+}
+
+/*
+ * Where healthy links differ, a path's count varies by more than chance, and more probes say no
+ * more about a fault. Dividing its counts by that dispersion makes the likelihood allow for it.
+ */
+static void weigh_down(struct trial *trial, double rate, double variance)
+{
+	double probes = trial->lost + trial->returned;
+	double dispersion = 1 + probes * probes * variance / MAX(probes * rate, trial->lost);
+
+	trial->lost /= (float)dispersion;
+	trial->returned /= (float)dispersion;
+}
+
+void background_apply(const struct fleet *fleet, const struct background *background,
+		      struct trial *trials)
+{
+	double last_rate = 0, pass = 1;
+
+	for (uint32_t path = 0; path < fleet->paths.count; path++) {
+		double rate = 0, variance = 0;
+
+		for_each_crossing(crossing, fleet, path) {
+			const struct stratum *stratum = background_of(background, crossing->id);
+
+			if (!has_background(fleet, crossing->id))
+				continue;
+			rate += MAX(stratum->rate, MIN_RATE) * crossing->weight / WEIGHT_WHOLE;
+			variance += stratum->variance * crossing->weight / WEIGHT_WHOLE;
+		}
+		rate = MAX(rate, MIN_RATE);
+		if (rate != last_rate)
+			pass = exp(-rate);
+		last_rate = rate;
+		trials[path].pass = pass;
+		if (variance > 0 && trials[path].lost + trials[path].returned > 0)
+			weigh_down(&trials[path], rate, variance);
+	}
+}
+
+double background_mean(const struct background *background)
+{
+	double sum = 0, links = 0;
+
+	vec_for_each(stratum, &background->strata) {
+		sum += stratum->rate * stratum->links;
+		links += stratum->links;
+	}
+	return links > 0 ? -expm1(-sum / links) : 0;
+}
+
+void background_free(struct background *background)
+{
+	vec_free(&background->strata);
+	free(TAKE(background->stratum_of, NULL));
 }

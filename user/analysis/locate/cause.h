@@ -37,8 +37,32 @@ enum cause_shape {
 	CAUSE_NIC,	 /* all of `parts`: the ports of one adapter of `node` */
 	CAUSE_PATHS,	 /* no part: other paths vouch for each; they turn at `node` */
 	CAUSE_SEGMENTS,	 /* all of `parts`: unknown segments that end at `node` */
+	CAUSE_HOST,	 /* all of `parts`: the links of `node`, which is itself the cause */
+	CAUSE_TIER,	 /* all of `parts`, which are too many to be faults */
 	CAUSE_ABSORBED,	 /* merged into another cause */
 };
+
+/* What the evidence says of a cause, from the surest fault down to no fault at all. */
+enum reading {
+	READING_FAULT,
+	READING_ONE_PATH,	/* only the last snapshot shows it */
+	READING_COUNTS_ONLY,	/* the loss is slight, and nothing shows when probes were lost */
+	READING_UNKNOWN_ROUTES, /* every loss may have been on an unknown segment instead */
+	READING_LIKE_CONGESTED, /* other links lose as much to congestion */
+	READING_BURSTS,		/* the loss came in a few bursts, with no sign of a queue */
+	READING_SOME_QUEUES,	/* there were queues, which may or may not be the cause */
+	READING_LIKELY_CONGESTION,
+	READING_CONGESTION,
+	READING_PASSING, /* a burst or two, which is no finding */
+};
+
+static inline bool reading_may_be_fault(enum reading reading)
+{
+	return reading < READING_LIKELY_CONGESTION;
+}
+
+/* The longest that a queue overflows at a stretch. A link that drops takes longer to return. */
+#define BURST_MS 50
 
 struct evidence {
 	struct probe_counts counts;
@@ -54,7 +78,10 @@ struct cause {
 	uint32_t part; /* the likeliest, or NONE */
 	uint32_t node;
 	VEC(uint32_t) parts;
+	enum reading reading;
+	double rate; /* what the loss model added to the background (see profile.h) */
 	double loss, loss_low, loss_high;
+	double large_loss; /* of the largest probes, if they are lost out of proportion */
 	double extra_ns;
 	struct evidence evidence;
 	/* These are set where only a sub-component of the part is at fault. */
@@ -62,10 +89,15 @@ struct cause {
 	uint8_t from_end; /* the link's sending end, plus one */
 	bool transit;
 	bool per_path;
+	bool young;	/* the loss began within the window, and is measured since then */
+	bool staggered; /* the links of a group began to fail at different times */
 	bool unsettled; /* its paths were changing while the snapshots were being taken */
 };
 
 typedef VEC(struct cause) causes_t;
+
+/* Sets the loss, with the 95% interval that so many lost probes give. */
+void cause_set_loss(struct cause *cause, double loss, double lost);
 
 /* Adds a cause for each part that is needed to explain the bad paths, which become silent. */
 void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom symptom,
@@ -86,16 +118,17 @@ struct trial {
 	double pass; /* its chance of returning, by the model so far */
 };
 
-/* Loss out and back over a healthy link, or 0 if the fleet is too small to tell. */
-double background_learn(const struct fleet *fleet, const struct trial *trials);
+struct background;
+
 struct loss_question {
 	struct trial *trials;
 	/* Dead paths that no dead part explains. Each joins the trials once lossy parts explain it.
 	 */
 	const uint32_t *withheld;
 	size_t withheld_count;
-	double background;
+	const struct background *background;
 	double min_loss;
+	bool hosts; /* a host may be blamed instead of all its links */
 };
 
 /* Adds a cause for each part that loses at least `min_loss`, and clearly more than the background.
@@ -113,3 +146,5 @@ void causes_merge_subcomponents(const struct fleet *fleet, causes_t *causes);
 void causes_merge_segments(const struct fleet *fleet, causes_t *causes);
 /* Merges causes that are one: most of a switch, one adapter, or links that failed together. */
 void causes_group(const struct fleet *fleet, causes_t *causes);
+/* Merges slow links that are too many to be faults. */
+void causes_group_slow(causes_t *causes);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Yes-or-no tomography. One good path clears every part that it crosses. Of the rest, the part
- * that explains most bad paths is taken first; then whatever has become redundant is dropped.
+ * Yes-or-no tomography. One good path clears every part that it crosses, for the time that it
+ * covers. Of the rest, the part that explains most bad paths is taken first; then whatever has
+ * become redundant is dropped.
  */
 #include <string.h>
 
 #include "user/analysis/locate/cause.h"
 #include "user/analysis/locate/heap.h"
+#include "user/analysis/locate/span.h"
 
 /* Good paths beyond the faint ones that settle a switch without a look at the rest. */
 #define CLEAR_MAJORITY 16
@@ -24,66 +26,10 @@ struct cover {
 	uint8_t *standing;  /* by part */
 	uint8_t *suspect;   /* by part: on a bad path and on no good one */
 	uint8_t *explained; /* by path: how many chosen parts it crosses */
+	/* By part: its bad path with the longest outage, plus one. NULL if time does not matter. */
+	uint32_t *longest;
 	VEC(uint32_t) chosen;
 };
-
-void evidence_add(struct evidence *sum, const struct evidence *more)
-{
-	counts_add(&sum->counts, &more->counts);
-	sum->paths += more->paths;
-	sum->reporters = MAX(sum->reporters, more->reporters);
-	sum->example = more->example;
-	if (more->since_ms && (!sum->since_ms || more->since_ms < sum->since_ms))
-		sum->since_ms = more->since_ms;
-}
-
-void evidence_add_path(struct evidence *evidence, const struct fleet *fleet, uint32_t id)
-{
-	const struct fleet_path *path = &fleet->paths.items[id];
-	struct probe_counts counts = path_counts(fleet, id);
-
-	/* A node's paths are numbered together, and are visited in order. */
-	evidence->reporters += !evidence->paths ||
-			       fleet->paths.items[evidence->example].reporter != path->reporter;
-	evidence->paths++;
-	evidence->example = id;
-	counts_add(&evidence->counts, &counts);
-}
-
-struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const uint8_t *verdicts,
-				 enum verdict wanted)
-{
-	AUTO_VEC(uint64_t) onsets = {};
-	struct evidence evidence = {};
-
-	for_each_path_of(user, fleet, part) {
-		if (verdicts[user->id] != wanted)
-			continue;
-		evidence_add_path(&evidence, fleet, user->id);
-		if (path_trouble(fleet, user->id)->since_ms)
-			vec_push(&onsets, path_trouble(fleet, user->id)->since_ms);
-	}
-	/* The median, since a node's clock may be wrong and a path may have had other trouble. */
-	vec_sort(&onsets, compare_u64);
-	evidence.since_ms = onsets.count ? onsets.items[(onsets.count - 1) / 2] : 0;
-	return evidence;
-}
-
-void candidates_distinct(const struct fleet *fleet, struct cause *cause)
-{
-	size_t kept = 0;
-
-	vec_for_each(candidate, &cause->parts) {
-		size_t i = 0;
-
-		while (i < kept &&
-		       part_base(fleet, cause->parts.items[i]) != part_base(fleet, *candidate))
-			i++;
-		if (i == kept)
-			cause->parts.items[kept++] = *candidate;
-	}
-	cause->parts.count = kept;
-}
 
 /* How many of the part's bad paths cross exactly `times` chosen parts. */
 static uint32_t count_bad(const struct cover *cover, uint32_t part, uint8_t times)
@@ -116,10 +62,17 @@ static enum standing_of_part examine(struct cover *cover, uint32_t part)
 {
 	uint32_t counts[VERDICT_FAINT + 1] = {};
 	bool is_switch = part_is_switch(cover->fleet, part);
+	bool timed = cover->longest && cover->longest[part];
+	struct trouble_span outage = {};
 
 	if (cover->standing[part])
 		return cover->standing[part];
+	if (timed)
+		outage = outage_span(cover->fleet, cover->longest[part] - 1);
 	for_each_path_of(user, cover->fleet, part) {
+		if (timed && cover->verdicts[user->id] == VERDICT_GOOD &&
+		    !carried_probes_during(cover->fleet, &outage, user->id))
+			continue;
 		counts[cover->verdicts[user->id]]++;
 		if (counts[VERDICT_GOOD] > (is_switch ? CLEAR_MAJORITY + counts[VERDICT_FAINT] : 0))
 			return cover->standing[part] = PART_CLEARED;
@@ -134,14 +87,10 @@ static enum standing_of_part examine(struct cover *cover, uint32_t part)
  */
 static bool has_known_bad_path(const struct cover *cover, uint32_t part)
 {
-	for_each_path_of(user, cover->fleet, part) {
-		bool known = cover->verdicts[user->id] == VERDICT_BAD;
-
-		for_each_crossing(crossing, cover->fleet, user->id)
-			known &= cover->fleet->parts.items[crossing->id].kind != PART_SEGMENT;
-		if (known)
+	for_each_path_of(user, cover->fleet, part)
+		if (cover->verdicts[user->id] == VERDICT_BAD &&
+		    !crosses_unknown_segment(cover->fleet, user->id))
 			return true;
-	}
 	return false;
 }
 
@@ -158,6 +107,26 @@ static bool is_suspect(struct cover *cover, uint32_t part)
 			return false;
 	}
 	return true;
+}
+
+static void find_longest_outages(struct cover *cover)
+{
+	const struct fleet *fleet = cover->fleet;
+	AUTO_FREE float *lengths_ms = xcalloc(fleet->parts.count, sizeof(*lengths_ms));
+
+	cover->longest = xcalloc(fleet->parts.count, sizeof(*cover->longest));
+	for (uint32_t path = 0; path < fleet->paths.count; path++) {
+		float length_ms;
+
+		if (cover->verdicts[path] != VERDICT_BAD)
+			continue;
+		length_ms = (float)outage_span(fleet, path).length_ms;
+		for_each_crossing(crossing, fleet, path)
+			if (length_ms > lengths_ms[crossing->id]) {
+				lengths_ms[crossing->id] = length_ms;
+				cover->longest[crossing->id] = path + 1;
+			}
+	}
 }
 
 static void find_suspects(struct cover *cover, heap_t *heap)
@@ -245,6 +214,8 @@ void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom 
 	cover.standing = xcalloc(fleet->parts.count, 1);
 	cover.suspect = xcalloc(fleet->parts.count, 1);
 	cover.explained = xcalloc(fleet->paths.count, 1);
+	if (symptom == SYMPTOM_DOWN || symptom == SYMPTOM_OUTAGE)
+		find_longest_outages(&cover);
 	choose_greedily(&cover);
 	vec_for_each(part, &cover.chosen)
 		if (!count_bad(&cover, *part, 1))
@@ -257,6 +228,7 @@ void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom 
 		if (cover.explained[path])
 			verdicts[path] = VERDICT_SILENT;
 	vec_free(&cover.chosen);
+	free(cover.longest);
 	free(cover.standing);
 	free(cover.suspect);
 	free(cover.explained);

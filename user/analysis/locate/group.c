@@ -4,6 +4,13 @@
 
 #define MIN_SWITCH_LINKS 4
 #define MIN_TOGETHER 3
+/* Losses within this factor of each other may have one cause. */
+#define ALIKE 4
+#define MIN_CLUSTER 4
+/* The chance that faults which strike links at random make a cluster anywhere in the fleet. */
+#define CLUSTER_CHANCE 0.002
+/* A standing queue explains less loss than this. */
+#define MAX_QUEUE_LOSS 0.05
 #define MIN_PORTS_OF_UNKNOWN_NIC 3
 /* Nodes' clocks differ a little, and an outage is dated to its second. */
 #define TOGETHER_MS 2000
@@ -19,12 +26,13 @@ struct grouping {
 	causes_t *causes;
 	uint32_t *cause_of; /* by part, plus one */
 	VEC(struct member) members;
+	size_t failing_links, links, switches; /* in the whole fleet */
 };
 
 static bool is_failure(const struct cause *cause)
 {
 	return cause->shape == CAUSE_PART && symptom_is_failure(cause->symptom) &&
-	       !cause->classes && !cause->transit;
+	       !cause->classes && !cause->transit && reading_may_be_fault(cause->reading);
 }
 
 /* The cause that blames this part alone and is still standing, or NULL. */
@@ -50,13 +58,21 @@ static void list_members(struct grouping *grouping, uint32_t node)
 static struct cause *fold(struct grouping *grouping, const struct member *members, size_t count,
 			  enum cause_shape shape, uint32_t node)
 {
-	struct cause sum = { .symptom = SYMPTOM_LOSS, .shape = shape, .part = NONE, .node = node };
+	struct cause sum = {
+		.symptom = SYMPTOM_LOSS,
+		.shape = shape,
+		.part = NONE,
+		.node = node,
+		.reading = READING_PASSING,
+	};
 
 	for (size_t i = 0; i < count; i++) {
 		struct cause *cause = &grouping->causes->items[members[i].cause];
 		bool down = cause->symptom == SYMPTOM_DOWN;
 
 		sum.symptom = MIN(sum.symptom, cause->symptom);
+		sum.reading = MIN(sum.reading, cause->reading);
+		sum.large_loss += cause->large_loss / (double)count;
 		sum.loss += (down ? 1 : cause->loss) / (double)count;
 		sum.loss_low += (down ? 1 : cause->loss_low) / (double)count;
 		sum.loss_high += (down ? 1 : cause->loss_high) / (double)count;
@@ -106,6 +122,16 @@ static int by_key(const void *first, const void *second)
 	return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->cause, b->cause);
 }
 
+static bool fail_alike(const struct grouping *grouping, const struct member *a,
+		       const struct member *b)
+{
+	const struct cause *one = &grouping->causes->items[a->cause];
+	const struct cause *other = &grouping->causes->items[b->cause];
+
+	return one->symptom == other->symptom && one->loss_low <= ALIKE * other->loss_high &&
+	       other->loss_low <= ALIKE * one->loss_high;
+}
+
 /* Links that share a node and began to fail at one time share an optic, a cable or a line card. */
 static void group_together(struct grouping *grouping, uint32_t node)
 {
@@ -116,13 +142,47 @@ static void group_together(struct grouping *grouping, uint32_t node)
 	vec_sort(&grouping->members, by_key);
 	for (size_t first = 0, end; first < grouping->members.count; first = end) {
 		for (end = first + 1; end < grouping->members.count &&
-				      members[end].symptom == members[first].symptom &&
+				      fail_alike(grouping, &members[first], &members[end]) &&
 				      members[end].key <= members[first].key + TOGETHER_MS;)
 			end++;
 		if (members[first].key && end - first >= MIN_TOGETHER)
 			fold(grouping, members + first, end - first, CAUSE_TOGETHER, node);
 		else
 			end = first + 1;
+	}
+}
+
+/* Returns a bound on the chance that so many links of some switch fail for separate reasons. */
+static double cluster_chance(const struct grouping *grouping, size_t links, size_t failing)
+{
+	double others = (double)MAX(grouping->failing_links - failing, 1);
+	double each = others / (double)MAX(grouping->links - links, 1),
+	       chance = (double)grouping->switches;
+
+	for (size_t i = 0; i < failing; i++)
+		chance *= each * (double)(links - i) / (double)(i + 1);
+	return chance;
+}
+
+/* The lanes of an optic age apart, and a switch's ports return one by one. */
+static void group_clusters(struct grouping *grouping, uint32_t node)
+{
+	size_t links = grouping->fleet->node_starts[node + 1] - grouping->fleet->node_starts[node];
+	struct member *members = grouping->members.items;
+
+	vec_for_each(member, &grouping->members)
+		member->key = grouping->causes->items[member->cause].evidence.since_ms;
+	vec_sort(&grouping->members, by_key);
+	for (size_t first = 0, end = 0; first < grouping->members.count; first = end) {
+		while (end < grouping->members.count &&
+		       members[end].symptom == members[first].symptom)
+			end++;
+		if (members[first].symptom != SYMPTOM_DOWN && end - first >= MIN_CLUSTER &&
+		    cluster_chance(grouping, links, end - first) < CLUSTER_CHANCE)
+			fold(grouping, members + first, end - first, CAUSE_TOGETHER, node)
+				->staggered =
+				!members[first].key ||
+				members[end - 1].key > members[first].key + TOGETHER_MS;
 	}
 }
 
@@ -167,6 +227,14 @@ static void group_each(struct grouping *grouping, const bool *troubled, bool swi
 		}
 }
 
+/* A queue that stays full delays every probe alike, so its drops show no delayed neighbours. */
+static void note_standing_queue(struct cause *failure, const struct cause *other)
+{
+	if (failure->symptom == SYMPTOM_LOSS && other->symptom == SYMPTOM_DELAY &&
+	    failure->loss < MAX_QUEUE_LOSS && !failure->evidence.counts.corrupt)
+		failure->reading = READING_SOME_QUEUES;
+}
+
 void causes_group(const struct fleet *fleet, causes_t *causes)
 {
 	struct grouping grouping = { fleet, causes, xcalloc(fleet->parts.count, sizeof(uint32_t)) };
@@ -179,15 +247,22 @@ void causes_group(const struct fleet *fleet, causes_t *causes)
 			continue;
 		/* Causes come worst first, and a part that flaps and also loses is one finding. */
 		if (cause_of(&grouping, cause->part)) {
+			note_standing_queue(cause_of(&grouping, cause->part), cause);
 			cause->shape = CAUSE_ABSORBED;
 			continue;
 		}
 		grouping.cause_of[cause->part] = i + 1;
+		grouping.failing_links += is_failure(cause);
 		troubled[part_node(fleet, cause->part, 0)] =
 			troubled[part_node(fleet, cause->part, 1)] = true;
 	}
+	vec_for_each(part, &fleet->parts) {
+		grouping.links += part->kind == PART_LINK;
+		grouping.switches += part->kind == PART_SWITCH;
+	}
 	group_each(&grouping, troubled, true, group_switch);
 	group_each(&grouping, troubled, false, group_nics);
+	group_each(&grouping, troubled, true, group_clusters);
 	group_each(&grouping, troubled, true, group_together);
 	free(grouping.cause_of);
 	vec_free(&grouping.members);

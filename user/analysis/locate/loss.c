@@ -14,9 +14,6 @@
 /* From three losses up, a tail is at least this much thinner than Chernoff's bound on it. */
 #define CHERNOFF_SLACK 4
 #define MIN_PRICE 9.0
-#define MIN_BACKGROUND 1e-7
-#define MARGIN_BACKGROUNDS 3
-#define MIN_MARGIN 1e-5
 #define MAX_ROUNDS 30
 #define MIN_REFUSED 1000
 /* Half the 95th percentile of chi-squared with one degree of freedom. */
@@ -38,7 +35,7 @@ struct screening {
 
 static void screen(const struct model *model, struct screening *parts)
 {
-	struct survival margin = { model->margin };
+	struct survival margin = { model->background->least_margin };
 
 	for (uint32_t path = 0; path < model->fleet->paths.count; path++) {
 		const struct trial trial = model->trials[path];
@@ -250,14 +247,14 @@ static void find_candidates(struct model *model, double gain, struct cause *caus
 		cause->shape = CAUSE_AMBIGUOUS;
 }
 
-static void add_cause(struct model *model, uint32_t part, double background, double min_loss,
-		      causes_t *causes)
+static void add_cause(struct model *model, uint32_t part, double min_loss, causes_t *causes)
 {
 	struct cause cause = { .symptom = SYMPTOM_LOSS, .part = part, .node = NONE };
 	bool is_switch = part_is_switch(model->fleet, part);
 	struct fit fit = model_fit(model, part);
-	double own = is_switch ? 0 : background;
+	double own = is_switch ? 0 : background_of(model->background, part)->rate;
 
+	cause.rate = fit.rate;
 	cause.loss = -expm1(-fit.rate - own);
 	if (cause.loss < min_loss || !fit.gain)
 		return;
@@ -267,6 +264,44 @@ static void add_cause(struct model *model, uint32_t part, double background, dou
 	if (!is_switch)
 		find_candidates(model, fit.gain, &cause);
 	vec_push(causes, cause);
+}
+
+static bool is_host_link(const struct fleet *fleet, uint32_t part)
+{
+	enum part_kind kind = fleet->parts.items[part].kind;
+
+	return (kind == PART_LINK || kind == PART_DIRECTION) && part_touches_host(fleet, part);
+}
+
+/* Adds the hosts that lose on all of their links, and marks those links as dealt with. */
+static void add_hosts(struct model *model, double min_loss, bool *done, causes_t *causes)
+{
+	for (size_t i = 0, count = model->blamed.count; i < count; i++) {
+		uint32_t part = model->blamed.items[i];
+		struct cause cause;
+
+		if (done[part] || !is_host_link(model->fleet, part) ||
+		    !model_try_host(model, part, &cause))
+			continue;
+		vec_for_each(link, &cause.parts)
+			done[*link] = true;
+		if (cause.loss >= min_loss)
+			vec_push(causes, cause);
+		else
+			vec_free(&cause.parts);
+	}
+}
+
+static void add_causes(struct model *model, const struct loss_question *question, causes_t *causes)
+{
+	AUTO_FREE bool *done = xcalloc(model->fleet->parts.count, sizeof(*done));
+	size_t count = model->blamed.count;
+
+	if (question->hosts)
+		add_hosts(model, question->min_loss, done, causes);
+	for (size_t i = 0; i < count; i++)
+		if (!done[model->blamed.items[i]])
+			add_cause(model, model->blamed.items[i], question->min_loss, causes);
 }
 
 /* Leaving out the paths that lost everything would flatter the parts that they cross. */
@@ -291,28 +326,21 @@ static void admit_withheld(struct model *model, const struct loss_question *ques
 
 void loss_locate(const struct fleet *fleet, const struct loss_question *question, causes_t *causes)
 {
-	double background = question->background, min_loss = question->min_loss;
-	struct trial *trials = question->trials;
-	struct survival healthy = { MAX(background, MIN_BACKGROUND) };
 	struct model model = {
 		.fleet = fleet,
-		.trials = trials,
+		.trials = question->trials,
 		.rates = xcalloc(fleet->parts.count, sizeof(double)),
-		.margin = MAX(MARGIN_BACKGROUNDS * background, MIN_MARGIN),
+		.background = question->background,
 		.price = MAX(log((double)fleet->parts.count / FALSE_ALARM / CHERNOFF_SLACK),
 			     MIN_PRICE),
 	};
 
-	for (size_t path = 0; path < fleet->paths.count; path++)
-		trials[path].pass =
-			survival_of(&healthy, MIN(MAX(fleet->paths.items[path].link_weight, 1),
-						  SURVIVAL_WEIGHTS - 1));
+	background_apply(fleet, question->background, question->trials);
 	search(&model);
 	if (fleet->subcomponent_starts)
 		prefer_whole_parts(&model);
 	admit_withheld(&model, question);
-	for (size_t i = 0, count = model.blamed.count; i < count; i++)
-		add_cause(&model, model.blamed.items[i], background, min_loss, causes);
+	add_causes(&model, question, causes);
 	free(model.rates);
 	vec_free(&model.blamed);
 	vec_free(&model.profile.terms);

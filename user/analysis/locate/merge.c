@@ -25,6 +25,8 @@ static void absorb(struct cause *kept, struct cause *more)
 	more->shape = CAUSE_ABSORBED;
 	if (kept->symptom != more->symptom)
 		return;
+	kept->reading = MIN(kept->reading, more->reading);
+	kept->large_loss = MAX(kept->large_loss, more->large_loss);
 	if (apart) {
 		evidence_add(&kept->evidence, &more->evidence);
 		kept->loss = MAX(kept->loss, more->loss);
@@ -126,6 +128,8 @@ static bool may_lie_within(const struct fleet *fleet, uint32_t part, uint32_t se
  */
 static bool is_as_bad(const struct cause *cause, const struct cause *segment)
 {
+	if (!reading_may_be_fault(cause->reading) && segment->reading == READING_FAULT)
+		return false;
 	if (cause->symptom != SYMPTOM_LOSS)
 		return cause->symptom != SYMPTOM_OUTAGE || segment->symptom != SYMPTOM_DOWN;
 	return 4 * cause->loss_high >= (segment->symptom == SYMPTOM_LOSS ? segment->loss_low : 1);

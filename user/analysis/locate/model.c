@@ -9,14 +9,15 @@
 
 struct fit model_fit(struct model *model, uint32_t part)
 {
+	double margin = background_of(model->background, part)->margin;
 	struct fit fit = {};
 
 	profile_gather(&model->profile, model->fleet, model->trials, part, model->rates[part]);
 	if (model->profile.lost < MIN_LOST)
 		return fit;
-	fit.rate = profile_peak(&model->profile, model->margin, model->rates[part]);
-	if (fit.rate > model->margin)
-		fit.gain = profile_gain(&model->profile, fit.rate, model->margin);
+	fit.rate = profile_peak(&model->profile, margin, model->rates[part]);
+	if (fit.rate > margin)
+		fit.gain = profile_gain(&model->profile, fit.rate, margin);
 	return fit;
 }
 

@@ -2,6 +2,7 @@
 /* The loss model: a background rate on every link, and a rate of their own on a few parts. */
 #pragma once
 
+#include "user/analysis/locate/background.h"
 #include "user/analysis/locate/profile.h"
 
 struct model {
@@ -9,8 +10,7 @@ struct model {
 	struct trial *trials;
 	double *rates; /* by part; 0 unless it is blamed */
 	VEC(uint32_t) blamed;
-	/* Healthy links differ: up to this much over the background is no evidence of a fault. */
-	double margin;
+	const struct background *background;
 	/* The log-likelihood that a part must add, set so that chance blames none in the whole
 	 * fleet. */
 	double price;
@@ -19,7 +19,7 @@ struct model {
 
 struct fit {
 	double rate;
-	double gain; /* over a rate of `margin` */
+	double gain; /* over a rate of the background's margin */
 };
 
 /* Leaves the part's profile in the model. */
@@ -33,3 +33,6 @@ void model_tidy(struct model *model);
 /* Blames a switch instead of its links if that explains as much for less. Returns whether it did.
  */
 bool model_try_switch(struct model *model, uint32_t part);
+/* Blames a host instead of `part`, one of its links, if all of them lose alike. Fills in `cause`.
+ */
+bool model_try_host(struct model *model, uint32_t part, struct cause *cause);

@@ -45,6 +45,7 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 	json_text_if(json, "port", finding->port);
 	json_text_if(json, "from", finding->from);
 	json_text_if(json, "beyond", finding->beyond);
+	json_text_if(json, "tier", finding->tier);
 	if (finding->classes) {
 		json_list(json, "dscp");
 		for (int dscp = 0; dscp < 64; dscp++)
@@ -64,10 +65,8 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 		json_number(json, "loss", finding->loss);
 		json_number(json, "loss_low", finding->loss_low);
 		json_number(json, "loss_high", finding->loss_high);
-		if (loss_grows_with_size(&finding->counts))
-			json_number(json, "large_loss",
-				    (double)finding->counts.large_lost /
-					    (double)finding->counts.large_sent);
+		if (finding->large_loss)
+			json_number(json, "large_loss", finding->large_loss);
 	}
 	json_count_if(json, "extra_rtt_ns", (uint64_t)finding->extra_rtt_ns);
 	json_count_if(json, "since_ms", finding->since_ms);

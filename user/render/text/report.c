@@ -8,6 +8,9 @@
 #include "user/render/text/nic.h"
 
 #define FINDINGS_SHOWN 100
+/* Findings of a kind that folds are listed singly up to this many. */
+#define UNFOLDED 3
+#define PLACES_SHOWN 4
 #define PATHS_SHOWN 16
 #define UNPROBED_SHOWN 5
 
@@ -45,9 +48,67 @@ static void add_finding_rows(struct table *table, const struct finding *finding)
 	}
 }
 
+static bool are_alike(const struct finding *a, const struct finding *b)
+{
+	return a->kind == b->kind && a->level == b->level;
+}
+
+/* Adds a row with the places of the findings that are like `worst` and follow it. */
+static void add_folded_row(struct table *table, const findings_t *findings,
+			   const struct finding *worst, size_t alike)
+{
+	const char *places = NULL;
+	size_t shown = 0;
+
+	vec_for_each(finding, findings) {
+		const char *place;
+
+		if (finding == worst || !are_alike(finding, worst))
+			continue;
+		if (shown++ == PLACES_SHOWN) {
+			places = arena_printf(&table->arena, "%s, ...; --json lists them all",
+					      places);
+			break;
+		}
+		place = finding_where(finding, &table->arena);
+		places = places ? arena_printf(&table->arena, "%s, %s", places, place) : place;
+	}
+	table_text(table, "");
+	table_text(table, "");
+	table_printf(table, "and %s more like it: %s", format_count(alike - 1).text, places);
+}
+
+/* Returns how many findings found no room. */
+static size_t add_findings(struct table *table, const findings_t *findings)
+{
+	AUTO_FREE struct group {
+		size_t all, seen;
+	}(*groups)[LEVEL_INFO + 1] = xcalloc(finding_kind_count, sizeof(*groups));
+	size_t shown = 0, left_out = 0;
+
+	vec_for_each(finding, findings)
+		groups[finding->kind][finding->level].all++;
+	vec_for_each(finding, findings) {
+		struct group *alike = &groups[finding->kind][finding->level];
+		bool folded = finding_kinds[finding->kind].folds && alike->all > UNFOLDED;
+
+		if (folded && alike->seen++)
+			continue;
+		if (shown++ >= FINDINGS_SHOWN) {
+			left_out += folded ? alike->all : 1;
+			continue;
+		}
+		add_finding_rows(table, finding);
+		if (folded)
+			add_folded_row(table, findings, finding, alike->all);
+	}
+	return left_out;
+}
+
 static void print_findings(const struct report *report)
 {
 	struct table table = TABLE("LEVEL", "KIND", "FINDING");
+	size_t left_out;
 
 	if (!report->findings.count) {
 		if (!report->paths)
@@ -58,12 +119,10 @@ static void print_findings(const struct report *report)
 			say_in(COLOUR_GREEN, "No findings: no link or switch stands out.");
 		return;
 	}
-	for (size_t i = 0; i < MIN(report->findings.count, FINDINGS_SHOWN); i++)
-		add_finding_rows(&table, &report->findings.items[i]);
+	left_out = add_findings(&table, &report->findings);
 	table_print(&table);
-	if (report->findings.count > FINDINGS_SHOWN)
-		say("And %zu lesser findings; --json lists them all.",
-		    report->findings.count - FINDINGS_SHOWN);
+	if (left_out)
+		say("And %zu lesser findings; --json lists them all.", left_out);
 }
 
 static void print_unprobed(const struct report *report)
@@ -89,7 +148,7 @@ static void print_summary(const struct report *report)
 		    format_count(report->faulty_links).text,
 		    format_count(report->unknown.count).text);
 	if (report->background >= DEFAULT_MIN_LOSS / 10)
-		say("Even healthy links lose %s; findings are of links that lose clearly more.",
+		say("The usual link loses %s; a link is blamed only if it loses clearly more than its tier.",
 		    format_percent(report->background).text);
 	print_unprobed(report);
 	for (size_t i = 0; i < report->note_count; i++)

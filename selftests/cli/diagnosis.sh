@@ -1,0 +1,158 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# What `report` reads into loss, from snapshots with events, with time buckets, or with counts alone.
+# shellcheck disable=SC2016 # The dollars are jq's.
+# shellcheck source=selftests/support/snapshots.sh
+source "$(dirname "$0")/../support/snapshots.sh"
+
+UPLINK="leaf1:Ethernet0 spine1:Ethernet0"
+END_MS=1798000000000
+
+# on_uplink EDIT: snapshots with that edit to the two paths across $UPLINK, of 5,000 probes each.
+on_uplink() {
+	snapshots "if over(\"leaf1:Ethernet0\") then $1 else . end"
+}
+
+# buckets FIRST LOST [RTT]: an edit that loses so many in each second from the FIRST of ten on.
+buckets() {
+	echo ".episodes = [range($1; 10) | {time_ms: ($END_MS - 10000 + 1000 * .), len_ms: 1000, lost: $2,
+		rtt_max_ns: ${3:-12000}}] | .lost = (.episodes | map(.lost) | add)"
+}
+
+action_is() {
+	holds "[.findings[].action] == [\"$1\"]"
+}
+
+denies() {
+	fabprobe denylist "$1" -t "$FABRIC" --json >denied || true
+	jq -e '.ports | length > 0' denied >/dev/null
+}
+
+two_planes() {
+	fabprobe generate --planes 2 --leaves 4 --spines 4 --hosts 4 >fabric.yaml
+	FABRIC=fabric.yaml
+}
+
+test_a_burst_or_two_is_no_finding() {
+	local burst=".lost = 10 | .loss_events = 1 | .recent_losses = [{time_ms: ($END_MS - 3000), lost: 10}]"
+	on_uplink "$burst" | finds "" -
+	on_uplink ".lost = 10 | .episodes = [{time_ms: ($END_MS - 5000), len_ms: 1000, lost: 10}]" | finds "" -
+	on_uplink '.lost = 10 | .loss_events = 10' | finds "warn link_lossy $UPLINK" -
+	action_is drain
+}
+
+test_delayed_neighbours_tell_congestion_from_damage() {
+	on_uplink '.lost = 50 | .loss_events = 20 | .delayed_events = 19 | .delayed = 60' >congested
+	finds "warn link_congested $UPLINK" congested
+	action_is none
+	! denies congested || fail "a congested link was denied"
+	on_uplink '.lost = 50 | .loss_events = 20 | .delayed_events = 10 | .delayed = 60' >unclear
+	finds "warn link_lossy $UPLINK" unclear
+	action_is investigate
+	! denies unclear || fail "a link was denied on unclear evidence"
+	on_uplink '.lost = 50 | .loss_events = 45 | .delayed_events = 1 | .delayed = 60' >damaged
+	finds "warn link_lossy $UPLINK" damaged
+	action_is drain
+	denies damaged
+}
+
+test_snapshots_without_events_are_read_as_far_as_they_go() {
+	local timed='.rtt = {samples: 100, floor_ns: 8000}'
+	snapshots "$timed | if over(\"leaf1:Ethernet0\") then $(buckets 0 1) else . end" |
+		finds "warn link_lossy $UPLINK" -
+	action_is drain
+	snapshots "$timed | if over(\"leaf1:Ethernet0\") then $(buckets 0 1 150000) else . end" |
+		finds "warn link_congested $UPLINK" -
+	action_is investigate
+	on_uplink '.lost = 10' | finds "warn link_lossy $UPLINK" -
+	action_is investigate
+	on_uplink '.lost = 50' | finds "warn link_lossy $UPLINK" -
+	action_is drain
+}
+
+test_a_young_fault_has_its_time_and_its_loss_since() {
+	on_uplink "$(buckets 8 100)" | finds "fail link_lossy $UPLINK" -
+	holds ".findings[0] | .since_ms == $END_MS - 2000 and .loss > 0.19 and .loss < 0.21"
+}
+
+test_loss_is_judged_at_the_mtu_and_down_to_the_least_asked_for() {
+	local hour='.sent *= 360 | .large_sent = .sent / 8'
+	snapshots "$hour"' | if over("leaf1:Ethernet0") then .lost = 90 | .large_lost = 88 else . end' |
+		finds "warn link_lossy $UPLINK" -
+	holds '.findings[0] | .loss < 0.0001 and .large_loss > 0.00038 and .large_loss < 0.0004'
+	snapshots "$hour"' | if over("leaf1:Ethernet0") then .lost = 18 else . end' >faint
+	finds "" faint
+	finds "warn link_lossy $UPLINK" faint --min-loss 0.0005%
+}
+
+test_a_tier_or_a_plane_that_loses_is_one_finding() {
+	two_planes
+	snapshots '.lost = (.sent * 0.005 * (.route | length) / 4 | round)' | finds "warn tier_lossy" -
+	holds '.findings[0] | .tier == "all links" and .loss > 0.0049 and .loss < 0.0051'
+	snapshots 'if over("h1:eth2") then .lost = .sent / 500 else . end |
+		if (.route | length) == 8 then .lost += .sent / 500 else . end | .lost |= round' |
+		finds "warn tier_lossy, warn link_lossy h1:eth2 p2-leaf1:swp5" -
+	holds '.findings[0].tier == "all leaf uplinks"'
+	snapshots 'if .route[1] | startswith("p2") then .lost = (.sent * (.route | length) / 4000 | round) else . end' |
+		finds "warn tier_lossy" -
+	holds '.findings[0].tier | startswith("all links in the plane of p2-")'
+}
+
+test_a_host_is_blamed_for_what_all_its_ports_share() {
+	local timed='.rtt = {samples: 100, floor_ns: (2000 * (.route | length))}'
+	two_planes
+	snapshots 'if over("h3:") then .lost = (.sent / 500 | round) else . end' | finds "warn host_lossy h3" -
+	action_is investigate
+	snapshots "$timed"' | if over("h3:") then .rtt.floor_ns += 250000 else . end' | finds "info host_slow h3" -
+	snapshots | jq -c 'select(.node == "h3").stalls = [{message: "h3 drops", cure: "wait", lossy: true}]' |
+		finds "warn host_lossy h3" -
+}
+
+test_many_slow_links_are_one_finding_and_an_outlier_another() {
+	two_planes
+	snapshots '.rtt = {samples: 100, floor_ns: 8000} |
+		if .route[2] | test("leaf(.):swp\\1") then .rtt.floor_ns += 50000 else . end |
+		if over("p1-leaf2:swp3") then .rtt.floor_ns += 900000 else . end' | run 1 fabprobe report - --json
+	holds '[.findings[].kind] | sort == ["link_slow", "tier_slow"]'
+}
+
+test_a_part_whose_paths_do_not_lose_alike_is_not_blamed() {
+	snapshots 'if over("h1:") and over("spine1:") then .lost = 200 else . end' | finds "warn path_lossy spine1" -
+	action_is investigate
+}
+
+test_a_good_path_clears_a_link_only_for_its_own_time() {
+	local early='if .node == "h2" then .time_ms -= 15000 else . end'
+	local late='if .node == "h2" then .time_ms += 15000 else . end'
+	snapshots '.state = "up" | if over("leaf1:Ethernet0") and over("h1:") then .state = "down" | .lost = 2500 else . end' >one
+	jq -c "$early" one | finds "fail link_down $UPLINK" -
+	action_is investigate
+	jq -c "$late" one | finds "warn link_down $UPLINK" -
+	contains out "was down for 5 s and has recovered"
+}
+
+test_an_outage_that_no_part_explains_is_still_said() {
+	snapshots '.state = "up" | if over("h1:") and over("spine1:") then .lost = 3500 | .outage_lost = 3500 |
+		.outages = 1 else . end' | finds "warn path_down spine1" -
+}
+
+test_a_job_hears_of_faults_that_only_other_nodes_probe() {
+	local prober job
+	fabprobe generate --leaves 2 --spines 8 --hosts 8 >fabric.yaml
+	FABRIC=fabric.yaml snapshots 'if over("leaf1:swp1") or over("leaf2:swp2") then .lost = .sent / 10 else . end' >all
+	for prober in h{1..8}; do
+		jq -e --arg node "$prober" -s 'any(.[] | select(.node == $node).paths[]; .lost > 0)' all >/dev/null ||
+			job=$prober
+	done
+	finds "fail link_lossy leaf1:swp1 spine1:swp1" all --nodes "$job"
+}
+
+test_the_text_folds_what_comes_in_numbers() {
+	two_planes
+	snapshots | jq -c 'select(.node | test("^h[1-6]$"))' >six
+	run 1 fabprobe report six -t fabric.yaml
+	same "$(grep -c node_silent out)" 1
+	contains out "and 9 more like it: h8, h9, h10, h11, ..."
+}
+
+run_tests

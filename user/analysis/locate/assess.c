@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+/*
+ * The likelihood takes lost probes for independent, but one overflowing queue loses many at once,
+ * on every path through it. So a lossy part must have lost probes on several separate occasions.
+ * A tail drop follows a full queue, so the probes next to it come back late; those next to a bit
+ * error do not. Each kind of snapshot is read for as much of this as it can show.
+ */
+#include "user/analysis/locate/assess.h"
+
+#include <math.h>
+
+#define MIN_OCCASIONS 3
+/* With this many occasions, loss in bursts is no longer passing. */
+#define LASTING_OCCASIONS 6
+/* Hosts' clocks differ, and paths meet one burst at different moments. */
+#define SAME_BURST_MS 30
+#define BURST_PROBES 3
+/* A window of fewer time buckets says nothing about when probes were lost. */
+#define MIN_BUCKETS 5
+/* A megabyte of queue at 400G, and more than an idle path varies by. */
+#define QUEUEING_NS (20 * FP_NS_PER_US)
+/* Shares of the loss events that were delayed, beyond those that chance would delay. */
+#define CONGESTED_SHARE 0.6
+#define DAMAGED_SHARE 0.3
+/* With this chance that any event is delayed, the delays tell nothing. */
+#define BLIND_CHANCE 0.5
+/* Bursts seldom add up to more than these: where queues are unknown, and where there are some. */
+#define LOSS_BEYOND_BURSTS 0.004
+#define LOSS_BEYOND_QUEUES 0.01
+#define QUEUEING_SAMPLE 10000
+
+struct interval {
+	uint64_t from_ms, to_ms;
+};
+
+/* Sums over the part's paths, each by its share. */
+struct pattern {
+	double sent, lost, large_lost, corrupt, outage_lost;
+	double counted_lost; /* by probers that count events */
+	double events, delayed_events, delayed_by_chance;
+	double followup_lost, followup_events;
+	double bucketed_lost;		/* in time buckets that are fine enough */
+	double timed_lost;		/* in those of them that have RTTs */
+	double queued_lost;		/* in those of them that show a queue */
+	double queued_buckets, buckets; /* with and without loss */
+	double known_lost;		/* on paths whose whole route is known */
+	double window_ms;
+	/* The rest is of the paths whose losses are most surely the part's. */
+	VEC(struct interval) intervals;
+	uint64_t most_occasions; /* on one path */
+	double undated_occasions;
+	bool old_losses; /* some fell before the last two time buckets */
+};
+
+static bool shows_queue(const struct path_detail *detail, const struct episode *episode)
+{
+	return detail->rtt_floor_ns &&
+	       episode->rtt_max_ns > 2ULL * detail->rtt_floor_ns + QUEUEING_NS;
+}
+
+double queueing_share(const struct fleet *fleet)
+{
+	double queued_ms = 0, all_ms = 0;
+
+	for (size_t path = 0; path < fleet->paths.count;
+	     path += fleet->paths.count / QUEUEING_SAMPLE | 1) {
+		const struct path_detail *detail = path_detail(fleet, path);
+
+		if (!detail->rtt_floor_ns || fleet->paths.items[path].lost)
+			continue;
+		all_ms += (double)path_reporter(fleet, path)->window_ms;
+		for_each_episode(episode, fleet, path)
+			queued_ms += shows_queue(detail, episode) ? (double)episode->len_ms : 0;
+	}
+	return all_ms > 0 ? queued_ms / all_ms : 1;
+}
+
+static bool has_fine_buckets(const struct fleet *fleet, uint32_t path)
+{
+	for_each_episode(episode, fleet, path)
+		if (episode->lost)
+			return path_reporter(fleet, path)->window_ms >=
+			       MIN_BUCKETS * episode->len_ms;
+	return false;
+}
+
+static void add_counts(struct pattern *pattern, const struct fleet *fleet,
+		       const struct loss_share *path)
+{
+	struct probe_counts counts = path_counts(fleet, path->path);
+	double returned = (double)MAX(counts.sent - counts.lost, 1), share = path->share;
+
+	pattern->sent += (double)counts.sent;
+	pattern->lost += share * (double)counts.lost;
+	pattern->large_lost += share * (double)counts.large_lost;
+	pattern->corrupt += share * (double)counts.corrupt;
+	pattern->outage_lost += share * (double)counts.outage_lost;
+	pattern->counted_lost += counts.loss_events ? share * (double)counts.lost : 0;
+	pattern->events += share * (double)counts.loss_events;
+	pattern->delayed_events += share * (double)counts.delayed_events;
+	pattern->delayed_by_chance +=
+		share * (double)counts.loss_events * MIN(2 * (double)counts.delayed / returned, 1);
+	pattern->followup_lost += share * (double)counts.followup_lost;
+	pattern->followup_events += share * (double)counts.followup_events;
+	pattern->window_ms =
+		MAX(pattern->window_ms, (double)path_reporter(fleet, path->path)->window_ms);
+	if (!crosses_unknown_segment(fleet, path->path))
+		pattern->known_lost += share * (double)(counts.lost + counts.corrupt);
+}
+
+static void add_buckets(struct pattern *pattern, const struct fleet *fleet,
+			const struct loss_share *path)
+{
+	const struct path_detail *detail = path_detail(fleet, path->path);
+	double share = path->share;
+
+	if (!has_fine_buckets(fleet, path->path))
+		return;
+	pattern->buckets += (double)path_reporter(fleet, path->path)->window_ms /
+			    (double)MAX(path_episodes(fleet, path->path)->len_ms, 1);
+	for_each_episode(episode, fleet, path->path) {
+		double lost = share * (double)episode->lost;
+
+		pattern->queued_buckets += shows_queue(detail, episode);
+		pattern->bucketed_lost += lost;
+		pattern->timed_lost += detail->rtt_floor_ns && episode->rtt_max_ns ? lost : 0;
+		pattern->queued_lost += shows_queue(detail, episode) ? lost : 0;
+	}
+}
+
+static void add_occasions(struct pattern *pattern, const struct fleet *fleet, uint32_t path)
+{
+	const struct path_trouble *trouble = path_trouble(fleet, path);
+	uint64_t occasions = trouble->counts.loss_events, lost = fleet->paths.items[path].lost;
+
+	for (uint32_t i = 0; i < trouble->event_count; i++) {
+		uint64_t time_ms = fleet->loss_events.items[trouble->first_event + i].time_ms;
+
+		vec_push(&pattern->intervals, { time_ms, time_ms + SAME_BURST_MS });
+	}
+	if (occasions) {
+		occasions = MAX(occasions, 1 + trouble->counts.followup_events);
+		if (!trouble->event_count && lost < 2 * trouble->counts.loss_events)
+			pattern->undated_occasions += (double)trouble->counts.loss_events;
+	} else if (has_fine_buckets(fleet, path)) {
+		for_each_episode(episode, fleet, path) {
+			if (!episode->lost)
+				continue;
+			occasions++;
+			vec_push(&pattern->intervals,
+				 { episode->time_ms, episode->time_ms + episode->len_ms });
+			pattern->old_losses |= episode->time_ms + 3 * episode->len_ms <
+					       path_reporter(fleet, path)->time_ms;
+		}
+	} else {
+		pattern->undated_occasions += (double)lost;
+	}
+	pattern->most_occasions = MAX(pattern->most_occasions, occasions);
+}
+
+static int by_end(const void *a, const void *b)
+{
+	return COMPARE(((const struct interval *)a)->to_ms, ((const struct interval *)b)->to_ms);
+}
+
+/* Returns the fewest moments that could account for all of the losses. */
+static double count_occasions(struct pattern *pattern)
+{
+	double moments = pattern->undated_occasions;
+	uint64_t last_ms = 0;
+
+	vec_sort(&pattern->intervals, by_end);
+	vec_for_each(interval, &pattern->intervals) {
+		if (interval->from_ms < last_ms)
+			continue;
+		last_ms = interval->to_ms;
+		moments++;
+	}
+	/* Follow-up probes go close together, so those lost singly were not lost in any burst. */
+	if (pattern->followup_lost < 1.5 * pattern->followup_events)
+		moments += pattern->followup_events;
+	return MAX(moments, (double)pattern->most_occasions);
+}
+
+/* Whether so many short bursts could have lost all that was lost. */
+static bool fits_in_bursts(const struct pattern *pattern, double occasions)
+{
+	return pattern->lost * pattern->window_ms <= pattern->sent * occasions * BURST_MS;
+}
+
+static enum reading read_events(const struct pattern *pattern, double occasions, double loss)
+{
+	double chance = pattern->delayed_by_chance / pattern->events;
+	double delayed = (pattern->delayed_events / pattern->events - chance) / (1 - chance);
+
+	if (chance >= BLIND_CHANCE)
+		return loss >= LOSS_BEYOND_QUEUES ? READING_FAULT : READING_SOME_QUEUES;
+	if (delayed >= CONGESTED_SHARE)
+		return READING_CONGESTION;
+	/* One delayed event among a few may be chance. */
+	if ((delayed - DAMAGED_SHARE) * pattern->events > 1)
+		return READING_SOME_QUEUES;
+	if (occasions < LASTING_OCCASIONS && fits_in_bursts(pattern, occasions) &&
+	    pattern->counted_lost >= BURST_PROBES * pattern->events)
+		return READING_BURSTS;
+	return READING_FAULT;
+}
+
+/* A bucket's highest RTT shows a queue in the same second as a loss, but not at the same moment. */
+static enum reading read_buckets(const struct pattern *pattern, double occasions, double loss,
+				 double usual_queueing)
+{
+	double queued = pattern->queued_lost / pattern->timed_lost;
+	double usual = usual_queueing * pattern->buckets;
+	/* Few probes are timed, so even a link that is often full shows it in few buckets. */
+	bool queues_more = pattern->queued_buckets >= 2 * usual + 2 * sqrt(usual) + 2;
+
+	if (queues_more && queued >= (loss < LOSS_BEYOND_QUEUES ? 0.05 : 0.5))
+		return READING_LIKELY_CONGESTION;
+	if (loss >= LOSS_BEYOND_QUEUES)
+		return READING_FAULT;
+	if (queued >= 0.1)
+		return READING_SOME_QUEUES;
+	if (2 * pattern->outage_lost > pattern->lost ||
+	    (occasions < LASTING_OCCASIONS && fits_in_bursts(pattern, occasions)))
+		return READING_BURSTS;
+	return READING_FAULT;
+}
+
+static enum reading read_pattern(const struct pattern *pattern, double occasions,
+				 double usual_queueing, const struct cause *cause)
+{
+	bool by_size = cause->large_loss > 0;
+
+	if (2 * pattern->counted_lost > pattern->lost)
+		return read_events(pattern, occasions, cause->loss);
+	if (by_size)
+		return READING_FAULT;
+	if (2 * pattern->timed_lost > pattern->lost)
+		return read_buckets(pattern, occasions, cause->loss, usual_queueing);
+	return cause->loss >= LOSS_BEYOND_BURSTS ? READING_FAULT : READING_COUNTS_ONLY;
+}
+
+void loss_assess(const struct fleet *fleet, const loss_shares_t *paths, double usual_queueing,
+		 struct cause *cause)
+{
+	struct pattern pattern = {};
+	double most_share = 0, occasions;
+	bool just_begun;
+
+	vec_for_each(path, paths) {
+		add_counts(&pattern, fleet, path);
+		add_buckets(&pattern, fleet, path);
+		if (fleet->paths.items[path->path].lost)
+			most_share = MAX(most_share, path->share);
+	}
+	vec_for_each(path, paths)
+		if (path->share >= 0.8 * most_share)
+			add_occasions(&pattern, fleet, path->path);
+	occasions = count_occasions(&pattern);
+	vec_free(&pattern.intervals);
+
+	/* No queue changes a probe's payload. */
+	if (pattern.corrupt >= 1)
+		return;
+	just_begun =
+		!pattern.events && pattern.bucketed_lost && !pattern.old_losses && occasions > 1;
+	if (occasions < MIN_OCCASIONS && fits_in_bursts(&pattern, occasions) && !just_begun)
+		cause->reading = READING_PASSING;
+	else
+		cause->reading = read_pattern(&pattern, occasions, usual_queueing, cause);
+	if (cause->reading == READING_FAULT && pattern.known_lost <= 0 &&
+	    cause->loss < LOSS_BEYOND_QUEUES &&
+	    fleet->parts.items[part_base(fleet, cause->part)].kind != PART_SEGMENT)
+		cause->reading = READING_UNKNOWN_ROUTES;
+}
+
+void losses_doubt_amid_congestion(causes_t *causes)
+{
+	double most_congested = 0;
+	size_t congested = 0;
+
+	vec_for_each(cause, causes) {
+		if (reading_may_be_fault(cause->reading) || cause->reading == READING_PASSING)
+			continue;
+		congested++;
+		most_congested = MAX(most_congested, cause->loss_high);
+	}
+	vec_for_each(cause, causes) {
+		const struct probe_counts *counts = &cause->evidence.counts;
+
+		if (congested > 1 && cause->reading == READING_FAULT && !counts->loss_events &&
+		    !counts->corrupt && !cause->large_loss &&
+		    cause->loss_low <= MIN(most_congested, LOSS_BEYOND_QUEUES))
+			cause->reading = READING_LIKE_CONGESTED;
+	}
+}
+
+void loss_remove_followup_bias(const struct fleet *fleet, const loss_shares_t *paths,
+			       struct cause *cause)
+{
+	double lost = 0, expected = 0, followups = 0;
+
+	vec_for_each(path, paths) {
+		struct probe_counts counts = path_counts(fleet, path->path);
+
+		lost += path->share * (double)counts.lost;
+		expected += (double)counts.sent * (1 - pow(1 - cause->loss, path->weight));
+		followups += (double)counts.followup_sent;
+	}
+	if (followups > 0 && lost > 0 &&
+	    (cause->reading != READING_FAULT || fabs(lost - expected) > 3 * sqrt(expected)))
+		cause_set_loss(cause, cause->loss * lost / expected, lost);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Once loss is located: whether it is damage, congestion or a passing burst, and when it began. */
+#pragma once
+
+#include "user/analysis/locate/cause.h"
+
+/* A path across a lossy part, and the share of its losses that the model lays on that part. */
+struct loss_share {
+	uint32_t path;
+	double share;
+	double weight; /* how many times it crosses the part, out and back */
+};
+
+typedef VEC(struct loss_share) loss_shares_t;
+
+/* Returns the share of all paths' time buckets in which a probe met a queue. */
+double queueing_share(const struct fleet *fleet);
+/* Sets the reading of a cause of loss. `usual_queueing` is queueing_share(). */
+void loss_assess(const struct fleet *fleet, const loss_shares_t *paths, double usual_queueing,
+		 struct cause *cause);
+/* Without loss events, a link that loses as congested ones do may have hidden its queue. */
+void losses_doubt_amid_congestion(causes_t *causes);
+/* If the loss began within the window, dates it and gives the cause its loss since then. */
+bool loss_find_onset(const struct fleet *fleet, const loss_shares_t *paths, struct cause *cause);
+/* Follow-up probes are sent after losses, so they overstate loss that comes and goes. */
+void loss_remove_followup_bias(const struct fleet *fleet, const loss_shares_t *paths,
+			       struct cause *cause);
