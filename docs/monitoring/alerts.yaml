@@ -9,7 +9,7 @@ groups:
         annotations:
           summary: "{{ $labels.kind }}: {{ $labels.where }}"
       - alert: FabricDegraded
-        expr: max by (kind, where) (fabprobe_finding{level="warn", kind!="node_silent"})
+        expr: max by (kind, where) (fabprobe_finding{level="warn", kind!~"node_silent|evidence_incomplete"})
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -20,6 +20,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} nodes send no probe results"
+      - alert: FabprobeEvidenceIncomplete
+        expr: count(fabprobe_finding{level="warn", kind="evidence_incomplete"})
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Prometheus delivers only part of the probe results, which may hide a fault"
       - alert: FabprobeStalled
         expr: max by (prober, cure) (fabprobe_probing_stalled)
         for: 5m

@@ -17,6 +17,7 @@ write_metrics() {
 		for host; do
 			on "$host" fabprobe metrics -o "textfiles/$host.prom"
 		done
+		date +%s%3N >>rounds
 		sleep 0.2
 	done
 }
@@ -30,13 +31,16 @@ export_hosts() {
 	cat >scrape.yaml <<-EOF
 		global: {scrape_interval: 500ms, scrape_timeout: 500ms}
 		scrape_configs:
-		  - {job_name: one, static_configs: [{targets: ["127.0.0.1:9100"]}]}
-		  - {job_name: two, static_configs: [{targets: ["127.0.0.1:9100"]}]}
+		  - {job_name: one, static_configs: [{targets: ["127.0.0.1:9100"], labels: {${LABELS:-}}}]}
+		  - job_name: two
+		    static_configs: [{targets: ["127.0.0.1:9100"], labels: {${LABELS:-}}}]
+		    metric_relabel_configs: [{source_labels: [route], regex: ".*(spine.).*", target_label: spine}]
 	EOF
 }
 
 start_prometheus() {
-	prometheus --config.file scrape.yaml --storage.tsdb.path tsdb --web.listen-address 127.0.0.1:9090 "$@" 2>prometheus.log &
+	prometheus --config.file scrape.yaml --storage.tsdb.path tsdb --web.listen-address 127.0.0.1:9090 "$@" \
+		2>prometheus.log &
 }
 
 # server_finds EXPECTED URL OPTION...: with every node heard, for the whole window.
@@ -46,10 +50,14 @@ server_finds() {
 	holds '.notes == [] and .summary.sent > 0'
 }
 
-# As of a second ago, so that no scrape is under way. Leaves that time in ./seen_at.
+# As of a second ago, so that no scrape is under way, and for long enough that every host has written
+# its metrics twice, however slow the machine. Leaves those times in ./seen_at and ./seen_from.
 finds_just_now() {
-	echo $(($(date +%s%3N) - 1000)) >seen_at
-	server_finds "$1" $PROMETHEUS --window 2s --until "$(cat seen_at)"
+	local until=$(($(date +%s%3N) - 1000)) since
+	since=$(awk -v until=$until '$1 < until' rounds | tail -n 3 | head -n 1)
+	echo $until >seen_at
+	echo $((since < until - 2000 ? since : until - 2000)) >seen_from
+	server_finds "$1" $PROMETHEUS --since "$(cat seen_from)" --until $until
 }
 
 query() {
@@ -69,12 +77,13 @@ draw_fault() {
 }
 
 test_random_pairs_of_faults_are_named_alike_from_files_and_from_prometheus() {
-	local leaf spine expected fault finding last_ms
+	local leaf spine expected fault finding first_ms last_ms
 	lab up --leaves 4 --spines 3 --interval 2ms
-	export_hosts h{1..8}
+	# Prometheus renames our labels of these names to exported_*.
+	LABELS='prober: blackbox, port: "9100", slot: "0", via: proxy' export_hosts h{1..8}
 	# Too few for all nodes at once.
 	start_prometheus --query.max-samples 200
-	await 60 server_finds "" $PROMETHEUS --window 2s
+	await 60 finds_just_now ""
 	for _ in 1 2 3; do
 		leaf=$((RANDOM % 4)) spine=$((RANDOM % 3))
 		draw_fault $((leaf + 1)) $((spine + 1))
@@ -85,14 +94,15 @@ test_random_pairs_of_faults_are_named_alike_from_files_and_from_prometheus() {
 		lab fault "${fault[@]}"
 		expected=$(printf '%s\n' "$expected" "$finding" | sort | paste -sd , | sed 's/,/, /')
 		await 20 fleet_finds "$expected" --window 2s
-		await 20 finds_just_now "$expected"
+		await 40 finds_just_now "$expected"
 		lab heal
 	done
 	# The last pair again, from the past.
-	last_ms=$(cat seen_at)
-	await 20 finds_just_now ""
-	server_finds "$expected" $PROMETHEUS/api/v1/ --window 2s --until "$last_ms"
-	run 1 fabprobe report --prometheus $PROMETHEUS --window 2s --until "$(cat seen_at)" --nodes 'h[1-2],h99' --json
+	first_ms=$(cat seen_from) last_ms=$(cat seen_at)
+	await 40 finds_just_now ""
+	server_finds "$expected" $PROMETHEUS/api/v1/ --since "$first_ms" --until "$last_ms"
+	run 1 fabprobe report --prometheus $PROMETHEUS --since "$(cat seen_from)" --until "$(cat seen_at)" --nodes \
+		'h[1-2],h99' --json
 	holds '.summary.nodes == 2 and [.findings[] | select(.kind == "node_silent").node] == ["h99"]'
 }
 
@@ -104,18 +114,21 @@ test_counters_survive_reconfiguration_and_feed_the_dashboard() {
 	await 10 all_probed 1000
 	run 0 on h1 fabprobe metrics
 	promtool check metrics <out
-	# As the manual states it: 19 for the node, 2 for a port and at most 5 for a healthy path.
-	(($(grep -v -E 'packets_total.*reason="(.*_|[^orp])' out | grep -c '^fabprobe_') <= 19 + 2 + 5 * 3))
+	# As the manual states it: 23 for the node, 2 for a port and at most 5 for a healthy path.
+	(($(grep -v -E 'packets_total.*reason="(.*_|[^orp])' out | grep -c '^fabprobe_') <= 23 + 2 + 5 * 3))
 	sent=$(awk '/^fabprobe_path_sent_total.*slot="0"/ { print $NF }' out)
 	on h1 fabprobe attach -t "$LAB_TOPOLOGY" --interval 2ms
-	node_says h1 metrics "any(.metrics[]; .name == \"fabprobe_path_sent_total\" and .labels.slot == \"0\" and .value > $sent)"
+	node_says h1 metrics "any(.metrics[]; .name == \"fabprobe_path_sent_total\" and .labels.slot == \"0\" and
+		.value > $sent)"
 
 	lab fault leaf1 spine2 --loss 20%
 	on h2 ip link set eth1 xdp off
 	await 60 finds_just_now "fail link_lossy leaf1:swp2 spine2:swp1, fail probing_stalled h2"
-	run 1 fabprobe report --prometheus $PROMETHEUS --window 2s --until "$(cat seen_at)" --metrics textfiles/report.prom
+	run 1 fabprobe report --prometheus $PROMETHEUS --since "$(cat seen_from)" --until "$(cat seen_at)" --metrics \
+		textfiles/report.prom
 	# shellcheck disable=SC2016 # Grafana's variables.
-	jq -r '.panels[].targets[].expr' "$TOP/docs/monitoring/dashboard.json" | sed 's/$prober/.*/g; s/$__rate_interval/5s/g' >expressions
+	jq -r '.panels[].targets[].expr' "$TOP/docs/monitoring/dashboard.json" |
+		sed 's/$prober/.*/g; s/$__rate_interval/5s/g' >expressions
 	while read -r expression; do
 		await 10 has_series "$expression"
 	done <expressions
@@ -132,17 +145,21 @@ test_victoriametrics_behind_tls_and_a_bearer_token() {
 	export_hosts "$odd" h2
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=test \
 		-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem 2>/dev/null
-	victoria-metrics -httpListenAddr 127.0.0.1:8428 -storageDataPath data -promscrape.config scrape.yaml -memory.allowedBytes 100MB 2>server.log &
+	victoria-metrics -httpListenAddr 127.0.0.1:8428 -storageDataPath data -promscrape.config scrape.yaml \
+		-memory.allowedBytes 100MB 2>server.log &
 	echo 'users: [{bearer_token: sesame, url_prefix: "http://127.0.0.1:8428"}]' >users.yaml
-	vmauth -httpListenAddr 127.0.0.1:8427 -auth.config users.yaml -tls -tlsCertFile cert.pem -tlsKeyFile key.pem 2>proxy.log &
+	vmauth -httpListenAddr 127.0.0.1:8427 -auth.config users.yaml -tls -tlsCertFile cert.pem -tlsKeyFile key.pem \
+		2>proxy.log &
 	printf '\xef\xbb\xbfsesame\r\n' >token
 	lab fault "$odd:eth1" --loss 20%
-	await 60 server_finds "fail link_lossy $odd:eth1 leaf1:swp3" $url --window 3s --until 2s --ca-file cert.pem --token-file token
+	await 60 server_finds "fail link_lossy $odd:eth1 leaf1:swp3" $url --window 3s --until 2s --ca-file cert.pem \
+		--token-file token
 
 	refuses 3 "--ca-file" fabprobe report --prometheus $url --token-file token
 	refuses 3 "in PEM, with --ca-file" fabprobe report --prometheus $url --token-file token --ca-file token
 	# As on a system without ca-certificates.
-	refuses 3 "--ca-file" unshare --mount sh -c "mount -t tmpfs none /etc/ssl && fabprobe report --prometheus $url --token-file token"
+	refuses 3 "--ca-file" unshare --mount sh -c \
+		"mount -t tmpfs none /etc/ssl && fabprobe report --prometheus $url --token-file token"
 	refuses 3 "--token-file" fabprobe report --prometheus $url --ca-file cert.pem
 	refuses 2 "has no fabprobe_paths" fabprobe report --prometheus http://127.0.0.1:8428 --until 1h
 }

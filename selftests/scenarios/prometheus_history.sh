@@ -65,7 +65,7 @@ check_restarts() {
 	counts 885000 0
 	# A day's totals would hide this loss.
 	finds late "$LOSSY"
-	counts 450000 30000
+	counts 450000 15000
 	contains out "counted from the first scrape"
 }
 

@@ -88,7 +88,7 @@ CASES = {
     "counter_falls": {"": counter_falls},
     "path_readded": {"": path_readded},
     "late": {"": lambda now: {} if now < -450 else
-             node("h1", now, lossy=(-300, 0))},
+             node("h1", now, lossy=(-300, -150))},
     "no_lost": {"": lambda now: edit(lossy(now), "path_lost_total", None)},
     "nan_lost": {"": lambda now: edit(lossy(now), "path_lost_total", "NaN")},
     "no_paths": {"": lambda now: without_paths(lossy(now))},

@@ -40,7 +40,7 @@ struct fetcher {
 	struct names probers;
 	VEC(struct listing) listings; /* by the numbers of `probers` */
 	size_t most_paths;	      /* of one node */
-	bool said_partial, said_nameless;
+	bool said_partial, said_nameless, said_mixed;
 	struct doubts doubts;
 	struct arena arena;
 };
@@ -87,6 +87,14 @@ static void add_prober(struct fetcher *self, const struct series *series, bool a
 	id = names_add(&self->probers, name, strlen(name));
 	if (id == self->listings.count)
 		vec_push(&self->listings, { names_text(&self->probers, id), label });
+	if (strcmp(self->listings.items[id].label, label) != 0 && !TAKE(self->said_mixed, true))
+		tell_gap(self,
+			 arena_printf(&self->arena,
+				      "%s is named by both " LABEL_PROBER
+				      " and " LABEL_EXPORTED_PROBER
+				      ", so it may be two nodes; only one is used",
+				      name),
+			 "choose one cluster or job with --match");
 	self->listings.items[id].at_start |= at_start;
 	if (!isnan(series->value))
 		self->most_paths = MAX(self->most_paths, (size_t)MIN(series->value, BATCH_PATHS));
