@@ -3,6 +3,7 @@
 #pragma once
 
 #include "maps/collector.h"
+#include "maps/wire.h"
 
 #define FP_MAX_SIZES 16
 #define FP_MAX_LANES 8
@@ -42,6 +43,11 @@ struct fp_lane {
 	__u32 planned_period; /* less than period when the budget forces rotation */
 };
 
+/* The skb->priority that a port gives probes and replies. */
+struct fp_priorities {
+	__u8 of_dscp[FP_DSCPS];
+};
+
 struct fp_config {
 	/* Read for every packet. */
 	__u32 sample_rate; /* 1 in this many; 0: none */
@@ -71,5 +77,6 @@ struct fp_config {
 	struct fp_lane lanes[FP_MAX_LANES];
 	struct fp_port ports[FP_MAX_PORTS];
 	char node[FP_NAME_LEN];
+	struct fp_priorities priorities[FP_MAX_PORTS];
 };
-FP_ASSERT_SIZE(struct fp_config, 13840);
+FP_ASSERT_SIZE(struct fp_config, 17936);

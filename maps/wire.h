@@ -109,6 +109,7 @@ struct fp_gre {
 	__be16 protocol;
 } FP_WIRE;
 
+#define FP_DSCPS 64
 #define FP_UDP_ROCE 4791
 #define FP_UDP_MRC 4971
 

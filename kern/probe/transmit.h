@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kern/env/env.h"
+#include "kern/probe/priority.h"
 #include "kern/probe/write.h"
 
 typedef struct __sk_buff fp_sender;
@@ -49,13 +50,14 @@ FP_INLINE enum fp_send_result token_resize(struct __sk_buff *skb, __u32 ifindex,
 	return FP_SEND_OK;
 }
 
-FP_INLINE enum fp_send_result token_send_copy(struct __sk_buff *skb, __u32 ifindex, __u32 path_id)
+FP_INLINE enum fp_send_result token_send_copy(struct __sk_buff *skb, __u32 ifindex, __u32 path_id,
+					      __u32 priority)
 {
 	long result;
 
 	/* The copy inherits these from the token, and they choose the transmit queue. */
 	WRITE_ONCE(skb->mark, 0);
-	WRITE_ONCE(skb->priority, 0);
+	WRITE_ONCE(skb->priority, priority);
 	WRITE_ONCE(skb->queue_mapping, 0);
 	bpf_set_hash(skb, fp_mix(0, path_id));
 
@@ -91,5 +93,6 @@ FP_INLINE enum fp_send_result probe_transmit(fp_sender *skb, const struct fp_pat
 	    probe_pad(skb, sizeof(struct fp_eth) + path_least_len(path),
 		      pattern_word(job->seq, tag)))
 		return FP_SEND_NO_MEMORY;
-	return token_send_copy(skb, port->ifindex, path->id);
+	return token_send_copy(skb, port->ifindex, path->id,
+			       priority_of(config, path->port, path->header));
 }

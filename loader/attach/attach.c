@@ -7,6 +7,7 @@
 #include "loader/attach/detach.h"
 #include "loader/attach/hook_plan.h"
 #include "loader/attach/pacer.h"
+#include "loader/attach/priority.h"
 #include "loader/attach/renew.h"
 #include "loader/base/clock.h"
 #include "loader/instance/collector_table.h"
@@ -335,6 +336,7 @@ int attach(const char *root, struct request *request)
 		return err;
 	request->reflection.own = own;
 	request->tai_offset_ns = tai_offset_ns();
+	priorities_choose(request);
 	gateways_find(request->ports, request->port_count);
 	routers_ask(request->ports, request->port_count);
 	lock = pin_root_lock(root, LOCK_EX, true);

@@ -145,6 +145,7 @@ static void write_ports(struct fp_maps *maps, const struct request *request, con
 		struct fp_port *port = &maps->config->ports[index_of[i]], old = *port;
 
 		write_port(port, &request->ports[i]);
+		maps->config->priorities[index_of[i]] = request->ports[i].priorities;
 		if (request->ports[i].lost_its_hook || port->ifindex != old.ifindex ||
 		    memcmp(port->mac, old.mac, FP_MAC_LEN) != 0 ||
 		    memcmp(port->gateway_mac, old.gateway_mac, FP_MAC_LEN) != 0)

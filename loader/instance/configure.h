@@ -27,6 +27,7 @@ struct port_request {
 	bool several_peers;
 	uint32_t bond_members[FP_MAX_BOND_MEMBERS];
 	enum fp_clock clock;
+	struct fp_priorities priorities;
 	const char *mirrors; /* "node:port", for a SPAN port; or NULL */
 	bool promiscuous;
 	bool lost_its_hook; /* our program had been removed from it */
@@ -51,6 +52,12 @@ struct path_request {
 	struct fp_return_tlv tlv;
 };
 
+/* The IEEE 802.1p priorities that the operator chose, in place of the DCB table's. */
+struct given_priorities {
+	uint64_t dscps; /* a bit for each DSCP that has one */
+	uint8_t of_dscp[FP_DSCPS];
+};
+
 struct settings {
 	uint64_t interval_ns;
 	uint64_t timeout_ns;
@@ -67,6 +74,7 @@ struct settings {
 	uint64_t lifetime_ns; /* of the pacer; 0: no end */
 	uint32_t size_count;
 	uint16_t sizes[FP_MAX_SIZES];
+	struct given_priorities priorities;
 };
 
 struct reflection {

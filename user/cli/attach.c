@@ -22,7 +22,7 @@
 #define ANY_CPU UINT64_MAX
 
 static struct {
-	const char *topology, *plan, *node, *sizes, *rdma_root;
+	const char *topology, *plan, *node, *sizes, *priorities, *rdma_root;
 	texts_t devices, prefixes, peers, sflow, mirror, spans;
 	uint64_t reflect_rate, stamp_port, clock;
 	bool stateless, egress, allow_missing, tempfail;
@@ -54,6 +54,31 @@ static int read_sizes(const char *list, struct settings *settings)
 		if (settings->size_count == FP_MAX_SIZES)
 			return fail_input("--size has over %d sizes", FP_MAX_SIZES);
 		settings->sizes[settings->size_count++] = size;
+	}
+	return 0;
+}
+
+/* Reads "3", "26:3,48:6" or "3,48:6". A priority without a DSCP is that of all other classes. */
+static int read_priorities(const char *list, struct given_priorities *given)
+{
+	AUTO_FREE char *copy = xstrdup(list);
+	uint64_t named = 0;
+
+	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+		const char *class = strchr(word, ':') ? strsep(&word, ":") : NULL;
+		uint64_t dscp = 0, priority, classes;
+
+		if ((class && (parse_count(class, &dscp) || dscp >= FP_DSCPS)) ||
+		    parse_count(word, &priority) || priority >= FP_PRIORITIES)
+			return fail_input(
+				"--priority is \"%s\"; write a priority from 0 to 7, or DSCP:PRIORITY with a DSCP up to 63, as in 3,48:6",
+				list);
+		classes = class ? 1ULL << dscp : ~named;
+		named |= class ? classes : 0;
+		given->dscps |= classes;
+		for (dscp = 0; dscp < FP_DSCPS; dscp++)
+			if (classes >> dscp & 1)
+				given->of_dscp[dscp] = priority;
 	}
 	return 0;
 }
@@ -258,6 +283,8 @@ static int attach_as_asked(const struct invocation *call)
 	if (args.rdma_root && !rdma_root)
 		return fail_input("cannot read %s: %m", args.rdma_root);
 	plan.node = request.node;
+	if (!err && args.priorities)
+		err = read_priorities(args.priorities, &request.settings.priorities);
 	if (!err)
 		err = read_reflection(&request.reflection);
 	if (!err && (args.topology || args.plan))
@@ -310,6 +337,8 @@ static const struct option options[] = {
 	       .help = "when a probe counts as lost (default 100ms; held to 2 to 120 intervals)"),
 	OPTION("size", OPTION_TEXT, &args.sizes, .argument = "BYTES,...",
 	       .help = "IP packet sizes to cycle through, or \"min\" or \"mtu\" (default: seven min, one mtu)"),
+	OPTION("priority", OPTION_TEXT, &args.priorities, .argument = "[DSCP:]N,...",
+	       .help = "the probes' 802.1p priority (default: from the NIC's DCB APP table)"),
 	OPTION("cpu", OPTION_COUNT, &args.cpu, .argument = "N", .max = INT16_MAX,
 	       .help = "keep the pacer on this CPU"),
 	OPTION("budget", OPTION_COUNT, &args.budget, .argument = "N", .min = 1, .max = FP_MAX_BURST,
