@@ -11,7 +11,7 @@ fabric() {
 
 # drain STATUS PART [OPTION]...: a minute after $START, unless --at says otherwise.
 drain() {
-	run "$1" fabprobe drain "$2" -t $FABRIC --at $((START + MINUTE)) --json "${@:3}"
+	run "$1" fabprobe drain "$2" -t "$FABRIC" --at $((START + MINUTE)) --json "${@:3}"
 }
 
 # undrain STATUS PART OFFSET_MS [OPTION]...: with the snapshots on stdin as evidence.
@@ -131,12 +131,13 @@ test_a_switch_is_proven_by_all_its_links_and_force_proves_nothing() {
 
 # act STATUS [OPTION]...: on the snapshots on stdin.
 act() {
-	run "$1" fabprobe report - -t $FABRIC --exec 'jq -r ".link[0] // .node" >>actions' --exec-for drain "${@:2}"
+	run "$1" fabprobe report - -t "$FABRIC" --exec 'jq -r ".link[0] // .node" >>actions' --exec-for drain "${@:2}"
 }
 
 test_exec_for_drain_goes_through_the_same_check() {
 	fabric
-	TIME_MS=$START snapshots 'if over("leaf1:swp1") then .lost = 200 elif over("leaf1:swp2") then .lost = 50 else . end' |
+	TIME_MS=$START snapshots 'if over("leaf1:swp1") then .lost = 200 elif over("leaf1:swp2") then .lost = 50 else
+		. end' |
 		grep -v '"node":"h4"' >evidence
 	act 1 --dry-run <evidence
 	contains err "would run the command for link_lossy leaf1:swp1" "leaf1 would be left with 50%"

@@ -6,38 +6,8 @@
 source "$(dirname "$0")/../support/lab.sh"
 # shellcheck source=selftests/support/launchers.sh
 source "$TOP/selftests/support/launchers.sh"
-
-start_slurm() {
-	export SLURM_CONF=$PWD/slurm.conf
-	# Slurm's resolver gives no IPv4 address on a host that has only 127.0.0.1.
-	ip address replace 192.0.2.1/32 dev lo
-	mkdir -p /run/munge state spool
-	mungekey --create --keyfile munge.key
-	munged --foreground --force --key-file munge.key --seed-file "$PWD/munge.seed" 2>munged.log &
-	cat >slurm.conf <<-EOF
-		ClusterName=test
-		SlurmctldHost=$(hostname -s)(127.0.0.1)
-		SlurmUser=root
-		StateSaveLocation=$PWD/state
-		SlurmdSpoolDir=$PWD/spool
-		ProctrackType=proctrack/pgid
-		TaskPlugin=task/none
-		MpiDefault=none
-		MailProg=/bin/true
-		MessageTimeout=60
-		ReturnToService=2
-		NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1
-		PartitionName=all Nodes=node Default=YES
-	EOF
-	await 60 munge --no-input
-	slurmctld -D 2>slurmctld.log &
-	slurmd -D -N node 2>slurmd.log &
-	await 60 is_idle
-}
-
-is_idle() {
-	same "$(sinfo --noheader --format %T)" idle
-}
+# shellcheck source=selftests/support/slurm.sh
+source "$TOP/selftests/support/slurm.sh"
 
 # launch LAUNCHER COUNT SCRIPT: runs SCRIPT so many times at once, with $1 counting from 0.
 launch() {
@@ -66,7 +36,7 @@ through_every_launcher() {
 	local launcher
 	script chunked '"$CHUNK" "n$1" <"n$1.json"'
 	script plain 'cat "n$1.json"'
-	start_slurm
+	start_slurm node
 	for launcher in srun "srun --label" "srun --unbuffered" pdsh clush "clush -b"; do
 		launch "$launcher" "$1" "$PWD/chunked" >gathered
 		arrives_whole gathered
@@ -99,7 +69,7 @@ test_64_snapshots_of_40_kilobytes_arrive_whole() {
 # shellcheck disable=SC2016 # The scripts' own arguments.
 test_a_labs_fault_is_found_from_chunks() {
 	lab up --leaves 2 --spines 2 --hosts 2 --interval 2ms
-	start_slurm
+	start_slurm node
 	script snapshot 'fabprobe lab exec "h$(($1 + 1))" fabprobe snapshot --window 2s --chunked'
 	lab fault leaf1 spine2 --loss 20%
 	await 60 srun_finds "fail link_lossy leaf1:swp2 spine2:swp1"

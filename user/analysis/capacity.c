@@ -1,55 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/analysis/capacity.h"
 
-#define TIER_HOST 0
-#define TIER_LEAF 1
+#include "user/fabric/tiers.h"
+
 /* A share of exactly the minimum passes, however it was rounded. */
 #define ROUNDING 1e-9
-
-struct tiers {
-	const struct topology *topology;
-	uint32_t *tier;	     /* by node: the links from the nearest host, or NONE */
-	VEC(uint32_t) order; /* the nodes, from the hosts upwards */
-};
 
 struct outages {
 	bool *nodes, *links;
 };
-
-static void place(struct tiers *tiers, uint32_t node, uint32_t tier)
-{
-	tiers->tier[node] = tier;
-	vec_push(&tiers->order, node);
-}
-
-static void tiers_find(struct tiers *tiers)
-{
-	const struct topology *topology = tiers->topology;
-
-	tiers->tier = xcalloc(topology->nodes.count, sizeof(*tiers->tier));
-	for (uint32_t node = 0; node < topology->nodes.count; node++) {
-		tiers->tier[node] = NONE;
-		if (topology->nodes.items[node].role == ROLE_HOST)
-			place(tiers, node, TIER_HOST);
-	}
-	/* A leaf that has no hosts yet is a leaf all the same. */
-	for (uint32_t node = 0; node < topology->nodes.count; node++)
-		if (topology->nodes.items[node].role == ROLE_LEAF)
-			place(tiers, node, TIER_LEAF);
-	for (size_t next = 0; next < tiers->order.count; next++) {
-		uint32_t node = tiers->order.items[next];
-
-		for_each_cabled_port(port, topology, node)
-			if (tiers->tier[port_peer_node(topology, port)] == NONE)
-				place(tiers, port_peer_node(topology, port), tiers->tier[node] + 1);
-	}
-}
-
-static void tiers_free(struct tiers *tiers)
-{
-	free(tiers->tier);
-	vec_free(&tiers->order);
-}
 
 static void outages_add(const struct topology *topology, const struct names *names,
 			struct outages *out)
@@ -128,12 +87,12 @@ static double *find_shares(const struct tiers *tiers, const struct outages *out)
 		uint32_t node = tiers->order.items[i], tier = tiers->tier[node];
 
 		paths[node] = count_paths(tiers, out, paths, node);
-		if (tier == TIER_HOST) {
-			shares[node] = share_of_links(tiers, out, node, TIER_LEAF);
+		if (tier == HOST_TIER) {
+			shares[node] = share_of_links(tiers, out, node, LEAF_TIER);
 		} else if (!paths[node].all) {
 			paths[node] = (struct upward_paths){ .all = 1, .usable = 1 };
 			shares[node] = share_of_links(tiers, out, node, tier);
-		} else if (tier == TIER_LEAF) {
+		} else if (tier == LEAF_TIER) {
 			shares[node] = paths[node].usable / paths[node].all;
 		}
 	}
@@ -163,7 +122,7 @@ static bool names_a_switch(const struct topology *topology, const struct names *
 void capacity_assess(const struct topology *topology, const struct names *down,
 		     const struct names *parts, double min_share, struct drain_effect *effect)
 {
-	CLEANUP(tiers_free) struct tiers tiers = { .topology = topology };
+	CLEANUP(tiers_free) struct tiers tiers = {};
 	CLEANUP(outages_free)
 	struct outages out = {
 		.nodes = xcalloc(topology->nodes.count, sizeof(bool)),
@@ -174,14 +133,14 @@ void capacity_assess(const struct topology *topology, const struct names *down,
 	AUTO_FREE double *before = NULL;
 	AUTO_FREE double *after = NULL;
 
-	tiers_find(&tiers);
+	tiers_find(&tiers, topology);
 	outages_add(topology, down, &out);
 	before = find_shares(&tiers, &out);
 	outages_add(topology, parts, &out);
 	after = find_shares(&tiers, &out);
 	*effect = (struct drain_effect){ .safe = true };
 	vec_for_each(node, &tiers.order) {
-		bool is_host = tiers.tier[*node] == TIER_HOST;
+		bool is_host = tiers.tier[*node] == HOST_TIER;
 		struct capacity_loss loss = {
 			.node = *node,
 			.share_before = before[*node],

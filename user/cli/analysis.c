@@ -64,6 +64,8 @@ const struct option analysis_options[] = {
 	{},
 };
 
+#define fail_no_data(...) (error_record(EXIT_BAD_INPUT, __VA_ARGS__), -ENODATA)
+
 static bool is_in_period(const struct snapshot *snapshot)
 {
 	return snapshot->time_ms >= args.period.since_ms &&
@@ -73,7 +75,8 @@ static bool is_in_period(const struct snapshot *snapshot)
 
 static bool is_wanted(const struct analysis *analysis, const char *node)
 {
-	return !args.nodes || names_find(&analysis->nodes, node, strlen(node)) != NONE;
+	return !analysis->nodes.texts.count ||
+	       names_find(&analysis->nodes, node, strlen(node)) != NONE;
 }
 
 static int take_snapshot(void *context, const struct snapshot *snapshot)
@@ -140,8 +143,8 @@ static int read_prometheus(const struct invocation *call, struct analysis *analy
 	request.query.header_count = args.headers.count;
 	err = prometheus_gather(&request, &sink);
 	if (!err && !analysis->fleet.reporters.count && analysis->gaps.list.count)
-		return fail_input("Prometheus has no node's evidence: %s",
-				  analysis->gaps.list.items[0].message);
+		return fail_no_data("Prometheus has no node's evidence: %s",
+				    analysis->gaps.list.items[0].message);
 	return err;
 }
 
@@ -157,13 +160,14 @@ static int read_files(const struct invocation *call, struct analysis *analysis)
 	if (analysis->skipped > SKIPS_SHOWN)
 		fleet_note(&analysis->fleet, "skipped %s more pieces of input",
 			   format_count(analysis->skipped - SKIPS_SHOWN).text);
-	if (!err && !analysis->fleet.reporters.count)
-		return fail_input(
-			"no snapshot%s was found in %s%s; give the output of `fabprobe snapshot`",
-			filtered ? " of those nodes and that time" : "",
-			strcmp(call->operands[0], "-") != 0 ? call->operands[0] : "stdin",
-			call->operand_count > 1 ? " or the rest" : "");
-	return err;
+	if (err || analysis->fleet.reporters.count)
+		return err;
+	error_record(EXIT_BAD_INPUT,
+		     "no snapshot%s was found in %s%s; give the output of `fabprobe snapshot`",
+		     filtered ? " of those nodes and that time" : "",
+		     strcmp(call->operands[0], "-") != 0 ? call->operands[0] : "stdin",
+		     call->operand_count > 1 ? " or the rest" : "");
+	return filtered ? -ENODATA : -EINVAL;
 }
 
 static int read_own(const struct invocation *call, struct analysis *analysis)
@@ -197,11 +201,14 @@ bool analysis_reads_own_maps(const struct invocation *call)
 static void load_drains(struct analysis *analysis)
 {
 	uint64_t time_ms = analysis->fleet.time_ms;
+	uint64_t since_ms = args.period.since_ms ? MIN(args.period.since_ms, time_ms) : time_ms;
 	AUTO_DATABASE struct database *journal = NULL;
 	int err = journal_open(args.db, JOURNAL_READ, &journal);
 
 	if (journal) {
-		drains_load(journal, time_ms, time_ms, &analysis->drains);
+		/* A part that was drained for only some of the period carried traffic for the rest.
+		 */
+		drains_load(journal, time_ms, since_ms, &analysis->drains);
 		err = database_status(journal);
 	}
 	if (err)
@@ -218,22 +225,39 @@ static void load_drains(struct analysis *analysis)
 static int refuse_nodes(const struct analysis *analysis)
 {
 	if (analysis->own.node)
-		return fail_input(
+		return fail_no_data(
 			"this node, %s, is not among --nodes; give the other nodes' snapshots",
 			analysis->own.node);
-	return fail_input("no snapshot of those nodes and that time was found; check --nodes");
+	return fail_no_data("no snapshot of those nodes and that time was found; check --nodes");
+}
+
+int analysis_prepare(struct analysis *analysis)
+{
+	int err = args.nodes ? hostlist_expand(args.nodes, &analysis->nodes) : 0;
+
+	analysis->prepared = true;
+	if (!err && args.topology)
+		err = topology_load(args.topology, &analysis->topology);
+	return err;
+}
+
+struct period analysis_default_period(const struct period *period)
+{
+	if (!args.period.since_ms && !args.period.window_ns)
+		args.period.since_ms = period->since_ms;
+	if (!args.period.until_ms)
+		args.period.until_ms = period->until_ms;
+	return args.period;
 }
 
 static int analyse(const struct invocation *call, struct analysis *analysis)
 {
-	int err = args.nodes ? hostlist_expand(args.nodes, &analysis->nodes) : 0;
+	int err = analysis->prepared ? 0 : analysis_prepare(analysis);
 
 	if (args.period.until_ms && args.period.since_ms > args.period.until_ms)
 		return fail_input("--since is later than --until");
 	if (args.matches.count && !args.query.url)
 		return fail_input("--match goes with --prometheus");
-	if (!err && args.topology)
-		err = topology_load(args.topology, &analysis->topology);
 	if (!err && args.query.url)
 		err = read_prometheus(call, analysis);
 	else if (!err)
@@ -248,7 +272,7 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 	report_make(&analysis->fleet,
 		    &(struct report_options){
 			    .topology = analysis->topology,
-			    .nodes = args.nodes ? &analysis->nodes : NULL,
+			    .nodes = analysis->nodes.texts.count ? &analysis->nodes : NULL,
 			    .gaps = &analysis->gaps,
 			    .drained = &analysis->drains.names,
 			    .min_loss = args.min_loss,
@@ -256,7 +280,7 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 			    .one_node = analysis->own.node || args.scope == SCOPE_HOST,
 		    },
 		    &analysis->report);
-	if (args.nodes && !analysis->report.nodes && !analysis->gaps.list.count)
+	if (analysis->nodes.texts.count && !analysis->report.nodes && !analysis->gaps.list.count)
 		return refuse_nodes(analysis);
 	return 0;
 }

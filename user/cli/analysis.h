@@ -8,13 +8,14 @@
 
 struct analysis {
 	struct topology *topology;
-	struct names nodes;
+	struct names nodes; /* those that --nodes names, and any that the caller adds */
 	struct fleet fleet;
 	struct evidence_gaps gaps;
 	struct snapshot own;  /* if the evidence is this node's maps */
 	struct drains drains; /* those in force at the time of the evidence */
 	struct report report;
 	size_t skipped;
+	bool prepared;
 };
 
 extern const struct option analysis_options[];
@@ -24,7 +25,14 @@ bool analysis_has_topology(void);
 const char *analysis_journal_path(void);
 /* Whether the evidence is this node's maps, for want of snapshots and of --prometheus. */
 bool analysis_reads_own_maps(const struct invocation *call);
-/* From Prometheus, from the operands as snapshots, or else from this node's maps. */
+/* Reads the topology and --nodes, for a caller that needs them before analysis_run(). */
+int analysis_prepare(struct analysis *analysis);
+/* Takes the period's ends for those that the options leave open, and returns the result. */
+struct period analysis_default_period(const struct period *period);
+/*
+ * Takes the evidence from Prometheus, from the operands as snapshots, or else from this node's
+ * maps. Returns -ENODATA if none of it is of the nodes and the period that were asked about.
+ */
 int analysis_run(const struct invocation *call, struct analysis *analysis);
 void analysis_free(struct analysis *analysis);
 #define AUTO_ANALYSIS CLEANUP(analysis_free)

@@ -10,7 +10,7 @@ extern const struct command accept_command, attach_command, demo_command, denyli
 	replay_command, report_command, snapshot_command, status_command, tail_command,
 	trace_command;
 
-extern const struct command drain_command, incidents_command, undrain_command;
+extern const struct command drain_command, incidents_command, job_command, undrain_command;
 
 extern const struct command routes_command, top_command;
 

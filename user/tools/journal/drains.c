@@ -3,14 +3,15 @@
 
 #include "user/tools/journal/incidents.h"
 
-void drains_load(struct database *journal, uint64_t from_ms, uint64_t to_ms, struct drains *drains)
+void drains_load(struct database *journal, uint64_t end_after_ms, uint64_t begun_by_ms,
+		 struct drains *drains)
 {
 	struct arena *arena = &drains->arena;
 
 	for_each_row(row, journal,
 		     "SELECT id, node, port, far_port, reason, from_ms, until_ms FROM drains "
 		     "WHERE until_ms > ?1 AND from_ms <= ?2",
-		     SQL_COUNT(from_ms), SQL_COUNT(to_ms)) {
+		     SQL_COUNT(end_after_ms), SQL_COUNT(begun_by_ms)) {
 		struct drain drain = {
 			.id = row_count(row, 0),
 			.node = row_text(row, 1, arena),

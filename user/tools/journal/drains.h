@@ -5,8 +5,9 @@
 #include "user/lib/database.h"
 #include "user/model/incident.h"
 
-/* Adds the drains that are in force at any time from `from_ms` to `to_ms`. */
-void drains_load(struct database *journal, uint64_t from_ms, uint64_t to_ms, struct drains *drains);
+/* Adds the drains that end after one time and have begun by another. */
+void drains_load(struct database *journal, uint64_t end_after_ms, uint64_t begun_by_ms,
+		 struct drains *drains);
 /* Records a drain, which takes the place of any that the part has at its start. */
 void drain_begin(struct database *journal, const struct drain *drain);
 

@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# "Was it the network?", on three leaves: h1 and h2 are under leaf1, h3 and h4 under leaf2, and so on.
+# Host N has the address 10.0.0.N.
+# shellcheck source=selftests/support/journal.sh
+source "$(dirname "$0")/../support/journal.sh"
+
+fabric() {
+	FABRIC=fabric.yaml
+	fabprobe generate --leaves 3 >$FABRIC
+}
+
+# verdict_is VERDICT FILE [OPTION]...
+verdict_is() {
+	run "$([[ $1 == clean ]] && echo 0 || echo 1)" fabprobe job "$2" -t "$FABRIC" --json "${@:3}"
+	holds ".verdict == \"$1\""
+}
+
+test_a_lossy_uplink_is_blamed_only_for_a_job_across_it() {
+	fabric
+	lossy_at 0 leaf1:swp1 10 >evidence
+	verdict_is network evidence --nodes h2,h5
+	holds '[.findings[].link] == [["leaf1:swp1", "spine1:swp1"]]'
+	verdict_is clean evidence --nodes 'h[3-6]'
+	holds '.links == 8 and .findings == [] and .loss_bound > 1e-4 and .loss_bound < 1e-3'
+	# These two never send beyond their leaf.
+	verdict_is clean evidence --nodes h1,h2
+	holds '.links == 2'
+	run 1 fabprobe job evidence -t $FABRIC --nodes h2,h5
+	contains out "network: " "leaf1:swp1 - spine1:swp1"
+}
+
+test_what_is_missing_is_named_and_is_never_clean() {
+	fabric
+	healthy_at 0 >evidence
+	verdict_is clean evidence --nodes h1,h3 --since $((START - 10000)) --until "$START"
+	verdict_is unknown evidence --nodes h1,h3 --since $((START - MINUTE)) --until "$START"
+	contains out "covers only 17% of the period"
+	verdict_is unknown evidence --nodes h1,h3 --since $((START + DAY))
+	contains out "no snapshot is of those nodes and that time"
+	verdict_is unknown evidence --nodes h1,h3,login1
+	contains out "login1 is not a host"
+	grep -v '"node":"h3"' evidence >partial
+	verdict_is unknown partial --nodes h1,h3
+	contains out "such as h3:eth1"
+	refuses 2 "say which job" fabprobe job evidence -t $FABRIC
+	refuses 2 "is not a Slurm job id" fabprobe job evidence -t $FABRIC --id '1; reboot'
+}
+
+test_an_incast_counts_for_the_jobs_that_met_it() {
+	fabric
+	healthy_at 0 | jq -c 'select(.node == "h4").incasts = [{time: (.time_ms - 5000), duration_ms: 900, node: "h4",
+		port: "eth1", destination: "10.0.0.4", bps: 4e11, sources: [{source: "10.0.0.1", bps: 4e11}]}]' >evidence
+	verdict_is network evidence --nodes h3,h4
+	holds ".incasts[0].time == $START - 5000"
+	verdict_is clean evidence --nodes h5,h6
+}
+
+test_every_form_of_nccls_completion_error_is_read() {
+	local peer text socket='from peer 192.168.7.5<41222>'
+	fabric
+	lossy_at 0 leaf3:swp1 10 >evidence
+	while read -r peer text; do
+		printf '%s\n' "step 100: loss 2.5" "3: h1:4242:4301 [0] transport/net_ib.cc:99 NCCL WARN NET/IB$text" >log
+		verdict_is "$([[ $peer == h5 ]] && echo network || echo unknown)" evidence --log log
+		holds "(.nodes[1] // \"none\") == \"$peer\""
+		[[ $peer == h5 ]] || contains out "does not say which host was the peer"
+	done < <(printf '%s\n' \
+		"none : Got completion with error 12, opcode 1, len 32739, vendor err 129" \
+		"h5 : Got completion from peer 10.0.0.5<41222> with error 12, opcode 0, len 0, vendor err 129" \
+		"h5 : Got completion $socket with error 12, opcode 0, len 0, vendor err 129 (Send) $(gids ' ')" \
+		"h5 : Got completion $socket with status=12 opcode=0 len=0 vendor err 129 (Recv) $(gids s)" \
+		"h5 : Got completion $socket with status=12 opcode=0 len=0 vendor err 129 (Recv) $(gids s) hca mlx5_0" \
+		"h5 : Got completion $socket with status=IBV_WC_RETRY_EXC_ERR(12) opcode=IBV_WC_SEND(0) reqSize=8 \
+vendor_err=129 req_type=Send $(gids s) hca mlx5_0" \
+		"h5 : Got completion $socket with status=IBV_WC_RETRY_EXC_ERR(12) opcode=IBV_WC_SEND(0) \
+vendor_err=129 $(gids s) hca mlx5_0")
+	refuses 2 "has no line of NCCL's" fabprobe job evidence -t $FABRIC --log $FABRIC
+}
+
+# gids SEPARATOR: from NCCL 2.20 on, an "s" stands where the blank was.
+gids() {
+	echo "localGid ::ffff:10.0.0.1 remoteGid$1::ffff:10.0.0.5"
+}
+
+test_the_minute_before_a_logs_first_error_is_judged() {
+	local error='net_ib.cc:99 NCCL WARN NET/IB: Got completion from peer 10.0.0.5<1> with status=12 opcode=0'
+	fabric
+	{ lossy_at 0 leaf3:swp1 10 && healthy_at "$DAY"; } >evidence
+	printf '[%s] %s:1:2 [0] %s\n' "$(date -d @$((START / 1000 + 300)) '+%F %T')" h3 "$error" \
+		"$(date -d @$((START / 1000 + 30)) '+%F %T')" h1 "$error" >log
+	verdict_is network evidence --log log
+	holds ".nodes == [\"h3\", \"h1\", \"h5\"] and .since_ms == $START - 30000 and .until_ms == $START + 30000"
+}
+
+run_tests

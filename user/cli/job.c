@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "user/render/text/job.h"
+
+#include "user/cli/analysis.h"
+#include "user/cli/commands.h"
+#include "user/collect/nccl_log.h"
+#include "user/collect/slurm.h"
+#include "user/render/json/job.h"
+
+/* With NCCL's default time-out, a queue pair retries for some 30 s before the error is logged. */
+#define BEFORE_ERROR_MS 60000
+
+static struct {
+	const char *id, *log;
+} args;
+
+static void add_names(struct names *to, const struct names *from)
+{
+	vec_for_each(name, &from->texts)
+		names_add(to, *name, strlen(*name));
+}
+
+/* A job array or a requeued job has several records, and the question is about them all. */
+static int ask_slurm(struct names *nodes, struct period *period)
+{
+	CLEANUP(slurm_jobs_free) struct slurm_jobs jobs = {};
+	int err = slurm_find_job(args.id, &jobs);
+	bool running = false;
+
+	vec_for_each(job, &jobs.list) {
+		add_names(nodes, &job->nodes);
+		period->since_ms =
+			period->since_ms ? MIN(period->since_ms, job->start_ms) : job->start_ms;
+		period->until_ms = MAX(period->until_ms, job->end_ms);
+		running |= !job->end_ms;
+	}
+	if (running)
+		period->until_ms = 0;
+	return err;
+}
+
+/* Later errors follow from the first, so the period is the time before that one. */
+static int read_log(struct job_question *question, struct names *nodes, struct period *period)
+{
+	const struct topology *topology = question->topology;
+	CLEANUP(nccl_log_free) struct nccl_log log = {};
+	int err = nccl_log_read(args.log, &log);
+	bool has_all = nodes->texts.count, peer_unknown = false;
+	uint64_t first_ms = 0;
+
+	add_names(nodes, &log.hosts);
+	vec_for_each(error, &log.errors) {
+		uint32_t port = topology_find_address(topology, &error->peer);
+		const char *peer =
+			port == NONE ? NULL : node_name(topology, topology->ports.items[port].node);
+
+		if (peer)
+			names_add(nodes, peer, strlen(peer));
+		peer_unknown |= !peer && error->status == STATUS_RETRIES_EXCEEDED;
+		if (error->time_ms && (!first_ms || error->time_ms < first_ms))
+			first_ms = error->time_ms;
+	}
+	if (first_ms > BEFORE_ERROR_MS) {
+		period->since_ms = MAX(period->since_ms, first_ms - BEFORE_ERROR_MS);
+		period->until_ms = first_ms;
+	}
+	if (!has_all && (peer_unknown || nodes->texts.count < 2))
+		question->doubt =
+			"the log does not say which host was the peer; give --nodes or --id too";
+	return err;
+}
+
+static int describe_job(struct analysis *analysis, struct job_question *question)
+{
+	struct period period = {};
+	int err = analysis_prepare(analysis);
+
+	question->topology = analysis->topology;
+	question->nodes = &analysis->nodes;
+	if (!err && args.id)
+		err = ask_slurm(&analysis->nodes, &period);
+	if (!err && args.log)
+		err = read_log(question, &analysis->nodes, &period);
+	if (!err && !analysis->nodes.texts.count)
+		return fail_input("say which job: --id JOBID, --nodes HOSTLIST or --log FILE");
+	period = analysis_default_period(&period);
+	question->since_ms = period.since_ms;
+	question->until_ms = period.until_ms;
+	return err;
+}
+
+static int run(const struct invocation *call)
+{
+	CLEANUP(job_answer_free) struct job_answer answer = {};
+	AUTO_ANALYSIS struct analysis analysis = {};
+	struct job_question question = {};
+	int err;
+
+	if (!analysis_has_topology())
+		return fail_input(
+			"`fabprobe job` needs a topology, to know the job's links: -t FILE");
+	err = describe_job(&analysis, &question);
+	if (!err)
+		err = analysis_run(call, &analysis);
+	if (err && err != -ENODATA)
+		return err;
+	error_clear();
+	job_judge(&question, &analysis.fleet, &analysis.report, &answer);
+	if (call->json)
+		job_write(&question, &answer, stdout);
+	else
+		job_print(&question, &answer);
+	return answer.verdict == JOB_CLEAN ? EXIT_CLEAN : EXIT_FINDINGS;
+}
+
+static const struct option options[] = {
+	OPTION("id", OPTION_TEXT, &args.id, .argument = "JOBID",
+	       .help = "take the nodes and the period from Slurm"),
+	OPTION("log", OPTION_TEXT, &args.log, .argument = "FILE",
+	       .help = "take the nodes, and the minute before the first error, from an NCCL log"),
+	{},
+};
+
+const struct command job_command = {
+	.name = "job",
+	.summary = "say whether the network troubled a job, was clean, or cannot be judged",
+	.operands = "[SNAPSHOT]...",
+	.max_operands = ANY_NUMBER,
+	.options = options,
+	.more_options = analysis_options,
+	.examples = EXAMPLES(
+		"fabprobe job --id 4711 -t fabric.yaml --prometheus http://prometheus:9090",
+		"fabprobe job snapshots/ -t fabric.yaml --nodes gpu[001-064] --since 14:00 --until 14:03",
+		"fabprobe job snapshots/ -t fabric.yaml --log slurm-4711.out"),
+	.run = run,
+};
