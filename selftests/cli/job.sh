@@ -28,6 +28,9 @@ test_a_lossy_uplink_is_blamed_only_for_a_job_across_it() {
 	holds '.links == 2'
 	run 1 fabprobe job evidence -t $FABRIC --nodes h2,h5
 	contains out "network: " "leaf1:swp1 - spine1:swp1"
+	# Another host's bad link, which shares the probing of an uplink, is not held against that.
+	lossy_at 0 h1:eth1 20 >evidence
+	verdict_is clean evidence --nodes h2,h3
 }
 
 test_what_is_missing_is_named_and_is_never_clean() {

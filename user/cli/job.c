@@ -70,18 +70,22 @@ static int read_log(struct job_question *question, struct names *nodes, struct p
 	return err;
 }
 
-static int describe_job(struct analysis *analysis, struct job_question *question)
+static int describe_job(struct analysis *analysis, struct names *nodes,
+			struct job_question *question)
 {
 	struct period period = {};
 	int err = analysis_prepare(analysis);
 
 	question->topology = analysis->topology;
-	question->nodes = &analysis->nodes;
+	/* The report is of the whole fleet, so that no fault elsewhere is put down to the job's
+	 * links. */
+	*nodes = TAKE(analysis->nodes, (struct names){});
+	question->nodes = nodes;
 	if (!err && args.id)
-		err = ask_slurm(&analysis->nodes, &period);
+		err = ask_slurm(nodes, &period);
 	if (!err && args.log)
-		err = read_log(question, &analysis->nodes, &period);
-	if (!err && !analysis->nodes.texts.count)
+		err = read_log(question, nodes, &period);
+	if (!err && !nodes->texts.count)
 		return fail_input("say which job: --id JOBID, --nodes HOSTLIST or --log FILE");
 	period = analysis_default_period(&period);
 	question->since_ms = period.since_ms;
@@ -93,13 +97,14 @@ static int run(const struct invocation *call)
 {
 	CLEANUP(job_answer_free) struct job_answer answer = {};
 	AUTO_ANALYSIS struct analysis analysis = {};
+	CLEANUP(names_free) struct names nodes = {};
 	struct job_question question = {};
 	int err;
 
 	if (!analysis_has_topology())
 		return fail_input(
 			"`fabprobe job` needs a topology, to know the job's links: -t FILE");
-	err = describe_job(&analysis, &question);
+	err = describe_job(&analysis, &nodes, &question);
 	if (!err)
 		err = analysis_run(call, &analysis);
 	if (err && err != -ENODATA)
