@@ -5,48 +5,102 @@
 
 #include "user/fabric/import/readers.h"
 
+#define MAX_COMMAND_BYTES 4096
+
+/* Writes the value of the "${...}" that is `len` bytes long. */
+static void put_variable(const char *start, size_t len, FILE *out)
+{
+	AUTO_FREE char *name = xasprintf("%.*s", (int)strcspn(start + 2, ":=-}"), start + 2);
+	const char *fallback = start + 2 + strlen(name), *value = getenv(name);
+
+	fallback += *fallback == ':';
+	fallback += *fallback == '=' || *fallback == '-';
+	if (value && value[0])
+		fputs(value, out);
+	else
+		fwrite(fallback, 1, start + len - 1 - fallback, out);
+}
+
 char *expand_variables(const char *text)
 {
 	char *result = NULL;
-	size_t len;
-	FILE *out = open_memstream(&result, &len);
+	size_t size;
+	FILE *out = open_memstream(&result, &size);
 
-	for (const char *start; (start = strstr(text, "${")) && start[strcspn(start, "}\n")] == '}';
-	     text = strchr(start, '}') + 1) {
-		char *name = strndup(start + 2, strcspn(start + 2, ":=-}"));
-		const char *fallback = start + 2 + strlen(name), *value = getenv(name);
+	for (const char *start; (start = strstr(text, "${"));) {
+		size_t len = strcspn(start, "}\n");
 
-		free(name);
-		fallback += *fallback == ':';
-		fallback += *fallback == '=' || *fallback == '-';
-		fwrite(text, 1, start - text, out);
-		if (value && value[0])
-			fputs(value, out);
-		else
-			fwrite(fallback, 1, strcspn(fallback, "}"), out);
+		/* An inline configuration may have a "${" that is never closed. */
+		if (start[len] == '}') {
+			fwrite(text, 1, start - text, out);
+			put_variable(start, ++len, out);
+		} else {
+			fwrite(text, 1, start + len - text, out);
+		}
+		text = start + len;
 	}
 	fputs(text, out);
 	fclose(out);
 	return result;
 }
 
-/* A node's own setting, or else its group's, its kind's or the default. */
-static const struct doc *inherited(const struct doc *topology, const struct doc *node,
-				   const char *key)
-{
-	const struct doc *defaults = doc_find(topology, "defaults");
-	const char *group = doc_text(node, "group"), *kind = doc_text(node, "kind");
-	const struct doc *of_group = group ? doc_find(doc_find(topology, "groups"), group) : NULL;
-	const struct doc *levels[] = { node, of_group, NULL, defaults };
+/* Where a node's settings come from. An earlier level overrides a later one. */
+enum level {
+	OF_NODE,
+	OF_GROUP,
+	OF_KIND,
+	OF_DEFAULTS,
+	LEVELS
+};
 
-	kind = kind			  ? kind :
-	       doc_text(of_group, "kind") ? doc_text(of_group, "kind") :
-					    doc_text(defaults, "kind");
-	levels[2] = kind ? doc_find(doc_find(topology, "kinds"), kind) : NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
-		if (doc_find(levels[i], key))
-			return doc_find(levels[i], key);
+struct settings {
+	const struct doc *levels[LEVELS];
+};
+
+static const char *setting(const struct settings *settings, const char *key)
+{
+	for (enum level level = 0; level < LEVELS; level++)
+		if (doc_text(settings->levels[level], key))
+			return doc_text(settings->levels[level], key);
 	return NULL;
+}
+
+static struct settings settings_of(const struct doc *topology, const struct doc *node)
+{
+	struct settings settings = {
+		.levels = { [OF_NODE] = node, [OF_DEFAULTS] = doc_find(topology, "defaults") }
+	};
+
+	if (setting(&settings, "group"))
+		settings.levels[OF_GROUP] =
+			doc_find(doc_find(topology, "groups"), setting(&settings, "group"));
+	if (setting(&settings, "kind"))
+		settings.levels[OF_KIND] =
+			doc_find(doc_find(topology, "kinds"), setting(&settings, "kind"));
+	return settings;
+}
+
+/* Labels are merged one by one. A node without a "role" label goes by its group. */
+static const char *role_of(const struct settings *settings)
+{
+	struct settings labels;
+
+	for (enum level level = 0; level < LEVELS; level++)
+		labels.levels[level] = doc_find(settings->levels[level], "labels");
+	return setting(&labels, "role") ? setting(&labels, "role") : setting(settings, "group");
+}
+
+/* The network operating system that a node runs, or NULL for a general-purpose one. */
+static const char *switch_system(const struct settings *settings)
+{
+	const char *kind = setting(settings, "kind"), *image = setting(settings, "image");
+
+	if (has_part(image, WORDS("sonic")))
+		return image;
+	if (is_one_of(kind, WORDS("linux", "host", "generic_vm", "ext-container", "k8s-kind",
+				  "freebsd", "openbsd")))
+		return NULL;
+	return kind;
 }
 
 static bool abbreviates(const char *word, const char *full)
@@ -54,13 +108,14 @@ static bool abbreviates(const char *word, const char *full)
 	return word && !strncmp(word, full, strlen(word));
 }
 
-/* `ip address add`, and a route that decapsulates, whose prefix is the port's SID. */
+/* Reads `ip address add`, and a route that decapsulates, whose prefix is the port's SID. */
 static int read_command(struct survey *survey, const char *node, const struct doc *command)
 {
-	AUTO_FREE char *line = xstrdup(command->text ? command->text : "");
+	AUTO_FREE char *line =
+		xasprintf("%.*s", MAX_COMMAND_BYTES, command->text ? command->text : "");
 	char *all[MAX_WORDS + 1], **words = all + 1;
 	const char *prefix;
-	struct fact fact = { FACT_ADDRESS, node, .origin = origin_of(command) };
+	struct fact fact = { .kind = FACT_ADDRESS, .node = node, .origin = origin_of(command) };
 
 	if (split_words(line, all) < 4 || strcmp(all[0], "ip") != 0)
 		return 0;
@@ -86,29 +141,25 @@ static int read_command(struct survey *survey, const char *node, const struct do
 
 static int read_node(struct survey *survey, const struct doc *topology, const struct doc *node)
 {
-	const struct doc *kind = inherited(topology, node, "kind"),
-			 *image = inherited(topology, node, "image");
-	const struct doc *group = inherited(topology, node, "group");
-	struct fact fact = { FACT_NODE, node->key,
-			     .text = doc_text(inherited(topology, node, "labels"), "role"),
+	const struct settings settings = settings_of(topology, node);
+	struct fact fact = { .kind = FACT_NODE,
+			     .node = node->key,
+			     .text = role_of(&settings),
 			     .origin = origin_of(node) };
-	int err;
+	int err = survey_fact(survey, fact);
 
-	fact.text = fact.text || !group ? fact.text : group->text;
-	err = survey_fact(survey, fact);
 	fact.kind = FACT_SWITCH;
-	fact.text = image && image->text && strcasestr(image->text, "sonic") ? image->text :
-		    kind						     ? kind->text :
-									       NULL;
-	if (!err && fact.text && strcasecmp(fact.text, "linux") != 0 &&
-	    strcasecmp(fact.text, "host") != 0)
+	fact.text = switch_system(&settings);
+	if (!err && fact.text)
 		err = survey_fact(survey, fact);
-	doc_for_each(command, inherited(topology, node, "exec"))
-		err = err ? err : read_command(survey, node->key, command);
+	/* Commands add up, from the defaults to the node's own. */
+	for (enum level level = LEVELS; level--;)
+		doc_for_each(command, doc_find(settings.levels[level], "exec"))
+			err = err ? err : read_command(survey, node->key, command);
 	return err;
 }
 
-/* "node:port", or the same as a mapping. */
+/* Reads "node:port", or the same as a mapping. */
 static int read_endpoint(const struct doc *doc, struct arena *arena, struct cable_end *end)
 {
 	const char *colon = doc->text ? strchr(doc->text, ':') : NULL;
@@ -124,7 +175,7 @@ static int read_endpoint(const struct doc *doc, struct arena *arena, struct cabl
 	return 0;
 }
 
-/* They are on the endpoint, or in a list of two on the link. */
+/* Addresses are on the endpoint, or in a list of two on the link. */
 static int read_link_addresses(struct survey *survey, const struct doc *link,
 			       const struct doc *endpoint, const struct cable_end *end, int index)
 {
@@ -135,10 +186,13 @@ static int read_link_addresses(struct survey *survey, const struct doc *link,
 		const struct doc *listed = doc_first(doc_find(link, keys[i])),
 				 *address = doc_find(endpoint, keys[i]);
 
-		address = address ? address : index && listed ? listed->next : listed;
+		if (!address && listed)
+			address = index ? listed->next : listed;
 		if (address && address->text && address->text[0])
 			err = survey_prefix(survey,
-					    (struct fact){ FACT_ADDRESS, end->node, end->port,
+					    (struct fact){ .kind = FACT_ADDRESS,
+							   .node = end->node,
+							   .port = end->port,
 							   .origin = origin_of(address) },
 					    address->text);
 	}

@@ -25,8 +25,8 @@ static const char *attribute(void *object, const char *name)
 
 static int read_edge(struct survey *survey, Agedge_t *edge, struct origin origin)
 {
-	struct cable cable = { { { agnameof(agtail(edge)), attribute(edge, "tailport") },
-				 { agnameof(aghead(edge)), attribute(edge, "headport") } },
+	struct cable cable = { .ends[0] = { agnameof(agtail(edge)), attribute(edge, "tailport") },
+			       .ends[1] = { agnameof(aghead(edge)), attribute(edge, "headport") },
 			       .origin = origin };
 	const char *speed = attribute(edge, "speed"),
 		   *expected = speed ? parse_speed(speed, &cable.speed_bps) : NULL;
@@ -59,7 +59,8 @@ int read_dot(struct survey *survey, const struct source *source)
 		return fail_input("%s is not valid DOT: %.*s", source->name,
 				  (int)strcspn(complaint, "\n"), complaint);
 	for (Agnode_t *node = agfstnode(graph); node && !err; node = agnxtnode(graph, node)) {
-		err = survey_fact(survey, (struct fact){ FACT_NODE, agnameof(node),
+		err = survey_fact(survey, (struct fact){ .kind = FACT_NODE,
+							 .node = agnameof(node),
 							 .text = attribute(node, "function"),
 							 .origin = origin });
 		for (Agedge_t *edge = agfstout(graph, node); edge && !err;

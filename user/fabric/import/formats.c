@@ -18,10 +18,21 @@ static const struct import_format formats[] = {
 	  .read = read_sonic },
 	{ "lldpctl", .keys = WORDS("lldp"), .read = read_lldp },
 	{ "sFlow-RT topology", .keys = WORDS("links.*.node1"), .read = read_sflow_rt },
+	{ "NetBox",
+	  .keys = WORDS("results.*.a_terminations", "results.*.termination_a",
+			"results.*.connected_endpoints", "results.*.rear_port",
+			"results.*.device_type.manufacturer", "*.a_terminations", "*.termination_a",
+			"*.connected_endpoints", "*.rear_port", "*.device_type.manufacturer"),
+	  .read = read_netbox },
 	{ "fabprobe topology",
 	  .keys = WORDS("version", "block_bits", "nodes.*.role", "links.*.endpoints") },
-	{ "ibnetdiscover", .lines = WORDS("switchguid #", "caguid #"), .read = read_ibnetdiscover },
+	{ "ibnetdiscover",
+	  .lines = WORDS("switchguid #", "caguid #", "Hca # * $", "CA # # # #", "SW # # # #"),
+	  .read = read_ibnetdiscover },
 	{ "table of cables", .columns = cable_columns, .read = read_cable_table },
+	{ "table of front ports", .columns = front_port_columns, .read = read_front_port_table },
+	{ "NetBox's table of devices", .columns = netbox_device_columns,
+	  .read = read_device_table },
 	{ "table of devices", .columns = device_columns, .read = read_device_table },
 	{ "DOT", .lines = WORDS("graph", "digraph", "strict graph", "strict digraph"),
 	  .read = read_dot },
@@ -168,6 +179,7 @@ int format_read(const struct import_format *format, struct survey *survey, struc
 	CLEANUP(arena_free) struct arena arena = {};
 	int err = 0;
 
+	source.columns = format->columns;
 	if (rewritten)
 		source.text = rewritten;
 	if (format->keys)

@@ -12,6 +12,7 @@
 #define MAX_FOREIGN_BYTES (256U << 20)
 #define MAX_NATIVE_BYTES (2ULL << 30)
 #define REMARKS_SHOWN 3
+#define HEADERS_SHOWN 4
 
 struct file {
 	struct input *input;
@@ -83,8 +84,8 @@ static const char *stem_of(const char *path, struct arena *arena)
 	char *name = basename(arena_strdup(arena, path));
 
 	name[strcspn(name, ".")] = '\0';
-	if (strchr(path, '/') &&
-	    is_one_of(name, WORDS("frr", "config_db", "lldp", "lldpctl", "config")))
+	if (strchr(path, '/') && is_one_of(name, WORDS("frr", "config_db", "lldp", "lldpctl",
+						       "config", "running-config")))
 		return basename(dirname(arena_strdup(arena, path)));
 	return name;
 }
@@ -107,9 +108,17 @@ static int read_foreign(struct survey *survey, struct file *file)
 
 static int fail_unrecognised(const char *name)
 {
+	CLEANUP(arena_free) struct arena arena = {};
+	const char *examples = "";
+
+	/* The first headings of the four required columns belong together, and so on. */
+	for (size_t i = 0; i < HEADERS_SHOWN; i++)
+		examples = arena_printf(&arena, "%s%s\"%s,%s,%s,%s\"", examples, i ? " or " : "",
+					cable_columns[0].headings[i], cable_columns[2].headings[i],
+					cable_columns[1].headings[i], cable_columns[3].headings[i]);
 	return fail_input(
-		"%s is not a file that fabprobe can import; `fabprobe import --help` lists the kinds, and a table needs its header row",
-		name);
+		"%s is not a file that fabprobe can import; `fabprobe import --help` lists the kinds, and a table needs its header row, with columns such as %s",
+		name, examples);
 }
 
 static int import_named(struct survey *survey, const char *path)
@@ -181,12 +190,15 @@ int import_path(struct survey *survey, const char *path)
 	const struct folder_visitor visitor = { .file = visit_file,
 						.skip = skip_entry,
 						.context = survey };
-	size_t before = survey_size(survey);
+	size_t before = survey_size(survey), left_out = survey->remarks[REMARK_LEFT_OUT].count;
 	int err = folder_walk(path, &visitor);
 
-	if (!err && survey_size(survey) == before)
-		return fail_input("%s has no node or link that fabprobe can import", path);
-	return err;
+	if (err || survey_size(survey) > before)
+		return err;
+	if (survey->remarks[REMARK_LEFT_OUT].count > left_out)
+		return fail_input("%s has no node or link that fabprobe can import; left out: %s",
+				  path, survey->remarks[REMARK_LEFT_OUT].items[left_out]);
+	return fail_input("%s has no node or link that fabprobe can import", path);
 }
 
 void survey_print_remarks(const struct survey *survey, enum remark_kind kind, size_t most)

@@ -11,19 +11,23 @@ struct source {
 	const char *stem;      /* names the node that the file describes, if the file does not */
 	char *text;	       /* which the reader may cut up */
 	const struct doc *top; /* the parsed text, for a YAML or JSON format */
+	const struct csv_column *columns; /* for a table */
 };
 
 int read_containerlab(struct survey *survey, const struct source *source);
 int read_testbed(struct survey *survey, const struct source *source);
 int read_sonic(struct survey *survey, const struct source *source);
 int read_sflow_rt(struct survey *survey, const struct source *source);
+int read_netbox(struct survey *survey, const struct source *source);
 int read_lldp(struct survey *survey, const struct source *source);
 int read_frr(struct survey *survey, const struct source *source);
 int read_dot(struct survey *survey, const struct source *source);
 int read_ibnetdiscover(struct survey *survey, const struct source *source);
 
-extern const struct csv_column cable_columns[], device_columns[];
+extern const struct csv_column cable_columns[], device_columns[], netbox_device_columns[],
+	front_port_columns[];
 int read_cable_table(struct survey *survey, const struct source *source);
+int read_front_port_table(struct survey *survey, const struct source *source);
 int read_device_table(struct survey *survey, const struct source *source);
 
 /*

@@ -8,6 +8,7 @@
 
 /* The lanes of a port, by which SONiC numbers its ports unless it lists them. */
 #define USUAL_LANES 4
+#define MAX_DOTS 6
 
 static enum role role_in(const char *text)
 {
@@ -28,7 +29,8 @@ static enum role role_in(const char *text)
 
 static bool means_management(const char *text)
 {
-	return has_part(text, WORDS("mgmt", "management", "console", "netq")) ||
+	return has_part(text, WORDS("mgmt", "management", "console", "netq", "power strip",
+				    "power distribution")) ||
 	       has_word(text, WORDS("oob", "pdu", "bmc", "ipmi", "fake"));
 }
 
@@ -41,26 +43,51 @@ static char *lower_case(struct arena *arena, const char *text)
 	return copy;
 }
 
-static uint32_t add_node(struct registry *registry, const char *name)
+static uint32_t new_node(struct registry *registry, const char *name)
 {
-	const char *key = lower_case(&registry->arena, name);
-	uint32_t id = names_find(&registry->node_keys, key, strlen(key));
+	vec_push(&registry->nodes, { .name = name,
+				     .full_name = name,
+				     .management = means_management(name),
+				     .id = NONE });
+	host_index_add(&registry->host_names, name, registry->nodes.count - 1);
+	return registry->nodes.count - 1;
+}
 
-	/* A name with a domain is the node of its first label, if some file has one so called. */
-	if (id == NONE && strchr(key, '.'))
-		id = names_find(&registry->node_keys, key, strcspn(key, "."));
-	if (id == NONE) {
-		id = names_add(&registry->node_keys, key, strlen(key));
-		vec_push(&registry->nodes,
-			 { name, .management = means_management(name), .id = NONE });
+static uint32_t identify(struct registry *registry, const char *name)
+{
+	uint32_t number = host_index_find(&registry->host_names, name);
+	bool ambiguous = number == HOST_AMBIGUOUS;
+	struct known_node *node;
+
+	/* "gpu1" may stand for "gpu1.dc1", but then not for "gpu1.dc2" as well. */
+	if (number == NONE || ambiguous ||
+	    !host_names_match(registry->nodes.items[number].full_name, name)) {
+		number = new_node(registry, name);
+		registry->nodes.items[number].ambiguous = ambiguous;
+		return number;
 	}
-	arena_reset(&registry->arena);
-	return id;
+	node = &registry->nodes.items[number];
+	if (strlen(name) > strlen(node->full_name))
+		node->full_name = name;
+	if (!node->own && strlen(name) < strlen(node->name)) {
+		node->name = name;
+		node->management = means_management(name);
+	}
+	return number;
+}
+
+uint32_t registry_node_number(struct registry *registry, const char *name)
+{
+	uint32_t spelling = names_add(&registry->node_spellings, name, strlen(name));
+
+	if (spelling == registry->spelled_nodes.count)
+		vec_push(&registry->spelled_nodes, identify(registry, name));
+	return registry->spelled_nodes.items[spelling];
 }
 
 struct known_node *registry_node(struct registry *registry, const char *name)
 {
-	uint32_t id = add_node(registry, name);
+	uint32_t id = registry_node_number(registry, name);
 
 	return &registry->nodes.items[id];
 }
@@ -80,15 +107,15 @@ static const char *spelling_of(struct registry *registry, uint32_t node, const c
 		key = arena_printf(&registry->arena, "%u %s", node, lower);
 	}
 	id = names_add(&registry->port_keys, key, strlen(key));
-	if (id == registry->spellings.count)
-		vec_push(&registry->spellings, arena_strdup(&registry->port_keys.arena, spelling));
+	if (id == registry->port_names.count)
+		vec_push(&registry->port_names, arena_strdup(&registry->port_keys.arena, spelling));
 	arena_reset(&registry->arena);
-	return registry->spellings.items[id];
+	return registry->port_names.items[id];
 }
 
 const char *registry_port(struct registry *registry, const struct cable_end *end)
 {
-	uint32_t id = add_node(registry, end->node);
+	uint32_t id = registry_node_number(registry, end->node);
 	const struct known_node *node = &registry->nodes.items[id];
 	char usual[32];
 
@@ -102,12 +129,13 @@ const char *registry_port(struct registry *registry, const struct cable_end *end
 
 static void take_fact(struct registry *registry, const struct fact *fact)
 {
-	uint32_t id = add_node(registry, fact->node);
+	uint32_t id = registry_node_number(registry, fact->node);
 	struct known_node *node = &registry->nodes.items[id];
 
 	if (fact->kind == FACT_NODE && fact->text) {
 		node->management |= means_management(fact->text);
-		node->role = node->role ? node->role : role_in(fact->text);
+		if (!node->role)
+			node->role = role_in(fact->text);
 	}
 	node->is_switch |=
 		fact->kind == FACT_SWITCH || fact->kind == FACT_PORT || fact->kind == FACT_UN;
@@ -122,65 +150,76 @@ static int by_version(const void *a, const void *b)
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static void add_nodes(const struct survey *survey, struct registry *registry, bool dotted)
+/* Up to the number of passes that registry_make() takes. */
+static size_t count_dots(const char *name)
 {
-	vec_for_each(fact, &survey->facts)
-		if (!!strchr(fact->node, '.') == dotted)
-			add_node(registry, fact->node);
-	vec_for_each(cable, &survey->cables)
-		for (int end = 0; end < 2; end++)
-			if (!!strchr(cable->ends[end].node, '.') == dotted)
-				add_node(registry, cable->ends[end].node);
+	size_t dots = 0;
+
+	for (; *name; name++)
+		dots += *name == '.';
+	return MIN(dots, MAX_DOTS);
 }
 
-/* Each is known by its first label, unless another has that too or it is an address. */
+static void add_nodes(const struct survey *survey, struct registry *registry, size_t dots)
+{
+	vec_for_each(fact, &survey->facts)
+		if (count_dots(fact->node) == dots)
+			registry_node_number(registry, fact->node);
+	vec_for_each(cable, &survey->cables)
+		for (int end = 0; end < 2; end++)
+			if (count_dots(cable->ends[end].node) == dots)
+				registry_node_number(registry, cable->ends[end].node);
+}
+
+/* Each is a node of its own, however alike their names are, and its ports' spellings stand. */
 static void add_own_nodes(const struct topology *own, struct registry *registry)
 {
-	CLEANUP(names_free) struct names labels = {}, shared = {};
-
-	vec_for_each(name, &own->node_names.texts) {
-		const char *key = lower_case(&registry->arena, *name);
-		size_t before = labels.texts.count;
-
-		if (names_add(&labels, key, strcspn(key, ".")) < before || isdigit((uint8_t)key[0]))
-			names_add(&shared, key, strcspn(key, "."));
-	}
 	for (uint32_t id = 0; id < own->nodes.count; id++) {
-		const char *name = node_name(own, id), *key = lower_case(&registry->arena, name);
-		size_t len = strcspn(key, ".");
+		const char *name = node_name(own, id);
+		struct known_node *node;
 
-		if (names_add(&registry->node_keys, key,
-			      names_find(&shared, key, len) == NONE ? len : strlen(key)) ==
-		    registry->nodes.count)
-			vec_push(&registry->nodes,
-				 { name, .role = own->nodes.items[id].role,
-				   .management = means_management(name), .id = NONE });
+		names_add(&registry->node_spellings, name, strlen(name));
+		vec_push(&registry->spelled_nodes, new_node(registry, name));
+		node = &registry->nodes.items[id];
+		node->role = own->nodes.items[id].role;
+		node->own = true;
+		node->id = id;
 	}
+}
+
+static void count_port_names(const struct cable_end *end, struct registry *registry)
+{
+	struct known_node *node = registry_node(registry, end->node);
+
+	if (has_word(end->port,
+		     WORDS("eth", "ens", "enp", "eno", "p", "ib", "mlx", "rdma", "bond")))
+		node->host_ports++;
+	else
+		node->switch_ports++;
 }
 
 void registry_make(const struct survey *survey, const struct topology *own,
 		   struct registry *registry)
 {
 	add_own_nodes(own, registry);
-	add_nodes(survey, registry, false);
-	add_nodes(survey, registry, true);
+	/* The longest domains go first, since only they show that a short name is ambiguous. */
+	for (size_t dots = MAX_DOTS + 1; dots--;)
+		add_nodes(survey, registry, dots);
 	vec_for_each(fact, &survey->facts)
 		take_fact(registry, fact);
-	/* After every real name, as one port's alias may be another's name. */
+	/* Aliases come after every real name, as one port's alias may be another's name. */
 	vec_for_each(fact, &survey->facts)
 		if (fact->kind == FACT_PORT && fact->text)
-			spelling_of(registry, add_node(registry, fact->node), fact->text,
-				    fact->port);
+			spelling_of(registry, registry_node_number(registry, fact->node),
+				    fact->text, fact->port);
 	vec_for_each(node, &registry->nodes)
 		vec_sort(&node->ports, by_version);
+	for (uint32_t port = 0; port < own->ports.count; port++)
+		spelling_of(registry, own->ports.items[port].node, port_short_name(own, port),
+			    port_short_name(own, port));
 	vec_for_each(cable, &survey->cables)
-		for (const struct cable_end *end = cable->ends; end < cable->ends + 2; end++) {
-			struct known_node *node = registry_node(registry, end->node);
-			bool of_host = has_word(end->port, WORDS("eth", "ens", "enp", "eno", "p",
-								 "ib", "mlx", "rdma", "bond"));
-
-			*(of_host ? &node->host_ports : &node->switch_ports) += 1;
-		}
+		for (int end = 0; end < 2; end++)
+			count_port_names(&cable->ends[end], registry);
 }
 
 void registry_free(struct registry *registry)
@@ -188,13 +227,14 @@ void registry_free(struct registry *registry)
 	vec_for_each(node, &registry->nodes)
 		vec_free(&node->ports);
 	vec_free(&registry->nodes);
-	vec_free(&registry->spellings);
-	names_free(&registry->node_keys);
+	vec_free(&registry->port_names);
+	vec_free(&registry->spelled_nodes);
+	names_free(&registry->node_spellings);
+	host_index_free(&registry->host_names);
 	names_free(&registry->port_keys);
 	arena_free(&registry->arena);
 }
 
-/* By what the files say, else by its name, else by the names of its ports. */
 bool node_is_host(const struct known_node *node)
 {
 	enum role role = node->role ? node->role : role_in(node->name);
@@ -215,6 +255,7 @@ enum role node_tier(const struct known_node *node)
 bool port_is_for_management(const struct known_node *node, const char *port)
 {
 	return node->management || means_management(port) ||
-	       has_word(port, WORDS("ma", "fxp", "ilo", "idrac")) ||
+	       has_word(port, WORDS("ma", "fxp", "ilo", "idrac", "psu", "outlet", "inlet", "power",
+				    "pwr", "con", "usb")) ||
 	       (!node_is_host(node) && !strcasecmp(port, "eth0"));
 }

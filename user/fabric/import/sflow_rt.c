@@ -9,7 +9,7 @@ static int read_port(struct survey *survey, const char *node, const struct doc *
 		.kind = FACT_IFINDEX, .node = node, .port = port->key, .origin = origin_of(port)
 	};
 	const struct field field = { .type = FIELD_COUNT,
-				     .value = &fact.number,
+				     .value = &fact.ifindex,
 				     .max = UINT32_MAX };
 	int err;
 

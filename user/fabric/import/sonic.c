@@ -12,7 +12,7 @@ struct reader {
 
 static struct fact fact_at(const struct reader *self, enum fact_kind kind, const struct doc *doc)
 {
-	return (struct fact){ kind, self->node, .origin = origin_of(doc) };
+	return (struct fact){ .kind = kind, .node = self->node, .origin = origin_of(doc) };
 }
 
 static const char *before_bar(const struct reader *self, const char *key)
@@ -35,10 +35,10 @@ static int read_port(const struct reader *self, const struct doc *entry)
 	fact.text = doc_text(entry, "alias");
 	err = survey_fact(self->survey, fact);
 	fact.kind = FACT_SPEED;
-	/* Too slow for a fabric, and a bare 100 would be refused as ambiguous. */
+	/* Under 1000 Mbit/s is no fabric port, and a bare 100 would be refused as ambiguous. */
 	if (err || !speed || !speed->text || strlen(speed->text) < 4)
 		return err;
-	err = doc_expect(speed, parse_speed(speed->text, &fact.number));
+	err = doc_expect(speed, parse_speed(speed->text, &fact.speed_bps));
 	return err ? err : survey_fact(self->survey, fact);
 }
 
@@ -62,12 +62,15 @@ static int read_sid(const struct reader *self, const struct doc *entry)
 	int err = 0;
 
 	if (!strcasecmp(action, "uN")) {
-		fact.number = block ? strtoul(block, NULL, 10) % 120 / 8 * 8 : 0;
+		fact.text = before_bar(self, entry->key);
+		fact.block_bits = block ? strtoul(block, NULL, 10) % 120 / 8 * 8 : 0;
 		if (doc_text(entry, "decap_dscp_mode"))
 			err = survey_fact(self->survey, fact_at(self, FACT_USD, entry));
 	} else if (!strcasecmp(action, "uA") && doc_text(entry, "interface")) {
 		fact.kind = FACT_PORT_SID;
 		fact.port = doc_text(entry, "interface");
+		if (doc_text(entry, "adj"))
+			parse_address(doc_text(entry, "adj"), &fact.next_hop, NULL);
 	} else if (!strcasecmp(action, "uDT6") || !strcasecmp(action, "uDT46")) {
 		fact.kind = FACT_DECAP;
 		fact.text = doc_text(entry, "decap_vrf");
@@ -84,6 +87,7 @@ static int read_route(const struct reader *self, const struct doc *entry)
 
 	fact.text = after_bar(entry->key) ? before_bar(self, entry->key) : NULL;
 	fact.port = port && port[0] && !strchr(port, ',') ? port : NULL;
+	fact.advertised = !is_one_of(doc_text(entry, "advertise"), WORDS("false"));
 	if (doc_text(entry, "nexthop"))
 		parse_address(doc_text(entry, "nexthop"), &fact.next_hop, NULL);
 	return survey_prefix(self->survey, fact, fact.text ? after_bar(entry->key) : entry->key);
@@ -91,10 +95,13 @@ static int read_route(const struct reader *self, const struct doc *entry)
 
 static int read_neighbour(const struct reader *self, const struct doc *entry)
 {
-	return survey_cable(self->survey, (struct cable){ { { self->node, entry->key },
-							    { doc_text(entry, "name"),
-							      doc_text(entry, "port") } },
-							  .origin = origin_of(entry) });
+	const struct cable cable = {
+		.ends[0] = { .node = self->node, .port = entry->key },
+		.ends[1] = { .node = doc_text(entry, "name"), .port = doc_text(entry, "port") },
+		.origin = origin_of(entry),
+	};
+
+	return survey_cable(self->survey, cable);
 }
 
 static int read_neighbour_type(const struct reader *self, const struct doc *entry)
@@ -104,7 +111,8 @@ static int read_neighbour_type(const struct reader *self, const struct doc *entr
 	/* In SONiC's tiers a LeafRouter is the one above the ToR. */
 	return survey_fact(
 		self->survey,
-		(struct fact){ FACT_NODE, entry->key,
+		(struct fact){ .kind = FACT_NODE,
+			       .node = entry->key,
 			       .text = type && !strcmp(type, "LeafRouter") ? "switch" : type,
 			       .origin = origin_of(entry) });
 }
@@ -125,9 +133,10 @@ int read_sonic(struct survey *survey, const struct source *source)
 	};
 	const char *name =
 		doc_text(doc_find(doc_find(top, "DEVICE_METADATA"), "localhost"), "hostname");
-	struct reader self = { survey, top,
-			       name && strcmp(name, "sonic") != 0 ? name : source->stem };
-	int err = survey_fact(survey, (struct fact){ FACT_SWITCH, self.node, .text = "sonic",
+	struct reader self = { survey, top, name && !is_factory_name(name) ? name : source->stem };
+	int err = survey_fact(survey, (struct fact){ .kind = FACT_SWITCH,
+						     .node = self.node,
+						     .text = "sonic",
 						     .origin = origin_of(top) });
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables) && !err; i++) {

@@ -4,6 +4,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "user/lib/input/words.h"
+
+#define IPV4_MAPPED_BITS 96
 #define MAX_NAME_BYTES 255
 #define MAX_ENTRIES 20000000
 
@@ -23,6 +26,11 @@ static int keep_name(struct survey *survey, const char **name, const char *what,
 		     struct origin origin)
 {
 	*name = trimmed(survey, *name ? *name : "");
+	if (!is_printable(*name) && !strpbrk(*name, "\t\r\n"))
+		return origin_fail(
+			origin,
+			"\"%.100s\" cannot name a %s, since it is not printable; save the file as UTF-8",
+			*name, what);
 	if (!(*name)[0] || strlen(*name) > MAX_NAME_BYTES || !is_printable(*name) ||
 	    (what[0] == 'n' && strchr(*name, ':')))
 		return origin_fail(
@@ -42,20 +50,30 @@ static void keep_origin(struct survey *survey, struct origin *origin, const stru
 			       arena_strdup(&survey->arena, origin->file);
 }
 
-int survey_cable(struct survey *survey, struct cable cable)
+static int keep_end(struct survey *survey, struct cable_end *end, struct origin origin)
 {
 	int err = 0;
 
-	for (int end = 0; end < 2 && !err; end++) {
-		err = keep_name(survey, &cable.ends[end].node, "node", cable.origin);
+	for (; end && !err; end = end->next) {
+		err = keep_name(survey, &end->node, "node", origin);
 		if (!err)
-			err = keep_name(survey, &cable.ends[end].port, "port", cable.origin);
+			err = keep_name(survey, &end->port, "port", origin);
 	}
+	return err;
+}
+
+int survey_cable(struct survey *survey, struct cable cable)
+{
+	int err = keep_end(survey, &cable.ends[0], cable.origin);
+
+	if (!err)
+		err = keep_end(survey, &cable.ends[1], cable.origin);
 	if (err)
 		return err;
 	keep_origin(survey, &cable.origin,
 		    survey->cables.count ? &survey->cables.items[survey->cables.count - 1].origin :
 					   NULL);
+	cable.label = cable.label && cable.label[0] ? trimmed(survey, cable.label) : NULL;
 	vec_push(&survey->cables, cable);
 	return 0;
 }
@@ -85,14 +103,24 @@ int survey_prefix(struct survey *survey, struct fact fact, const char *text)
 	if (expected)
 		return origin_fail(fact.origin, "\"%.100s\" is not a prefix; write %s", text,
 				   expected);
-	fact.sid.len = len < 0 ? 128 : len + (strchr(text, ':') ? 0 : 96);
+	if (len >= 0 && !strchr(text, ':'))
+		len += IPV4_MAPPED_BITS;
+	fact.sid.len = len < 0 ? 128 : len;
 	return survey_fact(survey, fact);
+}
+
+bool is_factory_name(const char *name)
+{
+	return is_one_of(name,
+			 WORDS("sonic", "cumulus", "nvos", "frr", "localhost",
+			       "localhost.localdomain", "switch", "ubuntu", "debian", "(none)"));
 }
 
 void survey_free(struct survey *survey)
 {
 	vec_free(&survey->cables);
 	vec_free(&survey->facts);
+	vec_free(&survey->lists);
 	for (size_t kind = 0; kind < REMARK_KINDS; kind++)
 		vec_free(&survey->remarks[kind]);
 	topology_free(&survey->native);
