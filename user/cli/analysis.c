@@ -73,10 +73,14 @@ static bool is_in_period(const struct snapshot *snapshot)
 		snapshot->time_ms <= args.period.until_ms + snapshot->window_ms);
 }
 
-static bool is_wanted(const struct analysis *analysis, const char *node)
+static bool is_wanted(struct analysis *analysis, const char *node)
 {
-	return !analysis->nodes.texts.count ||
-	       names_find(&analysis->nodes, node, strlen(node)) != NONE;
+	if (!analysis->nodes.texts.count)
+		return true;
+	if (!analysis->node_index.owners.count)
+		for (uint32_t id = 0; id < analysis->nodes.texts.count; id++)
+			host_index_add(&analysis->node_index, names_text(&analysis->nodes, id), id);
+	return host_index_find(&analysis->node_index, node) != NONE;
 }
 
 static int take_snapshot(void *context, const struct snapshot *snapshot)
@@ -303,5 +307,6 @@ void analysis_free(struct analysis *analysis)
 	gaps_free(&analysis->gaps);
 	fleet_free(&analysis->fleet);
 	names_free(&analysis->nodes);
+	host_index_free(&analysis->node_index);
 	topology_free(&analysis->topology);
 }

@@ -8,7 +8,8 @@
 
 struct analysis {
 	struct topology *topology;
-	struct names nodes; /* those that --nodes names, and any that the caller adds */
+	struct host_index node_index; /* of `nodes`, made when it is first needed */
+	struct names nodes;	      /* those that --nodes names, and any that the caller adds */
 	struct fleet fleet;
 	struct evidence_gaps gaps;
 	struct snapshot own;  /* if the evidence is this node's maps */
