@@ -1,40 +1,66 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# fetch.sh FOLDER WHAT: unpacks virtme-ng, or one of Debian's kernels (6.1 or 6.12), into FOLDER.
-# Nothing is installed, and the packages come from the mirror that apt already uses.
+# fetch.sh FOLDER WHAT: unpacks a tool or a guest into FOLDER, from Debian's packages. Nothing is installed.
 set -euo pipefail
 folder=$(realpath -m "$1") what=$2
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-chmod 755 "$scratch"
-cd "$scratch"
+work=$folder.new
 
-# Debian 12 has no virtme-ng. Debian 13's is pure Python, and runs on 12.
-download_virtme() {
-	local mirror options=(-o Dir::Etc::SourceList="$scratch/sources.list" -o Dir::Etc::SourceParts=-
-		-o Dir::State::Lists="$scratch/lists" -o Dir::Cache="$scratch/cache" -o Acquire::Languages=none)
-	# shellcheck disable=SC2016 # apt's own variable.
-	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-	mkdir -p lists/partial cache
-	echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >sources.list
-	apt-get -qq "${options[@]}" update
-	apt-get -qq "${options[@]}" download virtme-ng
+# What the scenarios run in a guest that cannot use this machine's own programs.
+GUEST_PACKAGES=(base-files bash busybox-static coreutils dash ethtool findutils grep hostname iproute2
+	iputils-ping jq kmod mawk mount procps sed udev util-linux)
+
+unpack() {
+	"$(dirname "$0")/../user/package/unpack.sh" "$@"
 }
 
-download_kernel() {
-	local meta=linux-image-amd64
-	[[ $what == 6.1 ]] || meta=linux-image-$what-amd64
-	apt-get -qq download "$(apt-cache depends "$meta" | awk '/Depends: linux-image/ && !seen++ { print $2 }')"
+# Prints the package with the kernel that this metapackage stands for.
+image_package() {
+	apt-cache depends "$1" | awk '/Depends: linux-image/ && !seen++ { print $2 }'
+}
+
+index_modules() {
+	local image=("$work"/boot/vmlinuz-*)
+	depmod -b "$work" "${image[0]##*/vmlinuz-}"
 }
 
 echo "  FETCH $what"
-if [[ $what == virtme-ng ]]; then download_virtme; else download_kernel; fi 2> >(grep -v 'unsandboxed as root' >&2)
-rm -rf "$folder" "$folder.part"
-mkdir -p "$folder.part"
-dpkg -x ./*.deb "$folder.part"
-if [[ $what != virtme-ng ]]; then
-	image=$(echo "$folder.part"/boot/vmlinuz-*)
-	[[ -d $folder.part/lib ]] || ln -s usr/lib "$folder.part/lib"
-	depmod -b "$folder.part" "${image##*/vmlinuz-}"
-fi
-mv "$folder.part" "$folder"
+case $what in
+virtme-ng)
+	# Debian 12 has none. Debian 13's is pure Python, and runs on 12.
+	unpack --suite trixie --alone "$work" virtme-ng
+	;;
+qemu)
+	# Debian 12's own QEMU has no igb.
+	unpack --suite bookworm-backports "$work" qemu-system-x86 qemu-system-arm
+	;;
+6.1)
+	unpack --alone "$work" "$(image_package linux-image-amd64)"
+	index_modules
+	;;
+6.12)
+	unpack --alone "$work" "$(image_package linux-image-6.12-amd64)"
+	index_modules
+	;;
+6.12-headers)
+	image=("${folder%-headers}"/boot/vmlinuz-*)
+	release=${image[0]##*/vmlinuz-}
+	unpack --alone "$work" "linux-headers-$release" "linux-headers-${release%-amd64}-common" \
+		"linux-kbuild-${release%-amd64}"
+	echo "include $folder/usr/src/linux-headers-${release%-amd64}-common/Makefile" \
+		>"$work/usr/src/linux-headers-$release/Makefile"
+	;;
+arm64)
+	# Pages of 16 KiB are the nearest that Debian has to the 64 KiB of Grace.
+	image=$(image_package linux-image-6.12-amd64)
+	unpack --architecture arm64 --alone "$work" "${image%-amd64}-arm64-16k"
+	index_modules
+	;;
+arm64-root)
+	unpack --architecture arm64 "$work" "${GUEST_PACKAGES[@]}"
+	ln -s mawk "$work/usr/bin/awk"
+	echo root:x:0:0:root:/root:/bin/bash >"$work/etc/passwd"
+	echo root:x:0: >"$work/etc/group"
+	;;
+esac
+rm -rf "$folder"
+mv "$work" "$folder"

@@ -52,23 +52,26 @@ define stage
 	@$(TARGET_LINK) $(filter-out $(BPF_OBJECTS),$(filter %.o,$^)) $(TARGET_LDLIBS) -o $@.command -Wl,--as-needed,--disable-new-dtags \
 		-Wl,-rpath,$(1)/lib/fabprobe,--dynamic-linker,$(1)/lib/fabprobe/$(LOADER_$(TARGET_MACHINE))
 	+@SOURCE_DATE_EPOCH=$(EPOCH) $(MAKE) --no-print-directory -s install PROGRAM=$@.command \
-		MANUAL_WRITER=$(HARDENED)/fabprobe DESTDIR=$@.root PREFIX=$(1) SYSCONFDIR=/etc
+		MANUAL_WRITER=$(filter %/fabprobe,$^) DESTDIR=$@.root PREFIX=$(1) SYSCONFDIR=/etc
 	@$(PACKAGE)/portable/bundle.sh $(TARGET_ROOT) $(TARGET_TRIPLET) $@.root$(1)
 endef
 
-# Both are packed anew each time, since they also hold the manual and the units.
-$(BUILD)/fabprobe-portable.tar.gz $(BUILD)/rpm: $(patsubst %.c,$(HARDENED)/%.o,$(SOURCES) $(RUNTIME))
-$(ARM64)/fabprobe-portable.tar.gz $(ARM64)/rpm: $(patsubst %.c,$(ARM64)/%.o,$(SOURCES) $(RUNTIME))
+# Both are packed anew each time, since they also hold the manual and the units. A command that runs
+# on this machine writes the man pages.
+$(BUILD)/fabprobe-portable.tar.gz $(BUILD)/rpm: $(patsubst %.c,$(HARDENED)/%.o,$(SOURCES) $(RUNTIME)) \
+	$(HARDENED)/fabprobe
+$(ARM64)/fabprobe-portable.tar.gz $(ARM64)/rpm: $(patsubst %.c,$(ARM64)/%.o,$(SOURCES) $(RUNTIME)) \
+	$(BUILD)/fabprobe
 
 # The tarball holds only its own folder, so that unpacking it changes neither settings nor /opt's mode.
-$(BUILD)/fabprobe-portable.tar.gz $(ARM64)/fabprobe-portable.tar.gz: $(HARDENED)/fabprobe $(BPF_OBJECTS) FORCE
+$(BUILD)/fabprobe-portable.tar.gz $(ARM64)/fabprobe-portable.tar.gz: $(BPF_OBJECTS) FORCE
 	$(call stage,$(PORTABLE_PREFIX))
 	@install -D -m 644 $@.root/etc/default/fabprobe $@.root$(PORTABLE_PREFIX)/share/fabprobe/default
 	@install -m 755 -t $@.root$(PORTABLE_PREFIX)/bin $(PACKAGE)/portable/fabprobe-setup
 	@tar -C $@.root --sort=name --owner=0 --group=0 --numeric-owner --mtime=@$(EPOCH) -czf $@ $(PORTABLE_PREFIX:/%=%)
 	@rm -r $@.root $@.command
 
-$(BUILD)/rpm $(ARM64)/rpm: $(HARDENED)/fabprobe $(BPF_OBJECTS) FORCE
+$(BUILD)/rpm $(ARM64)/rpm: $(BPF_OBJECTS) FORCE
 	$(call stage,/usr)
 	@SOURCE_DATE_EPOCH=$(EPOCH) $(PACKAGE)/rpm/build.sh $@.root $(BUILD) $(RPM_VERSION) $(TARGET_MACHINE)
 	@rm -r $@.root $@.command
