@@ -34,7 +34,7 @@ make_here() {
 deps() {
 	: >installed
 	: >services
-	make_here --assume-old={all,demo,install,test} deps "$@"
+	make_here --assume-old={all,demo,install,rpm,test} deps "$@"
 }
 
 installs() {
@@ -60,6 +60,10 @@ test_the_demo_gets_compilers_and_libraries_and_no_service() {
 		leaves_out opensm frr prometheus chromium tshark libcmocka-dev
 		same "$(cat services)" ""
 	done
+	leaves_out rpm
+	deps rpm
+	installs libbpf-dev rpm
+	leaves_out opensm lintian
 	deps demo LEAN=1 IB=yes
 	installs libbpf-dev libibmad-dev
 	leaves_out libcurl4-openssl-dev libgraphviz-dev

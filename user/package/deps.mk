@@ -30,7 +30,7 @@ PACKAGING_PACKAGES := $(CROSS_PACKAGES) rpm
 PACKAGE_TEST_PACKAGES := cpio git iproute2 jq lintian procps rpmlint systemd tcpdump
 VM_PACKAGES := qemu-system-x86 busybox-static cpio debian-archive-keyring file kmod udev xz-utils zstd
 VM_PACKAGES += python3 python3-argcomplete python3-pkg-resources python3-requests
-VM_PACKAGES += ethtool ibverbs-providers perftest
+VM_PACKAGES += ethtool ibverbs-providers perftest tcpdump
 
 # The tests start these themselves, in namespaces; as services they would join the real network.
 SERVICE_PACKAGES := frr lldpd nfdump opensm prometheus prometheus-node-exporter victoria-metrics
@@ -50,13 +50,15 @@ ubuntu_bpftool = $(shell ls $(UBUNTU_TOOLS)/*/bpftool 2>/dev/null | sort -V | ta
 BPFTOOL ?= $(or $(if $(ON_UBUNTU),$(ubuntu_bpftool)),bpftool)
 
 # `make deps GOAL...` installs only the compilers and libraries if the goals need nothing else.
-BUILD_GOALS := all demo install
+PACKAGE_GOALS := deb portable portable-arm64 rpm rpm-arm64
+BUILD_GOALS := all demo install $(PACKAGE_GOALS)
 OTHER_GOALS := $(filter-out deps clean,$(MAKECMDGOALS))
 ONLY_BUILDING := $(if $(filter-out $(BUILD_GOALS),$(OTHER_GOALS)),,$(OTHER_GOALS))
 
 packages_of_switches = $(foreach switch,$(1),$($(switch)_PACKAGES))
 SWITCHED_ON := $(foreach switch,$(OPTIONAL),$(if $(filter no,$($(switch))),,$(switch)))
 FOR_THIS_BUILD := $(BUILD_PACKAGES) $(call packages_of_switches,$(SWITCHED_ON))
+FOR_PACKAGE_GOALS := $(if $(filter $(PACKAGE_GOALS),$(OTHER_GOALS)),$(PACKAGING_PACKAGES))
 FOR_TESTS := $(BUILD_PACKAGES) $(call packages_of_switches,$(OPTIONAL)) $(TEST_PACKAGES)
 
 apt_install = @SERVICES='$(SERVICE_PACKAGES)' user/package/apt_install.sh $(sort $(call local_names,$(1)))
@@ -69,7 +71,7 @@ endif
 .PHONY: deps bench-deps fuzz-deps lint-deps package-deps vm-deps
 
 deps:
-	$(call apt_install,$(if $(ONLY_BUILDING),$(FOR_THIS_BUILD),$(FOR_TESTS)))
+	$(call apt_install,$(if $(ONLY_BUILDING),$(FOR_THIS_BUILD),$(FOR_TESTS)) $(FOR_PACKAGE_GOALS))
 
 bench-deps:
 	$(call apt_install,$(FOR_TESTS) $(BENCH_PACKAGES))
