@@ -51,8 +51,8 @@ qemu)
 	;;
 arm64)
 	# Pages of 16 KiB are the nearest that Debian has to the 64 KiB of Grace.
-	image=$(image_package linux-image-6.12-amd64)
-	unpack --architecture arm64 --alone "$work" "${image%-amd64}-arm64-16k"
+	package=$(image_package linux-image-6.12-amd64)
+	unpack --architecture arm64 --alone "$work" "${package%-amd64}-arm64-16k"
 	index_modules
 	;;
 arm64-root)
