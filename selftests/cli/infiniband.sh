@@ -42,7 +42,8 @@ test_a_shared_prefix_matters_where_a_node_is_on_both() {
 }
 
 test_a_change_of_master_is_a_finding_for_an_hour() {
-	local changed='node("h1"; on(1; null) + {master_changes: 3, previous_master: "0x12", master_change_ms: (1798000000000 - 60000 * minutes)})'
+	local changed='node("h1"; on(1; null) + {master_changes: 3, previous_master: "0x12",
+		master_change_ms: (1798000000000 - 60000 * minutes)})'
 	fleet "def minutes: 59; $changed"
 	finds "warn ib_failover $FABRIC_1" fleet.json
 	contains out "3 changes in the last day"
@@ -52,7 +53,8 @@ test_a_change_of_master_is_a_finding_for_an_hour() {
 }
 
 test_what_could_not_be_asked_is_not_a_missing_standby() {
-	fleet 'node("h1"; on(1; "0x12") | .answer = "one_manager" | del(.managers[1])), node("h2"; {state: "active"}, {state: "down"})'
+	fleet 'node("h1"; on(1; "0x12") | .answer = "one_manager" | del(.managers[1])), node("h2"; {state: "active"},
+		{state: "down"})'
 	finds "info ib_unverified infiniband" fleet.json
 }
 

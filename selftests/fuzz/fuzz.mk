@@ -22,7 +22,7 @@ $(FUZZERS:%=$(FUZZ)/selftests/fuzz/%): %: %.o $(FUZZ)/lib.a
 	@$(CLANG) $(FUZZ_SANITIZE) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
 
 fuzzers:
-	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe $(FUZZERS:%=$(FUZZ)/selftests/fuzz/%)
+	@$(MAKE) --no-print-directory -s -j$$(nproc) $(BUILD)/fabprobe $(TEST_TOOLS) $(FUZZERS:%=$(FUZZ)/selftests/fuzz/%)
 
 fuzz: fuzzers
 	@FABPROBE_SEED=$${FABPROBE_SEED:-$$(date +%s)} selftests/fuzz/run.sh -max_total_time=300 $(FUZZERS)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The options by which `doctor`, `snapshot` and `metrics` are told about InfiniBand. */
+/* The InfiniBand options of `doctor`, `snapshot` and `metrics`. */
 #pragma once
 
 #include "user/cli/command.h"

@@ -29,7 +29,7 @@ static void print_text(const nics_t *nics)
 static int run(const struct invocation *call)
 {
 	CLEANUP(arena_free) struct arena arena = {};
-	AUTO_FREE nics_t nics = {};
+	AUTO_VEC_FREE nics_t nics = {};
 	struct json json;
 
 	if (root && access(root, R_OK))

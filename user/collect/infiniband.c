@@ -17,8 +17,8 @@ static bool is_of_device(const struct ib_port *port, const char *device)
 	       (!strncmp(own, device, strlen(device)) && own[strlen(device)] == '/');
 }
 
-/* An entry that names a device stands against one that does not. */
-static int tell_one(char *entry, struct snapshot *snapshot)
+/* Applies one entry of --ib-fabric. An entry that names a device overrides one that does not. */
+static int apply_expectation(char *entry, struct snapshot *snapshot)
 {
 	const char *device = strchr(entry, '=') ? strsep(&entry, "=") : NULL;
 	bool found = false;
@@ -28,31 +28,31 @@ static int tell_one(char *entry, struct snapshot *snapshot)
 			"--ib-fabric has an empty or overlong entry; write names of up to %d bytes, as in compute,mlx5_8=storage",
 			IB_MAX_NAME);
 	vec_for_each(port, &snapshot->ib_ports) {
-		if (device ? !is_of_device(port, device) : port->told_alone)
+		if (device ? !is_of_device(port, device) : port->expected_up)
 			continue;
-		port->told = entry;
-		port->told_alone = device;
+		port->expected_fabric = entry;
+		port->expected_up = device;
 		found = true;
 	}
 	/* An adapter that has fallen off the bus is a port that is down. */
 	if (device && !found && ib_query_is_built && snapshot->ib_ports.count < IB_MAX_PORTS)
 		vec_push(&snapshot->ib_ports,
 			 { arena_printf(&snapshot->arena, "%s:%s", snapshot->node, device),
-			   .told = entry, .told_alone = true });
+			   .expected_fabric = entry, .expected_up = true });
 	return 0;
 }
 
-static int tell(const char *told, struct snapshot *snapshot)
+static int apply_expectations(const char *list, struct snapshot *snapshot)
 {
-	char *rest = arena_strdup(&snapshot->arena, told ? told : getenv("FABPROBE_IB_FABRIC"));
+	char *rest = arena_strdup(&snapshot->arena, list ? list : getenv("FABPROBE_IB_FABRIC"));
 	int err = 0;
 
 	while (rest && rest[0] && !err)
-		err = tell_one(strsep(&rest, ","), snapshot);
+		err = apply_expectation(strsep(&rest, ","), snapshot);
 	return err;
 }
 
-static int remember(const char *state, struct snapshot *snapshot)
+static int apply_history(const char *state, struct snapshot *snapshot)
 {
 	CLEANUP(state_file_close) struct state_file state_file = {};
 	int err = state_file_open(&state_file, state, "fabprobe-infiniband");
@@ -85,12 +85,12 @@ int snapshot_add_infiniband(const struct ib_request *request, struct snapshot *s
 	if (request->choice == IB_ONLY && !snapshot->ib_ports.count)
 		return fail_system(-ENODEV,
 				   "this node has no InfiniBand port; leave out --ib only");
-	if (snapshot->ib_ports.count && remember(request->state, snapshot)) {
+	if (snapshot->ib_ports.count && apply_history(request->state, snapshot)) {
 		if (no_history)
 			*no_history = arena_strdup(&snapshot->arena, error_message());
 		else
 			notice("changes of InfiniBand's master go unnoticed: %s", error_message());
 		error_clear();
 	}
-	return tell(request->told, snapshot);
+	return apply_expectations(request->expected_fabric, snapshot);
 }

@@ -7,13 +7,13 @@
 enum ib_choice {
 	IB_AUTO,
 	IB_OFF,
-	IB_ONLY, /* so nothing need be attached */
+	IB_ONLY, /* needs nothing to be attached */
 };
 
 struct ib_request {
 	uint64_t choice;
-	const char *told;  /* NULL for $FABPROBE_IB_FABRIC */
-	const char *state; /* NULL for the usual file */
+	const char *expected_fabric; /* the value of --ib-fabric; NULL for $FABPROBE_IB_FABRIC */
+	const char *state;	     /* NULL for the usual file */
 };
 
 /*

@@ -74,7 +74,7 @@ static void read_port(const struct rdma_port *port, struct arena *scratch, struc
 		     file < 2 && spellings[i].files[file]; file++) {
 			const char *text = sysfs_read(folder, spellings[i].files[file], scratch);
 
-			/* Some read "N/A (no PMA)". */
+			/* Some files read "N/A (no PMA)". */
 			if (text && !parse_count(text, &value))
 				add_to(total, value);
 		}

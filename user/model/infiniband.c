@@ -72,7 +72,7 @@ struct ib_port ib_port_copy(const struct ib_port *port, struct arena *arena)
 	struct ib_port copy = *port;
 
 	copy.name = arena_strdup(arena, port->name);
-	copy.told = arena_strdup(arena, port->told);
+	copy.expected_fabric = arena_strdup(arena, port->expected_fabric);
 	copy.why_not_asked = arena_strdup(arena, port->why_not_asked);
 	copy.managers = copy_managers(port, port->manager_count, arena);
 	return copy;

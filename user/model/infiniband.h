@@ -10,8 +10,6 @@
 #define IB_MAX_NAME 255
 #define IB_HOUR_MS 3600000ULL
 #define IB_HISTORY_MS (24 * IB_HOUR_MS)
-/* Every label of ours but `port` starts so. */
-#define IB_LABEL_PREFIX "ib_"
 
 /* Numbered as in PortInfo. */
 enum ib_state {
@@ -47,22 +45,22 @@ struct ib_manager {
 	enum ib_role role;
 };
 
-/* What it points to lives in an arena. */
+/* A port's strings and managers live in an arena. */
 struct ib_port {
 	const char *name; /* "node:device/number" */
 	uint64_t guid, subnet_prefix;
 	enum ib_state state;
-	const char *told; /* the fabric that it is meant to be on, or NULL */
-	bool told_alone;  /* by its own name, so it is meant to be up */
+	const char *expected_fabric; /* from --ib-fabric, or NULL */
+	bool expected_up;	     /* --ib-fabric names its device */
 	enum ib_answer answer;
 	const char *why_not_asked;
 	uint64_t master; /* 0 if it has none */
 	struct ib_manager *managers;
 	size_t manager_count;
 	uint64_t init_since_ms;
-	/* Of the master: how many in the last day, and when the latest was noticed. */
+	/* Changes of master in the last day, when the latest was noticed, and who was replaced. */
 	uint64_t changes, change_ms, previous_master;
-	/* Only in a fleet. */
+	/* In a fleet, the snapshot that the port came from. */
 	uint32_t reporter;
 };
 
@@ -71,17 +69,19 @@ typedef VEC(struct ib_port) ib_ports_t;
 extern const struct schema ib_port_schema;
 extern const char *const ib_role_names[IB_ROLES];
 
-/* "0x" and 16 digits. */
+/* Gives "0x" and 16 digits. */
 struct short_text format_guid(uint64_t guid);
 /* Takes "0x" and up to 16 digits, and gives 0 for anything else. */
 uint64_t parse_guid(const char *text);
 
-/* The lowest GUID among its managers, past and present; 0 if it knows none. */
+/* Names the port's fabric by the lowest GUID of its managers, past and present; 0 if it has none.
+ */
 uint64_t ib_port_fabric(const struct ib_port *port);
+/* Counts the port's managers that are on standby. */
 size_t ib_port_standbys(const struct ib_port *port);
-/* NULL if the port does not know it. */
+/* Finds one of the port's managers, or returns NULL. */
 struct ib_manager *ib_port_manager(const struct ib_port *port, uint64_t guid);
-/* Unless the port knows that one already, or is at the limit. */
+/* Does nothing if the port knows that manager already, or is at the limit. */
 void ib_port_add_manager(struct ib_port *port, struct ib_manager manager, struct arena *arena);
 /* Returns a copy that points into `arena`. */
 struct ib_port ib_port_copy(const struct ib_port *port, struct arena *arena);

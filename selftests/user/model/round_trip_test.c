@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* A random snapshot that is written, read and written again comes out the same. */
+/* A random snapshot that is written, read and written again comes out the same, in both forms. */
 #include "selftests/support/test.h"
 #include "user/collect/files.h"
+#include "user/lib/input/json.h"
 
 static const char *random_name(struct arena *arena, const char *ending)
 {
@@ -35,8 +36,16 @@ static void add_path(struct snapshot *snapshot)
 	PROBE_COUNTS(X)
 #undef X
 	counts_make_consistent(&path->counts);
-	path->rtt = (struct path_rtt){ random_count(), random_count(), random_count(),
-				       random_count(), random_count(), random_chance(0.5) };
+	path->totals = (struct path_totals){ path->counts, random_count() };
+	path->slot = snapshot->paths.count;
+	path->rtt = (struct path_rtt){
+		.samples = random_count(),
+		.floor_ns = random_count(),
+		.max_ns = random_count(),
+		.p50_ns = random_count(),
+		.p99_ns = random_count(),
+		.nic_clock = random_chance(0.5),
+	};
 	path->episode_count = random_below(3);
 	path->episodes = arena_alloc(&snapshot->arena, 3 * sizeof(*path->episodes));
 	for (size_t i = 0; i < path->episode_count; i++)
@@ -65,19 +74,25 @@ static void add_incast(struct snapshot *snapshot)
 	incast->sources[0] =
 		(struct incast_source){ random_address(), random_name(arena, ""), 1e11, 1e9 };
 	incast->flows = arena_alloc(arena, sizeof(*incast->flows));
-	incast->flows[0] =
-		(struct incast_flow){ random_address(),
-				      random_chance(0.5) ? incast->destination : random_address(),
-				      random_count(),
-				      1,
-				      4791,
-				      8e10,
-				      arena_alloc(arena, 2 * sizeof(struct incast_hop)),
-				      2 };
+	incast->flows[0] = (struct incast_flow){
+		.source = random_address(),
+		.destination = random_chance(0.5) ? incast->destination : random_address(),
+		.qp = random_count(),
+		.source_port = 1,
+		.destination_port = 4791,
+		.bps = 8e10,
+		.hops = arena_alloc(arena, 2 * sizeof(struct incast_hop)),
+		.hop_count = 2,
+	};
 	for (size_t i = 0; i < 2; i++)
 		incast->flows[0].hops[i] = (struct incast_hop){
-			random_name(arena, ""), "p",   "before", "q", random_address(),
-			random_count(),		64 - i
+			.node = random_name(arena, ""),
+			.port = "p",
+			.from_node = "before",
+			.from_port = "q",
+			.agent = random_address(),
+			.ifindex = random_count(),
+			.ttl = 64 - i,
 		};
 }
 
@@ -103,40 +118,117 @@ static void refuse(void *context, const char *why)
 	test_fail(__FILE__, __LINE__, "%s", why);
 }
 
-static void snapshots_round_trip(void **state)
+static void add_port(struct snapshot *snapshot, size_t number)
+{
+	struct arena *arena = &snapshot->arena;
+	const char *name = random_name(arena, arena_printf(arena, ":p%zu", number));
+	struct neighbour neighbour = { .node = random_name(arena, ""),
+				       .port = "p",
+				       .chassis = "c",
+				       .by_sid = random_chance(0.5) };
+	struct ib_port *ib_port =
+		vec_push(&snapshot->ib_ports, { .name = name,
+						.state = random_below(IB_STATES),
+						.expected_fabric = random_name(arena, ""),
+						.expected_up = random_chance(0.5),
+						.answer = random_below(IB_ANSWERS),
+						.master = random_count(),
+						.changes = random_count() });
+
+	ib_port_add_manager(ib_port,
+			    (struct ib_manager){ .guid = random_count(),
+						 .priority = random_below(16),
+						 .role = random_below(IB_ROLES) },
+			    arena);
+	vec_push(&snapshot->ports, { .name = name,
+				     .nic = "nic",
+				     .no_carrier = random_chance(0.5),
+				     .neighbour = neighbour });
+	vec_push(&snapshot->stalls,
+		 { .port = name, .message = random_name(arena, ""), .cure = "cure" });
+	vec_push(&snapshot->nics, { .device = name,
+				    .interface = "eth1",
+				    .totals = { random_count(), NIC_ABSENT },
+				    .recent = { random_count() },
+				    .recent_ms = random_count() });
+}
+
+static void fill_randomly(struct snapshot *snapshot)
+{
+	*snapshot = (struct snapshot){ "h1", random_count(), random_count() };
+	for (size_t count = random_below(6); count--;)
+		add_path(snapshot);
+	for (size_t count = random_below(3); count--;) {
+		add_incast(snapshot);
+		add_port(snapshot, count);
+		snapshot->sampling.by[random_below(SAMPLE_SOURCES)] =
+			(struct coverage){ .senders = 1,
+					   .sample_rate = random_count(),
+					   .shortest_ns = random_count(),
+					   .received = random_count() };
+	}
+}
+
+static void json_round_trips(void **state)
 {
 	for (int round = 0; round < 300; round++) {
-		AUTO_SNAPSHOT struct snapshot snapshot = { "h1", random_count(), random_count() };
-		struct arena *arena = &snapshot.arena;
+		AUTO_SNAPSHOT struct snapshot snapshot = {};
 		AUTO_FREE char *first = NULL, *second = NULL;
+		const struct snapshot_sink sink = { .take = write_again,
+						    .skip = refuse,
+						    .context = &second };
 
-		for (size_t count = random_below(6); count--;)
-			add_path(&snapshot);
-		for (size_t count = random_below(3); count--;) {
-			add_incast(&snapshot);
-			vec_push(&snapshot.ports, { random_name(arena, ":p"),
-						    "nic",
-						    random_chance(0.5),
-						    { random_name(arena, ""), "p", NULL, "c",
-						      random_chance(0.5) } });
-			vec_push(&snapshot.stalls, { NULL, random_name(arena, ""), "cure" });
-			vec_push(&snapshot.nics, { NULL,
-						   "mlx5_0/1",
-						   "eth1",
-						   { random_count(), NIC_ABSENT },
-						   { random_count() },
-						   random_count() });
-			snapshot.sampling.by[random_below(SAMPLE_SOURCES)] =
-				(struct coverage){ 1, random_count(), random_count(),
-						   random_count() };
-		}
+		fill_randomly(&snapshot);
 		first = written(&snapshot);
-		assert_ok(snapshots_gather(file_with_text(first),
-					   &(struct snapshot_sink){ .take = write_again,
-								    .skip = refuse,
-								    .context = &second }));
+		assert_ok(snapshots_gather(file_with_text(first), &sink));
 		assert_string_equal(second, first);
 	}
 }
 
-RUN_TESTS(TEST(snapshots_round_trip))
+static char *exposed(const struct snapshot *snapshot)
+{
+	struct exposition exposition;
+	char *text = NULL;
+	size_t len;
+	FILE *out = open_memstream(&text, &len);
+
+	exposition_begin(&exposition, out, true);
+	snapshot_expose(snapshot, &exposition);
+	exposition_end(&exposition);
+	fclose(out);
+	return text;
+}
+
+static void take_metrics(const char *text, struct snapshot *snapshot)
+{
+	CLEANUP(json_parser_free) struct json_parser *parser = json_parser_new();
+	CLEANUP(record_index_free) struct record_index index = {};
+	const struct doc *doc;
+
+	json_parser_begin(parser, "metrics", 1);
+	assert_int_equal(json_parser_feed(parser, text, strlen(text), &doc), 1);
+	doc_for_each(sample, doc_find(doc, "metrics")) {
+		const struct series series = { .name = doc_text(sample, "name"),
+					       .value = strtod(doc_text(sample, "value"), NULL),
+					       .labels = doc_find(sample, "labels") };
+
+		assert_null(
+			schema_take(&snapshot_schema, &series, snapshot, &index, &snapshot->arena));
+	}
+}
+
+static void metrics_round_trip(void **state)
+{
+	for (int round = 0; round < 100; round++) {
+		AUTO_SNAPSHOT struct snapshot snapshot = {}, again = { .node = "h1" };
+		AUTO_FREE char *first = NULL, *second = NULL;
+
+		fill_randomly(&snapshot);
+		first = exposed(&snapshot);
+		take_metrics(first, &again);
+		second = exposed(&again);
+		assert_string_equal(second, first);
+	}
+}
+
+RUN_TESTS(TEST(json_round_trips), TEST(metrics_round_trip))

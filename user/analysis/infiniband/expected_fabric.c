@@ -27,7 +27,7 @@ static void find_groups(const struct ib_fabrics *fabrics, struct names *names,
 	struct port_group *group = NULL;
 
 	vec_for_each(seen, &fabrics->observations) {
-		const char *expected = seen->port->told;
+		const char *expected = seen->port->expected_fabric;
 		uint32_t name;
 
 		if (!expected || !expected[0] || seen->fabric == NONE)
@@ -51,15 +51,15 @@ static void add_misplaced(const struct ib_judge *judge, const struct port_group 
 	for (const struct ib_observation *seen = group->first; seen < group->first + group->count;
 	     seen++)
 		vec_push(each,
-			 ib_port_finding(
-				 judge, seen->port,
-				 (struct finding){ .level = LEVEL_FAIL,
-						   .kind = KIND_ib_wrong_fabric,
-						   .message = arena_printf(
-							   judge->arena,
-							   "%s is on fabric %s; expected %s, %s",
-							   seen->port->name, id_text(judge, group),
-							   seen->port->told, evidence) }));
+			 ib_port_finding(judge, seen->port,
+					 (struct finding){
+						 .level = LEVEL_FAIL,
+						 .kind = KIND_ib_wrong_fabric,
+						 .message = arena_printf(
+							 judge->arena,
+							 "%s is on fabric %s; expected %s, %s",
+							 seen->port->name, id_text(judge, group),
+							 seen->port->expected_fabric, evidence) }));
 }
 
 static bool has_manager(const struct ib_judge *judge, const struct port_group *group, uint64_t guid)
@@ -75,7 +75,7 @@ static bool has_manager(const struct ib_judge *judge, const struct port_group *g
 static void judge_group(const struct ib_judge *judge, const struct port_group *group,
 			const struct vote *vote, findings_t *each)
 {
-	const char *expected = group->first->port->told;
+	const char *expected = group->first->port->expected_fabric;
 	uint64_t guid = parse_guid(expected);
 
 	if (guid) {
@@ -111,7 +111,7 @@ static bool is_home(const struct port_group *group, const struct vote *votes)
 	const struct vote *vote = &votes[group->name];
 
 	return group == vote->most && (!vote->next || vote->next->count < group->count) &&
-	       !parse_guid(group->first->port->told);
+	       !parse_guid(group->first->port->expected_fabric);
 }
 
 /* Finds two names that mean one fabric. The groups come in the order of their fabrics. */
@@ -135,9 +135,10 @@ static void judge_joined(const struct ib_judge *judge, const port_groups_t *grou
 				     .kind = KIND_ib_fabrics_joined,
 				     .message = arena_printf(
 					     judge->arena, "%s (%s) and %s (%s) are one fabric, %s",
-					     owner->first->port->told, owner->first->port->name,
-					     group->first->port->told, group->first->port->name,
-					     id_text(judge, group)),
+					     owner->first->port->expected_fabric,
+					     owner->first->port->name,
+					     group->first->port->expected_fabric,
+					     group->first->port->name, id_text(judge, group)),
 				     .node = ib_fabric_node(judge, reported) });
 	}
 }

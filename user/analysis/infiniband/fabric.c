@@ -56,7 +56,8 @@ static void take_observation(struct ib_fabric *fabric, const struct ib_observati
 static int by_fabric_and_expected(const void *first, const void *second)
 {
 	const struct ib_observation *a = first, *b = second;
-	int order = strcmp(a->port->told ? a->port->told : "", b->port->told ? b->port->told : "");
+	int order = strcmp(a->port->expected_fabric ? a->port->expected_fabric : "",
+			   b->port->expected_fabric ? b->port->expected_fabric : "");
 
 	if (a->fabric != b->fabric)
 		return COMPARE(a->fabric, b->fabric);
@@ -69,7 +70,7 @@ static void describe(struct ib_fabrics *fabrics)
 	size_t run = 0, longest = 0;
 
 	vec_for_each(seen, &fabrics->observations) {
-		const char *expected = seen->port->told;
+		const char *expected = seen->port->expected_fabric;
 		struct ib_fabric *fabric;
 
 		if (seen->fabric == NONE)
@@ -77,8 +78,8 @@ static void describe(struct ib_fabrics *fabrics)
 		fabric = &fabrics->list.items[seen->fabric];
 		if (!fabric->ports)
 			longest = 0;
-		if (!fabric->ports || !expected || !last || !last->port->told ||
-		    strcmp(expected, last->port->told) != 0)
+		if (!fabric->ports || !expected || !last || !last->port->expected_fabric ||
+		    strcmp(expected, last->port->expected_fabric) != 0)
 			run = 0;
 		if (expected && ++run > longest) {
 			longest = run;

@@ -69,14 +69,15 @@ static bool judge_down(const struct ib_judge *judge, const struct ib_observation
 {
 	const struct ib_port *port = seen->port;
 
-	if (port->state > IB_STATE_DOWN || !port->told || !port->told_alone)
+	if (port->state > IB_STATE_DOWN || !port->expected_fabric || !port->expected_up)
 		return false;
 	*finding = (struct finding){
 		.level = LEVEL_FAIL,
 		.kind = KIND_ib_port_down,
-		.message = arena_printf(
-			judge->arena, "%s is meant to be on fabric %s, and %s", port->name,
-			port->told, port->state ? "is down" : "is no InfiniBand port of that node")
+		.message =
+			arena_printf(judge->arena, "%s is meant to be on fabric %s, and %s",
+				     port->name, port->expected_fabric,
+				     port->state ? "is down" : "is no InfiniBand port of that node")
 	};
 	return true;
 }

@@ -42,7 +42,7 @@ static struct state_entry *next_entry(const struct historian *self, const char *
 	return NULL;
 }
 
-/* The managers that have gone still name the fabric, unless none is left of those it had. */
+/* Managers that have gone still name the fabric, unless all of its managers are new. */
 static void recall_managers(const struct historian *self)
 {
 	struct ib_port *port = self->port;

@@ -7,5 +7,5 @@
 /* False in a build with IB=no, where ib_query() finds no port. */
 extern const bool ib_query_is_built;
 
-/* Appends the ports, with all but what they were told and what only history knows. */
+/* Appends the ports, without their expected fabrics and their history. */
 void ib_query(const char *node, struct arena *arena, ib_ports_t *ports);

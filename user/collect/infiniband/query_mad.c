@@ -18,12 +18,12 @@
 /* An SMInfoRecord is the manager's LID, two spare bytes, and its SMInfo. */
 #define RECORD_INFO_OFFSET 4
 #define RECORD_LEN 25
-/* A PortInfoRecord starts likewise. These ask for those of the ports that run a manager. */
+/* A PortInfoRecord starts likewise. These select the records of ports that run a manager. */
 #define PORT_RECORD_LEN 68
 #define BY_CAPABILITIES (1U << 7)
 #define IGNORING_OTHER_BITS (1U << 31)
 #define CAPABILITY_IS_SM 2
-/* Each that is silent costs a time-out. */
+/* Each manager that does not answer costs a time-out. */
 #define MAX_CANDIDATES 4
 
 const bool ib_query_is_built = true;
@@ -47,8 +47,8 @@ static bool await_reply(struct exchange *self, uint32_t transaction)
 		if (umad_recv(self->fd, self->packet, &self->len,
 			      (int)DIV_ROUND_UP(end_ns - now_ns, FP_NS_PER_MS)) < 0)
 			return false;
-		/* The upper half is the kernel's. A request that timed out comes back with a
-		 * status. */
+		/* The kernel sets the upper half of the transaction ID. A request that timed out
+		 * comes back with a status. */
 		if ((uint32_t)mad_get_field64(reply, 0, IB_MAD_TRID_F) == transaction)
 			return !umad_status(self->packet) &&
 			       !mad_get_field(reply, 0, IB_MAD_STATUS_F);
@@ -61,7 +61,7 @@ static int ask(struct exchange *self, unsigned lid, ib_rpc_t request, void *data
 {
 	bool of_sa = request.mgtclass == IB_SA_CLASS;
 	ib_portid_t to = { .lid = (int)lid, .sl = self->local->sm_sl };
-	/* The last number has the kernel put a reply of several segments together. */
+	/* The last argument has the kernel put a reply of several segments together. */
 	int agent = umad_register(self->fd, request.mgtclass, of_sa ? SA_CLASS_VERSION : 1, of_sa,
 				  NULL);
 	int len, result;
@@ -172,7 +172,13 @@ static void ask_managers(const umad_port_t *local, struct ib_port *port, struct 
 	int fd = umad_open_port(local->ca_name, local->portnum);
 	/* The size of the header is known only once a port is open. */
 	AUTO_FREE void *packet = xcalloc(1, umad_size() + MAX_REPLY);
-	struct exchange exchange = { local, port, arena, fd, packet };
+	struct exchange exchange = {
+		.local = local,
+		.port = port,
+		.arena = arena,
+		.fd = fd,
+		.packet = packet,
+	};
 	int result;
 
 	if (exchange.fd < 0) {
@@ -205,7 +211,7 @@ static void query_port(const char *node, const umad_port_t *local, struct arena 
 	port = vec_push(ports,
 			{ arena_printf(arena, "%s:%s/%d", node, local->ca_name, local->portnum),
 			  be64toh(local->port_guid) });
-	/* The one state beyond is an active port that is riding out an error. */
+	/* The only higher state, ActiveDefer, is an active port that is riding out an error. */
 	port->state = MIN(local->state, IB_STATE_ACTIVE);
 	if (port->state < IB_STATE_ARMED)
 		return;

@@ -12,7 +12,6 @@
 #include "user/collect/prometheus/history.h"
 #include "user/collect/prometheus/selector.h"
 #include "user/collect/prometheus/window.h"
-#include "user/lib/host_name.h"
 #include "user/lib/output/progress.h"
 
 /* About 50,000 series, far below the servers' default limits. */
@@ -36,7 +35,6 @@ struct fetcher {
 	uint64_t from_ms, to_ms;
 	const char *metrics;  /* a matcher of their names */
 	const char *matchers; /* the user's */
-	struct host_index wanted;
 	struct names probers;
 	VEC(struct listing) listings; /* by the numbers of `probers` */
 	size_t most_paths;	      /* of one node */
@@ -82,7 +80,7 @@ static void add_prober(struct fetcher *self, const struct series *series, bool a
 	if (!name && !TAKE(self->said_nameless, true))
 		tell_gap(self, "some " METRIC_PATHS " have no label " LABEL_PROBER,
 			 "keep that label when relabelling: it says whose series they are");
-	if (!name || (self->wanted.owners.count && host_index_find(&self->wanted, name) == NONE))
+	if (!name)
 		return;
 	id = names_add(&self->probers, name, strlen(name));
 	if (id == self->listings.count)
@@ -126,9 +124,8 @@ static int list_all_probers(struct fetcher *self)
 
 	if (!err && !self->probers.texts.count)
 		return fail_input(
-			"Prometheus has no %s%s%s at %s%s; have it scrape the output of `fabprobe metrics`",
-			METRIC_PATHS, self->wanted.owners.count ? " of those nodes" : "",
-			self->matchers[0] ? " that --match selects" : "",
+			"Prometheus has no %s%s at %s%s; have it scrape the output of `fabprobe metrics`",
+			METRIC_PATHS, self->matchers[0] ? " that --match selects" : "",
 			format_time(self->to_ms).text,
 			self->said_partial ? ", in an answer that it calls partial" : "");
 	return err ? err : list_probers(self, self->from_ms);
@@ -295,7 +292,6 @@ static int choose_window(struct fetcher *self, const struct period *period)
 static void fetcher_free(struct fetcher *self)
 {
 	query_close(&self->client);
-	host_index_free(&self->wanted);
 	names_free(&self->probers);
 	vec_free(&self->listings);
 	arena_free(&self->arena);
@@ -309,8 +305,6 @@ int prometheus_gather(const struct prometheus_request *request, const struct sna
 	self.metrics =
 		arena_printf(&self.arena, "__name__=~\"%s|" METRIC_ATTACHED "|" METRIC_PATHS "\"",
 			     schema_metric_names(&snapshot_schema, &self.arena));
-	for (uint32_t id = 0; request->nodes && id < request->nodes->texts.count; id++)
-		host_index_add(&self.wanted, names_text(request->nodes, id), id);
 	if (!err)
 		err = matchers_parse(request->matches, request->match_count, &self.arena,
 				     &self.matchers);

@@ -11,7 +11,6 @@
 struct prometheus_request {
 	struct query_options query;
 	struct period period;
-	const struct names *nodes;  /* NULL for all that the server knows */
 	const char *const *matches; /* the values of --match */
 	size_t match_count;
 };
