@@ -90,13 +90,10 @@ static bool selects(const struct impairment *impairment, uint64_t what)
 }
 
 /* `ingress` and `egress` are ports of the impaired switch. */
-static bool selects_ports(const struct topology *topology, const struct impairment *impairment,
-			  uint32_t ingress, uint32_t egress)
+static bool selects_ports(const struct impairment *impairment, uint32_t ingress, uint32_t egress)
 {
 	if (impairment->selector == SELECT_PORT_PAIRS)
 		return selects(impairment, (uint64_t)ingress << 32 | egress);
-	if (impairment->selector == SELECT_NEXT_NODES)
-		return selects(impairment, port_peer_node(topology, egress));
 	return true;
 }
 
@@ -108,8 +105,7 @@ static void add_hazards(struct circuit *circuit, const struct fabric *fabric, ui
 	for (uint32_t i = first; i != NONE; i = hazard.impairment->next) {
 		hazard.impairment = &fabric->impairments.items[i];
 		if (hazard.impairment->selector &&
-		    !selects_ports(topology, hazard.impairment, port_peer(topology, egress[0]),
-				   egress[1]))
+		    !selects_ports(hazard.impairment, port_peer(topology, egress[0]), egress[1]))
 			continue;
 		circuit->by_flow |= hazard.impairment->selector == SELECT_FLOWS;
 		vec_push(&circuit->hazards, hazard);
@@ -238,5 +234,9 @@ enum fate circuit_carry(struct circuit *circuit, struct fabric *fabric, struct p
 	passage->hops = circuit->switches + now->extra_hops;
 	passage->delay_ns = now->delay_ns + exponential_ns(now->jitter_ns, passage->random >> 32) +
 			    circuit->switches * (SWITCH_NS + passage->large * LARGE_FRAME_NS);
+	/* Queues are first in, first out. */
+	circuit->last_return_ns =
+		MAX(circuit->last_return_ns, passage->time_ns + passage->delay_ns);
+	passage->delay_ns = circuit->last_return_ns - passage->time_ns;
 	return FATE_RETURNS;
 }

@@ -34,6 +34,7 @@ struct circuit {
 	uint32_t reflector;   /* a node, or NONE */
 	uint32_t replies;     /* that the reflector has numbered */
 	uint64_t renumber_ns; /* the reflector boots then, and starts again from 0 */
+	uint64_t last_return_ns;
 	VEC(struct hazard) hazards;
 };
 

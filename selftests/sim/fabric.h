@@ -21,7 +21,6 @@ enum selector {
 	SELECT_ALL,
 	SELECT_FLOWS,	   /* by addresses, flow label and source port */
 	SELECT_PORT_PAIRS, /* by ingress and egress port */
-	SELECT_NEXT_NODES, /* by the node that they are forwarded to */
 };
 
 /* Bursts start at random, one in each period, and last from half to 1.5 times `length_ns`. */

@@ -159,7 +159,17 @@ static void black_hole_of_port_pairs(struct fabric *fabric)
 
 static void black_hole_of_leaves(struct fabric *fabric)
 {
-	add_black_hole(fabric, SELECT_NEXT_NODES, 0.25);
+	uint32_t spine = pick_node(fabric, ROLE_SPINE), ports = 0, wanted;
+
+	add_switch_fault(fabric, spine, "switch_black_hole");
+	for_each_cabled_port(port, fabric->topology, spine)
+		ports++;
+	wanted = MAX(ports / 4, 3);
+	for_each_cabled_port(port, fabric->topology, spine)
+		if (random_below(ports--) < wanted) {
+			fabric_impair_port(fabric, port, dead);
+			wanted--;
+		}
 }
 
 /* Begins one fault of an aligned run of a spine's ports, and returns their links. */
