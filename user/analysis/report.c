@@ -7,11 +7,13 @@
 #include "user/analysis/congestion.h"
 #include "user/analysis/describe.h"
 #include "user/analysis/fleet/subsample.h"
+#include "user/analysis/forwarding/forwarding.h"
 #include "user/analysis/gap.h"
 #include "user/analysis/incast.h"
 #include "user/analysis/infiniband/findings.h"
 #include "user/analysis/locate/locate.h"
 #include "user/analysis/location.h"
+#include "user/analysis/lost_coverage.h"
 #include "user/analysis/scope.h"
 #include "user/analysis/silent.h"
 #include "user/analysis/tier.h"
@@ -187,6 +189,30 @@ static void add_wiring(struct maker *maker, const struct fleet *whole)
 			maker->faulty[fleet_find_link(whole, wire->port, wire->declared)] = true;
 }
 
+static void add_forwarding(struct maker *maker)
+{
+	const struct fleet *fleet = maker->fleet;
+
+	vec_for_each(finding, &maker->report->findings)
+		black_hole_from_group(fleet, finding, &maker->report->arena);
+	vec_for_each(finding, &fleet->forwarding) {
+		const char *const *ends = finding->link.ends;
+
+		if (ends[0])
+			maker->faulty[fleet_find_link(fleet, ends[0], ends[1])] = true;
+		add_finding(maker, *finding);
+	}
+}
+
+static void add_lost_coverage(struct maker *maker, const struct fleet *whole)
+{
+	const struct report_options *options = maker->options;
+
+	if (options->topology && !options->one_node && !options->nodes)
+		lost_coverage_findings(whole, options->topology, &maker->report->arena,
+				       &maker->report->findings);
+}
+
 static void add_infiniband(struct maker *maker)
 {
 	AUTO_FINDINGS findings_t findings = {};
@@ -298,10 +324,12 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	locate(maker.fleet, &report->incasts, options->min_loss, &located);
 	add_tiers(&maker, &located.background);
 	add_causes(&maker, &located.causes);
+	add_forwarding(&maker);
 	add_stalls(&maker);
 	add_wiring(&maker, fleet);
 	add_infiniband(&maker);
 	add_silent_nodes(&maker, &located);
+	add_lost_coverage(&maker, fleet);
 	add_gaps(&maker);
 	count_coverage(&maker, located.verified);
 	count_totals(&maker.scope, report);

@@ -34,6 +34,10 @@
 	X(switch_lossy, SWITCH, DRAIN, DENIES | REJECTS, \
 	  "drain the switch and read its drop counters; reboot it if they show nothing") \
 	X(switch_corrupting, SWITCH, DRAIN, DENIES | REJECTS, NEXT_STEP_CORRUPTION) \
+	X(switch_black_hole, SWITCH, DRAIN, DENIES | REJECTS, \
+	  "drain the switch, then reboot it: an entry of its tables or a path inside it is bad") \
+	X(link_bypassed, LINK, INVESTIGATE, DENIES | REJECTS, \
+	  "check the link and its routing session; if it is out on purpose, mark it drained") \
 	X(switch_slow, SWITCH, INVESTIGATE, 0, \
 	  "check that it forwards uSIDs in hardware, and look at its queues") \
 	X(switch_duplicating, SWITCH, INVESTIGATE, REJECTS, \
@@ -75,6 +79,8 @@
 	X(probing_stalled, HOST, INVESTIGATE, 0, "run `fabprobe doctor` on the node") \
 	X(evidence_incomplete, HOST, INVESTIGATE, 0, \
 	  "gather the evidence again: what is missing may hide a fault") \
+	X(coverage_lost, FABRIC, INVESTIGATE, 0, \
+	  "bring the silent nodes back, or plan again with those that stay off marked drained") \
 	X(node_silent, HOST, INVESTIGATE, FOLDS, \
 	  "check that it is up, that its clock is right, and `fabprobe status` on it")
 

@@ -3,6 +3,7 @@
  * indexes. */
 #include <string.h>
 
+#include "user/analysis/forwarding/forwarding.h"
 #include "user/analysis/wiring.h"
 
 /* Gathering from tens of thousands of nodes takes a while, but not this long. */
@@ -155,4 +156,6 @@ void fleet_finish(struct fleet *fleet)
 	fleet_find_tiers(fleet);
 	distrust_callers(fleet);
 	wiring_judge(fleet);
+	bypasses_judge(fleet);
+	black_holes_judge(fleet);
 }

@@ -364,6 +364,7 @@ void fleet_free(struct fleet *fleet)
 #undef X
 	vec_free(&fleet->crossings);
 	vec_free(&fleet->path_starts);
+	vec_free(&fleet->forwarding);
 	vec_free(&fleet->notes);
 	free(fleet->users);
 	free(fleet->part_starts);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "user/fabric/topology.h"
-#include "user/model/snapshot.h"
+#include "user/model/finding.h"
 
 enum part_kind {
 	PART_LINK,
@@ -208,6 +208,7 @@ struct fleet {
 	/* The median time and window of the snapshots. */
 	uint64_t time_ms;
 	uint64_t window_ms;
+	findings_t forwarding; /* black holes and detours, whose paths are not trusted */
 	VEC(const char *) notes;
 	struct arena arena;
 };

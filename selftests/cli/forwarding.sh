@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Black holes, detours and lost coverage, on snapshots made from the plan of eight leaves.
+# shellcheck source=selftests/support/snapshots.sh
+source "$(dirname "$0")/../support/snapshots.sh"
+
+STANDBY=true
+FABRIC=fabric.yaml
+# The hop limit falls by one at each switch.
+STRAIGHT='.hops = (.route | length / 2 - 1) | .least_hops = .hops'
+
+eight_leaves() {
+	fabprobe generate --leaves 8 --spines 2 --hosts 4 >$FABRIC
+}
+
+test_whole_flows_that_vanish_name_their_switch() {
+	local tested='.variants = (.sent / 8 | floor)'
+	local holed='.dead_variants = (.variants / 50 | floor) | .lost = 8 * .dead_variants'
+	eight_leaves
+	snapshots "$tested | if over(\"spine2:\") then $holed else . end" >flows
+	finds "fail switch_black_hole spine2" flows
+	holds '.findings[0] | .action == "drain" and (.message | contains("of 1.9% of flows"))'
+	grep '"node":"h1"' flows | finds "fail switch_black_hole spine2" -
+	# On one link alone it could be either switch.
+	snapshots "$tested | if over(\"spine2:swp1\") then $holed else . end" >confined
+	run 1 fabprobe report --json confined
+	holds 'all(.findings[]; .kind != "switch_black_hole")'
+}
+
+# into PORT: the path enters spine1 by that port, and leaves by another.
+into() {
+	echo "(.route[3] == \"spine1:$1\" and .route[4] != .route[3])"
+}
+
+test_dead_paths_over_working_links_name_their_switch() {
+	eight_leaves
+	dead "$(into swp1) or $(into swp5)" >pairs
+	finds "fail switch_black_hole spine1" pairs
+	run 1 fabprobe denylist -t $FABRIC pairs
+	contains out spine1
+	# Links that worked 20 s earlier prove nothing.
+	{
+		dead 'over("spine1:swp1") or over("spine1:swp5")' |
+			jq -c 'select(any(.paths[]; .lost > 0) and .node > "h2")'
+		TIME_MS=1797999980000 snapshots
+	} >staggered
+	run 1 fabprobe report --json staggered
+	holds 'all(.findings[]; .kind != "switch_black_hole")'
+}
+
+test_links_that_die_at_once_are_a_black_hole_only_on_scattered_ports() {
+	local down='.lost = .sent | .state = "down" | .since_ms = 1797999900000'
+	eight_leaves
+	snapshots "if any(.route[]; test(\"spine1:swp[147]\")) then $down else . end" |
+		finds "fail switch_black_hole spine1" -
+	holds '.findings[0].links | length == 3'
+	snapshots "if any(.route[]; test(\"spine1:swp[123]\")) then $down else . end" |
+		finds "fail links_failing_together spine1" -
+}
+
+test_a_lower_hop_limit_names_the_bypassed_link() {
+	local link="leaf3:swp1 spine1:swp3"
+	eight_leaves
+	snapshots "$STRAIGHT" | finds "" -
+	snapshots "$STRAIGHT | if over(\"spine1:swp3\") then .hops += 4 else . end" | finds "warn link_bypassed $link" -
+	holds '.summary.faulty_links == 1 and .findings[0].action == "investigate"'
+	snapshots "$STRAIGHT | if over(\"spine1:swp3\") then .detoured = 100 else . end" |
+		finds "warn link_bypassed $link" -
+	contains out "is in use again"
+	# The detour is older than the paths.
+	snapshots "$STRAIGHT | if over(\"spine1:swp3\") then .hops += 4 | .least_hops += 4 else . end" |
+		finds "warn link_bypassed $link" -
+	# A make of switch that counts each hop twice is no detour.
+	snapshots "$STRAIGHT | if over(\"spine1:\") then .hops += 2 | .least_hops += 2 else . end" | finds "" -
+}
+
+test_a_link_loses_coverage_only_when_all_its_probers_are_silent() {
+	eight_leaves
+	snapshots >all
+	jq -c 'select(.node | IN("h1", "h2", "h3", "h4") | not)' all >rack_off
+	run 1 fabprobe report --json -t $FABRIC rack_off
+	holds '[.findings[].kind] | unique == ["node_silent"]'
+	jq -c 'select(any(.paths[].route[]; . == "spine2:swp3") | not)' all >probers_off
+	run 1 fabprobe report --json -t $FABRIC probers_off
+	holds '[.findings[] | select(.kind == "coverage_lost").links] == [[["leaf3:swp2", "spine2:swp3"]]]'
+}
+
+run_tests
