@@ -148,6 +148,12 @@
 	X(no_plan, HOST, CONFIGURE, 0, "`fabprobe import` lists all that is missing") \
 	X(vrf, PORT, CONFIGURE, 0, \
 	  "if its probes never return, leak the block of SIDs into that VRF") \
+	X(trust_mode, PORT, CONFIGURE, 0, \
+	  "map RoCE's DSCP to its priority, as with `dcb app add dev IF dscp-prio 26:3`") \
+	X(pfc_mismatch, PORT, CONFIGURE, 0, \
+	  "turn PFC on for that priority with `dcb pfc`, or correct the APP table") \
+	X(pfc_off, PORT, NONE, 0, "none, if the fabric is meant to be lossy") \
+	X(priority_mismatch, PORT, CONFIGURE, 0, "attach again, without --priority") \
 	X(no_dscp, HOST, CONFIGURE, 0, "set `dscp` to the class that RoCE uses") \
 	X(other_name, PORT, CONFIGURE, 0, "use the switch's own name in the topology")
 

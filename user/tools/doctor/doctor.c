@@ -88,6 +88,7 @@ int checkup_run(struct checkup *checkup, const char *node, const char *const *de
 	if (checkup->ib.choice != IB_ONLY) {
 		check_system(checkup);
 		check_ports(checkup);
+		check_priority(checkup);
 		check_rdma(checkup);
 		check_topology(checkup);
 		check_wiring(checkup);

@@ -46,6 +46,7 @@ void checkup_take(struct checkup *checkup, const struct finding *finding);
 /* The checks, each in the file of its name. */
 void check_system(struct checkup *checkup);
 void check_ports(struct checkup *checkup);
+void check_priority(struct checkup *checkup);
 void check_rdma(struct checkup *checkup);
 void check_topology(struct checkup *checkup);
 void check_wiring(struct checkup *checkup);
