@@ -27,7 +27,7 @@ int instance_dismantle(struct instance *instance)
 	return err;
 }
 
-static void announce(const struct instance *instance)
+static void announce(const struct instance *instance, bool force)
 {
 	struct link link;
 
@@ -36,7 +36,7 @@ static void announce(const struct instance *instance)
 			continue;
 		if (!link_by_index(hook->ifindex, &link))
 			hook_warn_of_reset(&link, "removing native XDP");
-		else
+		else if (!force)
 			notice("interface %u is gone; if it comes back with our XDP program, `attach` or `detach --force` removes that",
 			       hook->ifindex);
 	}
@@ -50,7 +50,7 @@ static int remove_instance(struct instance *instance, bool force)
 	if (err)
 		return err;
 	if (instance_is_local(instance) || !instance->maps.manifest->magic) {
-		announce(instance);
+		announce(instance, force);
 		err = instance_dismantle(instance);
 	} else if (!force) {
 		err = fail_elsewhere(

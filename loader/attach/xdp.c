@@ -8,9 +8,26 @@
 #include <xdp/libxdp.h>
 
 #include "loader/instance/pin_root.h"
+#include "loader/net/netlink.h"
 #include "loader/net/program.h"
 
 #define AUTO_MULTIPROG CLEANUP(multiprog_close)
+#define DISPATCHER_NAME "xdp_dispatcher"
+#define DISPATCHER_SLOTS 10
+
+/* What the kernel says is on an interface's XDP hook. */
+struct attachment {
+	uint8_t mode; /* XDP_ATTACHED_* */
+	uint32_t program_id;
+};
+
+/* The programs on a hook, in running order. */
+struct chain {
+	struct program programs[DISPATCHER_SLOTS];
+	size_t count;
+	bool dispatched;
+	bool hidden; /* telling whose a program is takes CAP_SYS_ADMIN */
+};
 
 static void multiprog_close(struct xdp_multiprog **attached)
 {
@@ -50,11 +67,9 @@ static struct program describe(const struct xdp_program *attached)
 	return program;
 }
 
-static bool is_ours(const struct instance *instance, const struct xdp_program *attached)
+static bool belongs_to(const struct instance *instance, const struct program *program)
 {
-	struct program program = describe(attached);
-
-	return instance && program_uses_map(&program, instance->maps.manifest->id);
+	return instance && program_uses_map(program, instance->maps.manifest->id);
 }
 
 static struct xdp_program *find_ours(const struct instance *instance,
@@ -62,9 +77,12 @@ static struct xdp_program *find_ours(const struct instance *instance,
 {
 	struct xdp_program *program = NULL;
 
-	while ((program = next_program(attached, program)))
-		if (is_ours(instance, program) && xdp_program__id(program) != spared)
+	while ((program = next_program(attached, program))) {
+		struct program found = describe(program);
+
+		if (belongs_to(instance, &found) && found.id != spared)
 			break;
+	}
 	return program;
 }
 
@@ -82,14 +100,85 @@ static int fail_occupied(const struct xdp_multiprog *attached, const struct link
 		link->name, xdp_program__name(other), xdp_program__id(other));
 }
 
+static int on_link(const struct nlmsghdr *message, void *context)
+{
+	const char *xdp = netlink_attribute(message, sizeof(struct ifinfomsg), IFLA_XDP, 0);
+	struct attachment *attachment = context;
+	const struct nlattr *field;
+
+	if (!xdp)
+		return MNL_CB_OK;
+	mnl_attr_for_each_nested(field, (const struct nlattr *)(xdp - MNL_ATTR_HDRLEN)) {
+		uint16_t type = mnl_attr_get_type(field);
+
+		if (type == IFLA_XDP_ATTACHED)
+			attachment->mode = mnl_attr_get_u8(field);
+		else if (type == IFLA_XDP_DRV_PROG_ID || type == IFLA_XDP_SKB_PROG_ID)
+			attachment->program_id = mnl_attr_get_u32(field);
+	}
+	return MNL_CB_OK;
+}
+
+/* libbpf and libxdp dump every interface to find one, which readers of 64 ports cannot afford. */
+static struct attachment attachment_of(uint32_t ifindex)
+{
+	struct attachment attachment = {};
+	struct netlink_request request;
+	struct ifinfomsg *info = netlink_begin(&request, RTM_GETLINK, 0, sizeof(*info));
+
+	info->ifi_index = (int)ifindex;
+	netlink_send(&request, on_link, &attachment);
+	return attachment;
+}
+
 enum fp_hook_mode xdp_mode(uint32_t ifindex)
 {
-	LIBBPF_OPTS(bpf_xdp_query_opts, query);
+	uint8_t mode = attachment_of(ifindex).mode;
 
-	library_listen();
-	if (bpf_xdp_query((int)ifindex, 0, &query) || !query.attach_mode)
+	if (mode == XDP_ATTACHED_NONE)
 		return FP_HOOK_NONE;
-	return query.attach_mode == XDP_ATTACHED_SKB ? FP_HOOK_GENERIC : FP_HOOK_NATIVE;
+	return mode == XDP_ATTACHED_SKB ? FP_HOOK_GENERIC : FP_HOOK_NATIVE;
+}
+
+/* Reads a dispatcher's programs from the pins that libxdp's protocol gives them. */
+static void read_dispatcher_pins(uint32_t ifindex, uint32_t dispatcher_id, struct chain *chain)
+{
+	while (chain->count < DISPATCHER_SLOTS) {
+		AUTO_FREE char *pin = xasprintf("/sys/fs/bpf/xdp/dispatch-%u-%u/prog%zu-prog",
+						ifindex, dispatcher_id, chain->count);
+		AUTO_CLOSE int fd = bpf_obj_get(pin);
+		struct bpf_prog_info info = {};
+		uint32_t info_len = sizeof(info);
+
+		if (fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &info_len))
+			return;
+		program_by_id(info.id, &chain->programs[chain->count++]);
+		chain->dispatched = true;
+	}
+}
+
+static void chain_read(const struct instance *instance, uint32_t ifindex, struct chain *chain)
+{
+	uint32_t id = attachment_of(ifindex).program_id;
+	AUTO_MULTIPROG struct xdp_multiprog *attached = NULL;
+
+	*chain = (struct chain){};
+	if (!id)
+		return;
+	chain->hidden = program_by_id(id, &chain->programs[0]) == -EPERM;
+	if (strcmp(chain->programs[0].name, DISPATCHER_NAME) != 0) {
+		chain->count = !chain->hidden;
+		return;
+	}
+	read_dispatcher_pins(ifindex, id, chain);
+	/* The pins are somewhere else, or gone. */
+	if (!chain->count)
+		attached = multiprog_get(instance, ifindex);
+	for (struct xdp_program *each = NULL;
+	     (each = next_program(attached, each)) && chain->count < DISPATCHER_SLOTS;) {
+		chain->programs[chain->count++] = describe(each);
+		chain->dispatched = !xdp_multiprog__is_legacy(attached);
+	}
 }
 
 int xdp_check(const struct instance *instance, const struct link *link, enum fp_hook_mode mode)
@@ -203,37 +292,35 @@ int xdp_remove_but(const struct instance *instance, uint32_t ifindex, uint32_t s
 
 enum hook_state xdp_state(const struct instance *instance, uint32_t ifindex)
 {
-	AUTO_MULTIPROG struct xdp_multiprog *attached = multiprog_get(instance, ifindex);
+	struct chain chain;
 
-	if (find_ours(instance, attached, 0))
-		return xdp_multiprog__is_legacy(attached) ? HOOK_EXCLUSIVE : HOOK_SHARED;
-	/* Telling whose program it is takes CAP_SYS_ADMIN; seeing that there is none does not. */
-	return !attached && xdp_mode(ifindex) ? HOOK_UNKNOWN : HOOK_MISSING;
+	chain_read(instance, ifindex, &chain);
+	for (size_t i = 0; i < chain.count; i++)
+		if (belongs_to(instance, &chain.programs[i]))
+			return chain.dispatched ? HOOK_SHARED : HOOK_EXCLUSIVE;
+	return chain.hidden ? HOOK_UNKNOWN : HOOK_MISSING;
 }
 
 void xdp_list_others(const struct instance *instance, uint32_t ifindex, char **list)
 {
-	AUTO_MULTIPROG struct xdp_multiprog *attached = multiprog_get(instance, ifindex);
+	struct chain chain;
 
-	for (struct xdp_program *each = NULL; (each = next_program(attached, each));) {
-		struct program program = describe(each);
-
-		if (!is_ours(instance, each))
-			program_list_add(list, &program);
-	}
+	chain_read(instance, ifindex, &chain);
+	for (size_t i = 0; i < chain.count; i++)
+		if (!belongs_to(instance, &chain.programs[i]))
+			program_list_add(list, &chain.programs[i]);
 }
 
 void xdp_list_ahead(const struct instance *instance, const struct fp_hook *hook, char **list)
 {
-	AUTO_MULTIPROG struct xdp_multiprog *attached = multiprog_get(instance, hook->ifindex);
+	struct chain chain;
 
-	for (struct xdp_program *each = NULL; (each = next_program(attached, each));) {
-		struct program program = describe(each);
-
-		if (hook->mode != FP_HOOK_TC && is_ours(instance, each))
+	chain_read(instance, hook->ifindex, &chain);
+	for (size_t i = 0; i < chain.count; i++) {
+		if (hook->mode != FP_HOOK_TC && belongs_to(instance, &chain.programs[i]))
 			return;
-		if (!program_is_fabprobes(&program))
-			program_list_add(list, &program);
+		if (!program_is_fabprobes(&chain.programs[i]))
+			program_list_add(list, &chain.programs[i]);
 	}
 }
 
@@ -243,7 +330,7 @@ static bool is_bare_dispatcher(const struct xdp_multiprog *attached)
 	const struct xdp_program *first = next_program(attached, NULL);
 
 	return first && xdp_multiprog__is_legacy(attached) &&
-	       !strcmp(describe(first).name, "xdp_dispatcher");
+	       !strcmp(describe(first).name, DISPATCHER_NAME);
 }
 
 bool xdp_has_bare_dispatcher(uint32_t ifindex)

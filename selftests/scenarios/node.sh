@@ -32,6 +32,11 @@ test_an_attach_that_fails_has_touched_no_port() {
 	same "$(xdp_requests "${attach[@]}" --interval 2ms)" 0
 }
 
+test_a_kernel_out_of_memory_is_not_called_too_old() {
+	bare_lab
+	refuses 3 "cgroup" on h1 strace -f -qq -o /dev/null -e inject=bpf:error=ENOMEM fabprobe attach --dev eth1
+}
+
 test_auto_takes_tc_and_never_generic_where_the_driver_has_no_xdp() {
 	needs_kernel 6.3
 	bare_lab

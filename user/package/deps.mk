@@ -30,7 +30,7 @@ PACKAGING_PACKAGES := $(CROSS_PACKAGES) rpm
 PACKAGE_TEST_PACKAGES := cpio git iproute2 jq lintian procps rpmlint systemd tcpdump
 VM_PACKAGES := qemu-system-x86 busybox-static cpio debian-archive-keyring file kmod udev xz-utils zstd
 VM_PACKAGES += python3 python3-argcomplete python3-pkg-resources python3-requests
-VM_PACKAGES += ethtool ibverbs-providers perftest tcpdump
+VM_PACKAGES += ethtool ibverbs-providers ibverbs-utils perftest tcpdump
 
 # The tests start these themselves, in namespaces; as services they would join the real network.
 SERVICE_PACKAGES := frr lldpd nfdump opensm prometheus prometheus-node-exporter victoria-metrics

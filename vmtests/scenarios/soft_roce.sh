@@ -25,8 +25,7 @@ end() {
 
 set_up() {
 	modprobe -a rdma_rxe bridge
-	ip rule add pref 100 lookup local
-	ip rule delete pref 0
+	! ip rule | grep -q ^0: || { ip rule add pref 100 lookup local && ip rule delete pref 0; }
 	ip link add fabric mtu 4200 up type bridge
 	end victim 9
 	for sender in 1 2 3; do
@@ -35,7 +34,12 @@ set_up() {
 }
 
 clean_up() {
+	local name
 	fabprobe detach
+	for name in victim a1 a2 a3 fabric bond0 member; do
+		ip link delete $name 2>/dev/null || true
+	done
+	while ip rule delete pref 10 2>/dev/null; do :; done
 }
 
 # write SENDER OPTION...: perftest's output is left in SENDER.server and SENDER.client. With the
@@ -74,6 +78,64 @@ test_perftests_queue_pair_and_bytes_and_an_incast_of_three() {
 	run 0 fabprobe report --json
 	holds 'any(.incasts[]; .destination == "10.9.0.9" and
 		([.sources[].source] | sort) == ["10.9.0.1", "10.9.0.2", "10.9.0.3"])'
+}
+
+says() {
+	fabprobe "$1" --json "${@:3}" >out || (($? == 1))
+	holds "$2"
+}
+
+has_user_queue_pair() {
+	rdma resource show qp link "$1/1" | grep -q ' pid '
+}
+
+test_attaching_beside_running_perftest_takes_tc_and_perftest_sees_no_error() {
+	local job
+	set_up
+	write 1 -D 60 &
+	job=$!
+	await 20 has_user_queue_pair rxe-a1
+	run 0 fabprobe attach --dev victim --dev a2 --max-paths 16
+	contains err "victim has RDMA queue pairs in use" "using tc"
+	# The idle device has only the kernel's own queue pair.
+	says status '[.ports[] | [.name, .mode]] == [["victim", "tc"], ["a2", "native"]]'
+	await 10 says status '.roce.packets > 100'
+	wait $job
+	! grep -iE 'error|fail' 1.client 1.server || fail "perftest complained"
+	says nics '[.nics[].totals | .sequence_errors, .timeouts] | all(. == 0)'
+	says doctor 'any(.findings[]; .kind == "xdp_mode" and (.message | contains("RDMA was in use")))'
+
+	fabprobe detach
+	fabprobe attach --dev victim --max-paths 16
+	says status '.ports[0].mode == "native"'
+}
+
+# A bond stands in for a driver that is not known to replace XDP programs without a reset.
+test_an_upgrade_beside_a_job_does_not_go_through_the_driver() {
+	local program
+	modprobe rdma_rxe
+	ip link add bond0 type bond mode balance-xor
+	ip link add member type veth peer name member-b
+	ip link set member master bond0
+	ip link set member-b up
+	ip link set bond0 up
+	ip address add 10.8.0.1/24 dev bond0
+	rdma link add rxe-bond0 type rxe netdev bond0
+	fabprobe attach --dev bond0 --max-paths 16
+	run 0 fabprobe attach --dev bond0 --max-paths 17
+	contains err "warning: the bonding driver may drop the carrier of bond0"
+
+	# It makes its queue pair, and then waits for a client.
+	ibv_rc_pingpong -d rxe-bond0 -g 0 >server 2>&1 &
+	await 20 has_user_queue_pair rxe-bond0
+	program=$(ip -j link show bond0 | jq '.[0].xdp.prog.id')
+	run 0 fabprobe attach --dev bond0 --max-paths 18
+	contains err "the new program runs on tc"
+	same "$(ip -j link show bond0 | jq '.[0].xdp.prog.id')" "$program"
+	says status '.ports[0] | .mode == "tc" and .hook == "shared"'
+	run 0 fabprobe detach
+	contains err "warning: bond0 has RDMA queue pairs in use"
+	same "$(ip -j link show bond0 | jq '.[0].xdp')" null
 }
 
 run_tests
