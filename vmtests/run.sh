@@ -41,7 +41,7 @@ nic_pair() {
 # boot KERNEL FOLDER TEST...
 boot() {
 	local kernel=$1 folder=$2 tests=("${@:3}") image=$1 top=$PWD prefix=$vm/root/usr/local emulator=x86_64
-	local options=(--force-9p --memory 2G --user root --cpus $((cpus + 1)) --append "maxcpus=$cpus") qemu_options
+	local options=(--force-9p --memory 2G --cpus $((cpus + 1)) --append "maxcpus=$cpus") qemu_options
 	qemu_options="-L $vm/qemu/usr/share/qemu -L $vm/qemu/usr/share/seabios$(nic_pair igb 1)$(nic_pair virtio-net-pci 2)"
 	[[ ! -d $vm/$kernel ]] || image=$(echo "$vm/$kernel"/boot/vmlinuz-*)
 	[[ -n ${KVM:-} && $kernel != arm64 ]] || options+=(--disable-kvm)
