@@ -20,6 +20,10 @@
 #define MIN_RATE 1e-7
 /* Healthy links differ by a few times their mean, or by more where their spread says so. */
 #define MARGIN_RATES 2
+/* Where a link expects few losses, chance outweighs that, and the price of blame allows for chance.
+ */
+#define LEAST_MARGIN_RATES 0.5
+#define MARGIN_RATES_PER_LOSS 0.1
 #define MARGIN_DEVIATIONS 6
 /* Even on a spotless fabric, unless a lower --min-loss asks for less. */
 #define USUAL_MARGIN 1e-5
@@ -102,7 +106,7 @@ static void add_sample(struct learner *learner, uint32_t path, const struct tria
 	if (sample.stratum == NONE || sample.probes <= 0)
 		return;
 	sample.lost = -sample.probes * log1p(-trial->lost / (sample.probes + 1));
-	learner->background->strata.items[sample.stratum].probed_alone = true;
+	learner->background->strata.items[sample.stratum].separate = true;
 	vec_push(&learner->samples, sample);
 }
 
@@ -124,7 +128,7 @@ static void subtract_lower_tiers(const struct background *background, struct sam
 	for (enum link_tier tier = 0; tier <= top; tier++) {
 		double crossings = sample->probes * sample->weights[tier] / WEIGHT_WHOLE;
 
-		if (tier == top || !strata[tier].probed_alone) {
+		if (tier == top || !strata[tier].separate) {
 			sample->crossings += crossings;
 			continue;
 		}
@@ -256,7 +260,7 @@ static void set_rate(struct background *background, uint32_t id, const struct st
 	struct stratum *strata = &background->strata.items[id - id % LINK_TIERS];
 
 	for (enum link_tier tier = 0; tier <= id % LINK_TIERS; tier++) {
-		if (tier != id % LINK_TIERS && (strata[tier].probed_alone || strata[tier].lost))
+		if (tier != id % LINK_TIERS && strata[tier].separate)
 			continue;
 		strata[tier].rate = found->rate;
 		strata[tier].variance = found->variance;
@@ -305,6 +309,11 @@ static void learn_tier(struct learner *learner, struct sample *samples, size_t c
 			set_rate(background, samples[first].stratum, &own);
 		}
 	}
+	/* The lower tiers that shared this rate have one now, for higher tiers to subtract. */
+	for (uint32_t id = 0; id < background->strata.count; id++)
+		if (id % LINK_TIERS < tier)
+			background->strata.items[id].separate |=
+				background->strata.items[id - id % LINK_TIERS + tier].separate;
 	for (size_t i = 0; i < count && tier == TIER_HOST_LINK; i++) {
 		uint32_t port = learner->fleet->paths.items[samples[i].path].port;
 
@@ -314,11 +323,30 @@ static void learn_tier(struct learner *learner, struct sample *samples, size_t c
 	}
 }
 
-static void set_margins(const struct fleet *fleet, double min_loss, struct background *background)
+/* Returns how many probes cross the usual link, out and back. */
+static double crossings_per_link(const struct learner *learner)
+{
+	double crossings = 0, links = 0;
+
+	vec_for_each(sample, &learner->samples)
+		crossings += sample->probes * learner->fleet->paths.items[sample->path].link_weight;
+	vec_for_each(stratum, &learner->background->strata)
+		links += stratum->links;
+	if (!learner->samples.count)
+		return 0;
+	return crossings / WEIGHT_WHOLE / links * (double)learner->fleet->paths.count /
+	       (double)learner->samples.count;
+}
+
+static void set_margins(const struct fleet *fleet, double crossings, double min_loss,
+			struct background *background)
 {
 	background->least_margin = INFINITY;
 	vec_for_each(stratum, &background->strata) {
-		stratum->margin = MAX(MARGIN_RATES * stratum->rate,
+		double rates =
+			LEAST_MARGIN_RATES + MARGIN_RATES_PER_LOSS * stratum->rate * crossings;
+
+		stratum->margin = MAX(MIN(rates, MARGIN_RATES) * stratum->rate,
 				      MARGIN_DEVIATIONS * sqrt(stratum->variance));
 		stratum->margin =
 			MAX(stratum->margin, MAX(MIN(USUAL_MARGIN, min_loss / 2), MIN_RATE));
@@ -364,7 +392,7 @@ void background_learn(const struct fleet *fleet, const struct trial *trials, dou
 			end++;
 		learn_tier(&learner, samples + first, end - first);
 	}
-	set_margins(fleet, min_loss, background);
+	set_margins(fleet, crossings_per_link(&learner), min_loss, background);
 	vec_free(&learner.samples);
 	free(learner.lossy_ports);
 	free(learner.touches);

@@ -20,9 +20,9 @@ struct stratum {
 	double lost;	 /* the probes that the rate was learnt from */
 	double crossings;
 	uint32_t links;
-	uint32_t example;  /* a switch in the plane */
-	bool probed_alone; /* some path crosses this tier and no higher one */
-	bool significant;  /* the rate is more than chance and the lower tiers account for */
+	uint32_t example; /* a switch in the plane */
+	bool separate;	  /* its rate is its own: some path crosses it and no higher tier */
+	bool significant; /* the rate is more than chance and the lower tiers account for */
 };
 
 struct background {
