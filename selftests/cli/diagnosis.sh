@@ -50,10 +50,17 @@ test_delayed_neighbours_tell_congestion_from_damage() {
 	finds "warn link_lossy $UPLINK" unclear
 	action_is investigate
 	! denies unclear || fail "a link was denied on unclear evidence"
-	on_uplink '.lost = 50 | .loss_events = 45 | .delayed_events = 1 | .delayed = 60' >damaged
+	on_uplink '.lost = 50 | .loss_events = 45 | .delayed_events = 1 | .delayed = 6' >damaged
 	finds "warn link_lossy $UPLINK" damaged
 	action_is drain
 	denies damaged
+}
+
+test_a_queue_that_comes_and_goes_between_two_probes_shows_in_the_followups() {
+	local queues='.lost = 10 | .loss_events = 10 | .delayed = 60 | .followup_sent = 20000 | .followup_lost = 40'
+	on_uplink "$queues | .followup_events = 10" | finds "warn link_congested $UPLINK" -
+	on_uplink "$queues | .followup_events = 32" | finds "warn link_lossy $UPLINK" -
+	action_is drain
 }
 
 test_snapshots_without_events_are_read_as_far_as_they_go() {
@@ -124,7 +131,8 @@ test_a_part_whose_paths_do_not_lose_alike_is_not_blamed() {
 test_a_good_path_clears_a_link_only_for_its_own_time() {
 	local early='if .node == "h2" then .time_ms -= 15000 else . end'
 	local late='if .node == "h2" then .time_ms += 15000 else . end'
-	snapshots '.state = "up" | if over("leaf1:Ethernet0") and over("h1:") then .state = "down" | .lost = 2500 else . end' >one
+	snapshots '.state = "up" | if over("leaf1:Ethernet0") and over("h1:") then .state = "down" | .lost = 2500 else
+		. end' >one
 	jq -c "$early" one | finds "fail link_down $UPLINK" -
 	action_is investigate
 	jq -c "$late" one | finds "warn link_down $UPLINK" -

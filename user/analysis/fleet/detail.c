@@ -30,8 +30,8 @@ static uint32_t add_trouble(struct fleet *fleet, const struct snapshot_path *pat
 	struct path_trouble trouble = { .counts = path->counts, .since_ms = path->since_ms };
 
 	trouble.counts.sent = trouble.counts.lost = 0;
-	if (MAX(path->counts.large_sent, path->counts.variants) <= UINT32_MAX)
-		trouble.counts.large_sent = trouble.counts.variants = 0;
+	if (path->counts.sent <= UINT32_MAX)
+		trouble.counts.large_sent = trouble.counts.variants = trouble.counts.delayed = 0;
 	if (path->recent_loss_count &&
 	    fleet->loss_events.count + path->recent_loss_count <= FLEET_MAX_EPISODES) {
 		trouble.first_event = fleet->loss_events.count;
@@ -51,6 +51,7 @@ uint32_t fleet_add_detail(struct fleet *fleet, const struct snapshot_path *path)
 		.trouble = add_trouble(fleet, path),
 		.large_sent = MIN(path->counts.large_sent, UINT32_MAX),
 		.variants = MIN(path->counts.variants, UINT32_MAX),
+		.delayed = MIN(path->counts.delayed, UINT32_MAX),
 		.hops = path->hops,
 		.least_hops = path->least_hops,
 	};
@@ -94,5 +95,6 @@ struct probe_counts path_counts(const struct fleet *fleet, uint32_t path)
 	counts.lost = fleet->paths.items[path].lost;
 	counts.large_sent = MAX(counts.large_sent, detail->large_sent);
 	counts.variants = MAX(counts.variants, detail->variants);
+	counts.delayed = MAX(counts.delayed, detail->delayed);
 	return counts;
 }

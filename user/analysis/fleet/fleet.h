@@ -86,7 +86,7 @@ struct fleet_path {
 /* The optional fields that a healthy path has too. */
 struct path_detail {
 	uint32_t trouble; /* an index into `troubles`, whose first entry is empty */
-	uint32_t large_sent, variants;
+	uint32_t large_sent, variants, delayed;
 	uint32_t rtt_floor_ns; /* 0: too few samples */
 	uint32_t rtt_p50_ns, rtt_p99_ns;
 	uint32_t first_episode : 26, episode_count : 6;

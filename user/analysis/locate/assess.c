@@ -27,6 +27,10 @@
 /* Bursts seldom add up to more than these: where queues are unknown, and where there are some. */
 #define LOSS_BEYOND_BURSTS 0.004
 #define LOSS_BEYOND_QUEUES 0.01
+/* The probes of a slower path come too far apart to meet the queue that dropped one of them. */
+#define CLOSE_PROBES_MS 3
+/* The follow-up probes that are sent within one loss event, at the default interval. */
+#define FOLLOWUPS_PER_EVENT 160
 #define QUEUEING_SAMPLE 10000
 
 struct interval {
@@ -37,8 +41,9 @@ struct interval {
 struct pattern {
 	double sent, lost, large_lost, corrupt, outage_lost;
 	double counted_lost; /* by probers that count events */
-	double events, delayed_events, delayed_by_chance;
-	double followup_lost, followup_events;
+	double events, delayed;
+	double close_events, delayed_events, delayed_by_chance; /* on paths with close probes */
+	double followup_sent, followup_lost, followup_events;
 	double bucketed_lost;		/* in time buckets that are fine enough */
 	double timed_lost;		/* in those of them that have RTTs */
 	double queued_lost;		/* in those of them that show a queue */
@@ -58,21 +63,24 @@ static bool shows_queue(const struct path_detail *detail, const struct episode *
 	       episode->rtt_max_ns > 2ULL * detail->rtt_floor_ns + QUEUEING_NS;
 }
 
-double queueing_share(const struct fleet *fleet)
+struct queueing queueing_of_fleet(const struct fleet *fleet)
 {
-	double queued_ms = 0, all_ms = 0;
+	double queued_ms = 0, all_ms = 0, delayed = 0, sent = 0;
 
 	for (size_t path = 0; path < fleet->paths.count;
 	     path += fleet->paths.count / QUEUEING_SAMPLE | 1) {
 		const struct path_detail *detail = path_detail(fleet, path);
 
-		if (!detail->rtt_floor_ns || fleet->paths.items[path].lost)
+		if (fleet->paths.items[path].lost)
 			continue;
-		all_ms += (double)path_reporter(fleet, path)->window_ms;
+		sent += (double)fleet->paths.items[path].sent;
+		delayed += (double)path_counts(fleet, path).delayed;
+		all_ms += detail->rtt_floor_ns ? (double)path_reporter(fleet, path)->window_ms : 0;
 		for_each_episode(episode, fleet, path)
 			queued_ms += shows_queue(detail, episode) ? (double)episode->len_ms : 0;
 	}
-	return all_ms > 0 ? queued_ms / all_ms : 1;
+	return (struct queueing){ .buckets = all_ms > 0 ? queued_ms / all_ms : 1,
+				  .probes = sent > 0 ? delayed / sent : 1 };
 }
 
 static bool has_fine_buckets(const struct fleet *fleet, uint32_t path)
@@ -97,9 +105,17 @@ static void add_counts(struct pattern *pattern, const struct fleet *fleet,
 	pattern->outage_lost += share * (double)counts.outage_lost;
 	pattern->counted_lost += counts.loss_events ? share * (double)counts.lost : 0;
 	pattern->events += share * (double)counts.loss_events;
-	pattern->delayed_events += share * (double)counts.delayed_events;
-	pattern->delayed_by_chance +=
-		share * (double)counts.loss_events * MIN(2 * (double)counts.delayed / returned, 1);
+	pattern->delayed += (double)counts.delayed;
+	if ((double)path_reporter(fleet, path->path)->window_ms <=
+	    CLOSE_PROBES_MS * (double)counts.sent) {
+		double events = share * (double)counts.loss_events;
+
+		pattern->close_events += events;
+		pattern->delayed_events += share * (double)counts.delayed_events;
+		pattern->delayed_by_chance +=
+			events * MIN(2 * (double)counts.delayed / returned, 1);
+	}
+	pattern->followup_sent += (double)counts.followup_sent;
 	pattern->followup_lost += share * (double)counts.followup_lost;
 	pattern->followup_events += share * (double)counts.followup_events;
 	pattern->window_ms =
@@ -188,18 +204,58 @@ static bool fits_in_bursts(const struct pattern *pattern, double occasions)
 	return pattern->lost * pattern->window_ms <= pattern->sent * occasions * BURST_MS;
 }
 
-static enum reading read_events(const struct pattern *pattern, double occasions, double loss)
+/* Returns the follow-up probes lost per event, as a multiple of what steady loss would give. */
+static double followup_clumping(const struct pattern *pattern)
 {
-	double chance = pattern->delayed_by_chance / pattern->events;
-	double delayed = (pattern->delayed_events / pattern->events - chance) / (1 - chance);
+	if (pattern->followup_events < MIN_OCCASIONS)
+		return NAN;
+	return pattern->followup_lost / pattern->followup_events /
+	       (1 + FOLLOWUPS_PER_EVENT * pattern->followup_lost / MAX(pattern->followup_sent, 1));
+}
 
-	if (chance >= BLIND_CHANCE)
-		return loss >= LOSS_BEYOND_QUEUES ? READING_FAULT : READING_SOME_QUEUES;
+/* Returns the share of events with a delayed neighbour, beyond chance; NAN if that is unknown. */
+static double delayed_neighbours(const struct pattern *pattern)
+{
+	double events = pattern->close_events;
+
+	if (events < 1 || pattern->delayed_by_chance >= BLIND_CHANCE * events)
+		return NAN;
+	return (pattern->delayed_events - pattern->delayed_by_chance) /
+	       (events - pattern->delayed_by_chance);
+}
+
+/*
+ * The paths meet queues at least as often as they lose probes, but not next to the losses. A queue
+ * may fill and drain between two probes; it then drops the follow-ups of one tick together.
+ */
+static enum reading read_brief_queues(const struct pattern *pattern, double loss,
+				      const struct queueing *usual)
+{
+	bool own_queues = pattern->delayed >= 2 * usual->probes * pattern->sent + pattern->lost / 2;
+	bool close = !isnan(delayed_neighbours(pattern));
+	double clumping = followup_clumping(pattern);
+
+	if (clumping >= 2 || (own_queues && !close && loss < LOSS_BEYOND_QUEUES))
+		return READING_LIKELY_CONGESTION;
+	if (loss >= LOSS_BEYOND_QUEUES || clumping < 1.3 || (close && !own_queues))
+		return READING_FAULT;
+	return READING_SOME_QUEUES;
+}
+
+static enum reading read_events(const struct pattern *pattern, double occasions, double loss,
+				const struct queueing *usual)
+{
+	double delayed = delayed_neighbours(pattern);
+
 	if (delayed >= CONGESTED_SHARE)
 		return READING_CONGESTION;
 	/* One delayed event among a few may be chance. */
-	if ((delayed - DAMAGED_SHARE) * pattern->events > 1)
-		return READING_SOME_QUEUES;
+	if ((delayed - DAMAGED_SHARE) * pattern->close_events > 1)
+		return followup_clumping(pattern) >= 2 ? READING_LIKELY_CONGESTION :
+							 READING_SOME_QUEUES;
+	if (2 * pattern->delayed >= pattern->lost &&
+	    read_brief_queues(pattern, loss, usual) != READING_FAULT)
+		return read_brief_queues(pattern, loss, usual);
 	if (occasions < LASTING_OCCASIONS && fits_in_bursts(pattern, occasions) &&
 	    pattern->counted_lost >= BURST_PROBES * pattern->events)
 		return READING_BURSTS;
@@ -228,21 +284,21 @@ static enum reading read_buckets(const struct pattern *pattern, double occasions
 }
 
 static enum reading read_pattern(const struct pattern *pattern, double occasions,
-				 double usual_queueing, const struct cause *cause)
+				 const struct queueing *usual, const struct cause *cause)
 {
 	bool by_size = cause->large_loss > 0;
 
 	if (2 * pattern->counted_lost > pattern->lost)
-		return read_events(pattern, occasions, cause->loss);
+		return read_events(pattern, occasions, cause->loss, usual);
 	if (by_size)
 		return READING_FAULT;
 	if (2 * pattern->timed_lost > pattern->lost)
-		return read_buckets(pattern, occasions, cause->loss, usual_queueing);
+		return read_buckets(pattern, occasions, cause->loss, usual->buckets);
 	return cause->loss >= LOSS_BEYOND_BURSTS ? READING_FAULT : READING_COUNTS_ONLY;
 }
 
-void loss_assess(const struct fleet *fleet, const loss_shares_t *paths, double usual_queueing,
-		 struct cause *cause)
+void loss_assess(const struct fleet *fleet, const loss_shares_t *paths,
+		 const struct queueing *usual, struct cause *cause)
 {
 	struct pattern pattern = {};
 	double most_share = 0, occasions;
@@ -268,7 +324,7 @@ void loss_assess(const struct fleet *fleet, const loss_shares_t *paths, double u
 	if (occasions < MIN_OCCASIONS && fits_in_bursts(&pattern, occasions) && !just_begun)
 		cause->reading = READING_PASSING;
 	else
-		cause->reading = read_pattern(&pattern, occasions, usual_queueing, cause);
+		cause->reading = read_pattern(&pattern, occasions, usual, cause);
 	if (cause->reading == READING_FAULT && pattern.known_lost <= 0 &&
 	    cause->loss < LOSS_BEYOND_QUEUES &&
 	    fleet->parts.items[part_base(fleet, cause->part)].kind != PART_SEGMENT)

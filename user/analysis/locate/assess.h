@@ -13,11 +13,16 @@ struct loss_share {
 
 typedef VEC(struct loss_share) loss_shares_t;
 
-/* Returns the share of all paths' time buckets in which a probe met a queue. */
-double queueing_share(const struct fleet *fleet);
-/* Sets the reading of a cause of loss. `usual_queueing` is queueing_share(). */
-void loss_assess(const struct fleet *fleet, const loss_shares_t *paths, double usual_queueing,
-		 struct cause *cause);
+struct queueing {
+	double buckets; /* the share of time buckets whose highest RTT shows a queue */
+	double probes;	/* the share of probes that came back delayed */
+};
+
+/* Returns how often the paths that lost nothing met a queue. */
+struct queueing queueing_of_fleet(const struct fleet *fleet);
+/* Sets the reading of a cause of loss. `usual` is queueing_of_fleet(). */
+void loss_assess(const struct fleet *fleet, const loss_shares_t *paths,
+		 const struct queueing *usual, struct cause *cause);
 /* Without loss events, a link that loses as congested ones do may have hidden its queue. */
 void losses_doubt_amid_congestion(causes_t *causes);
 /* If the loss began within the window, dates it and gives the cause its loss since then. */

@@ -123,7 +123,7 @@ static void assess_cause(struct stages *stages, const struct trial *trials, stru
 			add_shares(stages, trials, *part, cause->rate, &shares);
 	else
 		add_shares(stages, trials, cause->part, cause->rate, &shares);
-	loss_assess(fleet, &shares, stages->usual_queueing, cause);
+	loss_assess(fleet, &shares, &stages->usual_queueing, cause);
 	if (cause->reading != READING_FAULT || !loss_find_onset(fleet, &shares, cause))
 		loss_remove_followup_bias(fleet, &shares, cause);
 	if (!reading_may_be_fault(cause->reading))
@@ -252,7 +252,7 @@ void locate_lossy_parts(struct stages *stages, double min_loss)
 	AUTO_VEC_FREE causes_t causes = {};
 	bool any_large;
 
-	stages->usual_queueing = queueing_share(stages->fleet);
+	stages->usual_queueing = queueing_of_fleet(stages->fleet);
 	make_trials(stages, trials);
 	locate_all_sizes(stages, trials, min_loss, &causes);
 	vec_for_each(id, &stages->unexplained)

@@ -2,6 +2,7 @@
 /* What the stages of locate() share. */
 #pragma once
 
+#include "user/analysis/locate/assess.h"
 #include "user/analysis/locate/locate.h"
 
 struct stages {
@@ -13,7 +14,7 @@ struct stages {
 	/* Paths that are down or had an outage, though other probes crossed all their parts. An
 	 * entry becomes NONE once a lossy part explains it. */
 	VEC(uint32_t) unexplained;
-	double usual_queueing;
+	struct queueing usual_queueing;
 };
 
 bool path_is_dead(const struct fleet_path *path);
