@@ -22,11 +22,29 @@ struct fp_rx_queue {
 	__u16 reserved;
 };
 
+#define FP_PORT_READINGS 32
+#define FP_PORT_SETTINGS 5
+#define FP_NOT_COUNTED (~0ULL)
+
+/* The driver's and the kernel's counters for a port. Commands take these; no program can. */
+struct fp_port_reading {
+	__u64 time_ns;
+	__u64 ring_drops;    /* packets for which the NIC had no buffer */
+	__u64 rx_dropped;    /* the interface's, which include harmless ones */
+	__u64 backlog_drops; /* of all CPUs, whatever the interface */
+	__u64 link_downs;    /* by the NIC's PHY, or FP_NOT_COUNTED */
+	__u32 carrier_changes;
+	__u32 carrier;
+	__u64 settings[FP_PORT_SETTINGS]; /* hashes of those that reset the NIC when they change */
+};
+
 struct fp_receiver {
 	struct fp_rx_queue queues[FP_RX_QUEUES];
 	struct fp_trouble_log overruns; /* by the time when the dropped probes were sent */
+	__u64 reading_count; /* the newest is at (reading_count - 1) % FP_PORT_READINGS */
+	struct fp_port_reading readings[FP_PORT_READINGS];
 };
-FP_ASSERT_SIZE(struct fp_receiver, 4616);
+FP_ASSERT_SIZE(struct fp_receiver, 7440);
 
 /* Whether the port's other queues have delivered probes sent half a timeout after this one's. */
 static inline bool fp_queue_is_silent(const struct fp_rx_queue *queue,

@@ -4,6 +4,7 @@
 
 #include "kern/probe/arrival.h"
 #include "kern/probe/check.h"
+#include "kern/probe/twamp.h"
 #include "kern/rx/port.h"
 
 /*
@@ -61,7 +62,7 @@ FP_GLOBAL __u32 probe_hops(fp_ctx *ctx, __u32 outer_offset, __u32 request_ttl)
 }
 
 /* Returns an enum fp_reason. */
-FP_GLOBAL int probe_receive(fp_ctx *ctx, __u32 outer_offset, __u32 offset, __u32 reflected)
+FP_GLOBAL int probe_receive_tagged(fp_ctx *ctx, __u32 outer_offset, __u32 offset, __u32 reflected)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct probe_arrival arrival = { .heard_ns = fp_now_ns(), .reflected = reflected != 0 };
@@ -92,4 +93,50 @@ FP_GLOBAL int probe_receive(fp_ctx *ctx, __u32 outer_offset, __u32 offset, __u32
 	arrival.hops = probe_hops(ctx, outer_offset, reflected ? probe.stamp.sender_ttl : 0);
 	arrival.queue = frame_queue(ctx);
 	return probe_arrive(&arrival);
+}
+
+/*
+ * Takes a reflector's reply that lacks our tag. That is for outside peers only, which get no
+ * follow-ups: our own reflectors always return the tag. Returns an enum fp_reason.
+ */
+FP_GLOBAL int probe_receive_untagged(fp_ctx *ctx, __u32 outer_offset, __u32 offset)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	struct probe_arrival arrival = { .heard_ns = fp_now_ns(), .reflected = true };
+	struct fp_path_state *state;
+	const struct fp_path *path;
+	struct fp_stamp reply = {};
+	__u64 age_ns, held_ns;
+
+	if (!config || !frame_copy(ctx, offset, &reply, FP_TWAMP_REPLY_LEN))
+		return FP_REASON_PROBE_FOREIGN;
+	age_ns = twamp_age_ns(config, &reply, arrival.heard_ns);
+	held_ns = stamp_residence_ns(&reply);
+	arrival.slot = twamp_slot(&reply);
+	arrival.seq = be32(reply.sender_seq);
+	arrival.reply_seq = be32(reply.seq);
+	arrival.sent_ns = arrival.heard_ns - age_ns;
+	arrival.rtt_ns = held_ns < age_ns ? age_ns - held_ns : age_ns;
+	path = fp_lookup(paths, arrival.slot);
+	state = fp_lookup(states, arrival.slot);
+	if (!path || !state || !path->id || !path->turn || path->followups ||
+	    age_ns > arrival.heard_ns ||
+	    !twamp_matches(config, state, arrival.seq, arrival.sent_ns))
+		return FP_REASON_PROBE_FOREIGN;
+	if (!port_receives(&config->ports[fp_bound(path->port, FP_MAX_PORTS)], frame_ifindex(ctx)))
+		return FP_REASON_PROBE_WRONG_PORT;
+	arrival.hops = probe_hops(ctx, outer_offset, reply.sender_ttl);
+	arrival.queue = frame_queue(ctx);
+	return probe_arrive(&arrival);
+}
+
+/* For a frame that has a probe's UDP port, or comes from a reflector's. */
+FP_INLINE enum fp_reason probe_receive(fp_ctx *ctx, __u32 outer_offset, __u32 offset,
+				       bool reflected)
+{
+	enum fp_reason reason = probe_receive_tagged(ctx, outer_offset, offset, reflected);
+
+	if (reason == FP_REASON_PROBE_FOREIGN && reflected)
+		return probe_receive_untagged(ctx, outer_offset, offset);
+	return reason;
 }

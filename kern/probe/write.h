@@ -4,7 +4,7 @@
 
 #include "kern/probe/flight.h"
 #include "kern/probe/job.h"
-#include "kern/probe/stamp.h"
+#include "kern/probe/twamp.h"
 
 #define FRAME_LEAD 2
 #define FRAME_IP (FRAME_LEAD + sizeof(struct fp_eth))
@@ -26,6 +26,8 @@ FP_INLINE void probe_fill(struct fp_probe *probe, const struct fp_config *config
 		.tag = be64(tag),
 		.path_id = be32(path->id),
 	};
+	if (path->turn)
+		twamp_mark_slot(&probe->stamp.sent, job->slot);
 }
 
 FP_INLINE void set_ipv6_length(__u8 *packet, __u64 offset, __u32 ip_len)

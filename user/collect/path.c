@@ -171,8 +171,10 @@ static void sum_buckets(const struct source *source, uint64_t owed, struct walk 
 			continue;
 		counts = counts_of(&bucket);
 		owed += bucket.excused;
-		counts_excuse(&counts, &owed);
+		/* Overruns go first: the late probes were sent before the ones that were dropped.
+		 */
 		excuse_overruns(source, epoch * span->width_ns, &counts);
+		counts_excuse(&counts, &owed);
 		if (epoch > span->to_ns / span->width_ns) {
 			walk->dead_after = is_all_dead(&counts);
 			continue;

@@ -2,6 +2,7 @@
 /* From an instance's time buckets to a snapshot. */
 #include "user/collect/snapshot.h"
 #include "user/collect/coverage.h"
+#include "user/collect/host_loss.h"
 #include "user/collect/incast.h"
 #include "user/collect/nic.h"
 #include "user/collect/path.h"
@@ -28,6 +29,7 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 		snapshot_diagnose(instance, snapshot);
 	else
 		snapshot_diagnose_past(instance, span.to_ns, snapshot);
+	host_loss_collect(instance, &span, snapshot);
 	if (span.current && !instance->native)
 		nics_collect(instance, span.to_ns - span.from_ns, &snapshot->arena,
 			     &snapshot->nics);

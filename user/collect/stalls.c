@@ -79,7 +79,7 @@ static void diagnose_sending(const struct instance *instance, size_t index,
 		add_stall(snapshot, port->name, failures[failure][0], failures[failure][1]);
 }
 
-/* Whether it has paths, and the latest probes of all are unanswered. */
+/* Whether the port has paths, and the latest probes of all are unanswered. */
 static bool is_silent(const struct fp_maps *maps, size_t index)
 {
 	bool any = false;
@@ -130,14 +130,6 @@ static bool diagnose_silence(const struct instance *instance, const struct fp_po
 	return true;
 }
 
-/* Its peers take those drops for loss, until they are out of their window. */
-static bool is_over_rate(const struct instance *instance)
-{
-	uint64_t limited_ns = instance->maps.reflector->limited_ns;
-
-	return limited_ns && instance_now_ns(instance) < limited_ns + DEFAULT_WINDOW_NS;
-}
-
 static void find_neighbour(const struct instance *instance, size_t index, const struct link *link,
 			   struct snapshot_port *port, struct arena *arena)
 {
@@ -160,8 +152,7 @@ static void find_neighbour(const struct instance *instance, size_t index, const 
 	}
 }
 
-/* While a qdisc or the interface itself is set up or taken down, sending fails as it does without
- * carrier. */
+/* While a qdisc or the interface is set up or taken down, sending fails as if without carrier. */
 static void forget_no_carrier(struct snapshot *snapshot, const char *port)
 {
 	vec_for_each(path, &snapshot->paths) {
@@ -203,10 +194,6 @@ static void diagnose_port(const struct instance *instance, size_t index, struct 
 			  REATTACH);
 	else if (!link.carrier)
 		port->no_carrier = true;
-	else if (is_over_rate(instance))
-		add_stall(snapshot, port->name,
-			  "the reflector has dropped requests for its rate limit",
-			  "raise --reflect-rate, or find who sends so many");
 	else if (link.ifindex && memcmp(link.mac, stored->mac, FP_MAC_LEN) != 0 &&
 		 is_silent(&instance->maps, index))
 		add_stall(snapshot, port->name, "the interface's MAC address has changed",
@@ -233,7 +220,7 @@ void snapshot_diagnose(const struct instance *instance, struct snapshot *snapsho
 			diagnose_port(instance, i, snapshot);
 }
 
-/* Whether it has paths, and all have been down ever since. */
+/* Whether the port has paths, and all have been down ever since. */
 static bool is_down_since(const struct fp_maps *maps, size_t index, uint64_t time_ns)
 {
 	for (uint32_t slot = 0; slot < maps->path_capacity; slot++)

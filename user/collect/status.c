@@ -5,6 +5,7 @@
 
 #include "loader/attach/orphan.h"
 #include "user/collect/coverage.h"
+#include "user/collect/host_loss.h"
 #include "user/collect/snapshot.h"
 
 /* Over fewer intervals, one tick more or less would change the rate visibly. */
@@ -103,6 +104,15 @@ static void collect_pacer(const struct instance *instance, struct status *status
 	status->pacer.achieved = achieved_rate(instance);
 }
 
+static void diagnose(const struct instance *instance, struct snapshot *diagnosis)
+{
+	struct span recent;
+
+	snapshot_diagnose(instance, diagnosis);
+	if (!span_choose(instance, &(struct period){}, &recent))
+		host_loss_collect(instance, &recent, diagnosis);
+}
+
 int status_collect(const struct instance *instance, struct status *status)
 {
 	const struct fp_maps *maps = &instance->maps;
@@ -152,7 +162,7 @@ void status_diagnose(const struct instance *instance, struct status *status)
 			port++->hook = hook_state_name(
 				hook_state(instance, hook_find(instance, stored[i].ifindex)));
 	status->orphans = status_orphans(instance->root, &status->arena);
-	snapshot_diagnose(instance, &status->diagnosis);
+	diagnose(instance, &status->diagnosis);
 	agents_collect(instance, &status->arena, &status->agents);
 	sampling_coverage_collect(instance, &status->diagnosis.sampling);
 }
