@@ -355,7 +355,8 @@ static int take_further_line(struct plain_reader *plain, struct file_reader *rea
 		reader->useful_line = reader->line;
 		return 0;
 	}
-	if (complete < 0 && output->is_indented && starts_with_any(line, " \t")) {
+	if (complete < 0 && output->first_len != SRUN_PIECE_BYTES &&
+	    is_rest_of_broken(output, line)) {
 		drop_document(plain, reader, output);
 	} else {
 		error_clear();
