@@ -3,7 +3,8 @@
 
 #include "maps/address.h"
 #include "user/cli/commands.h"
-#include "user/fabric/import/complete.h"
+#include "user/fabric/import/switch_config.h"
+#include "user/fabric/plan/planner.h"
 
 #define UNSET UINT64_MAX
 #define REMARKS_SHOWN 8
@@ -36,9 +37,10 @@ static void summarise(const struct survey *survey, const struct topology *topolo
 	notice("hosts: %zu; switches: %zu (leaves: %zu, spines: %zu); planes: %zu; links: %zu",
 	       roles[ROLE_HOST], topology->nodes.count - roles[ROLE_HOST], roles[ROLE_LEAF],
 	       roles[ROLE_SPINE], plane_count, topology->links.count);
-	if (assignment->switches.count || assignment->host_ports.count)
-		notice("assigned %zu uNs and %zu host SIDs%s", assignment->switches.count,
-		       assignment->host_ports.count,
+	if (assignment->switches.count || assignment->switch_ports.count ||
+	    assignment->host_ports.count)
+		notice("assigned %zu uNs, %zu uAs and %zu host SIDs%s", assignment->switches.count,
+		       assignment->switch_ports.count, assignment->host_ports.count,
 		       args.dialect == UNSET ? "; the same command with --config " DIALECT_NAMES
 					       " prints what to add to the switches" :
 					       "");
@@ -46,6 +48,57 @@ static void summarise(const struct survey *survey, const struct topology *topolo
 			 (size_t)(topology->dscp < 0) + !roles[ROLE_HOST] &&
 		 !args.assign)
 		notice("--assign chooses the SIDs that are missing");
+}
+
+struct gap {
+	const char *reason;
+	const struct topo_link *example;
+	size_t count;
+};
+
+/* Says how many links the plan will cover, and for each reason how many it will not. */
+static void summarise_coverage(const struct topology *topology)
+{
+	CLEANUP(planner_free) struct planner *planner = NULL;
+	size_t covered = topology->links.count;
+	AUTO_VEC(struct gap) gaps = {};
+
+	if (planner_new(topology, &planner)) {
+		notice("there is no plan yet, so 0 of %zu links will be probed: %s",
+		       topology->links.count, error_message());
+		error_clear();
+		return;
+	}
+	for (uint32_t link = 0; link < topology->links.count; link++) {
+		const char *reason = planner_gap(planner, link);
+		size_t i = 0;
+
+		if (!reason)
+			continue;
+		while (i < gaps.count && strcmp(gaps.items[i].reason, reason) != 0)
+			i++;
+		if (i == gaps.count)
+			vec_push(&gaps, { reason, &topology->links.items[link] });
+		gaps.items[i].count++;
+		covered--;
+	}
+	notice("the plan will cover %zu of %zu links", covered, topology->links.count);
+	vec_for_each(gap, &gaps)
+		notice("not covered: %zu, such as %s - %s: %s", gap->count,
+		       port_name(topology, gap->example->ends[0]),
+		       port_name(topology, gap->example->ends[1]), gap->reason);
+}
+
+static void print_config(struct survey *survey, const struct topology *topology,
+			 const struct assignment *assignment)
+{
+	size_t placeholders = switch_config_print(survey, topology, assignment, args.dialect);
+
+	if (placeholders)
+		survey_remark(
+			survey, REMARK_WARNING,
+			"NEXT_HOP stands %zu times for a neighbour's IPv6 address; fill it in, or import the ports' addresses too",
+			placeholders);
 }
 
 static int read_block(struct sid *block)
@@ -88,7 +141,7 @@ static int run(const struct invocation *call)
 		topology->dscp = (int)args.dscp;
 	list_missing(&survey, topology);
 	if (args.dialect != UNSET)
-		assignment_print(topology, &assignment, args.dialect);
+		print_config(&survey, topology, &assignment);
 	else if (args.output == OUTPUT_YAML)
 		topology_write(topology, call->json, stdout);
 	else
@@ -96,6 +149,7 @@ static int run(const struct invocation *call)
 											   stdout);
 	fflush(stdout);
 	summarise(&survey, topology, &assignment);
+	summarise_coverage(topology);
 	return survey.remarks[REMARK_CONFLICT].count ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
@@ -117,7 +171,7 @@ static const struct option options[] = {
 const struct command import_command = {
 	.name = "import",
 	.summary =
-		"make a topology of containerlab, SONiC, FRR, sFlow-RT, DOT, cable CSV, lldpctl or ibnetdiscover files",
+		"make a topology of containerlab, SONiC, FRR, sFlow-RT, DOT, NetBox, cable CSV, lldpctl or ibnetdiscover files",
 	.operands = "FILE_OR_DIR...",
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "user/fabric/import/complete.h"
+#include "user/fabric/import/assign.h"
 
 #include "maps/address.h"
 #include "user/fabric/plan/path.h"
-#include "user/lib/output/json.h"
-#include "user/lib/output/table.h"
 
-#define USID_BITS 16
 #define FIRST_SWITCH_USID 0x1000
 #define FIRST_HOST_USID 0x9000
+#define FIRST_ADJACENCY_USID 0xe000
 
 static bool is_host_link(const struct topology *topology, uint32_t port)
 {
@@ -16,24 +14,37 @@ static bool is_host_link(const struct topology *topology, uint32_t port)
 	       !port_is_host(topology, port_peer(topology, port));
 }
 
-static const char *way_home_problem(const struct topology *topology, uint32_t port)
+static const char *return_path_problem(const struct topology *topology, uint32_t port)
 {
 	struct plan_path path;
 
 	return path_along(topology, &(struct outbound){ { port }, 1 }, &path);
 }
 
-/* Without one, every switch beside it must have a uA toward it, and it one toward each host. */
+/* Only a uA can choose one of the parallel links between two switches. */
+static bool needs_ua(const struct topology *topology, uint32_t port)
+{
+	return port_link(topology, port)->parallel && !port_detail(topology, port)->sid.len &&
+	       !port_is_host(topology, port) &&
+	       !port_is_host(topology, port_peer(topology, port)) &&
+	       port_peer_node(topology, port) != topology->ports.items[port].node;
+}
+
+/*
+ * A switch without a uN needs a uA on every port that faces it, and on its own toward hosts. One
+ * that is to be given uAs needs a locator for them anyway.
+ */
 static bool needs_un(const struct topology *topology, uint32_t node)
 {
 	if (topology->nodes.items[node].role == ROLE_HOST || topology->nodes.items[node].sid.len)
 		return false;
-	for_each_cabled_port(port, topology, node)
-		if (!port_detail(topology, port_is_host(topology, port_peer(topology, port)) ?
-						   port :
-						   port_peer(topology, port))
-			     ->sid.len)
+	for_each_cabled_port(port, topology, node) {
+		uint32_t far = port_peer(topology, port);
+
+		if (needs_ua(topology, port) ||
+		    !port_detail(topology, port_is_host(topology, far) ? port : far)->sid.len)
 			return true;
+	}
 	return false;
 }
 
@@ -46,11 +57,12 @@ void list_missing(struct survey *survey, const struct topology *topology)
 			continue;
 		hosts++;
 		plain += port_is_plain(topology, port);
-		if (!port_is_plain(topology, port) && way_home_problem(topology, port) &&
+		if (!port_is_plain(topology, port) && return_path_problem(topology, port) &&
 		    !needs_un(topology, port_peer_node(topology, port)))
 			survey_remark(survey, REMARK_MISSING, "%s has no way back: %s",
-				      port_name(topology, port), way_home_problem(topology, port));
-		else if (!port_is_plain(topology, port) && way_home_problem(topology, port))
+				      port_name(topology, port),
+				      return_path_problem(topology, port));
+		else if (!port_is_plain(topology, port) && return_path_problem(topology, port))
 			survey_remark(survey, REMARK_MISSING,
 				      "%s needs a sid, or for probes without SIDs an address",
 				      port_name(topology, port));
@@ -66,6 +78,14 @@ void list_missing(struct survey *survey, const struct topology *topology)
 				survey, REMARK_MISSING,
 				"%s has no uN, nor a uA on every port that faces it or its hosts",
 				node_name(topology, node));
+	vec_for_each(link, &topology->links)
+		if ((!plain || plain < hosts) &&
+		    (needs_ua(topology, link->ends[0]) || needs_ua(topology, link->ends[1])))
+			survey_remark(
+				survey, REMARK_MISSING,
+				"%s - %s is one of parallel links, and needs a uA at both ends",
+				port_name(topology, link->ends[0]),
+				port_name(topology, link->ends[1]));
 	if (topology->dscp < 0)
 		survey_remark(
 			survey, REMARK_MISSING,
@@ -91,7 +111,7 @@ static void note_sid(struct assigner *self, uint32_t node, const struct sid *sid
 		memcpy(&block->addr, &sid->addr, (block->len = self->topology->block_bits) / 8);
 }
 
-/* The first that no switch or port has, from `*usid` on. */
+/* Chooses the first SID that no switch or port has, from `*usid` on. */
 static int next_sid(const struct assigner *self, uint32_t node, uint32_t *usid, struct sid *sid)
 {
 	size_t at = self->topology->block_bits / 8;
@@ -158,7 +178,7 @@ static int assign_hosts(struct assigner *self, uint32_t leaf, struct assignment 
 		uint32_t host = port_peer(topology, port);
 
 		if (!err && is_host_link(topology, host) && !port_detail(topology, host)->sid.len &&
-		    way_home_problem(topology, host))
+		    return_path_problem(topology, host))
 			err = next_sid(self, leaf, &usid,
 				       &topology_edit_port(topology,
 							   *vec_push(&assignment->host_ports, host))
@@ -167,11 +187,27 @@ static int assign_hosts(struct assigner *self, uint32_t leaf, struct assignment 
 	return err;
 }
 
+static int assign_adjacencies(struct assigner *self, uint32_t node, struct assignment *assignment)
+{
+	struct topology *topology = self->topology;
+	uint32_t usid = FIRST_ADJACENCY_USID;
+	int err = 0;
+
+	for_each_cabled_port(port, topology, node) {
+		if (err || !needs_ua(topology, port))
+			continue;
+		vec_push(&assignment->switch_ports, port);
+		err = next_sid(self, node, &usid, &topology_edit_port(topology, port)->sid);
+	}
+	return err;
+}
+
 int assign_sids(struct topology *topology, const struct sid *first_block,
 		struct assignment *assignment)
 {
 	AUTO_FREE uint32_t *usids = xcalloc(topology->nodes.count, sizeof(*usids));
-	struct assigner self = { topology, .planes = topology_planes(topology, CABLES_ALL),
+	struct assigner self = { .topology = topology,
+				 .planes = topology_planes(topology, CABLES_ALL),
 				 .blocks = xcalloc(topology->nodes.count, sizeof(struct sid)) };
 	int err;
 
@@ -189,6 +225,8 @@ int assign_sids(struct topology *topology, const struct sid *first_block,
 	}
 	for (uint32_t node = 0; node < topology->nodes.count && !err; node++)
 		err = assign_hosts(&self, node, assignment);
+	for (uint32_t node = 0; node < topology->nodes.count && !err; node++)
+		err = assign_adjacencies(&self, node, assignment);
 	names_free(&self.taken);
 	free(self.planes);
 	free(self.blocks);
@@ -199,97 +237,5 @@ void assignment_free(struct assignment *assignment)
 {
 	vec_free(&assignment->switches);
 	vec_free(&assignment->host_ports);
-}
-
-static struct short_text sid_text(const struct sid *sid)
-{
-	struct short_text text = format_address(&sid->addr);
-
-	snprintf(text.text + strlen(text.text), sizeof(text.text) - strlen(text.text), "/%u",
-		 sid->len);
-	return text;
-}
-
-/* These lines are pasted into shells, so a name is shown only if it is plain. */
-static const char *plain_name(const char *name)
-{
-	return name[strspn(name,
-			   "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./")] ?
-		       "PORT" :
-		       name;
-}
-
-static void print_un(const struct topology *topology, uint32_t node, enum dialect dialect)
-{
-	const struct sid *sid = &topology->nodes.items[node].sid;
-	uint32_t port = next_cabled(topology, topology->nodes.items[node].first_port);
-
-	if (dialect == DIALECT_LINUX) {
-		say("ip route add %s encap seg6local action End flavors next-csid lblen %u nflen %d dev %s",
-		    sid_text(sid).text, topology->block_bits, USID_BITS,
-		    plain_name(port_short_name(topology, port)));
-	} else if (dialect == DIALECT_SONIC) {
-		say("sonic-db-cli CONFIG_DB HSET 'SRV6_MY_LOCATORS|fabprobe' prefix %s block_len %u node_len %d func_len 0",
-		    format_address(&sid->addr).text, topology->block_bits, USID_BITS);
-		say("sonic-db-cli CONFIG_DB HSET 'SRV6_MY_SIDS|fabprobe|%s' action uN",
-		    sid_text(sid).text);
-	} else {
-		printf("segment-routing\n srv6\n  locators\n   locator fabprobe\n    prefix %s block-len %u node-len %d func-bits 16\n    behavior usid\n   exit\n  exit\n"
-		       "  static-sids\n   sid %s locator fabprobe behavior uN\n  exit\n exit\nexit\n",
-		       sid_text(sid).text, topology->block_bits, USID_BITS, sid_text(sid).text);
-	}
-}
-
-/* A route of `sid` out of `port`, by the address of the port beyond. */
-static void print_route(const struct topology *topology, const struct sid *sid, uint32_t port,
-			enum dialect dialect)
-{
-	const union fp_addr *address = port_address(topology, port_peer(topology, port), false);
-	struct short_text hop =
-		address ? format_address(address) : (struct short_text){ "NEXT_HOP" };
-	const char *name = plain_name(port_short_name(topology, port));
-
-	if (dialect == DIALECT_LINUX)
-		say("ip route append %s via %s dev %s", sid_text(sid).text, hop.text, name);
-	else if (dialect == DIALECT_SONIC)
-		say("config route add prefix %s nexthop %s dev %s", sid_text(sid).text, hop.text,
-		    name);
-	else
-		say("ipv6 route %s %s %s", sid_text(sid).text, hop.text, name);
-}
-
-void assignment_print(const struct topology *topology, const struct assignment *assignment,
-		      enum dialect dialect)
-{
-	AUTO_FREE bool *new_un = xcalloc(topology->nodes.count, sizeof(bool)),
-		       *new_sid = xcalloc(topology->ports.count, sizeof(bool));
-
-	vec_for_each(node, &assignment->switches)
-		new_un[*node] = true;
-	vec_for_each(port, &assignment->host_ports)
-		new_sid[*port] = true;
-	for (uint32_t node = 0; node < topology->nodes.count; node++) {
-		bool any = new_un[node];
-
-		for_each_cabled_port(port, topology, node)
-			any |= new_un[port_peer_node(topology, port)] ||
-			       new_sid[port_peer(topology, port)];
-		if (!any || topology->nodes.items[node].role == ROLE_HOST)
-			continue;
-		say("%c %s", dialect == DIALECT_FRR ? '!' : '#', node_name(topology, node));
-		if (new_un[node])
-			print_un(topology, node, dialect);
-		/* Probes go from neighbour to neighbour, so they need no other route. */
-		for_each_cabled_port(port, topology, node)
-			if (new_sid[port_peer(topology, port)])
-				print_route(topology,
-					    &port_detail(topology, port_peer(topology, port))->sid,
-					    port, dialect);
-			else if (new_un[port_peer_node(topology, port)] &&
-				 port_peer_node(topology, port) != node)
-				print_route(topology,
-					    &port_node(topology, port_peer(topology, port))->sid,
-					    port, dialect);
-		say_blank();
-	}
+	vec_free(&assignment->switch_ports);
 }
