@@ -29,6 +29,10 @@ virtme-ng)
 	# Debian 12 has none. Debian 13's is pure Python, and runs on 12.
 	unpack --suite trixie --alone "$work" virtme-ng
 	;;
+frr)
+	# Debian 12's has no static SIDs. Debian 13's runs on that release's own libraries.
+	unpack --suite trixie --whole "$work" frr
+	;;
 qemu)
 	# Debian 12's own QEMU has no igb.
 	unpack --suite bookworm-backports "$work" qemu-system-x86 qemu-system-arm

@@ -15,6 +15,7 @@ ARM64_PROGRAMS := $(VM_PROGRAMS:$(BUILD)/%=$(ARM64)/%)
 ARM64_TESTS ?= $(ARM64_PROGRAMS) $(filter %/drivers.sh,$(VM_TESTS))
 
 VM_TOOLS := $(VM)/virtme-ng $(VM)/qemu $(DEBIAN_KERNELS:%=$(VM)/%)
+VM_TOOLS += $(if $(filter %/switch_config.sh,$(VM_TESTS)),$(VM)/frr)
 VM_BUILT := $(BUILD)/fabprobe $(TEST_BPF_OBJECTS) $(VM_PROGRAMS)
 ifneq ($(filter 6.12,$(KERNELS)),)
 VM_BUILT += $(VM)/dcb/veth_dcb.ko
@@ -26,7 +27,7 @@ endif
 
 .PHONY: vmtest
 
-$(addprefix $(VM)/,virtme-ng qemu 6.1 6.12 6.12-headers arm64 arm64-root):
+$(addprefix $(VM)/,virtme-ng qemu frr 6.1 6.12 6.12-headers arm64 arm64-root):
 	@vmtests/fetch.sh $@ $(@F)
 
 $(VM)/6.12-headers: | $(VM)/6.12

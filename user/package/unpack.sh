@@ -5,18 +5,20 @@
 #
 #   --architecture NAME   take another machine's packages, with everything that they depend on
 #   --suite NAME          take them from this suite, such as bookworm-backports
+#   --whole               take everything that they depend on, even what this machine has
 #   --alone               leave out what they depend on
 #
 # FOLDER/.packages lists each package and its version, and FOLDER/.files the package of each file.
 # shellcheck disable=SC2016 # The variables in single quotes are apt's and dpkg's.
 set -euo pipefail
 
-architecture=$(dpkg --print-architecture) suite='' alone=''
+architecture=$(dpkg --print-architecture) suite='' alone='' whole=''
 while [[ $1 == --* ]]; do
 	case $1 in
 	--architecture) architecture=$2 && shift ;;
 	--suite) suite=$2 && shift ;;
 	--alone) alone=yes ;;
+	--whole) whole=yes ;;
 	*) echo "unpack.sh has no option $1" >&2 && exit 2 ;;
 	esac
 	shift
@@ -50,7 +52,8 @@ if [[ ! -s sources.list ]]; then
 	exit 1
 fi
 # What this machine has installed satisfies the dependencies of its own architecture.
-if [[ $architecture == "$(dpkg --print-architecture)" ]]; then cp /var/lib/dpkg/status .; else touch status; fi
+touch status
+[[ -n $whole || $architecture != "$(dpkg --print-architecture)" ]] || cp /var/lib/dpkg/status .
 private_apt update
 if [[ -n $alone ]]; then
 	(cd cache/archives && private_apt ${suite:+-t "$suite"} download "$@")
