@@ -16,8 +16,10 @@ cables() {
 
 test_a_labs_folder_joins_wiring_with_sids() {
 	lab_folder lab
-	cables "gpu1:eth1 leaf1:Ethernet4, gpu2:eth1 leaf2:eth2, leaf1:Ethernet0 spine1:eth1, leaf2:eth1 spine1:eth2" lab --dscp 26
-	holds '[.nodes | to_entries[] | "\(.key) \(.value.role)"] | sort == ["gpu1 host", "gpu2 host", "leaf1 leaf", "leaf2 leaf", "spine1 spine"]'
+	cables "gpu1:eth1 leaf1:Ethernet4, gpu2:eth1 leaf2:eth2, leaf1:Ethernet0 spine1:eth1, leaf2:eth1 spine1:eth2" lab \
+		--dscp 26
+	holds '[.nodes | to_entries[] | "\(.key) \(.value.role)"] | sort == ["gpu1 host", "gpu2 host", "leaf1 leaf",
+		"leaf2 leaf", "spine1 spine"]'
 	contains err "oob-mgmt:eth1 - gpu2:eth9, a management link"
 	! grep missing err || fail "nothing is missing"
 	run 0 fabprobe plan -t lab --json
@@ -51,8 +53,10 @@ test_each_list_of_cables_gives_the_same_fabric() {
 		fabprobe import sonic.csv --format $format >written 2>err
 		cables "$CABLES" written
 	done
-	jq -n '{lldp: {interface: ([["swp1", "spine1.example.net", "swp1"], ["swp2", "spine1.example.net", "swp2"], ["swp9", "gpu1", "eth1"]] |
-		map({(.[0]): {chassis: {(.[1]): {id: {type: "mac", value: "02:00:00:00:00:01"}}}, port: {id: {type: "ifname", value: .[2]}}}}))}}' >leaf1.json
+	jq -n '{lldp: {interface: ([["swp1", "spine1.example.net", "swp1"], ["swp2", "spine1.example.net", "swp2"],
+		["swp9", "gpu1", "eth1"]] |
+		map({(.[0]): {chassis: {(.[1]): {id: {type: "mac", value: "02:00:00:00:00:01"}}}, port: {id: {type: "ifname",
+		value: .[2]}}}}))}}' >leaf1.json
 	cables "$CABLES" sonic.csv leaf1.json
 }
 
@@ -84,7 +88,8 @@ test_sources_that_disagree_are_both_named() {
 test_what_is_missing_is_listed_and_can_be_assigned() {
 	cables_csv >cables.csv
 	run 0 fabprobe import cables.csv
-	contains err "missing: gpu1:eth1 needs a sid" "missing: leaf1 has no uN" "missing: spine1 has no uN" "the DSCP of RoCE"
+	contains err "missing: gpu1:eth1 needs a sid" "missing: leaf1 has no uN" "missing: spine1 has no uN" \
+		"the DSCP of RoCE"
 	! grep sid: out || fail "a SID was invented"
 	run 0 fabprobe import cables.csv --assign --dscp 26 --block fc00:1::/32
 	! grep missing err || fail "nothing is missing"
@@ -129,7 +134,8 @@ test_the_public_two_plane_lab_keeps_its_sids() {
 	holds '[.nodes[] | select(.role != "host" and .sid)] | length == 24'
 	cat "$lab"/topology.clab.yaml "$lab"/config/*/* | python3 -c '
 import ipaddress, re, sys
-for prefix in set(re.findall(r"fc00:[0-9a-f:]*::/48", sys.stdin.read())): print(ipaddress.ip_network(prefix))' | sort -u >written
+for prefix in set(re.findall(r"fc00:[0-9a-f:]*::/48", sys.stdin.read())): print(ipaddress.ip_network(prefix))' |
+sort -u >written
 	same "$(jq -r '.. | .sid?, .decap_sid? | strings' out | sort -u | comm -23 - written)" ""
 	run 0 fabprobe plan -t "$lab" --json
 	holds '.coverage.covered == 96 and all(.paths[]; (.node | .[:5]) as $colour |
@@ -138,7 +144,8 @@ for prefix in set(re.findall(r"fc00:[0-9a-f:]*::/48", sys.stdin.read())): print(
 
 test_assigned_blocks_are_free_whole_and_as_long_as_asked() {
 	fabprobe generate --planes 2 --leaves 2 --spines 2 --hosts 1 --json >whole.json
-	jq '(.nodes[] | .. | select(.sid? // "" | startswith("fcbb:bbbc"))) |= del(.sid) | .nodes["p2-spine2"].drained = true' whole.json >half.json
+	jq '(.nodes[] | .. | select(.sid? // "" | startswith("fcbb:bbbc"))) |= del(.sid) |
+		.nodes["p2-spine2"].drained = true' whole.json >half.json
 	run 0 fabprobe import half.json --assign --json
 	holds '[.nodes | to_entries[] | select(.value.sid) | .key[:2] + .value.sid[4:9]] | unique == ["p1:bbbb", "p2:bbbc"]'
 	refuses 2 "--block has 48 bits" fabprobe import half.json --assign --block fc00:1:2::/48
@@ -148,7 +155,8 @@ test_assigned_blocks_are_free_whole_and_as_long_as_asked() {
 
 test_a_switch_without_a_un_needs_the_uas_that_face_it() {
 	fabprobe generate --leaves 2 --spines 1 --hosts 1 --json | jq 'del(.nodes.spine1.sid)' >bare.json
-	jq '.nodes.spine1.ports = {swp1: {sid: "fcbb:bbbb:e001::/48"}, swp2: {sid: "fcbb:bbbb:e002::/48"}}' bare.json | run 0 fabprobe import -
+	jq '.nodes.spine1.ports = {swp1: {sid: "fcbb:bbbb:e001::/48"}, swp2: {sid: "fcbb:bbbb:e002::/48"}}' bare.json |
+		run 0 fabprobe import -
 	contains err "spine1 has no uN"
 	jq '.nodes["leaf1", "leaf2"].ports.swp1.sid = "fcbb:bbbb:e001::/48"' bare.json | run 0 fabprobe import -
 	! grep "no uN" err || fail "it is reached by uAs"
@@ -170,7 +178,8 @@ test_our_own_file_stands_and_is_known_by_its_short_names() {
 		jq -cS 'del(.block_bits) | .nodes.spine1.role = "switch" | .nodes.spine1.agent = "10.0.0.1"' >own.json
 	cables "${CABLES//leaf1/leaf1.example.net}" own.json cables.csv
 	holds '.nodes.spine1.role == "switch"'
-	jq '.nodes.spine1.agent = "10.0.0.2" | .nodes.spine1.ports.swp1.ifindex = 7' own.json | fabprobe import - --format sflow-rt >other.json 2>err
+	jq '.nodes.spine1.agent = "10.0.0.2" | .nodes.spine1.ports.swp1.ifindex = 7' own.json |
+		fabprobe import - --format sflow-rt >other.json 2>err
 	run 1 fabprobe import own.json other.json --json
 	contains err "spine1 has the agent 10.0.0.2 here, and 10.0.0.1 elsewhere"
 	holds '.nodes.spine1.agent == "10.0.0.1"'

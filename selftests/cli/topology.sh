@@ -85,7 +85,8 @@ test_what_cannot_be_covered_is_listed_with_why() {
 	run 0 fabprobe plan -t gaps.yaml --json
 	holds '.coverage | .links == 9 and .covered == 5 and (.uncovered | length) == 4'
 	holds '[.coverage.uncovered[].reason | test("parallel")] == [true, false, false, true]'
-	holds '.paths[1] | .route == ["h1:eth1", "leaf1:Ethernet8", null, "leaf1:Ethernet8", "h1:eth1"] and .via == "spine1"'
+	holds '.paths[1] | .route == ["h1:eth1", "leaf1:Ethernet8", null, "leaf1:Ethernet8", "h1:eth1"] and .via ==
+		"spine1"'
 	holds '[.paths[] | select(.via) | .flow_label] | unique | length == 16'
 	holds '[.coverage.indistinct[].link[0]] == ["leaf2:Ethernet0"]'
 

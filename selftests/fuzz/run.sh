@@ -5,6 +5,8 @@ set -euo pipefail
 TOP=$(cd "$(dirname "$0")/../.." && pwd)
 # shellcheck source=selftests/support/lab_folder.sh
 source "$TOP/selftests/support/lab_folder.sh"
+# shellcheck source=selftests/support/inventories.sh
+source "$TOP/selftests/support/inventories.sh"
 PATH=$TOP/build:$PATH
 cd "$TOP/build/fuzz"
 mkdir -p corpus/{packet,snapshot,topology,small,bmp}
@@ -45,6 +47,10 @@ seed_files() {
 	lab_folder lab
 	cp lab/topology.clab.yml lab/leaf1/config_db.json lab/leaf2/frr.conf corpus/topology
 	cables_csv >corpus/topology/cables.csv
+	for maker in netbox_export lldp_json0 ibnetdiscover_ports; do $maker >corpus/topology/$maker; done
+	netbox_cables "interface:l:1 frontport:a:1" "rearport:a:1 rearport:b:1" "frontport:b:1 interface:s:1" \
+		"interface:l:3,interface:l:4 interface:g:1,interface:h:1 trunk-2c1p" | jq -c . >corpus/topology/netbox
+	lldp "e1 sonic 0a:01 local etp1" "e2 sonic 0a:02 local 5 e8" "e2 - 0b:01 mac 0b:02" | jq -c . >corpus/topology/aliases
 	for format in dot sflow-rt; do
 		fabprobe import corpus/topology/cables.csv --format $format >corpus/topology/$format 2>/dev/null
 	done
