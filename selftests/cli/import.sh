@@ -122,7 +122,8 @@ test_public_files_have_their_own_numbers_of_nodes_and_links() {
 	# Each link is listed from both ends. An adapter that names no host is a node by itself.
 	counts $infiniband \
 		"$(grep -E '^(Ca|Switch)' "$DATA/$infiniband" | grep -v Aggregation | awk -F '"' '{ split($4, words, " ")
-			seen[/^Switch/ || words[1] ~ /^(MT4129|localhost)/ ? $2 : words[1]] } END { for (node in seen) print node }' | wc -l)" \
+			seen[/^Switch/ || words[1] ~ /^(MT4129|localhost)/ ? $2 : words[1]] }
+			END { for (node in seen) print node }' | wc -l)" \
 		$((($(grep -c '^\[' "$DATA/$infiniband") - 2 * $(grep -c '^Ca.*Aggregation' "$DATA/$infiniband")) / 2))
 }
 

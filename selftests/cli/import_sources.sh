@@ -149,7 +149,7 @@ test_assign_gives_a_full_plan() {
 		fabprobe generate --shape $shape --groups 2 --leaves $((RANDOM % 3 + 1)) --sides 2x3 --parallel $parallel \
 			--json >whole.json
 		fabprobe import whole.json --format dot >bare.dot 2>err
-		jq --argjson seed $RANDOM 'delpaths([paths | select(.[-1] == "sid")] | to_entries |
+		jq --argjson seed "$RANDOM" 'delpaths([paths | select(.[-1] == "sid")] | to_entries |
 			map(select((.key + 3) * $seed % 7 < 3).value))' whole.json >some.json
 		for file in bare.dot some.json; do
 			run 0 fabprobe import $file --assign

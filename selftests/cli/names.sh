@@ -29,7 +29,7 @@ test_a_node_that_reports_under_another_form_of_its_name_is_not_silent() {
 	finds "" long --nodes 'h[1-4]'
 	finds "" long -t "$FABRIC"
 	finds "warn node_silent h4.example.org" long --nodes 'h[1-3],h4.example.org'
-	run 0 fabprobe denylist short -t "$FABRIC" --for H1.example.net --hold 0s
+	run 0 fabprobe denylist short -t "$FABRIC" --for H1.example.net --hold-down 0s
 }
 
 test_one_snapshot_does_not_answer_for_two_nodes() {

@@ -69,7 +69,8 @@ test_files_as_people_save_them_give_the_same_plan() {
 	(printf '\xef\xbb\xbf' && cat crlf) >bom
 	iconv -t UTF-16 crlf >utf16
 	iconv -t UTF-16BE "$CLEAN" | gzip >packed
-	sed 's/fcbb:bbbb:10::.48/FCBB:BBBB:0010:0000::/; s/role: host/Role: Host/; s/400G/400000/; s/"\(h[1-4]:eth1\)"/\1/' "$CLEAN" >spelling
+	sed 's/fcbb:bbbb:10::.48/FCBB:BBBB:0010:0000::/; s/role: host/Role: Host/; s/400G/400000/
+		s/"\(h[1-4]:eth1\)"/\1/' "$CLEAN" >spelling
 	(echo --- && sed -n '/^links/,$p' "$CLEAN" && sed '/^links/,$d' "$CLEAN" && echo ...) >reordered
 	sed 's/^nodes:/x-host: \&host {role: host}\nnodes:/; s/^    role: host/    <<: *host/' "$CLEAN" >anchors
 	for variant in crlf bom utf16 packed spelling anchors; do

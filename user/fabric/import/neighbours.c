@@ -251,7 +251,7 @@ static bool follow_other_source(struct resolver *self, struct cable *cable)
 		cable->ends[1].port = cable->lldp->other_name;
 		return true;
 	}
-	cable->ends[1].port = port;
+	cable->ends[1].port = arena_strdup(&self->survey->arena, port);
 	self->unverified++;
 	return true;
 }

@@ -17,10 +17,12 @@
 #define MAX_LABEL_BYTES 200
 
 struct panel {
-	bool declared;	  /* a file says that the device is a panel, or gives it a rear port */
-	bool mapped;	  /* its front ports are listed */
-	bool irregular;	  /* some rear port goes elsewhere than to the same port of `partner` */
-	bool lacks_rear;  /* some front port has no rear port of its name */
+	bool declared;	     /* a file says that the device is a panel, or gives it a rear port */
+	bool mapped;	     /* its front ports are listed */
+	bool irregular;	     /* some rear port goes elsewhere than to the same port of `partner` */
+	bool lacks_rear;     /* some front port has no rear port of its name */
+	uint32_t rear_ports; /* that have a cable */
+	const struct cable_end *last_rear;
 	uint32_t partner; /* the panel that its rear ports go to, or NONE */
 };
 
@@ -246,10 +248,24 @@ static void note_layout(struct tracer *self, const struct cable_end *end,
 			    strcmp(port_stem(end->port).text, port_stem(far->port).text) != 0 ||
 			    (panel->partner != NONE && panel->partner != partner);
 	panel->partner = partner;
+	panel->rear_ports++;
+	panel->last_rear = end;
 }
 
 static void follow(struct tracer *self, const struct jack *from, struct positions within,
 		   struct trace *trace);
+
+static void add_to_run(const struct cable *cable, struct trace *trace)
+{
+	size_t len = strlen(trace->label);
+
+	trace->summary.speed_bps = MAX(trace->summary.speed_bps, cable->speed_bps);
+	trace->summary.drained |= cable->drained;
+	/* The two fibres of a duplex run share its cables, and the first has listed them. */
+	if (cable->label && !trace->far && len + strlen(cable->label) + 3 < sizeof(trace->label))
+		snprintf(trace->label + len, sizeof(trace->label) - len, "%s%s", len ? " + " : "",
+			 cable->label);
+}
 
 static void cross_listed(struct tracer *self, const struct cable_end *end, struct positions within,
 			 struct trace *trace)
@@ -283,6 +299,20 @@ static bool is_paired(const struct tracer *self, uint32_t number)
 	return !partner->irregular && !partner->mapped && partner->partner == number;
 }
 
+/* Between paired panels, the cable is known if there is only one, or one for every front port. */
+static void add_trunk(struct tracer *self, const struct cable_end *front, struct trace *trace)
+{
+	const struct panel panel = *panel_of(self, front->node);
+	uint32_t trunk = NONE;
+
+	if (panel.rear_ports == 1)
+		trunk = jack_at(self, panel.last_rear, TERMINATION_REAR)->cable;
+	else if (!panel.lacks_rear)
+		trunk = jack_at(self, front, TERMINATION_REAR)->cable;
+	if (trunk != NONE)
+		add_to_run(&self->survey->cables.items[trunk], trace);
+}
+
 static void cross_unlisted(struct tracer *self, const struct cable_end *end,
 			   struct positions within, struct trace *trace)
 {
@@ -291,6 +321,7 @@ static void cross_unlisted(struct tracer *self, const struct cable_end *end,
 
 	trace->assumed = true;
 	if (front && is_paired(self, panel)) {
+		add_trunk(self, end, trace);
 		next = jack_number(self, self->panels.items[panel].partner, TERMINATION_FRONT,
 				   end->port, 0);
 	} else if (!self->panels.items[panel].lacks_rear) {
@@ -302,18 +333,6 @@ static void cross_unlisted(struct tracer *self, const struct cable_end *end,
 		return;
 	}
 	follow(self, &self->jacks.items[next], within, trace);
-}
-
-static void add_to_run(const struct cable *cable, struct trace *trace)
-{
-	size_t len = strlen(trace->label);
-
-	trace->summary.speed_bps = MAX(trace->summary.speed_bps, cable->speed_bps);
-	trace->summary.drained |= cable->drained;
-	/* The two fibres of a duplex run share its cables, and the first has listed them. */
-	if (cable->label && !trace->far && len + strlen(cable->label) + 3 < sizeof(trace->label))
-		snprintf(trace->label + len, sizeof(trace->label) - len, "%s%s", len ? " + " : "",
-			 cable->label);
 }
 
 /* Follows the cable in a jack to every connector on its other end, and on from there. */
