@@ -118,6 +118,7 @@ struct fp_cpu {
 	__u64 scratch[FP_MAX_PARSE / 8]; /* for copies of headers and of payload */
 	struct fp_sample sample;
 	struct fp_inner inner;
-	struct fp_credit credit;
+	struct fp_byte_batch credit;
+	struct fp_sflow_sample sflow;
 };
-FP_ASSERT_SIZE(struct fp_cpu, 14048);
+FP_ASSERT_SIZE(struct fp_cpu, 14136);

@@ -37,7 +37,7 @@ FP_ASSERT_SIZE(struct fp_event, 40);
 /* Where a switch saw a packet. Ports are ifIndexes, and 0 if unknown. */
 struct fp_point {
 	union fp_addr address;
-	__u32 agent; /* its place among them */
+	__u32 agent; /* its index in `agents` */
 	__u32 input;
 	__u32 output;
 	__u32 dropped; /* sFlow's reason, plus one */
@@ -49,7 +49,7 @@ struct fp_point {
 	__u16 reserved;
 };
 
-/* Of an FP_RECORD_HEADER, only those up to `captured` and the data are set. */
+/* Of an FP_RECORD_HEADER, only the fields up to `captured` and the data are set. */
 struct fp_sample {
 	struct fp_record record;
 	struct fp_point point;
@@ -66,6 +66,8 @@ struct fp_sample {
 	};
 	__u32 qp;
 	__u32 psn;
+	__u32 vni; /* 0 outside VXLAN */
+	__u32 padding;
 	__u32 entropy;
 	__u16 port;
 	__u16 udp_len;
@@ -79,7 +81,7 @@ struct fp_sample {
 	__u8 reserved;
 	__u8 data[FP_SAMPLE_BYTES];
 };
-FP_ASSERT_SIZE(struct fp_sample, 392);
+FP_ASSERT_SIZE(struct fp_sample, 400);
 
 /* A reader's claim on the ring of the same index. It lapses unless renewed. */
 struct fp_lease {

@@ -6,7 +6,7 @@
 #define FP_FLOW_WAYS 8
 #define FP_LOCAL_FLOWS 8192
 #define FP_MAX_FLOWS (1U << 22)
-#define FP_TRAIL_HOPS 6
+#define FP_FLOW_HOPS 6
 #define FP_ENTROPY_BITS 256
 
 /* Where a packet was seen. */
@@ -21,14 +21,18 @@ struct fp_flow_key {
 	union fp_addr src;
 	union fp_addr dst;
 	__u32 qp;
+	__u32 vni; /* 0 outside VXLAN */
 	enum fp_vantage vantage;
+	__u32 reserved;
 };
 
 static inline __u64 fp_flow_tag(__u64 secret, const struct fp_flow_key *key)
 {
 	__u64 src = fp_mix_addr(secret, &key->src);
 
-	return fp_mix(fp_mix_addr(src, &key->dst), (__u64)key->vantage << 32 | key->qp) | 1;
+	return fp_mix(fp_mix_addr(src, &key->dst),
+		      (__u64)key->vni << 40 | (__u64)key->vantage << 32 | key->qp) |
+	       1;
 }
 
 /* Which of the latest packet sequence numbers have been seen. */
@@ -57,20 +61,20 @@ struct fp_flow {
 	__u16 port;
 	__u8 dscp;
 	__u8 reserved;
-	__u64 entropies[FP_ENTROPY_BITS / 64]; /* a bit for the hash of each */
+	__u64 entropies[FP_ENTROPY_BITS / 64]; /* a bit for the hash of each value seen */
 	struct fp_sequence requests, responses;
 };
 
 struct fp_flow_set {
 	struct fp_flow ways[FP_FLOW_WAYS];
 };
-FP_ASSERT_SIZE(struct fp_flow_set, 1664);
+FP_ASSERT_SIZE(struct fp_flow_set, 1728);
 
-/* One point where switches have seen a flow. */
+/* A switch that has seen a flow, and how much of it. */
 struct fp_hop {
 	__u64 packets; /* 0: entry unused */
 	__u64 bytes;
-	__u32 agent; /* its place among the agents */
+	__u32 agent; /* its index in `agents` */
 	__u32 input;
 	__u32 output;
 	__u8 ttl;
@@ -78,8 +82,8 @@ struct fp_hop {
 	__u16 reserved;
 };
 
-/* These lie parallel to the flows. */
-struct fp_trail_set {
-	struct fp_hop ways[FP_FLOW_WAYS][FP_TRAIL_HOPS];
+/* The hops of each flow in the set of the same index. */
+struct fp_hop_set {
+	struct fp_hop ways[FP_FLOW_WAYS][FP_FLOW_HOPS];
 };
-FP_ASSERT_SIZE(struct fp_trail_set, 1536);
+FP_ASSERT_SIZE(struct fp_hop_set, 1536);

@@ -42,11 +42,13 @@
 	X(neighbours, struct fp_neighbour, FP_MAX_PORTS, FP_FIXED)                \
 	X(nics, struct fp_nics, 1, FP_FIXED)                                      \
 	X(collector, struct fp_collector, 1, FP_FIXED)                            \
-	X(trails, struct fp_trail_set, 1, FP_FLOW_WAYS)                           \
+	X(trails, struct fp_hop_set, 1, FP_FLOW_WAYS)                             \
 	X(agents, struct fp_agent_set, 1, 256)                                    \
 	X(flows, struct fp_flow_set, FP_LOCAL_FLOWS / FP_FLOW_WAYS, FP_FLOW_WAYS) \
 	X(egresses, struct fp_egress_set, 128, 16)                                \
 	X(watches, struct fp_incast, 64, 512)                                     \
+	X(poll_senders, struct fp_incast, 1, 128)                                 \
+	X(destinations, struct fp_destination_set, 1, 4)                          \
 	X(incasts, struct fp_incast, FP_INCAST_LOG, 1024)                         \
 	X(events, struct fp_event, FP_EVENT_LOG, FP_FIXED)                        \
 	X(feed, struct fp_feed, 1, FP_FIXED)

@@ -111,9 +111,19 @@ struct fp_gre {
 
 #define FP_DSCPS 64
 #define FP_UDP_ROCE 4791
+#define FP_UDP_VXLAN 4789
 #define FP_UDP_MRC 4971
 
 /* InfiniBand's base transport header. */
+/* RFC 7348. */
+#define FP_VXLAN_HAS_VNI 0x08
+
+struct fp_vxlan {
+	__u8 flags;
+	__u8 reserved[3];
+	__be32 vni; /* in the top 24 bits */
+} FP_WIRE;
+
 struct fp_bth {
 	__u8 opcode;
 	__u8 flags;

@@ -4,25 +4,23 @@
 #include "kern/reflect/admit.h"
 
 #define AGENT_NONE 0xffffffffU
-/* One that is heard from is not evicted, since trails refer to it by its place. */
-#define AGENT_SILENCE_NS (120 * FP_NS_PER_S)
 /* A datagram may be overtaken by this many; further back, the agent has started again. */
 #define AGENT_MAX_REORDERING 64
 #define AGENT_MAX_GAP (1 << 24)
 
-FP_INLINE struct fp_agent *agent_at(__u32 place)
+FP_INLINE struct fp_agent *agent_at(__u32 index)
 {
-	struct fp_agent_set *set = fp_lookup(agents, place / FP_AGENT_WAYS);
+	struct fp_agent_set *set = fp_lookup(agents, index / FP_AGENT_WAYS);
 
-	return set ? &set->ways[fp_bound(place, FP_AGENT_WAYS)] : NULL;
+	return set ? &set->ways[fp_bound(index, FP_AGENT_WAYS)] : NULL;
 }
 
-FP_INLINE struct fp_credit credit_of(const struct fp_metering *metering, __u64 bytes)
+FP_INLINE struct fp_byte_batch metered_batch(const struct fp_metering *metering, __u64 bytes)
 {
-	return (struct fp_credit){ .bytes = bytes,
-				   .speed_bps = metering->speed_bps,
-				   .window_ns = metering->window_ns,
-				   .quantum_bytes = metering->quantum_bytes };
+	return (struct fp_byte_batch){ .bytes = bytes,
+				       .speed_bps = metering->speed_bps,
+				       .window_ns = metering->window_ns,
+				       .quantum_bytes = metering->quantum_bytes };
 }
 
 FP_GLOBAL int sender_is_allowed(const struct fp_senders *senders, const union fp_addr *addr)
@@ -33,7 +31,10 @@ FP_GLOBAL int sender_is_allowed(const struct fp_senders *senders, const union fp
 	return false;
 }
 
-/* Returns its place, or AGENT_NONE if there is no room. */
+/*
+ * Returns the agent's index, or AGENT_NONE if there is no room. Only a silent agent is evicted,
+ * since flow hops refer to an agent by its index.
+ */
 FP_GLOBAL __u32 agent_enter(const struct fp_agent_key *key, __u64 now_ns)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
@@ -53,7 +54,7 @@ FP_GLOBAL __u32 agent_enter(const struct fp_agent_key *key, __u64 now_ns)
 		struct fp_agent *agent = &set->ways[way];
 		__u64 old = set->tags[way];
 
-		if ((old && (agent->declared || now_ns < agent->last_ns + AGENT_SILENCE_NS)) ||
+		if ((old && (agent->declared || now_ns < agent->last_ns + FP_AGENT_SILENCE_NS)) ||
 		    !fp_claim(&set->tags[way], old, tag))
 			continue;
 		__builtin_memset(agent, 0, sizeof(*agent));
@@ -64,7 +65,8 @@ FP_GLOBAL __u32 agent_enter(const struct fp_agent_key *key, __u64 now_ns)
 	return AGENT_NONE;
 }
 
-/* Returns false for a copy of the latest. A mirror has no uptime, and gives 0. */
+/* Counts gaps and restarts. Returns false for a copy of the latest datagram. A mirror's uptime is
+ * 0. */
 FP_GLOBAL int agent_follow(struct fp_agent *agent, __u32 sequence, __u32 uptime_ms)
 {
 	__s32 step, older_ms;
@@ -77,7 +79,6 @@ FP_GLOBAL int agent_follow(struct fp_agent *agent, __u32 sequence, __u32 uptime_
 		step = 1;
 	} else if (step < -AGENT_MAX_REORDERING || step > AGENT_MAX_GAP || older_ms > 5000) {
 		agent->restarts++;
-		agent->dropped = 0;
 		step = 1;
 	} else if (step <= 0) {
 		agent->lost -= step && agent->lost;
@@ -87,4 +88,56 @@ FP_GLOBAL int agent_follow(struct fp_agent *agent, __u32 sequence, __u32 uptime_
 	agent->sequence = sequence;
 	agent->uptime_ms = uptime_ms;
 	return true;
+}
+
+/* Notes the source address of a datagram that claims to be from `agent`. */
+FP_GLOBAL int agent_note_sender(struct fp_agent *agent, const union fp_addr *sender, __u32 sequence,
+				__u64 now_ns)
+{
+	bool changed_lately;
+
+	if (!agent || !sender)
+		return 0;
+	changed_lately =
+		agent->sender_changed_ns && now_ns < agent->sender_changed_ns + FP_AGENT_SILENCE_NS;
+	/*
+	 * One switch may change its source address, and then its sequence goes on, or starts again
+	 * once. Only several switches keep breaking the sequence whenever the source changes.
+	 */
+	if (!addr_equal(sender, &agent->sender) && !addr_is_zero(&agent->sender) &&
+	    sequence - agent->sequence - 1 >= AGENT_MAX_REORDERING) {
+		agent->shared = changed_lately;
+		agent->sender_changed_ns = now_ns;
+	} else if (!changed_lately) {
+		agent->shared = false;
+		agent->shared_addr = (union fp_addr){};
+	}
+	agent->sender = *sender;
+	return 0;
+}
+
+/*
+ * Returns the index of the sFlow agent that a datagram is from, or AGENT_NONE. Where switches share
+ * an agent address, as from the factory, `key` is changed to have the datagram's source instead.
+ */
+FP_GLOBAL __u32 agent_identify(struct fp_agent_key *key, const union fp_addr *sender,
+			       __u32 sequence, __u64 now_ns)
+{
+	__u32 index = agent_enter(key, now_ns);
+	struct fp_agent *claimed = agent_at(index), *agent;
+
+	if (!claimed || !key || !sender)
+		return AGENT_NONE;
+	claimed->last_ns = now_ns;
+	agent_note_sender(claimed, sender, sequence, now_ns);
+	if (!claimed->shared)
+		return index;
+	key->addr = *sender;
+	index = agent_enter(key, now_ns);
+	agent = agent_at(index);
+	if (!agent)
+		return AGENT_NONE;
+	agent->last_ns = now_ns;
+	agent->shared_addr = claimed->key.addr;
+	return index;
 }

@@ -17,10 +17,10 @@ struct tunnel {
 	__u32 sequenced;
 };
 
-/* Steps the CPU's inner frame over what lies between GRE and it. Returns an enum fp_reason. */
+/* Steps the CPU's inner frame over the header that follows GRE. Returns an enum fp_reason. */
 FP_GLOBAL int mirror_unwrap(fp_ctx *ctx, struct tunnel *tunnel, __u32 protocol, __u32 fixed_offset)
 {
-	bool second = protocol == FP_GRE_ERSPAN && tunnel && tunnel->sequenced;
+	bool type_ii = protocol == FP_GRE_ERSPAN && tunnel && tunnel->sequenced;
 	struct fp_cpu *cpu = fp_this_cpu();
 	__u8 erspan[ERSPAN_III_LEN];
 	__u32 len = 0;
@@ -31,16 +31,16 @@ FP_GLOBAL int mirror_unwrap(fp_ctx *ctx, struct tunnel *tunnel, __u32 protocol, 
 		len = fixed_offset;
 	} else if (protocol == FP_GRE_SPECTRUM) {
 		len = SPECTRUM_LEN;
-	} else if (second || protocol == FP_GRE_ERSPAN_III) {
-		__u8 frame_type = second ? 0 : erspan[10] >> 2 & 0x1f;
+	} else if (type_ii || protocol == FP_GRE_ERSPAN_III) {
+		__u8 frame_type = type_ii ? 0 : erspan[10] >> 2 & 0x1f;
 
-		if (erspan[0] >> 4 != (second ? 1 : 2) ||
+		if (erspan[0] >> 4 != (type_ii ? 1 : 2) ||
 		    (frame_type && frame_type != ERSPAN_FRAME_IP))
 			return FP_REASON_MIRROR_BAD;
 		tunnel->key.number = (erspan[2] << 8 | erspan[3]) & ERSPAN_SESSION_MASK;
 		cpu->inner.bare_ip = frame_type;
-		len = second ? ERSPAN_II_LEN :
-			       ERSPAN_III_LEN + (erspan[11] & 1) * ERSPAN_SUBHEADER_LEN;
+		len = type_ii ? ERSPAN_II_LEN :
+				ERSPAN_III_LEN + (erspan[11] & 1) * ERSPAN_SUBHEADER_LEN;
 	}
 	cpu->inner.offset += len;
 	return FP_REASON_MIRROR;
@@ -71,7 +71,7 @@ FP_GLOBAL int mirror_open(fp_ctx *ctx, const struct packet *outer, struct tunnel
 	if (!packet_addresses(ctx, outer, cpu->sample.pair) ||
 	    !sender_is_allowed(&collector->mirror, &cpu->sample.src))
 		return FP_REASON_MIRROR_REFUSED;
-	tunnel->key = (struct fp_agent_key){ cpu->sample.src, 0, FP_AGENT_MIRROR };
+	tunnel->key = (struct fp_agent_key){ .addr = cpu->sample.src, .kind = FP_AGENT_MIRROR };
 	offset = outer->payload_offset + sizeof(gre) +
 		 (gre.flags & be16(FP_GRE_CHECKSUM) ? sizeof(word) : 0);
 	if (gre.flags & be16(FP_GRE_KEY)) {
@@ -84,7 +84,7 @@ FP_GLOBAL int mirror_open(fp_ctx *ctx, const struct packet *outer, struct tunnel
 		tunnel->sequence = be32(word);
 		offset += sizeof(word);
 	}
-	cpu->inner = (struct fp_inner){ offset };
+	cpu->inner = (struct fp_inner){ .offset = offset };
 	reason = mirror_unwrap(ctx, tunnel, be16(gre.protocol), collector->mirror_offset);
 	end = frame_len(ctx) < outer->claimed_len ? frame_len(ctx) : outer->claimed_len;
 	if (cpu->inner.offset + sizeof(struct fp_eth) > end)
@@ -93,7 +93,7 @@ FP_GLOBAL int mirror_open(fp_ctx *ctx, const struct packet *outer, struct tunnel
 	return reason;
 }
 
-FP_GLOBAL int mirror_account(fp_ctx *ctx, __u32 place)
+FP_GLOBAL int mirror_account(fp_ctx *ctx, __u32 index)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct packet pkt = { .vantage = FP_SEEN_MIRRORED };
@@ -101,9 +101,9 @@ FP_GLOBAL int mirror_account(fp_ctx *ctx, __u32 place)
 
 	if (!config || !cpu)
 		return 0;
-	if (inner_parse(ctx, &pkt)) {
+	if (reason_shows_roce(inner_parse(ctx, &pkt))) {
 		/* Each session has meters of its own, as its port may have another speed. */
-		pkt.pair_hash += place * 0x9e3779b9U;
+		pkt.pair_hash += index * 0x9e3779b9U;
 		roce_receive(ctx, config, cpu, &pkt, cpu->inner.wire_len);
 	} else if (config->sample_rate && fp_random() % config->sample_rate == 0) {
 		cpu->sample.record.port = port_of(frame_ifindex(ctx));
@@ -120,20 +120,22 @@ FP_GLOBAL int mirror_receive(fp_ctx *ctx, const struct packet *outer)
 	struct tunnel tunnel = {};
 	enum fp_reason reason = mirror_open(ctx, outer, &tunnel);
 	struct fp_agent *agent;
-	__u32 place;
+	__u32 index;
 
 	if (reason != FP_REASON_MIRROR || !cpu)
 		return reason;
 	cpu->sample.record.time_ns = fp_now_ns();
-	place = agent_enter(&tunnel.key, cpu->sample.record.time_ns);
-	agent = agent_at(place);
+	index = agent_enter(&tunnel.key, cpu->sample.record.time_ns);
+	agent = agent_at(index);
 	if (!agent)
 		return FP_REASON_AGENTS_FULL;
 	agent->last_ns = cpu->sample.record.time_ns;
-	/* Some switches set the flag and never count, so a repeated number is no copy. */
+	/* Some switches set the sequence flag but never count, so a repeat is not dropped. */
 	agent_follow(agent, tunnel.sequenced ? tunnel.sequence : agent->sequence + 1, 0);
-	cpu->sample.point = (struct fp_point){ tunnel.key.addr, place, .output = agent->ifindex,
+	cpu->sample.point = (struct fp_point){ .address = tunnel.key.addr,
+					       .agent = index,
+					       .output = agent->ifindex,
 					       .trunk = agent->trunk };
-	mirror_account(ctx, place);
+	mirror_account(ctx, index);
 	return reason;
 }

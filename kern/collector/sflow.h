@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * sFlow version 5. A datagram is a list of samples, and a sample a list of records, each with a
- * format and a length. The datagram is passed on, so another collector on this host still gets it.
+ * format and a length. This file reads them; sflow_packet.h and sflow_counters.h act on them.
  */
 #pragma once
-#include "kern/collector/inner.h"
 #include "kern/collector/sflow_counters.h"
+#include "kern/collector/sflow_packet.h"
+
+#define SFLOW_VERSION 5
+#define ADDRESS_IPV4 1
+#define ADDRESS_IPV6 2
 
 #define SFLOW_MAX_SAMPLES 256
 #define SFLOW_MAX_RECORDS 32
-#define SFLOW_MAX_RATE (1U << 24)
 #define SFLOW_MAX_FRAME 0xffff
 #define SFLOW_FCS_LEN 4
 
@@ -44,8 +47,15 @@ FP_INLINE bool sflow_read(fp_ctx *ctx, struct fp_cpu *cpu, __u32 offset, __u32 e
 	       frame_copy(ctx, offset, cpu->scratch, fp_chunk(end - offset, 4 * SFLOW_WORDS));
 }
 
-/* The CPU's scratch has the record, which starts at `offset` and has `len` bytes after its first
- * two words. */
+/* A raw header record's length on the wire, without the FCS that the agent says it stripped. */
+FP_INLINE __u32 header_wire_len(__u32 frame_length, __u32 stripped)
+{
+	if (stripped >= SFLOW_FCS_LEN && frame_length > SFLOW_FCS_LEN)
+		frame_length -= SFLOW_FCS_LEN;
+	return frame_length & SFLOW_MAX_FRAME;
+}
+
+/* Reads the flow record in the CPU's scratch, which lies at `offset` and has a body of `len`. */
 FP_INLINE void flow_record(struct fp_cpu *cpu, __u32 offset, __u32 len)
 {
 	struct fp_point *point = &cpu->sample.point;
@@ -53,13 +63,12 @@ FP_INLINE void flow_record(struct fp_cpu *cpu, __u32 offset, __u32 len)
 
 	if (format == RECORD_HEADER && len >= 16 && word(cpu, 5) <= len - 16 &&
 	    (first == HEADER_ETHERNET || first == HEADER_IPV4 || first == HEADER_IPV6)) {
-		__u32 fcs = word(cpu, 4) >= SFLOW_FCS_LEN && word(cpu, 3) > SFLOW_FCS_LEN ?
-				    SFLOW_FCS_LEN :
-				    0;
-
-		cpu->inner = (struct fp_inner){ offset + 24, word(cpu, 5),
-						(word(cpu, 3) - fcs) & SFLOW_MAX_FRAME,
-						first != HEADER_ETHERNET };
+		cpu->inner = (struct fp_inner){
+			.offset = offset + 24,
+			.len = word(cpu, 5),
+			.wire_len = header_wire_len(word(cpu, 3), word(cpu, 4)),
+			.bare_ip = first != HEADER_ETHERNET,
+		};
 	} else if (format == RECORD_QUEUE && len) {
 		point->queue = first + 1;
 	} else if (format == RECORD_TRANSIT_DELAY && len) {
@@ -69,7 +78,7 @@ FP_INLINE void flow_record(struct fp_cpu *cpu, __u32 offset, __u32 len)
 	}
 }
 
-/* Returns where the next one starts, or 0 if this one does not fit. */
+/* Reads one record. Returns where the next one starts, or 0 if this one does not fit. */
 FP_GLOBAL __u32 sflow_record(fp_ctx *ctx, __u32 offset, __u32 end, __u32 of_counters)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
@@ -87,144 +96,99 @@ FP_GLOBAL __u32 sflow_record(fp_ctx *ctx, __u32 offset, __u32 end, __u32 of_coun
 	return offset + 8 + len;
 }
 
-FP_INLINE void point_route(struct fp_point *point, __u32 source, __u32 input, __u32 output_format,
-			   __u32 output)
+/* Sets the sample's ports. Its data source must be set, since that tells egress from ingress. */
+FP_INLINE void sample_set_ports(struct fp_cpu *cpu, __u32 input, __u32 output_format, __u32 output)
 {
+	struct fp_point *point = &cpu->sample.point;
+	__u32 source = cpu->sflow.source;
+
 	point->input = input == INTERFACE_VALUE_MASK ? 0 : input;
 	point->output = output_format || output == INTERFACE_VALUE_MASK ? 0 : output;
 	point->dropped = output_format == INTERFACE_DROPPED ? output + 1 : 0;
 	point->leaving = point->output && source == point->output && source != input;
+	cpu->sflow.portless = !output_format && !output;
 }
 
-/* The CPU's scratch has the sample. Returns how many of its words come before its count of records,
- * or 0. */
+/* A data source's ifIndex, or 0 if it is of another type, such as a VLAN or the whole host. */
+FP_INLINE __u32 source_ifindex(__u32 type, __u32 index)
+{
+	return type ? 0 : index;
+}
+
+/* Reads a flow sample's rate, pool and drops, which start at word `at` of the CPU's scratch. */
+FP_INLINE void flow_sample_counts(struct fp_cpu *cpu, struct fp_agent *agent, const __u32 at)
+{
+	agent->rate = cpu->sample.rate = cpu->sflow.nominal_rate = word(cpu, at);
+	cpu->sflow.pool = word(cpu, at + 1);
+	cpu->sflow.drops = word(cpu, at + 2);
+	agent->samples++;
+}
+
+/*
+ * Reads the head of the sample in the CPU's scratch. Returns how many words come before its count
+ * of records, or 0 for an unknown format.
+ */
 FP_GLOBAL __u32 sflow_sample_head(struct fp_agent *agent)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
 	struct fp_point *point;
-	__u32 format, dropped;
+	__u32 format;
 
 	if (!cpu || !agent)
 		return 0;
 	point = &cpu->sample.point;
 	format = word(cpu, 0);
-	*point = (struct fp_point){ point->address, point->agent };
+	*point = (struct fp_point){ .address = point->address, .agent = point->agent };
+	cpu->sflow = (struct fp_sflow_sample){ .switch_index = cpu->sflow.switch_index };
 	cpu->inner = (struct fp_inner){};
 	cpu->sample.rate = 1;
-	if (format == SFLOW_COUNTERS || format == SFLOW_COUNTERS_EXPANDED) {
-		point->output = format == SFLOW_COUNTERS ? (word(cpu, 3) >> 24 ? 0 : word(cpu, 3)) :
-				word(cpu, 3)		 ? 0 :
-							   word(cpu, 4);
-		return format == SFLOW_COUNTERS ? 4 : 5;
-	}
-	if (format == SFLOW_DISCARD) {
-		point_route(point, 0, word(cpu, 6), 0, word(cpu, 7));
+	if (format == SFLOW_FLOW || format == SFLOW_COUNTERS)
+		cpu->sflow.source =
+			source_ifindex(word(cpu, 3) >> 24, word(cpu, 3) & SOURCE_INDEX_MASK);
+	else if (format != SFLOW_DISCARD)
+		cpu->sflow.source = source_ifindex(word(cpu, 3), word(cpu, 4));
+
+	switch (format) {
+	case SFLOW_FLOW:
+		flow_sample_counts(cpu, agent, 4);
+		sample_set_ports(cpu, word(cpu, 7) & INTERFACE_VALUE_MASK, word(cpu, 8) >> 30,
+				 word(cpu, 8) & INTERFACE_VALUE_MASK);
+		return 9;
+	case SFLOW_FLOW_EXPANDED:
+		flow_sample_counts(cpu, agent, 5);
+		sample_set_ports(cpu, word(cpu, 9), word(cpu, 10), word(cpu, 11));
+		return 12;
+	case SFLOW_COUNTERS:
+		return 4;
+	case SFLOW_COUNTERS_EXPANDED:
+		return 5;
+	case SFLOW_DISCARD:
+		sample_set_ports(cpu, word(cpu, 6), 0, word(cpu, 7));
 		point->dropped = word(cpu, 8) + 1;
 		return 9;
-	}
-	if (format == SFLOW_FLOW) {
-		point_route(point, word(cpu, 3) & SOURCE_INDEX_MASK,
-			    word(cpu, 7) & INTERFACE_VALUE_MASK, word(cpu, 8) >> 30,
-			    word(cpu, 8) & INTERFACE_VALUE_MASK);
-		cpu->sample.rate = word(cpu, 4);
-		dropped = word(cpu, 6);
-	} else if (format == SFLOW_FLOW_EXPANDED) {
-		point_route(point, word(cpu, 4), word(cpu, 9), word(cpu, 10), word(cpu, 11));
-		cpu->sample.rate = word(cpu, 5);
-		dropped = word(cpu, 7);
-	} else {
+	default:
 		return 0;
 	}
-	agent->rate = cpu->sample.rate;
-	agent->dropped = dropped > agent->dropped ? dropped : agent->dropped;
-	agent->samples++;
-	return format == SFLOW_FLOW ? 9 : 12;
 }
 
-FP_INLINE int sflow_credit(struct fp_cpu *cpu, struct fp_agent *agent)
+FP_INLINE enum fp_sflow_kind sflow_kind_of(__u32 format)
 {
-	const struct fp_collector *collector = fp_lookup(collector, 0);
-	__u64 window_ns;
-
-	if (!collector || !agent || !cpu->sample.point.output)
-		return 0;
-	cpu->credit = (struct fp_credit){ .bytes = (__u64)cpu->sample.rate * cpu->sample.frame_len,
-					  .speed_bps = collector->usual.speed_bps };
-	sample_aim(false);
-	if (!incast_account())
-		cpu->counters.ports_refused++;
-	cpu->counters.speed_unknown += !cpu->credit.speed_bps;
-	window_ns = cpu->credit.window_ns;
-	/* A decaying maximum, so that it follows a change of rate. */
-	agent->window_ns =
-		window_ns > agent->window_ns ?
-			window_ns :
-			agent->window_ns - (window_ns ? (agent->window_ns - window_ns) / 256 : 0);
-	return 0;
+	if (format == SFLOW_COUNTERS || format == SFLOW_COUNTERS_EXPANDED)
+		return FP_SFLOW_COUNTERS;
+	return format == SFLOW_DISCARD ? FP_SFLOW_DISCARDS : FP_SFLOW_PACKETS;
 }
 
-/*
- * The sample's flow, trail and port each lie on a page that is seldom in the TLB. BPF has no
- * prefetch, but loads that nothing waits for do as well: the three misses then overlap.
- */
-FP_INLINE void sflow_prefetch(const struct fp_config *config, const struct fp_sample *sample)
-{
-	struct fp_egress_key port = { sample->point.address, sample->point.output,
-				      FP_EGRESS_SFLOW };
-	struct fp_flow_key key = flow_key(sample);
-	__u32 index = flow_set_of(config, fp_flow_tag(config->key[1], &key));
-	const struct fp_egress_set *egresses =
-		egress_set(config, fp_egress_tag(config->key[1], &port));
-	const struct fp_trail_set *trails = fp_lookup(trails, index);
-	const struct fp_flow_set *flows = fp_lookup(flows, index);
-
-	if (!egresses || !trails || !flows)
-		return;
-	READ_ONCE(flows->ways[0].tag);
-	READ_ONCE(trails->ways[0][0].packets);
-	READ_ONCE(egresses->locked);
-	READ_ONCE(flows->ways[0].samples);
-	READ_ONCE(flows->ways[0].entropies[0]);
-	READ_ONCE(egresses->ways[0].last_ns);
-	READ_ONCE(egresses->ways[0].sample_bytes);
-}
-
-/* A sampled or a discarded packet, whose records have been read. */
-FP_GLOBAL int sflow_packet(fp_ctx *ctx, struct fp_agent *agent, __u32 discarded)
-{
-	struct packet pkt = { .vantage = FP_SEEN_BY_SFLOW };
-	const struct fp_config *config = fp_lookup(config, 0);
-	struct fp_cpu *cpu = fp_this_cpu();
-
-	if (!config || !cpu || cpu->sample.rate - 1 >= SFLOW_MAX_RATE)
-		return 0;
-	cpu->sample.vantage = FP_SEEN_BY_SFLOW;
-	if (cpu->sample.point.dropped) {
-		cpu->counters.switch_drops += cpu->sample.rate;
-		sample_aim(false);
-		incast_note(0, cpu->sample.rate);
-	}
-	if (discarded || !inner_parse(ctx, &pkt) ||
-	    !sample_describe(ctx, &pkt, cpu->inner.wire_len)) {
-		inner_publish_other(ctx, cpu, FP_SEEN_BY_SFLOW);
-		return 0;
-	}
-	sflow_prefetch(config, &cpu->sample);
-	cpu->counters.sflow_roce_samples++;
-	sample_account(ctx, pkt.payload_offset);
-	return sflow_credit(cpu, agent);
-}
-
-/* Returns where the next one starts, or 0 if this one is malformed. */
+/* Reads one sample and acts on it. Returns where the next starts, or 0 if this one is malformed. */
 FP_GLOBAL __u32 sflow_sample(fp_ctx *ctx, struct fp_agent *agent, __u32 offset, __u32 limit)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
-	__u32 end, format, head, records;
+	__u32 end, head, records;
+	enum fp_sflow_kind kind;
 
 	if (!cpu || offset + 8 > limit || !sflow_read(ctx, cpu, offset, limit) ||
 	    word(cpu, 1) > limit - offset - 8)
 		return 0;
-	format = word(cpu, 0);
+	kind = sflow_kind_of(word(cpu, 0));
 	end = offset + 8 + word(cpu, 1);
 	head = sflow_sample_head(agent);
 	if (!head)
@@ -234,40 +198,70 @@ FP_GLOBAL __u32 sflow_sample(fp_ctx *ctx, struct fp_agent *agent, __u32 offset, 
 	if (offset > end)
 		return 0;
 	for (__u32 i = 0; i < SFLOW_MAX_RECORDS && i < records; i++) {
-		offset = sflow_record(ctx, offset, end, !(format & 1));
+		offset = sflow_record(ctx, offset, end, kind == FP_SFLOW_COUNTERS);
 		if (!offset)
 			return 0;
 	}
-	cpu->counters.sflow_samples[fp_bound(
-		format == SFLOW_DISCARD ? FP_SFLOW_DISCARDS : !(format & 1), FP_SFLOW_KINDS)]++;
-	if (format & 1)
-		sflow_packet(ctx, agent, format == SFLOW_DISCARD);
+	cpu->counters.sflow_samples[fp_bound(kind, FP_SFLOW_KINDS)]++;
+	if (kind == FP_SFLOW_COUNTERS)
+		counters_apply(ctx);
+	else
+		sflow_packet(ctx, agent, kind == FP_SFLOW_DISCARDS);
 	return end;
 }
 
-/* The CPU's scratch has the datagram. Returns how many words its agent's address takes, or 0. */
-FP_INLINE __u32 sflow_agent_key(const struct fp_cpu *cpu, struct fp_agent_key *key)
+/*
+ * Enters the agent of the datagram in the CPU's scratch, whose address takes `words` words. Sets
+ * the CPU's point to it, and returns false if there is no room.
+ */
+FP_GLOBAL int sflow_enter_agent(__u32 words)
 {
-	if (word(cpu, 0) != 5 || word(cpu, 1) - 1 > 1)
-		return 0;
-	*key = (struct fp_agent_key){ .addr.words = { cpu->scratch[1], cpu->scratch[2] },
-				      word(cpu, 6),
-				      FP_AGENT_SFLOW };
-	if (word(cpu, 1) == 2)
-		return 4;
-	*key = (struct fp_agent_key){ .addr.words = { 0, be64(0xffffULL << 32 | word(cpu, 2)) },
-				      word(cpu, 3),
-				      FP_AGENT_SFLOW };
-	return 1;
+	struct fp_agent_key key = { .kind = FP_AGENT_SFLOW };
+	struct fp_cpu *cpu = fp_this_cpu();
+	struct fp_agent *first;
+	__u32 index;
+
+	if (!cpu)
+		return false;
+	if (words == 1) {
+		key.addr.words[1] = be64(0xffffULL << 32 | word(cpu, 2));
+	} else {
+		key.addr.words[0] = cpu->scratch[1];
+		key.addr.words[1] = cpu->scratch[2];
+	}
+	key.number = word(cpu, fp_bound(words + 2, SFLOW_WORDS));
+	index = agent_identify(&key, &cpu->sample.src, word(cpu, fp_bound(words + 3, SFLOW_WORDS)),
+			       cpu->sample.record.time_ns);
+	cpu->sample.point = (struct fp_point){ .address = key.addr, .agent = index };
+	/* What the sub-agents of a switch have in common is kept with number 0. */
+	if (key.number && index != AGENT_NONE) {
+		key.number = 0;
+		index = agent_enter(&key, cpu->sample.record.time_ns);
+	}
+	cpu->sflow.switch_index = index;
+	first = agent_at(index);
+	if (!first)
+		return false;
+	first->last_ns = cpu->sample.record.time_ns;
+	return true;
 }
 
-/* Returns an enum fp_reason. */
+/* How many words the agent's address takes in the datagram in the CPU's scratch; 0 if it is bad. */
+FP_INLINE __u32 sflow_address_words(const struct fp_cpu *cpu)
+{
+	if (word(cpu, 0) != SFLOW_VERSION)
+		return 0;
+	if (word(cpu, 1) == ADDRESS_IPV4)
+		return 1;
+	return word(cpu, 1) == ADDRESS_IPV6 ? 4 : 0;
+}
+
+/* Reads a datagram. Returns an enum fp_reason. */
 FP_GLOBAL int sflow_receive(fp_ctx *ctx, const struct packet *pkt)
 {
 	const struct fp_collector *collector = fp_lookup(collector, 0);
 	struct fp_cpu *cpu = fp_this_cpu();
 	__u32 offset, end, words, samples;
-	struct fp_agent_key key;
 	struct fp_agent *agent;
 
 	if (!pkt || !collector || !cpu || !collector->sflow.count)
@@ -276,19 +270,16 @@ FP_GLOBAL int sflow_receive(fp_ctx *ctx, const struct packet *pkt)
 	    !sender_is_allowed(&collector->sflow, &cpu->sample.src))
 		return FP_REASON_SFLOW_REFUSED;
 	end = frame_len(ctx) < pkt->claimed_len ? frame_len(ctx) : pkt->claimed_len;
-	words = sflow_read(ctx, cpu, pkt->payload_offset, end) ? sflow_agent_key(cpu, &key) : 0;
+	words = sflow_read(ctx, cpu, pkt->payload_offset, end) ? sflow_address_words(cpu) : 0;
 	offset = pkt->payload_offset + 4 * (words + 6);
 	if (!words || offset > end)
 		return FP_REASON_SFLOW_BAD;
 
 	cpu->sample.record.time_ns = fp_now_ns();
 	cpu->sample.record.port = port_of(frame_ifindex(ctx));
-	cpu->sample.point =
-		(struct fp_point){ key.addr, agent_enter(&key, cpu->sample.record.time_ns) };
-	agent = agent_at(cpu->sample.point.agent);
+	agent = sflow_enter_agent(words) ? agent_at(cpu->sample.point.agent) : NULL;
 	if (!agent)
 		return FP_REASON_AGENTS_FULL;
-	agent->last_ns = cpu->sample.record.time_ns;
 	samples = word(cpu, fp_bound(words + 5, SFLOW_WORDS));
 	if (!agent_follow(agent, word(cpu, fp_bound(words + 3, SFLOW_WORDS)),
 			  word(cpu, fp_bound(words + 4, SFLOW_WORDS))))
@@ -299,4 +290,12 @@ FP_GLOBAL int sflow_receive(fp_ctx *ctx, const struct packet *pkt)
 			return FP_REASON_SFLOW_BAD;
 	}
 	return FP_REASON_SFLOW;
+}
+
+/* A decoded datagram is passed on, for another collector on this host, unless told otherwise. */
+FP_INLINE enum fp_verdict sflow_verdict(void)
+{
+	const struct fp_collector *collector = fp_lookup(collector, 0);
+
+	return collector && collector->consume_sflow ? FP_CONSUME : FP_PASS;
 }

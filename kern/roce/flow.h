@@ -14,10 +14,14 @@
 
 FP_INLINE struct fp_flow_key flow_key(const struct fp_sample *sample)
 {
-	return (struct fp_flow_key){ sample->src, sample->dst, sample->qp, sample->vantage };
+	return (struct fp_flow_key){ .src = sample->src,
+				     .dst = sample->dst,
+				     .qp = sample->qp,
+				     .vni = sample->vni,
+				     .vantage = sample->vantage };
 }
 
-/* Its bytes, fading while it is idle. */
+/* Eviction weight: the flow's bytes, halved for each half-life that it has been idle. */
 FP_INLINE __u64 flow_weight(const struct fp_flow *flow, __u64 now_ns)
 {
 	__u64 last_ns = flow->last_ns;
@@ -53,22 +57,28 @@ FP_INLINE bool newcomer_wins(__u64 bytes, __u64 weight)
 	return ((__u64)fp_random() << 32 | fp_random()) % (bytes + weight + !bytes) < bytes;
 }
 
-/* Returns 1 if it was there, 2 if it has been entered, or 0 if it is too light. */
+enum flow_entry {
+	FLOW_REFUSED, /* it is too light to displace the resident */
+	FLOW_FOUND,
+	FLOW_ENTERED,
+};
+
+/* Makes `flow` the entry of the sample's flow. Returns an enum flow_entry. */
 FP_GLOBAL int flow_enter(struct fp_flow *flow, __u64 tag, const struct fp_sample *sample)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
 	__u64 old;
 
 	if (!flow || !sample || !cpu)
-		return 0;
+		return FLOW_REFUSED;
 	old = READ_ONCE(flow->tag);
 	if (old == tag)
-		return 1;
+		return FLOW_FOUND;
 	if (old && !newcomer_wins((__u64)sample->frame_len * sample->rate,
 				  flow_weight(flow, sample->record.time_ns)))
-		return 0;
+		return FLOW_REFUSED;
 	if (!fp_claim(&flow->tag, old, tag))
-		return READ_ONCE(flow->tag) == tag;
+		return READ_ONCE(flow->tag) == tag ? FLOW_FOUND : FLOW_REFUSED;
 
 	/* An unused way is zero already, and another CPU may be adding to it by now. */
 	if (old) {
@@ -78,7 +88,7 @@ FP_GLOBAL int flow_enter(struct fp_flow *flow, __u64 tag, const struct fp_sample
 	}
 	flow->key = flow_key(sample);
 	flow->first_ns = sample->record.time_ns;
-	return 2;
+	return FLOW_ENTERED;
 }
 
 FP_GLOBAL int flow_add(struct fp_flow *flow, const struct fp_sample *sample)
@@ -136,17 +146,17 @@ FP_GLOBAL int flow_account(const struct fp_sample *sample)
 	way = flow_find(set, tag, sample->record.time_ns);
 	flow = &set->ways[fp_bound(way, FP_FLOW_WAYS)];
 	entered = flow_enter(flow, tag, sample);
-	if (!entered) {
+	if (entered == FLOW_REFUSED) {
 		cpu->counters.flows_refused++;
 		return 0;
 	}
 	flow_add(flow, sample);
 	if (sample->vantage >= FP_SEEN_MIRRORED) {
-		if (entered == 2)
-			trail_clear(index, way);
-		hop = trail_add(index, way, sample);
+		if (entered == FLOW_ENTERED)
+			flow_hops_clear(index, way);
+		hop = flow_hops_add(index, way, sample);
 	}
-	/* At a second switch the same numbers would come again. */
+	/* At a second switch the same sequence numbers would come again. */
 	if (sample->rate == 1 && !hop && sample->vantage != FP_SEEN_BY_SFLOW && !sample->trimmed)
 		sequence_follow(flow, sample->opcode, sample->psn);
 	return 0;

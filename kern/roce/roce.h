@@ -43,9 +43,9 @@ FP_INLINE void sample_count_down(fp_ctx *ctx, const struct fp_config *config, st
 		sample_take(ctx, pkt, bytes);
 }
 
-/* Gives the CPU's credit the limits of the port that its sample is for. Returns false if it has
- * none. */
-FP_GLOBAL int credit_metered(__u64 bytes)
+/* Makes the CPU's batch, for the port that its sample goes to. Returns false if that has no speed.
+ */
+FP_GLOBAL int batch_from_meter(__u64 bytes)
 {
 	const struct fp_collector *collector = fp_lookup(collector, 0);
 	const struct fp_config *config = fp_lookup(config, 0);
@@ -56,22 +56,22 @@ FP_GLOBAL int credit_metered(__u64 bytes)
 		return false;
 	if (cpu->sample.vantage == FP_SEEN_MIRRORED) {
 		agent = agent_at(cpu->sample.point.agent);
-		cpu->credit = credit_of(agent && agent->metering.speed_bps ? &agent->metering :
-									     &collector->usual,
-					bytes);
+		cpu->credit = metered_batch(agent && agent->metering.speed_bps ? &agent->metering :
+										 &collector->usual,
+					    bytes);
 	} else {
-		cpu->credit = credit_of(
+		cpu->credit = metered_batch(
 			&config->ports[fp_bound(cpu->sample.record.port, FP_MAX_PORTS)].metering,
 			bytes);
 	}
-	sample_aim(false);
+	batch_choose_port(false);
 	return cpu->credit.window_ns != 0;
 }
 
 /*
- * A meter has filled, and the packet that filled it is credited with all it holds. For a pair
- * with a meter to itself that is exact. Pairs that share one are each credited, on average,
- * with their own share, because the limit is random; so meters need no keys.
+ * A meter has filled, and the packet that filled it stands for all that it holds. For a pair
+ * with a meter to itself that is exact. Pairs that share one each get their own share on
+ * average, because the limit is random; so meters need no keys.
  */
 FP_GLOBAL int meter_empty(fp_ctx *ctx, const struct packet *pkt, struct fp_meter *meter)
 {
@@ -80,7 +80,7 @@ FP_GLOBAL int meter_empty(fp_ctx *ctx, const struct packet *pkt, struct fp_meter
 
 	if (!meter || !cpu)
 		return 0;
-	if (sample_describe(ctx, pkt, 0) && credit_metered(meter->bytes)) {
+	if (sample_describe(ctx, pkt, 0) && batch_from_meter(meter->bytes)) {
 		/* Another CPU has the port. Rather than wait, come back with the next packet. */
 		if (!incast_account())
 			return 0;
@@ -91,6 +91,7 @@ FP_GLOBAL int meter_empty(fp_ctx *ctx, const struct packet *pkt, struct fp_meter
 	return 0;
 }
 
+/* Counts a NAK, a trimmed packet or a retransmission. */
 FP_GLOBAL int roce_note_trouble(fp_ctx *ctx, const struct packet *pkt)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
@@ -104,8 +105,8 @@ FP_GLOBAL int roce_note_trouble(fp_ctx *ctx, const struct packet *pkt)
 		counters->naks++;
 		counters->nack_reasons[fp_bound(pkt->syndrome < 32 ? pkt->syndrome : 0, 32)]++;
 		if (pkt->syndrome == FP_NACK_TRIMMED_LAST_HOP && sample_describe(ctx, pkt, 0) &&
-		    credit_metered(0))
-			sample_blame_senders(cpu->credit.speed_bps);
+		    batch_from_meter(0))
+			sample_account_trimming(cpu->credit.speed_bps);
 	} else if ((pkt->syndrome & FP_AETH_KIND_MASK) == FP_AETH_NAK) {
 		counters->naks++;
 		counters->nak_codes[fp_bound(pkt->syndrome, 32)]++;

@@ -7,7 +7,7 @@
 #include "kern/rx/packet.h"
 #include "kern/rx/port.h"
 
-/* Fills in the CPU's sample, but for its rate and, unless it was seen here, its point. */
+/* Fills in the CPU's sample. The caller sets the rate, and the point of a switch's sample. */
 FP_GLOBAL int sample_describe(fp_ctx *ctx, const struct packet *pkt, __u32 bytes)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
@@ -31,6 +31,7 @@ FP_GLOBAL int sample_describe(fp_ctx *ctx, const struct packet *pkt, __u32 bytes
 	sample->record.kind = FP_RECORD_SAMPLE;
 	sample->vantage = pkt->vantage;
 	sample->qp = pkt->qp;
+	sample->vni = pkt->vni;
 	sample->psn = be32(bth.psn) & FP_BTH_24_BITS;
 	sample->frame_len = bytes;
 	sample->opcode = pkt->opcode;
@@ -53,8 +54,7 @@ FP_INLINE __be16 ip_ethertype(__u8 first)
 	return first >> 4 == 6 ? be16(FP_ETH_IPV6) : be16(FP_ETH_IPV4);
 }
 
-/* Copies the frame that the CPU's sample is of, for the listeners. `bth_offset` is 0 unless it is
- * RoCE. */
+/* Hands the CPU's sample and its frame to the listeners. `bth_offset` is 0 unless it is RoCE. */
 FP_GLOBAL int sample_publish(fp_ctx *ctx, __u32 bth_offset)
 {
 	struct fp_feed *feed = fp_lookup(feed, 0);
@@ -70,8 +70,7 @@ FP_GLOBAL int sample_publish(fp_ctx *ctx, __u32 bth_offset)
 		frame = cpu->inner;
 	else if (sample->frame_len < frame.len)
 		sample->frame_len = frame.len;
-	/* Listeners always get Ethernet, so bare IP is given a header in place of what came before
-	 * it. */
+	/* Listeners always get Ethernet, so the bytes before bare IP become such a header. */
 	lead = frame.bare_ip ? sizeof(struct fp_eth) : 0;
 	len = frame.len ? fp_chunk(frame.len + lead, FP_SAMPLE_BYTES) : 0;
 	if (len &&
@@ -87,32 +86,36 @@ FP_GLOBAL int sample_publish(fp_ctx *ctx, __u32 bth_offset)
 	return 0;
 }
 
-/* The port that the CPU's sample leaves by; or, for `reverse`, the one that replies to it do. */
-FP_GLOBAL int sample_aim(__u32 reverse)
+/* Keys the CPU's batch to the port that its sample leaves by or, for `reverse`, that replies do. */
+FP_GLOBAL int batch_choose_port(__u32 reverse)
 {
-	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_cpu *cpu = fp_this_cpu();
 	const struct fp_sample *sample;
 	struct fp_egress_key *key;
 
-	if (!config || !cpu)
+	if (!cpu)
 		return 0;
 	sample = &cpu->sample;
 	key = &cpu->credit.key;
-	*key = (struct fp_egress_key){ reverse ? sample->src : sample->dst, sample->record.port,
-				       FP_EGRESS_LOCAL };
-	if (sample->vantage == FP_SEEN_BY_SFLOW)
-		*key = (struct fp_egress_key){ sample->point.address,
-					       reverse ? sample->point.input : sample->point.output,
-					       FP_EGRESS_SFLOW };
-	else if (sample->point.trunk)
-		*key = (struct fp_egress_key){ {}, sample->point.agent, FP_EGRESS_TRUNK };
-	else if (sample->vantage == FP_SEEN_MIRRORED)
-		*key = (struct fp_egress_key){ key->addr, sample->point.agent, FP_EGRESS_MIRRORED };
+	key->addr = reverse ? sample->src : sample->dst;
+	if (sample->vantage == FP_SEEN_BY_SFLOW) {
+		key->kind = FP_EGRESS_SFLOW;
+		key->addr = sample->point.address;
+		key->index = reverse ? sample->point.input : sample->point.output;
+	} else if (sample->point.trunk) {
+		*key = (struct fp_egress_key){ .index = sample->point.agent,
+					       .kind = FP_EGRESS_TRUNK };
+	} else if (sample->vantage == FP_SEEN_MIRRORED) {
+		key->kind = FP_EGRESS_MIRRORED;
+		key->index = sample->point.agent;
+	} else {
+		key->kind = FP_EGRESS_LOCAL;
+		key->index = sample->record.port;
+	}
 	return 0;
 }
 
-/* The CPU's sample has been chosen, and has its rate. */
+/* Gives the CPU's sample, which has its rate, to the flow table and the listeners. */
 FP_GLOBAL int sample_account(fp_ctx *ctx, __u32 bth_offset)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
@@ -121,7 +124,7 @@ FP_GLOBAL int sample_account(fp_ctx *ctx, __u32 bth_offset)
 		return 0;
 	flow_account(&cpu->sample);
 	if (cpu->sample.opcode == FP_OP_CNP) {
-		sample_aim(true);
+		batch_choose_port(true);
 		incast_note(cpu->sample.rate, 0);
 	}
 	return sample_publish(ctx, bth_offset);
@@ -131,7 +134,7 @@ FP_GLOBAL int sample_account(fp_ctx *ctx, __u32 bth_offset)
  * An MRC fabric has no last-hop ECN. Its sign of incast is a receiver that NACKs packets which were
  * trimmed at the last hop, and such a NACK has the UDP length of the packet that it is about.
  */
-FP_INLINE int sample_blame_senders(__u64 speed_bps)
+FP_INLINE int sample_account_trimming(__u64 speed_bps)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
 	union fp_addr receiver;
@@ -141,8 +144,11 @@ FP_INLINE int sample_blame_senders(__u64 speed_bps)
 	receiver = cpu->sample.src;
 	cpu->sample.src = cpu->sample.dst;
 	cpu->sample.dst = receiver;
-	cpu->credit = (struct fp_credit){ { receiver, 0, FP_EGRESS_TRIMMING },
-					  cpu->sample.udp_len,
-					  speed_bps / FP_TRIMMING_SLOWDOWN };
+	cpu->credit = (struct fp_byte_batch){
+		.key = { .addr = receiver, .kind = FP_EGRESS_TRIMMING },
+		.bytes = cpu->sample.udp_len,
+		.speed_bps = speed_bps / FP_TRIMMING_SLOWDOWN,
+		.quantum_bytes = cpu->sample.udp_len,
+	};
 	return incast_account();
 }

@@ -10,7 +10,10 @@
 #define TRANSPORT_UD 3
 #define TRANSPORT_CNP 4
 
-/* A response carries a number of its peer's, and an acknowledgement may repeat one. */
+/*
+ * The sequence that the opcode's PSN belongs to, or NULL. A read response is numbered by the peer
+ * that asked for it, and an acknowledgement may repeat a number.
+ */
 FP_INLINE struct fp_sequence *sequence_of(struct fp_flow *flow, __u8 opcode)
 {
 	__u8 transport = opcode >> 5, operation = opcode & 0x1f;
@@ -24,8 +27,7 @@ FP_INLINE struct fp_sequence *sequence_of(struct fp_flow *flow, __u8 opcode)
 		       &flow->requests;
 }
 
-/* An old number is a retransmission if it has been seen, or is too old to know; else it was
- * overtaken. */
+/* An old PSN is a retransmission if it has been seen or is too old to tell; else a reordering. */
 FP_GLOBAL int sequence_follow(struct fp_flow *flow, __u32 opcode, __u32 psn)
 {
 	struct fp_sequence *sequence = flow ? sequence_of(flow, opcode) : NULL;

@@ -25,10 +25,25 @@ FP_INLINE bool fast_path_other(const struct fast_path *self)
 	return true;
 }
 
+/* Rules out most of an overlay's traffic at a glance, since opening VXLAN takes a copy. */
+FP_INLINE bool vxlan_holds_tcp(const struct fp_vxlan *vxlan, const void *end)
+{
+	const struct fp_eth *eth = (const void *)(vxlan + 1);
+	const struct fp_ipv4 *ipv4 = (const void *)(eth + 1);
+	const struct fp_ipv6 *ipv6 = (const void *)(eth + 1);
+
+	if ((const void *)(ipv4 + 1) > end)
+		return false;
+	return (eth->type == be16(FP_ETH_IPV4) && ipv4->protocol == FP_PROTO_TCP) ||
+	       (eth->type == be16(FP_ETH_IPV6) && ipv6->next == FP_PROTO_TCP);
+}
+
 FP_INLINE bool fast_path_udp(const struct fast_path *self, const struct fp_udp *udp)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 
+	if (unlikely(udp->dst == be16(FP_UDP_VXLAN)))
+		return vxlan_holds_tcp((const void *)(udp + 1), self->end) && fast_path_other(self);
 	return config && udp->dst != config->probe_port && udp->dst != config->sflow_port &&
 	       udp->dst != config->stamp_port && udp->src != config->stamp_port &&
 	       fast_path_other(self);

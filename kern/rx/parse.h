@@ -11,6 +11,8 @@
 #include "kern/env/env.h"
 
 #define PARSE_ON FP_REASON_COUNT
+/* From parse() only: RoCE may lie inside VXLAN, which vxlan_open() looks for. */
+#define PARSE_VXLAN (FP_REASON_COUNT + 1)
 #define MAX_VLAN_TAGS 2
 #define MAX_EXTENSIONS 3
 
@@ -26,6 +28,7 @@ struct packet {
 	__u32 claimed_len; /* of the frame, by its outer IP header */
 	__u32 pair_hash;   /* of the innermost source and destination */
 	__u32 qp;
+	__u32 vni; /* 0 outside VXLAN */
 	__u16 outer_offset;
 	__u16 ip_offset; /* of the innermost IP header */
 	__u16 payload_offset;
@@ -81,6 +84,13 @@ FP_INLINE __u32 ipv6_pair_hash(const struct fp_ipv6 *ip)
 	return (be64(ip->src[0] + 2 * ip->src[1]) * 0x9e3779b97f4a7c15ULL +
 		be64(ip->dst[0] + 2 * ip->dst[1]) * 0xd6e8feb86659fd93ULL) >>
 	       32;
+}
+
+/* Whether the UDP port is RoCE's, even if the frame ends within the transport header. */
+FP_INLINE bool reason_shows_roce(enum fp_reason reason)
+{
+	return reason == FP_REASON_ROCE || reason == FP_REASON_SHORT_BTH ||
+	       reason == FP_REASON_SHORT_AETH;
 }
 
 FP_INLINE bool udp_is_roce(const struct fp_udp *udp)
@@ -255,6 +265,8 @@ FP_INLINE enum fp_reason parse_udp(struct cursor *cur, struct packet *pkt,
 		pkt->trimmed = cur->offset - sizeof(*udp) + be16(udp->length) > pkt->claimed_len;
 		return parse_roce(cur, pkt);
 	}
+	if (unlikely(udp->dst == be16(FP_UDP_VXLAN)))
+		return PARSE_VXLAN;
 	if (unlikely(udp->dst == config->sflow_port))
 		return FP_REASON_SFLOW;
 	if (unlikely(udp->dst == config->stamp_port))
@@ -278,4 +290,19 @@ FP_INLINE enum fp_reason parse(const void *start, const void *end, struct packet
 	if (reason != PARSE_ON)
 		return reason;
 	return cur.next == FP_PROTO_UDP ? parse_udp(&cur, pkt, config) : FP_REASON_OTHER;
+}
+
+/*
+ * Parses the first `len` bytes of the CPU's scratch. Every copy of a frame comes through here: an
+ * inlined parser costs the 6.1 verifier so much that a program has room for few of them.
+ */
+FP_GLOBAL int parse_scratch(struct packet *pkt, __u64 len)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	const struct fp_cpu *cpu = fp_this_cpu();
+
+	fp_opaque(len);
+	if (!config || !cpu || !pkt || len > FP_MAX_PARSE)
+		return FP_REASON_SHORT_ETH;
+	return parse(cpu->scratch, (const void *)cpu->scratch + len, pkt, config);
 }

@@ -51,6 +51,8 @@ FP_INLINE enum fp_verdict receive(fp_ctx *ctx)
 		reason = receive_dispatch(ctx, &pkt, reason);
 
 	cpu->counters.reasons[fp_bound(reason, FP_MAX_REASONS)]++;
+	if (unlikely(reason == FP_REASON_SFLOW))
+		return sflow_verdict();
 	if (reason < FP_REASON_PROBE || reason > FP_REASON_REFLECTED)
 		return FP_PASS;
 	return reason == FP_REASON_REFLECTED ? FP_SEND_BACK : FP_CONSUME;

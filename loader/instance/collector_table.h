@@ -7,9 +7,13 @@
 struct fp_metering metering_of(uint64_t speed_bps);
 /* The room for flows that the request needs; 0 if it collects nothing. */
 uint32_t collector_table_capacity(const struct collection *collection);
+/* Replaces what an earlier request declared, and keeps what the switches have sent. */
 void collector_table_write(struct fp_maps *maps, const struct collection *collection);
 
 /* These give NULL for what is not in the tables. */
 struct fp_agent *collector_agent(const struct fp_maps *maps, const struct fp_agent_key *key);
-struct fp_egress *collector_egress(const struct fp_maps *maps, const struct fp_egress_key *key);
-const struct fp_agent *collector_agent_at(const struct fp_maps *maps, uint32_t place);
+const struct fp_agent *collector_agent_at(const struct fp_maps *maps, uint32_t index);
+/* An sFlow agent's sub-agent 0, which holds what is known of the whole switch. */
+const struct fp_agent *collector_switch(const struct fp_maps *maps, const union fp_addr *address);
+const struct fp_egress *collector_port(const struct fp_maps *maps, const union fp_addr *agent,
+				       uint32_t ifindex);

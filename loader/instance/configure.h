@@ -106,6 +106,14 @@ struct switch_port {
 	bool trunk; /* it leads to another switch */
 };
 
+/* One address of a host, and the switch port that leads to it. */
+struct host_address {
+	union fp_addr address;
+	union fp_addr agent; /* zero if the topology has none for the switch */
+	uint32_t ifindex;
+	uint64_t speed_bps;
+};
+
 struct collection {
 	struct fp_senders sflow, mirror;
 	uint16_t sflow_port; /* 0: the usual */
@@ -113,9 +121,22 @@ struct collection {
 	bool has_mirror_offset;
 	uint64_t speed_bps; /* of ports that neither the topology nor their switch tells of */
 	uint32_t max_flows; /* 0: the default */
+	bool consume_sflow;
+	uint64_t wanted_incast_ns; /* 0: the default */
+
+	/* From the topology. collection_free() releases them. */
 	struct switch_port *ports;
 	size_t port_count;
+	struct host_address *hosts;
+	size_t host_count;
+	size_t fabric_ports; /* cabled switch ports, with or without an agent */
 };
+
+static inline void collection_free(struct collection *collection)
+{
+	free(collection->ports);
+	free(collection->hosts);
+}
 
 struct request {
 	const char *node;

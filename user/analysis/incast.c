@@ -10,15 +10,23 @@ static int compare_destinations(const struct incast *a, const struct incast *b)
 	return memcmp(&a->destination, &b->destination, sizeof(a->destination));
 }
 
+static int compare_names(const char *a, const char *b)
+{
+	return strcmp(a ? a : "", b ? b : "");
+}
+
 static int compare_places(const struct incast *a, const struct incast *b)
 {
 	int order = memcmp(&a->agent, &b->agent, sizeof(a->agent));
 
-	order = order ? order :
-			COMPARE(a->ifindex * SAMPLE_SOURCES + a->seen_by,
-				b->ifindex * SAMPLE_SOURCES + b->seen_by);
-	order = order ? order : strcmp(a->node ? a->node : "", b->node ? b->node : "");
-	return order ? order : strcmp(a->port ? a->port : "", b->port ? b->port : "");
+	if (order)
+		return order;
+	if (a->ifindex != b->ifindex)
+		return COMPARE(a->ifindex, b->ifindex);
+	if (a->seen_by != b->seen_by)
+		return COMPARE(a->seen_by, b->seen_by);
+	order = compare_names(a->node, b->node);
+	return order ? order : compare_names(a->port, b->port);
 }
 
 static int by_place_then_time(const void *first, const void *second)
@@ -28,6 +36,60 @@ static int by_place_then_time(const void *first, const void *second)
 
 	order = order ? order : compare_places(a, b);
 	return order ? order : COMPARE(a->time_ms, b->time_ms);
+}
+
+static bool overlap(const struct incast *a, const struct incast *b, double slack_ms)
+{
+	return (double)a->time_ms <= (double)b->time_ms + b->duration_ms + slack_ms &&
+	       (double)b->time_ms <= (double)a->time_ms + a->duration_ms + slack_ms;
+}
+
+/* Makes `kept` the one that counters gave, stretched over the other if that is timed better. */
+static void join(struct incast *kept, const struct incast *more)
+{
+	double end_ms = MAX((double)kept->time_ms + kept->duration_ms,
+			    (double)more->time_ms + more->duration_ms);
+	uint64_t start_ms = MIN(kept->time_ms, more->time_ms);
+	struct incast sampled = kept->by_counters ? *more : *kept;
+
+	if (!kept->by_counters)
+		*kept = *more;
+	if (sampled.duration_error_ms <= kept->duration_error_ms) {
+		kept->hot_ms += end_ms - (double)start_ms - kept->duration_ms;
+		kept->time_ms = start_ms;
+		kept->duration_ms = end_ms - (double)start_ms;
+	}
+	kept->ongoing |= sampled.ongoing;
+	kept->drops += sampled.drops;
+	kept->discards = MAX(kept->discards, sampled.discards);
+	kept->cnps_per_second = MAX(kept->cnps_per_second, sampled.cnps_per_second);
+}
+
+/* Counters miss the part of an interval at either end, such as the burst that a policer passed. */
+static bool are_two_judgements(const struct incast *a, const struct incast *b)
+{
+	double slack_ms = (a->by_counters ? a : b)->duration_error_ms / 2;
+
+	if (compare_destinations(a, b) || compare_places(a, b))
+		return false;
+	if (a->by_counters == b->by_counters)
+		return a->by_counters && overlap(a, b, 0);
+	return overlap(a, b, slack_ms);
+}
+
+void incasts_join_judgements(incasts_t *incasts)
+{
+	size_t kept = 0;
+
+	vec_sort(incasts, by_place_then_time);
+	vec_for_each(incast, incasts) {
+		incasts->items[kept++] = *incast;
+		for (; kept > 1 &&
+		       are_two_judgements(&incasts->items[kept - 2], &incasts->items[kept - 1]);
+		     kept--)
+			join(&incasts->items[kept - 2], &incasts->items[kept - 1]);
+	}
+	incasts->count = kept;
 }
 
 void incasts_count_recurrence(incasts_t *incasts)
@@ -54,8 +116,7 @@ void incasts_count_recurrence(incasts_t *incasts)
 	}
 }
 
-/* Of one destination's, the one to keep comes first: by the best sample source, nearest to the
- * destination. */
+/* A destination's incasts are ordered by the best sample source, then nearest the destination. */
 static int by_destination_then_worth(const void *first, const void *second)
 {
 	const struct incast *a = first, *b = second;
@@ -66,13 +127,8 @@ static int by_destination_then_worth(const void *first, const void *second)
 	return order ? order : COMPARE(b->bps, a->bps);
 }
 
-static bool overlap(const struct incast *a, const struct incast *b, double slack_ms)
-{
-	return (double)a->time_ms <= (double)b->time_ms + b->duration_ms + slack_ms &&
-	       (double)b->time_ms <= (double)a->time_ms + a->duration_ms + slack_ms;
-}
-
-/* At one port they are one only if two collectors heard of it; otherwise it has recurred. */
+/* Two at the same port are one only if they overlap, as from two collectors; else it has recurred.
+ */
 static bool are_one(const struct incast *a, const struct incast *b)
 {
 	if (!compare_places(a, b))
@@ -146,23 +202,62 @@ static const char *owner_of(const struct topology *topology, const union fp_addr
 	return port == NONE ? NULL : node_name(topology, topology->ports.items[port].node);
 }
 
-/* Returns the port, or NONE. */
+static bool is_port(const struct topology *topology, uint32_t port, uint64_t ifindex,
+		    const char *name)
+{
+	if (ifindex && port_detail(topology, port)->ifindex)
+		return port_detail(topology, port)->ifindex == ifindex;
+	return name && !strcmp(name, port_short_name(topology, port));
+}
+
+/* The switch with that agent address, or else with the name that it gives itself; or NONE. */
+static uint32_t switch_of(const struct topology *topology, const union fp_addr *agent,
+			  const char *name)
+{
+	uint32_t id = topology_find_agent(topology, agent);
+
+	if (id != NONE || !name || addr_is_zero(agent))
+		return id;
+	return topology_match_node(topology, name);
+}
+
+/* Replaces the names of a switch and its port by the topology's. Returns the port, or NONE. */
 static uint32_t name_by_agent(const struct topology *topology, const union fp_addr *agent,
 			      uint64_t ifindex, const char **node, const char **port)
 {
-	uint32_t id = topology_find_agent(topology, agent);
+	uint32_t id = switch_of(topology, agent, *node);
 
 	if (id == NONE)
 		return NONE;
 	*node = node_name(topology, id);
-	for_each_cabled_port(each, topology, id)
-		if (ifindex && port_detail(topology, each)->ifindex ?
-			    port_detail(topology, each)->ifindex == ifindex :
-			    *port && !strcmp(*port, port_short_name(topology, each))) {
-			*port = port_short_name(topology, each);
-			return each;
-		}
+	for_each_cabled_port(each, topology, id) {
+		if (!is_port(topology, each, ifindex, *port))
+			continue;
+		*port = port_short_name(topology, each);
+		return each;
+	}
 	return NONE;
+}
+
+/*
+ * Samples that name no output port show only that the destination is overloaded, so the incast is
+ * put at the port that leads to it.
+ */
+static void place_at_destination(struct incast *incast, const struct topology *topology,
+				 uint32_t host_port)
+{
+	uint32_t leaf;
+
+	if (!port_link(topology, host_port))
+		return;
+	leaf = port_peer_node(topology, host_port);
+	if (switch_of(topology, &incast->agent, incast->node) != leaf) {
+		incast->node = incast->destination_node;
+		incast->port = port_short_name(topology, host_port);
+		return;
+	}
+	incast->port = port_short_name(topology, port_peer(topology, host_port));
+	incast->ifindex = port_detail(topology, port_peer(topology, host_port))->ifindex;
 }
 
 static void name_hop(struct incast_hop *hop, const struct topology *topology)
@@ -187,6 +282,9 @@ void incast_name(struct incast *incast, const struct topology *topology)
 		incast->node = incast->destination_node;
 		incast->port = port_short_name(topology, port);
 	}
+	if (port != NONE && !incast->port && !incast->ifindex &&
+	    incast->seen_by == SAMPLE_SOURCE_SFLOW)
+		place_at_destination(incast, topology, port);
 	for (size_t i = 0; i < incast->source_count; i++)
 		if (owner_of(topology, &incast->sources[i].address))
 			incast->sources[i].node = owner_of(topology, &incast->sources[i].address);

@@ -302,7 +302,7 @@ static int attach_as_asked(const struct invocation *call)
 	if (!err)
 		err = start(call, &request);
 	free(request.paths);
-	free(request.collection.ports);
+	collection_free(&request.collection);
 	return err;
 }
 

@@ -8,7 +8,8 @@
 #define UNSET UINT64_MAX
 
 static struct {
-	uint64_t sflow_port, mirror_offset, max_flows;
+	uint64_t sflow_port, mirror_offset, max_flows, shortest_ns;
+	bool consume;
 } args = { .mirror_offset = UNSET };
 
 const struct option collecting_options[] = {
@@ -18,7 +19,11 @@ const struct option collecting_options[] = {
 	       .help = "from GRE to the mirrored frame (default: by GRE's protocol)"),
 	OPTION("max-flows", OPTION_COUNT, &args.max_flows, .argument = "N", .min = 1,
 	       .max = FP_MAX_FLOWS,
-	       .help = "room for the switches' flows (default a million with --sflow, else 65,536)"),
+	       .help = "room for the switches' flows (default: by the topology)"),
+	OPTION("sflow-consume", OPTION_FLAG, &args.consume,
+	       .help = "drop sFlow once it is decoded, where no other collector listens"),
+	OPTION("shortest-incast", OPTION_DURATION, &args.shortest_ns, .argument = "TIME",
+	       .help = "give advice for switches whose sFlow would miss one this long (default 5s)"),
 	{},
 };
 
@@ -28,6 +33,8 @@ void collecting_read(struct collection *collection)
 	collection->mirror_offset = args.mirror_offset;
 	collection->has_mirror_offset = args.mirror_offset != UNSET;
 	collection->max_flows = args.max_flows;
+	collection->consume_sflow = args.consume;
+	collection->wanted_incast_ns = args.shortest_ns;
 }
 
 int prefixes_read(const char *option, const texts_t *texts, struct fp_prefix *prefixes, size_t room)
@@ -43,7 +50,9 @@ int prefixes_read(const char *option, const texts_t *texts, struct fp_prefix *pr
 		if (expected)
 			return fail_input("--%s is \"%s\"; write %s, such as 10.0.0.0/8", option,
 					  *text, expected);
-		*prefixes++ = prefix_of(&addr, len < 0 ? 128 : len + (strchr(*text, ':') ? 0 : 96));
+		if (len >= 0 && !strchr(*text, ':'))
+			len += 96;
+		*prefixes++ = prefix_of(&addr, len < 0 ? 128 : len);
 	}
 	return 0;
 }

@@ -6,7 +6,7 @@
 
 extern const struct option collecting_options[];
 
-/* Sets all but the senders, the speed and the ports. */
+/* Copies those options. The caller sets the senders, the speed and the topology's part. */
 void collecting_read(struct collection *collection);
 /* Reads the prefixes that were given to --`option`. */
 int prefixes_read(const char *option, const texts_t *texts, struct fp_prefix *prefixes,

@@ -48,16 +48,20 @@ static void print_text(const struct replay *replay)
 	    format_duration(replay->last_ns - replay->first_ns).text);
 	say_blank();
 	if (!traffic_has_roce(&replay->traffic)) {
-		say("No flows: no frame, sample or mirrored frame is RoCEv2, which is UDP to port 4791 or 4971.");
+		say("No flows: no frame, sample or mirrored frame shows RoCEv2, which is UDP to port 4791 or 4971.");
+		agents_print_advice(&replay->agents);
 	} else {
 		if (replay->incasts.count)
 			incasts_print(&replay->incasts);
+		else if (replay->sampling.by[SAMPLE_SOURCE_SFLOW].senders)
+			say("No incast was seen.");
 		else if (replay->engine_count > 1)
 			say("No incast, at each destination's speed in the topology.");
 		else
 			say("No incast, at a port speed of %s (see --speed).",
 			    format_speed((double)replay->engines[0].speed_bps).text);
 		sampling_coverage_print(&replay->sampling);
+		agents_print_advice(&replay->agents);
 		say_blank();
 		flows_print(&replay->traffic, args.top);
 		say_blank();

@@ -2,80 +2,131 @@
 #include "user/collect/coverage.h"
 
 #include "loader/instance/collector_table.h"
+#include "user/analysis/coverage.h"
 #include "user/collect/flow_hops.h"
 
-/* At line rate, a window reaches the threshold in that share of its length. */
-static uint64_t shortest_of(const struct fp_maps *maps, uint64_t window_ns)
+/* A mirror's loss is held against it from this many packets on. */
+#define MIRROR_LOSSES_TO_TELL 100
+
+static double threshold_of(const struct fp_maps *maps)
 {
-	return window_ns > FP_MAX_WINDOW_NS ? 0 : window_ns * maps->config->incast_permille / 1000;
+	return maps->config->incast_permille / 1000.0;
 }
 
-static struct coverage coverage_of(const struct fp_maps *maps, const struct fp_agent *agent)
+/* Where every packet is seen, line rate reaches the threshold in that share of a window. */
+static uint64_t metered_shortest_ns(const struct fp_maps *maps, const struct fp_metering *metering)
 {
-	const struct fp_metering *metering =
-		agent->metering.speed_bps ? &agent->metering : &maps->collector->usual;
-	bool mirror = agent->key.kind == FP_AGENT_MIRROR;
-	uint64_t window_ns = mirror ? metering->window_ns : agent->window_ns;
-
-	return (struct coverage){ 1,
-				  mirror ? 1 : agent->rate,
-				  shortest_of(maps, window_ns),
-				  agent->datagrams,
-				  agent->lost,
-				  agent->restarts,
-				  agent->dropped,
-				  window_ns > FP_MAX_WINDOW_NS || (mirror && !window_ns) };
+	return (uint64_t)metering->window_ns * maps->config->incast_permille / 1000;
 }
 
-#define for_each_agent(agent, maps)                                                            \
-	for (uint32_t place_ = 0; place_ < fp_entries(maps, agents) * FP_AGENT_WAYS; place_++) \
-		for (const struct fp_agent *agent = collector_agent_at(maps, place_);          \
-		     agent && agent->datagrams; agent = NULL)
+static void describe_mirror(const struct fp_maps *maps, const struct fp_agent *stored,
+			    struct agent *agent)
+{
+	const struct fp_metering *metering = &stored->metering;
+	double arrived = (double)stored->datagrams / (double)(stored->datagrams + stored->lost);
 
-void sampling_coverage_collect(const struct instance *instance, struct sampling_coverage *sampling)
+	if (!metering->speed_bps)
+		metering = &maps->collector->usual;
+	agent->source = SAMPLE_SOURCE_MIRROR;
+	agent->coverage.sample_rate = 1;
+	/* A mirror that loses more than this could not show a full port over the threshold. */
+	if (stored->lost < MIRROR_LOSSES_TO_TELL || arrived > threshold_of(maps))
+		agent->coverage.shortest_ns = metered_shortest_ns(maps, metering);
+	agent->coverage.unjudged = !agent->coverage.shortest_ns;
+}
+
+static void describe_sflow(const struct instance *instance, const struct fp_agent *stored,
+			   struct agent *agent, struct arena *arena)
 {
 	const struct fp_maps *maps = &instance->maps;
-	struct fp_counters counters;
+	const struct fp_agent *first = collector_switch(maps, &stored->key.addr);
+	struct fp_switch state = first ? first->sflow : stored->sflow;
+	const struct fp_egress *port =
+		collector_port(maps, &stored->key.addr, state.unjudged_ifindex);
+	struct sflow_evidence evidence = {
+		.agent = stored,
+		.state = &state,
+		.now_ns = instance_now_ns(instance),
+		.wanted_ns = MAX(maps->collector->wanted_incast_ns, 1),
+		.threshold = threshold_of(maps),
+		.port_lacks_speed = !port || !fp_egress_speed_bps(port),
+	};
 
-	*sampling = (struct sampling_coverage){};
-	if (instance_counters(instance, &counters))
-		error_clear();
-	for (const struct fp_port *port = maps->config->ports;
-	     port < maps->config->ports + FP_MAX_PORTS; port++)
-		if (port->ifindex)
-			coverage_add(&sampling->by[SAMPLE_SOURCE_PORT],
-				     &(struct coverage){
-					     1, 1, shortest_of(maps, port->metering.window_ns),
-					     .unjudged = !port->metering.window_ns });
-	sampling->by[SAMPLE_SOURCE_PORT].received = counters.reasons[FP_REASON_ROCE];
-	for_each_agent(agent, maps) {
-		struct coverage coverage = coverage_of(maps, agent);
+	agent->source = SAMPLE_SOURCE_SFLOW;
+	agent->shared_address = stored->shared_addr;
+	agent->dropped_before = stored->earlier_drops;
+	agent->coverage.sample_rate = stored->rate;
+	agent->coverage.dropped = stored->dropped;
+	agent->coverage.samples = stored->samples;
+	agent->coverage.roce_samples = stored->roce_samples;
+	sflow_assess(&evidence, agent, arena);
+}
 
-		coverage_add(
-			&sampling->by[agent->key.kind == FP_AGENT_MIRROR ? SAMPLE_SOURCE_MIRROR :
-									   SAMPLE_SOURCE_SFLOW],
-			&coverage);
-	}
-	if (counters.speed_unknown && !sampling->by[SAMPLE_SOURCE_SFLOW].shortest_ns)
-		sampling->by[SAMPLE_SOURCE_SFLOW].unjudged =
-			sampling->by[SAMPLE_SOURCE_SFLOW].senders;
+/* An address that several switches share stands for none of them. */
+static bool is_listed(const struct fp_agent *stored)
+{
+	return stored->datagrams && (!stored->shared || !addr_is_zero(&stored->shared_addr));
 }
 
 void agents_collect(const struct instance *instance, struct arena *arena, agents_t *agents)
 {
-	for_each_agent(agent, &instance->maps) {
-		uint64_t last_ns = agent->last_ns + instance_wall_offset_ns(instance);
-		struct agent entry = {
-			.source = agent->key.kind == FP_AGENT_MIRROR ? SAMPLE_SOURCE_MIRROR :
-								       SAMPLE_SOURCE_SFLOW,
-			.address = agent->key.addr,
-			.number = agent->key.number,
-			.node = agent_node_name(&instance->maps, &agent->key.addr, arena),
-			.last_ms = last_ns / FP_NS_PER_MS,
-			.samples = agent->samples,
-			.coverage = coverage_of(&instance->maps, agent),
+	const struct fp_maps *maps = &instance->maps;
+	uint64_t offset_ns = instance_wall_offset_ns(instance);
+
+	for (uint32_t index = 0; index < fp_entries(maps, agents) * FP_AGENT_WAYS; index++) {
+		const struct fp_agent *stored = collector_agent_at(maps, index);
+		struct agent *agent;
+
+		if (!is_listed(stored))
+			continue;
+		agent = vec_push(agents,
+				 {
+					 .address = stored->key.addr,
+					 .number = stored->key.number,
+					 .node = agent_node_name(maps, &stored->key.addr, arena),
+					 .last_ms = (stored->last_ns + offset_ns) / FP_NS_PER_MS,
+					 .coverage = { .senders = 1,
+						       .received = stored->datagrams,
+						       .lost = stored->lost,
+						       .restarts = stored->restarts },
+				 });
+		if (stored->key.kind == FP_AGENT_MIRROR)
+			describe_mirror(maps, stored, agent);
+		else
+			describe_sflow(instance, stored, agent, arena);
+	}
+}
+
+static void add_own_ports(const struct instance *instance, struct coverage *sum)
+{
+	const struct fp_port *ports = instance->maps.config->ports;
+	struct fp_counters counters;
+
+	for (const struct fp_port *port = ports; port < ports + FP_MAX_PORTS; port++) {
+		struct coverage coverage = {
+			.senders = 1,
+			.sample_rate = 1,
+			.shortest_ns = metered_shortest_ns(&instance->maps, &port->metering),
+			.unjudged = !port->metering.window_ns,
 		};
 
-		vec_push(agents, entry);
+		if (port->ifindex)
+			coverage_add(sum, &coverage);
 	}
+	if (instance_counters(instance, &counters))
+		error_clear();
+	else
+		sum->received = counters.reasons[FP_REASON_ROCE];
+}
+
+void sampling_coverage_collect(const struct instance *instance, struct sampling_coverage *sampling)
+{
+	CLEANUP(arena_free) struct arena arena = {};
+	AUTO_VEC_FREE agents_t agents = {};
+
+	*sampling = (struct sampling_coverage){};
+	add_own_ports(instance, &sampling->by[SAMPLE_SOURCE_PORT]);
+	agents_collect(instance, &arena, &agents);
+	vec_for_each(agent, &agents)
+		coverage_add(&sampling->by[agent->source], &agent->coverage);
 }

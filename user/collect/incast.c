@@ -9,9 +9,9 @@
 #include "user/collect/flow_hops.h"
 #include "user/collect/incast.h"
 
-/* The kernel has checked for a tenth, but perhaps of other destinations' traffic. */
-#define LEAST_CROWD 0.05
-/* Older ones keep fewer flows, or a snapshot could run to hundreds of megabytes. */
+/* The kernel has seen other senders carry a tenth, but theirs may go to other destinations. */
+#define LEAST_OTHER_SENDERS 0.05
+/* Older incasts keep fewer flows, or a snapshot could run to hundreds of megabytes. */
 #define RECENT_INCASTS 32
 #define OLDER_FLOWS 8
 
@@ -19,10 +19,10 @@ struct reading {
 	const struct fp_maps *maps;
 	const struct fp_incast *record;
 	struct arena *arena;
-	double bps_per_byte; /* of a share */
+	double bps_per_byte; /* turns the bytes of a share into its rate */
 };
 
-/* The kernel zeroes the id while it begins a record in that place. */
+/* The kernel zeroes the id while it begins a record in that slot. */
 static bool read_record(const struct fp_maps *maps, uint64_t id, struct fp_incast *record)
 {
 	const struct fp_incast *entry = &maps->incasts[id % fp_entries(maps, incasts)];
@@ -62,10 +62,11 @@ static void classify(const struct fp_incast *record, struct incast *incast)
 	}
 	incast->collision =
 		(record->key.kind == FP_EGRESS_SFLOW || record->key.kind == FP_EGRESS_TRUNK) &&
-		(2 * most <= listed || (double)(most - largest) < LEAST_CROWD * (double)listed);
+		(2 * most <= listed ||
+		 (double)(most - largest) < LEAST_OTHER_SENDERS * (double)listed);
 }
 
-/* 95%, of a share that is made of random samples. A meter that a pair has to itself does better. */
+/* The 95% bound of a share that is made of random samples. A meter does at least as well. */
 static double error_of(const struct reading *self, double bytes)
 {
 	double quantum = (double)self->record->quantum_bytes;
@@ -99,12 +100,15 @@ static void take_sources(const struct reading *self, struct incast *incast)
 		if (!incast->collision && !addr_equal(&pair->dst, &incast->destination))
 			incast->bystander_bps += bps;
 		else
-			incast->sources[incast->source_count++] =
-				(struct incast_source){ pair->src, NULL, bps,
-							error_of(self, (double)pair->bytes) };
+			incast->sources[incast->source_count++] = (struct incast_source){
+				.address = pair->src,
+				.vni = pair->vni,
+				.bps = bps,
+				.error_bps = error_of(self, (double)pair->bytes),
+			};
 	}
 	incast->pairs_in_all = incast->source_count;
-	incast->other_bps = MAX(incast->bps - listed_bps, 0);
+	incast->other_bps = MAX(incast->bps - listed_bps - incast->not_roce_bps, 0);
 	qsort(incast->sources, incast->source_count, sizeof(*incast->sources), by_rate);
 }
 
@@ -126,12 +130,15 @@ static void take_flows(const struct reading *self, size_t most, struct incast *i
 
 		if (!flow->bytes || fp_pair_hash(&pair->src, &pair->dst) >> 16 != flow->pair_check)
 			continue;
-		flows[count] = (struct incast_flow){ pair->src,
-						     pair->dst,
-						     flow->qp,
-						     flow->source_port,
-						     flow->mrc_port ? FP_UDP_MRC : FP_UDP_ROCE,
-						     (double)flow->bytes * self->bps_per_byte };
+		flows[count] = (struct incast_flow){
+			.source = pair->src,
+			.destination = pair->dst,
+			.qp = flow->qp,
+			.source_port = flow->source_port,
+			.destination_port = flow->mrc_port ? FP_UDP_MRC : FP_UDP_ROCE,
+			.vni = pair->vni,
+			.bps = (double)flow->bytes * self->bps_per_byte,
+		};
 		incast->flows_in_all += !flow_is_bystander(incast, &flows[count++]);
 	}
 	qsort(flows, count, sizeof(*flows), flows_by_rate);
@@ -153,18 +160,23 @@ static void place_at_own_port(const struct reading *self, struct incast *incast)
 	const struct fp_port *port = &config->ports[self->record->key.index % FP_MAX_PORTS];
 	char *mirrored = port->mirrors[0] ? arena_strdup(self->arena, port->mirrors) : NULL;
 
-	incast->seen_by = mirrored ? SAMPLE_SOURCE_MIRROR : SAMPLE_SOURCE_PORT;
-	incast->node = mirrored ? strsep(&mirrored, ":") :
-				  text_or_null(config->node, sizeof(config->node), self->arena);
-	incast->port = mirrored	    ? mirrored :
-		       incast->node ? arena_strdup(self->arena, port->name) :
-				      NULL;
+	if (mirrored) {
+		incast->seen_by = SAMPLE_SOURCE_MIRROR;
+		incast->node = strsep(&mirrored, ":");
+	} else {
+		incast->seen_by = SAMPLE_SOURCE_PORT;
+		incast->node = text_or_null(config->node, sizeof(config->node), self->arena);
+	}
+	if (mirrored)
+		incast->port = mirrored;
+	else if (incast->node)
+		incast->port = arena_strdup(self->arena, port->name);
 }
 
 static void place(const struct reading *self, struct incast *incast)
 {
 	const struct fp_egress_key *key = &self->record->key;
-	const struct fp_agent *session = collector_agent_at(self->maps, key->index);
+	const struct fp_agent *agent = collector_agent_at(self->maps, key->index);
 
 	if (key->kind == FP_EGRESS_LOCAL) {
 		place_at_own_port(self, incast);
@@ -174,32 +186,64 @@ static void place(const struct reading *self, struct incast *incast)
 		incast->ifindex = key->index;
 		incast->node = agent_node_name(self->maps, &key->addr, self->arena);
 		incast->port = agent_port_name(self->maps, &key->addr, key->index, self->arena);
-	} else if (key->kind != FP_EGRESS_TRIMMING && session) {
+	} else if (key->kind == FP_EGRESS_PORTLESS && agent) {
+		incast->seen_by = SAMPLE_SOURCE_SFLOW;
+		incast->agent = agent->key.addr;
+		incast->node = agent_node_name(self->maps, &incast->agent, self->arena);
+	} else if (key->kind != FP_EGRESS_TRIMMING && agent) {
 		incast->seen_by = SAMPLE_SOURCE_MIRROR;
-		incast->agent = session->key.addr;
-		incast->ifindex = session->ifindex;
-		incast->node = text_or_null(session->node, sizeof(session->node), self->arena);
-		incast->port = text_or_null(session->port, sizeof(session->port), self->arena);
+		incast->agent = agent->key.addr;
+		incast->ifindex = agent->ifindex;
+		incast->node = text_or_null(agent->node, sizeof(agent->node), self->arena);
+		incast->port = text_or_null(agent->port, sizeof(agent->port), self->arena);
 	}
+}
+
+static void take_error_bounds(const struct reading *self, struct incast *incast)
+{
+	const struct fp_incast *record = self->record;
+	double window_ms = (double)record->window_ns / FP_NS_PER_MS;
+
+	if (record->by_counters) {
+		/* It may have begun just after one poll, and ended just before another. */
+		incast->duration_error_ms = 2 * window_ms;
+		incast->error_bps = incast->bps * FP_COUNTER_AGE_NS / (double)record->hot_ns;
+		return;
+	}
+	/* A metered window stays hot for a while after the load has fallen; a sampled one is noisy.
+	 */
+	incast->duration_error_ms =
+		incast->seen_by == SAMPLE_SOURCE_SFLOW ? window_ms : window_ms / 2;
+	incast->error_bps = error_of(self, (double)record->bytes);
 }
 
 static struct incast convert(const struct instance *instance, const struct fp_incast *record,
 			     size_t most_flows, struct arena *arena)
 {
-	double bps = (double)record->speed_bps * (double)record->busy_ns / (double)record->hot_ns;
-	struct reading self = { &instance->maps, record, arena, bps / (double)record->bytes };
+	/* Counters cannot show more than the port sends, whereas ingress samples show what is
+	 * offered. */
+	uint64_t busy_ns =
+		record->by_counters ? MIN(record->busy_ns, record->hot_ns) : record->busy_ns;
+	double bps = (double)record->speed_bps * (double)busy_ns / (double)record->hot_ns;
+	struct reading self = { .maps = &instance->maps,
+				.record = record,
+				.arena = arena,
+				.bps_per_byte = bps / (double)record->bytes };
 	struct incast incast = {
 		.ttl = record->ttl,
 		.time_ms = (record->start_ns + instance_wall_offset_ns(instance)) / FP_NS_PER_MS,
 		.duration_ms = (double)(record->end_ns - record->start_ns) / FP_NS_PER_MS,
-		/* A window stays hot for a while after the load has fallen. */
-		.duration_error_ms = (double)record->window_ns / 2 / FP_NS_PER_MS,
 		.hot_ms = (double)record->hot_ns / FP_NS_PER_MS,
 		.bps = bps,
-		.error_bps = error_of(&self, (double)record->bytes),
+		.not_roce_bps = (double)record->not_roce_bytes * self.bps_per_byte,
+		.speed_assumed = record->speed_assumed,
+		.by_counters = record->by_counters,
+		.arrived = record->arrived_permille / 1000.0,
 		.speed_bps = (double)record->speed_bps *
 			     (record->key.kind == FP_EGRESS_TRIMMING ? FP_TRIMMING_SLOWDOWN : 1),
-		.ongoing = instance_now_ns(instance) < record->end_ns + record->window_ns,
+		.ongoing = instance_now_ns(instance) <
+			   record->end_ns + record->window_ns +
+				   (record->by_counters ? FP_COUNTER_AGE_NS : 0),
 		.marked = (double)record->marked_bytes / (double)record->bytes,
 		.cnps_per_second = (double)record->cnps * FP_NS_PER_S / (double)record->hot_ns,
 		.drops = record->drops,
@@ -210,6 +254,7 @@ static struct incast convert(const struct instance *instance, const struct fp_in
 	};
 
 	place(&self, &incast);
+	take_error_bounds(&self, &incast);
 	classify(record, &incast);
 	take_sources(&self, &incast);
 	take_flows(&self, most_flows, &incast);
@@ -231,7 +276,7 @@ void incasts_collect(const struct instance *instance, uint64_t from_ns, uint64_t
 		     struct arena *arena, incasts_t *incasts)
 {
 	uint64_t last = instance->maps.feed->incasts, offset_ns = instance_wall_offset_ns(instance);
-	AUTO_FREE incasts_t all = {};
+	AUTO_VEC_FREE incasts_t all = {};
 	struct fp_incast record;
 
 	for (uint64_t id = last - MIN(last, fp_entries(&instance->maps, incasts)) + 1; id <= last;
@@ -241,6 +286,7 @@ void incasts_collect(const struct instance *instance, uint64_t from_ns, uint64_t
 				 convert(instance, &record,
 					 id + RECENT_INCASTS > last ? FP_INCAST_FLOWS : OLDER_FLOWS,
 					 arena));
+	incasts_join_judgements(&all);
 	incasts_count_recurrence(&all);
 	vec_for_each(incast, &all)
 		if ((double)incast->time_ms + incast->duration_ms + 1 >=

@@ -2,6 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "loader/instance/collector_table.h"
+#include "user/analysis/coverage.h"
 #include "user/collect/traffic.h"
 
 static int compare_flows(const struct fp_flow *a, const struct fp_flow *b)
@@ -9,7 +11,7 @@ static int compare_flows(const struct fp_flow *a, const struct fp_flow *b)
 	return memcmp(&a->key, &b->key, offsetof(struct fp_flow_key, vantage));
 }
 
-/* The nearer vantage first. */
+/* Of one flow's entries, that of the nearest vantage comes first. */
 static int by_key(const void *first, const void *second)
 {
 	const struct fp_flow *a = first, *b = second;
@@ -39,8 +41,7 @@ static void add_flow(struct fp_flow *sum, const struct fp_flow *more)
 	sum->reordered += more->reordered;
 }
 
-/* Two CPUs that met a flow at once may each have entered it. One that was seen in several ways
- * counts once. */
+/* Adds up the entries that two CPUs made for one flow, and keeps only its nearest vantage. */
 static void merge_twins(struct traffic *traffic)
 {
 	size_t kept = 0;
@@ -59,21 +60,41 @@ static void scale(__u64 *count, double share)
 	*count = (uint64_t)llround((double)*count * share);
 }
 
-/* Each packet crosses the first switch once, whatever becomes of it further on. */
-static void count_once(struct fp_flow *flow, const struct fp_hop *trail)
+static bool is_earlier(const struct fp_hop *hop, const struct fp_hop *other)
 {
-	const struct fp_hop *first = trail;
-	double share;
+	if (!hop->packets || !other->packets)
+		return hop->packets;
+	return hop->ttl != other->ttl ? hop->ttl > other->ttl : hop->bytes > other->bytes;
+}
 
-	for (const struct fp_hop *hop = trail; hop < trail + FP_TRAIL_HOPS; hop++)
-		if (hop->packets &&
-		    (!first->packets ||
-		     (hop->ttl != first->ttl ? hop->ttl > first->ttl : hop->bytes > first->bytes)))
+/* The factor that makes up for the samples which a hop's switch loses. */
+static double missing_factor(const struct fp_maps *maps, const struct fp_hop *hop)
+{
+	const struct fp_agent *agent = collector_agent_at(maps, hop->agent), *first;
+
+	if (!agent || agent->key.kind != FP_AGENT_SFLOW)
+		return 1;
+	first = agent->key.number ? collector_switch(maps, &agent->key.addr) : agent;
+	return first ? sflow_missing_factor(agent, &first->sflow) : 1;
+}
+
+/* Counts a flow at its first switch, which each packet crosses once, whatever happens later. */
+static void count_once(const struct fp_maps *maps, struct fp_flow *flow, const struct fp_hop *hops)
+{
+	const struct fp_hop *first = hops;
+	double share, factor;
+
+	for (const struct fp_hop *hop = hops; hop < hops + FP_FLOW_HOPS; hop++)
+		if (is_earlier(hop, first))
 			first = hop;
 	share = (double)first->packets / (double)MAX(flow->packets, 1);
+	scale(&flow->samples, share);
+	factor = missing_factor(maps, first);
+	share *= factor;
 	flow->packets = first->packets;
 	flow->bytes = first->bytes;
-	scale(&flow->samples, share);
+	scale(&flow->packets, factor);
+	scale(&flow->bytes, factor);
 	scale(&flow->ecn_marks, share);
 	scale(&flow->cnps, share);
 	scale(&flow->naks, share);
@@ -98,7 +119,8 @@ int traffic_collect(const struct instance *instance, struct traffic *traffic)
 		flow->first_ns += offset_ns;
 		flow->last_ns += offset_ns;
 		if (flow->key.vantage >= FP_SEEN_MIRRORED && maps->flow_capacity)
-			count_once(flow, maps->trails[i / FP_FLOW_WAYS].ways[i % FP_FLOW_WAYS]);
+			count_once(maps, flow,
+				   maps->trails[i / FP_FLOW_WAYS].ways[i % FP_FLOW_WAYS]);
 	}
 	merge_twins(traffic);
 	vec_sort(&traffic->flows, by_bytes);

@@ -13,13 +13,37 @@ struct coverage {
 	uint64_t shortest_ns; /* at the worst sender; 0 if not known yet */
 	uint64_t received;    /* RoCE packets, mirrored packets or datagrams */
 	uint64_t lost, restarts;
-	uint64_t dropped;  /* samples that the agents themselves dropped */
-	uint64_t unjudged; /* senders that are too sparse to judge by, or of unknown speed */
+	uint64_t dropped;  /* samples that the agents themselves dropped while we listened */
+	uint64_t unjudged; /* senders at which some incasts cannot be seen at all */
+
+	/* Of sFlow. */
+	uint64_t samples, roce_samples;
+	uint64_t
+		losing; /* senders of which clearly fewer samples arrive than their rate promises */
+	uint64_t by_counters; /* those of them that show incasts only from one counter poll to the
+				 next */
+	uint64_t unconfirmed; /* senders whose shortest_ns only holds if no policer takes samples */
+	double arrived;	      /* the share of samples, at the worst sender; 0 if nothing tells */
 };
 
 struct sampling_coverage {
 	struct coverage by[SAMPLE_SOURCES];
 };
+
+/* The ways in which an sFlow agent can fall short. */
+enum shortfall {
+	SHORTFALL_SILENT = 1 << 0,
+	SHORTFALL_NO_SAMPLES = 1 << 1,
+	SHORTFALL_LOSS = 1 << 2,
+	SHORTFALL_SPARSE = 1 << 3,
+	SHORTFALL_NO_COUNTERS = 1 << 4,
+	SHORTFALL_NO_SPEED = 1 << 5,
+	SHORTFALL_NO_PORT = 1 << 6,
+	SHORTFALL_HEADER = 1 << 7,
+	SHORTFALL_SHARED_ADDRESS = 1 << 8,
+};
+
+#define SHORTFALLS 9
 
 /* An sFlow agent or a mirror session that has been heard. */
 struct agent {
@@ -28,8 +52,16 @@ struct agent {
 	uint32_t number;  /* the sub-agent, or the session */
 	const char *node; /* NULL if unknown */
 	uint64_t last_ms;
-	uint64_t samples;
 	struct coverage coverage;
+
+	/* Of sFlow. */
+	union fp_addr shared_address; /* if not zero, `address` is its datagrams' source instead */
+	uint64_t dropped_before;      /* samples that it had dropped before we listened */
+	uint64_t poll_interval_ns;
+	uint64_t peak_samples; /* the most that arrived in one second */
+	unsigned int shortfalls;
+	const char *advice[SHORTFALLS]; /* for each shortfall, what it does and what to set */
+	size_t advice_count;
 };
 
 typedef VEC(struct agent) agents_t;
@@ -43,3 +75,5 @@ void sampling_coverage_write(const struct sampling_coverage *sampling, struct js
 int sampling_coverage_read(const struct doc *doc, struct sampling_coverage *sampling);
 /* Writes the list "agents". */
 void agents_write(const agents_t *agents, struct json *json);
+/* One piece of the agent's advice as a sentence that names the agent. */
+const char *agent_advice_text(const struct agent *agent, size_t index, struct arena *arena);

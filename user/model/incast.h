@@ -10,13 +10,14 @@
 struct incast_source {
 	union fp_addr address;
 	const char *node; /* NULL unless a topology names it */
+	uint64_t vni;	  /* 0 outside VXLAN */
 	double bps;
 	double error_bps;
 };
 
-/* A switch on a flow's way. Names are NULL where they are unknown. */
+/* A switch that a flow crosses. Names are NULL where they are unknown. */
 struct incast_hop {
-	const char *node, *port;	   /* that it enters by */
+	const char *node, *port;	   /* the port that the flow enters by */
 	const char *from_node, *from_port; /* the other end of that link */
 	union fp_addr agent;
 	uint64_t ifindex;
@@ -25,23 +26,23 @@ struct incast_hop {
 
 struct incast_flow {
 	union fp_addr source, destination;
-	uint64_t qp, source_port, destination_port;
+	uint64_t qp, source_port, destination_port, vni;
 	double bps;
 	struct incast_hop *hops; /* from the source on */
 	size_t hop_count;
 };
 
-/* What it points to lives in an arena. */
+/* An incast, or a collision. All that it points to lives in an arena. */
 struct incast {
 	const char *node;
 	const char *port;
 	union fp_addr destination;
 	const char *destination_node;
 	enum sample_source seen_by;
-	bool collision; /* of unrelated flows; the destination is then only the largest's */
+	bool collision; /* unrelated flows fill the port; `destination` is the largest one's */
 	union fp_addr agent;
 	uint64_t ifindex;
-	uint64_t ttl; /* the least of its packets', which falls toward the destination */
+	uint64_t ttl; /* the least among its packets; it falls toward the destination */
 	uint64_t time_ms;
 	double duration_ms;
 	double duration_error_ms;
@@ -49,11 +50,17 @@ struct incast {
 	double bps, error_bps;
 	double other_bps; /* from sources that are not listed */
 	double bystander_bps;
+	double not_roce_bps;
 	double speed_bps;
+	bool speed_assumed; /* neither the topology nor the switch gave it */
+	bool by_counters;   /* load and times are from the port's counters, and only shares from
+			       samples */
+	double arrived;	    /* if so, the share of the samples that arrived */
 	bool ongoing;
 	struct incast_source *sources; /* the largest first */
 	size_t source_count;
-	struct incast_flow *flows; /* likewise; those to another destination are bystanders */
+	struct incast_flow
+		*flows; /* the largest first; those to another destination are bystanders */
 	size_t flow_count;
 	uint64_t pairs_in_all, flows_in_all;
 	/* Each of these is 0 where it is not known. */

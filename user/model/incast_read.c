@@ -9,6 +9,7 @@ static int read_source(const struct doc *doc, struct incast_source *source)
 	const struct field fields[] = {
 		{ "source", FIELD_ADDRESS, &source->address, .required = true },
 		{ "node", FIELD_TEXT, &source->node },
+		{ "vni", FIELD_COUNT, &source->vni },
 		{ "bps", FIELD_NUMBER, &source->bps },
 		{ "bps_error", FIELD_NUMBER, &source->error_bps },
 	};
@@ -30,10 +31,9 @@ static int read_hop(const struct doc *doc, struct incast_hop *hop)
 	};
 	int err = doc_read(doc, fields, DOC_LENIENT);
 
-	return err || !doc_first(values) ?
-		       err :
-		       doc_read_value(values->first,
-				      &(struct field){ "values", FIELD_COUNT, &hop->ttl });
+	if (err || !doc_first(values))
+		return err;
+	return doc_read_value(values->first, &(struct field){ "values", FIELD_COUNT, &hop->ttl });
 }
 
 static int read_flow(const struct doc *doc, struct arena *arena, struct incast_flow *flow)
@@ -41,6 +41,7 @@ static int read_flow(const struct doc *doc, struct arena *arena, struct incast_f
 	const struct doc *keys = NULL, *path = NULL;
 	const struct field fields[] = {
 		{ "keys", FIELD_MAP, &keys, .required = true },
+		{ "vni", FIELD_COUNT, &flow->vni },
 		{ "bps", FIELD_NUMBER, &flow->bps },
 		{ "path", FIELD_LIST, &path },
 	};
@@ -108,6 +109,10 @@ int incast_read(const struct doc *doc, struct arena *arena, struct incast *incas
 		{ "hot_ms", FIELD_NUMBER, &incast->hot_ms },
 		{ "other_bps", FIELD_NUMBER, &incast->other_bps },
 		{ "bystander_bps", FIELD_NUMBER, &incast->bystander_bps },
+		{ "not_roce_bps", FIELD_NUMBER, &incast->not_roce_bps },
+		{ "speed_assumed", FIELD_BOOL, &incast->speed_assumed },
+		{ "by_counters", FIELD_BOOL, &incast->by_counters },
+		{ "samples_arrived", FIELD_NUMBER, &incast->arrived },
 		{ "ongoing", FIELD_BOOL, &incast->ongoing },
 		{ "ecn_marked", FIELD_NUMBER, &incast->marked },
 		{ "cnps_per_second", FIELD_NUMBER, &incast->cnps_per_second },

@@ -64,6 +64,7 @@ static void write_flows(const struct incast *incast, bool bystanders, struct jso
 		json_digits(json, "udpdestinationport", flow->destination_port);
 		json_digits(json, "ibbtdestinationqp", flow->qp);
 		json_object_end(json);
+		json_count_if(json, "vni", flow->vni);
 		json_number(json, "bps", flow->bps);
 		json_list(json, "path");
 		for (size_t i = 0; i < flow->hop_count; i++)
@@ -99,6 +100,7 @@ static void write_sources(const struct incast *incast, struct json *json)
 		json_object(json, NULL);
 		json_address(json, "source", &incast->sources[i].address);
 		json_text_if(json, "node", incast->sources[i].node);
+		json_count_if(json, "vni", incast->sources[i].vni);
 		json_number(json, "bps", incast->sources[i].bps);
 		json_number(json, "bps_error", incast->sources[i].error_bps);
 		json_object_end(json);
@@ -129,6 +131,12 @@ void incast_write_fields(const struct incast *incast, struct json *json)
 	json_number(json, "hot_ms", incast->hot_ms);
 	json_number(json, "other_bps", incast->other_bps);
 	json_number_if(json, "bystander_bps", incast->bystander_bps);
+	json_number_if(json, "not_roce_bps", incast->not_roce_bps);
+	if (incast->speed_assumed)
+		json_bool(json, "speed_assumed", true);
+	if (incast->by_counters)
+		json_bool(json, "by_counters", true);
+	json_number_if(json, "samples_arrived", incast->arrived);
 	json_bool(json, "ongoing", incast->ongoing);
 	write_symptoms(incast, json);
 	write_sources(incast, json);

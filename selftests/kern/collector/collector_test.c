@@ -135,14 +135,10 @@ static void each_kind_of_sample(enum engine_kind kind)
 			      flow.bytes == WIRE_LEN * flow.packets,
 		      "%s: %llu packets of %llu bytes", row->what, flow.packets, flow.bytes);
 	}
-	assert_string_equal(
-		collector_egress(
-			&engine.instance->maps,
-			&(struct fp_egress_key){ { .bytes = { [10] = 0xff, 0xff, 172, 16, 0, 1 } },
-						 9,
-						 FP_EGRESS_SFLOW })
-			->name,
-		"swp9");
+	assert_string_equal(collector_port(&engine.instance->maps,
+					   &(union fp_addr)FP_ADDR_IPV4(172, 16, 0, 1), 9)
+				    ->name,
+			    "swp9");
 	engine_stop(&engine);
 }
 

@@ -25,6 +25,7 @@ static void write_sample(const struct fp_sample *sample, struct json *json)
 		json_address(json, "source", &sample->src);
 		json_address(json, "destination", &sample->dst);
 		json_count(json, "qp", sample->qp);
+		json_count_if(json, "vni", sample->vni);
 		json_count(json, "psn", sample->psn);
 		json_text(json, "opcode", opcode_name(sample->opcode).text);
 		json_count(json, "dscp", sample->dscp);

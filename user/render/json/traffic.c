@@ -13,6 +13,7 @@ void flows_write(const struct traffic *traffic, struct json *json)
 		json_address(json, "source", &flow->key.src);
 		json_address(json, "destination", &flow->key.dst);
 		json_count(json, "qp", flow->key.qp);
+		json_count_if(json, "vni", flow->key.vni);
 		json_count(json, "packets", flow->packets);
 		json_count(json, "bytes", flow->bytes);
 		json_count(json, "samples", flow->samples);

@@ -8,3 +8,5 @@ const char *coverage_text(const struct sampling_coverage *sampling, enum sample_
 			  struct arena *arena);
 /* Prints that sentence for each source that is in use. */
 void sampling_coverage_print(const struct sampling_coverage *sampling);
+/* Prints what to set on each sFlow agent that falls short. */
+void agents_print_advice(const agents_t *agents);

@@ -52,7 +52,7 @@ static struct short_text format_ms(double ms)
 	return format_duration((uint64_t)MIN(ms * FP_NS_PER_MS, 1e19));
 }
 
-/* Fills up a row that has been begun, or else a new one, up to its last column. */
+/* Writes in the last column: of the row that has been begun, or else of a new row. */
 #define add_line(table, ...)                         \
 	do {                                         \
 		while ((table)->cells.count % 5 < 4) \
@@ -90,10 +90,28 @@ static void add_routes(struct table *table, const struct incast *incast,
 	}
 }
 
+/* Writes the lines that say how the load was measured, and what else is in it. Returns how many. */
+static size_t load_notes(const struct incast *incast, struct arena *arena, const char **lines)
+{
+	size_t count = 0;
+
+	if (100 * incast->not_roce_bps > incast->bps)
+		lines[count++] = arena_printf(arena, "traffic that is not RoCE: %s",
+					      format_speed(incast->not_roce_bps).text);
+	if (incast->by_counters)
+		lines[count++] = arena_printf(
+			arena,
+			"load and times by the port's counters, shares by the %s of samples that arrived",
+			format_percent(incast->arrived).text);
+	if (incast->speed_assumed)
+		lines[count++] = "the port's speed is assumed";
+	return count;
+}
+
 size_t incast_symptoms(const struct incast *incast, struct arena *arena,
 		       const char *lines[INCAST_SYMPTOMS])
 {
-	size_t count = 0;
+	size_t count = load_notes(incast, arena, lines);
 
 	if (100 * incast->bystander_bps > incast->bps)
 		lines[count++] = arena_printf(arena, "bystanders, for other destinations: %s",
@@ -159,7 +177,7 @@ static void add_rows(struct table *table, const struct incast *incast)
 		add_line(table, "%s", symptoms[i]);
 }
 
-/* Returns how many there are. */
+/* Prints the incasts, or the collisions. Returns how many there are. */
 static size_t print_kind(const incasts_t *incasts, bool collisions, bool after_others)
 {
 	struct table table = TABLE(collisions ? "COLLISION AT" : "INCAST TO", "BEGAN", ">LASTED",

@@ -30,6 +30,8 @@ static const char *sample_text(const struct record *record, struct arena *arena)
 
 	if (sample->record.kind == FP_RECORD_HEADER)
 		return arena_printf(arena, "%s  %u bytes", where, sample->frame_len);
+	if (sample->vni)
+		where = arena_printf(arena, "%s  vni %u", where, sample->vni);
 	return arena_printf(arena, "%s  %s > %s  qp 0x%06x  psn %u  %s  %u bytes%s", where,
 			    format_address(&sample->src).text, format_address(&sample->dst).text,
 			    sample->qp, sample->psn, opcode_name(sample->opcode).text,

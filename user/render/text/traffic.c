@@ -9,7 +9,10 @@ static void add_row(struct table *table, const struct traffic *traffic, const st
 {
 	table_text(table, format_address(&flow->key.src).text);
 	table_text(table, format_address(&flow->key.dst).text);
-	table_printf(table, "0x%06x", flow->key.qp);
+	if (flow->key.vni)
+		table_printf(table, "0x%06x in VNI %u", flow->key.qp, flow->key.vni);
+	else
+		table_printf(table, "0x%06x", flow->key.qp);
 	table_text(table, format_count(flow->packets).text);
 	table_text(table, format_bytes((double)flow->bytes).text);
 	table_text(table, format_count(flow->ecn_marks).text);

@@ -196,7 +196,7 @@ static int attach_host(struct lab *lab, const struct planner *planner, uint32_t 
 	if (!err && request.port_count)
 		err = attach(lab_pin_root(lab, node), &request);
 	free(request.paths);
-	free(request.collection.ports);
+	collection_free(&request.collection);
 	return err;
 }
 

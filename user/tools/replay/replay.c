@@ -22,17 +22,20 @@
 /* An sFlow datagram is read to its end. */
 #define MAX_FRAME 16384
 
-/* From any sender. */
+/* A capture is decoded whoever sent it. */
 static void collect_all(const struct replay_options *options, struct collection *collection)
 {
 	*collection = options->collection;
 	collection->sflow.count = collection->mirror.count = 1;
 	collection->speed_bps = options->speed_bps ? options->speed_bps : REPLAY_DEFAULT_SPEED_BPS;
-	collection->max_flows = collection->max_flows ? collection->max_flows : REPLAY_FLOWS;
+	if (!collection->max_flows && !options->topology)
+		collection->max_flows = REPLAY_FLOWS;
 	if (options->topology)
 		collection_declare(options->topology, collection);
 	for (size_t i = 0; options->speed_bps && i < collection->port_count; i++)
 		collection->ports[i].speed_bps = options->speed_bps;
+	for (size_t i = 0; options->speed_bps && i < collection->host_count; i++)
+		collection->hosts[i].speed_bps = options->speed_bps;
 }
 
 static void add_engine(struct replay *replay, uint64_t speed_bps)
@@ -54,7 +57,7 @@ static void add_engine(struct replay *replay, uint64_t speed_bps)
 		collect_all(&replay->options, &request.collection);
 	instance = instance_new_native(1, collector_table_capacity(&request.collection));
 	configure(instance, &request);
-	free(request.collection.ports);
+	collection_free(&request.collection);
 	replay->engines[replay->engine_count++] = (struct replay_engine){ instance, speed_bps };
 }
 
@@ -79,7 +82,7 @@ void replay_begin(struct replay *replay, const struct replay_options *options)
 			   options->speed_bps ? options->speed_bps : REPLAY_DEFAULT_SPEED_BPS);
 }
 
-/* The engine of the destination's own speed, or else the first. */
+/* The engine that judges a destination: the one of its own speed, or else the first. */
 static const struct replay_engine *judge_of(const struct replay *replay,
 					    const union fp_addr *destination)
 {
@@ -131,7 +134,7 @@ void replay_frame(void *context, const uint8_t *frame, uint32_t len, uint64_t wa
 	}
 }
 
-/* One alone in a file, as sflowtool and others save them. */
+/* Replays a file that is one bare sFlow datagram, as sflowtool and others save them. */
 static int replay_datagram(struct replay *replay, struct input *input, uint64_t wall_ns)
 {
 	struct {
@@ -178,6 +181,7 @@ void replay_end(struct replay *replay)
 {
 	for (size_t i = 0; i < replay->engine_count; i++)
 		harvest(replay, &replay->engines[i], 0);
+	incasts_join_judgements(&replay->incasts);
 	incasts_count_recurrence(&replay->incasts);
 	incasts_merge(&replay->incasts, &replay->arena);
 	sampling_coverage_collect(replay->engines[0].instance, &replay->sampling);
