@@ -22,7 +22,8 @@ test_an_uplink_is_avoided_from_both_sides_and_loses_its_weight() {
 	planes
 	snapshots | denies 0 ""
 	holds '[.weights[].uplinks[]] | length == 12 and all(. == 100)'
-	dead 'over("p2-leaf1:swp2")' | denies 1 "h1:eth2 fcbb:bbbc:1001:5002::/64, h3:eth2 fcbb:bbbc:1002:5002:1001::/80" --for h1,h3
+	dead 'over("p2-leaf1:swp2")' | denies 1 "h1:eth2 fcbb:bbbc:1001:5002::/64, h3:eth2 fcbb:bbbc:1002:5002:1001::/80" \
+		--for h1,h3
 	holds '.ports[0].port_number == 2 and .ports[1].paths[0].via == "p2-leaf2 > p2-spine2 > p2-leaf1"'
 	holds '.denied == [{link: ["p2-leaf1:swp2", "p2-spine2:swp1"], reason: "link_down"}] and .warnings == []'
 	holds '[.weights[] | .uplinks.swp1, .uplinks.swp2] == [100, 100, 100, 100, 100, 0, 100, 50]'
@@ -33,7 +34,8 @@ test_an_uplink_is_avoided_from_both_sides_and_loses_its_weight() {
 test_a_spine_is_avoided_by_all_and_a_host_link_is_a_plane() {
 	planes
 	dead 'over("p1-spine1:") or over("h4:eth2")' |
-		denies 1 "h1:eth1 fcbb:bbbb:1001:5001::/64, h4:eth1 fcbb:bbbb:1002:5001::/64, h4:eth2 plane" --for h1,h4 --hold-down 0s
+		denies 1 "h1:eth1 fcbb:bbbb:1001:5001::/64, h4:eth1 fcbb:bbbb:1002:5001::/64, h4:eth2 plane" --for h1,h4 \
+		--hold-down 0s
 	dead 'over("p1-leaf1:swp1") or over("p1-leaf1:swp2")' | denies 1 "h1:eth1 plane" --for h1 --hold-down 0s
 	dead 'over("p1-leaf1:")' | denies 1 "h2:eth1 plane" --for h2,h3 --hold-down 0s
 	[[ ! -e state ]]
@@ -43,15 +45,18 @@ test_a_spine_is_avoided_by_all_and_a_host_link_is_a_plane() {
 
 test_parallel_links_are_avoided_by_their_adjacency() {
 	FABRIC=$EXAMPLES/return-paths.yaml
-	dead 'over("parallel:up2")' | denies 1 "h1:eth1 fcbb:bbbb:11:20:e006::/80, h5:eth1 fcbb:bbbb:15:e002::/64" --for h1,h5
+	dead 'over("parallel:up2")' | denies 1 "h1:eth1 fcbb:bbbb:11:20:e006::/80, h5:eth1 fcbb:bbbb:15:e002::/64" --for \
+		h1,h5
 }
 
 test_a_group_of_parallel_links_loses_its_weight() {
 	fabprobe generate --leaves 2 --hosts 1 --parallel 2 >parallel.yaml
 	FABRIC=parallel.yaml
-	fabprobe plan -t $FABRIC --json | jq -c '.paths | group_by(.node)[] | {format: "fabprobe-snapshot", version: 1, node: .[0].node,
+	fabprobe plan -t $FABRIC --json | jq -c '.paths | group_by(.node)[] | {format: "fabprobe-snapshot", version: 1,
+		node: .[0].node,
 		time_ms: 1798000000000, window_ms: 10000,
-		paths: map({route, via, sent: 1000, lost: (if .node == "h2" and .via == "spine2" then 1000 else 0 end)})}' >snapshots
+		paths: map({route, via, sent: 1000, lost: (if .node == "h2" and .via == "spine2" then 1000 else
+		0 end)})}' >snapshots
 	run 1 fabprobe denylist -t $FABRIC snapshots --json
 	holds '[.denied[].link[0]] == ["leaf2:swp3", "leaf2:swp4"]'
 }
@@ -189,7 +194,8 @@ test_names_stay_text_for_commands_and_in_metrics() {
 test_findings_as_metrics_and_the_rules_that_use_them() {
 	snapshots 'if over("leaf1:Ethernet0") then .lost = 50 else . end' | run 1 fabprobe report - --metrics -
 	promtool check metrics <out
-	contains out 'fabprobe_finding_loss_ratio{level="warn",kind="link_lossy",where="leaf1:Ethernet0 - spine1:Ethernet0"} 0.0' \
+	contains out \
+		'fabprobe_finding_loss_ratio{level="warn",kind="link_lossy",where="leaf1:Ethernet0 - spine1:Ethernet0"} 0.0' \
 		'fabprobe_report_links{state="healthy"} 7' 'fabprobe_report_findings{level="warn"} 1'
 	promtool check rules "$TOP/docs/monitoring/alerts.yaml"
 	promtool test rules "$TOP/selftests/cli/alerts_test.yaml"
@@ -233,6 +239,30 @@ test_any_name_can_be_remembered() {
 		run 1 fabprobe report odd --exec 'cat >>actions'
 	done
 	same "$(wc -l <actions)" 1
+}
+
+test_the_compact_list_grows_with_the_faults_alone() {
+	local leaves
+	FABRIC=fabric.yaml
+	for leaves in 4 16; do
+		fabprobe generate --leaves $leaves --spines 3 --hosts 2 >$FABRIC
+		dead 'over("spine1:") or over("spine2:swp3")' >snapshots
+		run 1 fabprobe denylist -t $FABRIC snapshots --compact --hold-down 0s
+		mv out compact-$leaves
+	done
+	cmp compact-4 compact-16
+	holds '[.denied[].sids] == [[["fcbb:bbbb:5001::/48"]],
+		[["fcbb:bbbb:1003::/48", "fcbb:bbbb:5002::/48"], ["fcbb:bbbb:5002::/48", "fcbb:bbbb:1003::/48"]]]' compact-4
+	refuses 2 "not both" fabprobe denylist -t $FABRIC snapshots --compact --for h1
+}
+
+test_a_fabric_without_sids_gets_one_warning() {
+	FABRIC=with_sids.yaml
+	fabprobe generate --leaves 8 >$FABRIC
+	fabprobe generate --leaves 8 --sids none >plain.yaml
+	dead 'over("spine1:")' >snapshots
+	run 1 fabprobe denylist -t plain.yaml snapshots --json --hold-down 0s
+	holds '.warnings | length == 1 and (.[0] | contains("leaf1 and 7 more leaves"))'
 }
 
 run_tests

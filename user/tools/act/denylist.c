@@ -17,6 +17,26 @@ static bool is_listed(const struct denylist *list, uint32_t node)
 	       (!list->hosts || names_find(list->hosts, name, strlen(name)) != NONE);
 }
 
+/* One warning serves for all leaves: in a fabric without SIDs, every one of them has the cause. */
+static void warn_of_missing_paths(const struct denylist *list)
+{
+	const struct topology *topology = list->denials->topology;
+	const char *leaves = NULL;
+	size_t count = 0;
+
+	for (uint32_t node = 0; node < topology->nodes.count; node++)
+		if (list->detours[node].incomplete && !count++)
+			leaves = node_name(topology, node);
+	if (count > 1)
+		leaves = arena_printf(&list->denials->arena, "%s and %zu more %s", leaves,
+				      count - 1, count > 2 ? "leaves" : "leaf");
+	if (count)
+		denials_warn(
+			list->denials,
+			"some paths from %s are missing from the list: they lack SIDs, exceed one carrier, or are over the limit of %d",
+			leaves, MAX_AVOIDED_PATHS);
+}
+
 void denylist_make(struct denials *denials, const struct names *hosts, uint64_t time_ms,
 		   struct denylist *list)
 {
@@ -37,6 +57,7 @@ void denylist_make(struct denials *denials, const struct names *hosts, uint64_t 
 				detours_find(denials, leaf, &list->detours[leaf]);
 		}
 	}
+	warn_of_missing_paths(list);
 }
 
 void denylist_free(struct denylist *list)
@@ -98,6 +119,54 @@ static void write_entry(const struct topology *topology, const struct entry *ent
 	json_object_end(json);
 }
 
+static void write_sid(const struct sid *sid, struct json *json)
+{
+	AUTO_FREE char *text = xasprintf("%s/%u", format_address(&sid->addr).text, sid->len);
+
+	if (sid->len)
+		json_text(json, NULL, text);
+}
+
+/* The SIDs that a path has one after the other where it crosses some part. */
+static void write_row(const struct sid *first, const struct sid *second, struct json *json)
+{
+	json_list(json, NULL);
+	write_sid(first, json);
+	write_sid(second, json);
+	json_list_end(json);
+}
+
+/* The rows of a path that leaves a switch by this port: by its uA, or by the next switch's uN. */
+static void write_crossing(const struct topology *topology, uint32_t port, struct json *json)
+{
+	const struct sid *near = &port_node(topology, port)->sid;
+	const struct sid *adjacency = &port_detail(topology, port)->sid;
+	const struct sid *far = &port_node(topology, port_peer(topology, port))->sid;
+
+	/* A uA is local to its switch, so it means nothing without that switch's uN. */
+	if (near->len && adjacency->len)
+		write_row(near, adjacency, json);
+	if (near->len && far->len && !port_link(topology, port)->parallel)
+		write_row(near, far, json);
+}
+
+static void write_node_sids(const struct topology *topology, uint32_t node, struct json *json)
+{
+	json_list(json, "sids");
+	if (topology->nodes.items[node].sid.len)
+		write_row(&topology->nodes.items[node].sid, &(struct sid){}, json);
+	json_list_end(json);
+}
+
+static void write_link_sids(const struct topology *topology, const uint32_t *ends,
+			    struct json *json)
+{
+	json_list(json, "sids");
+	write_crossing(topology, ends[0], json);
+	write_crossing(topology, ends[1], json);
+	json_list_end(json);
+}
+
 static void write_denied(const struct denials *denials, struct json *json)
 {
 	const struct topology *topology = denials->topology;
@@ -109,6 +178,7 @@ static void write_denied(const struct denials *denials, struct json *json)
 		json_object(json, NULL);
 		json_text(json, "node", node_name(topology, node));
 		json_text(json, "reason", denials->nodes[node].reason);
+		write_node_sids(topology, node, json);
 		json_object_end(json);
 	}
 	for (uint32_t link = 0; link < topology->links.count; link++) {
@@ -122,6 +192,7 @@ static void write_denied(const struct denials *denials, struct json *json)
 					     port_name(topology, ends[1]) },
 			   2);
 		json_text(json, "reason", denials->links[link].reason);
+		write_link_sids(topology, ends, json);
 		json_object_end(json);
 	}
 	json_list_end(json);
@@ -146,19 +217,51 @@ static void write_weights(const struct denylist *list, struct json *json)
 	json_list_end(json);
 }
 
+static void write_common(const struct denials *denials, uint64_t time_ms, struct json *json)
+{
+	json_text(json, "format", "fabprobe-denylist");
+	json_count(json, "version", 1);
+	json_count(json, "time_ms", time_ms);
+	write_denied(denials, json);
+	json_texts(json, "warnings", denials->warnings.items, denials->warnings.count);
+}
+
+static bool is_leaf_with_denied_link(const struct denials *denials, uint32_t node)
+{
+	const struct topology *topology = denials->topology;
+	bool hosts = false, denied = false;
+
+	for_each_cabled_port(port, topology, node) {
+		hosts |= port_is_host(topology, port_peer(topology, port));
+		denied |= denials->links[topology->ports.items[port].link].harm > 0;
+	}
+	return hosts && denied && topology->nodes.items[node].role != ROLE_HOST;
+}
+
+void denylist_write_compact(struct denials *denials, uint64_t time_ms, FILE *out)
+{
+	struct json json = json_begin(out);
+
+	/* Only for its warnings: a leaf that has lost uplinks may be cut off from others. */
+	for (uint32_t node = 0; node < denials->topology->nodes.count; node++) {
+		CLEANUP(detours_free) struct detours detours = {};
+
+		if (is_leaf_with_denied_link(denials, node))
+			detours_find(denials, node, &detours);
+	}
+	write_common(denials, time_ms, &json);
+	json_end(&json);
+}
+
 void denylist_write(const struct denylist *list, FILE *out)
 {
 	struct json json = json_begin(out);
 
-	json_text(&json, "format", "fabprobe-denylist");
-	json_count(&json, "version", 1);
-	json_count(&json, "time_ms", list->time_ms);
-	write_denied(list->denials, &json);
+	write_common(list->denials, list->time_ms, &json);
 	json_list(&json, "ports");
 	for_each_entry(list, write_entry, &json);
 	json_list_end(&json);
 	write_weights(list, &json);
-	json_texts(&json, "warnings", list->denials->warnings.items, list->denials->warnings.count);
 	json_end(&json);
 }
 

@@ -6,13 +6,14 @@
 
 #include "user/fabric/plan/carrier.h"
 
-/* More than any carrier holds. */
+/* No carrier holds this many uSIDs. */
 #define MAX_HOPS 16
 
+/* A switch, as the survey from one leaf finds it. */
 struct stop {
 	uint32_t depth; /* 1 for the leaf itself; 0 if it is not reached */
 	bool has_hosts;
-	bool intact; /* some shortest path to it is */
+	bool intact; /* some shortest path to it avoids all that is denied */
 	bool transit;
 	/* Shortest paths from here on that end at a leaf in service. */
 	double onward, onward_intact;
@@ -92,12 +93,12 @@ static void weigh_uplinks(struct survey *self, uint32_t leaf)
 	for_each_cabled_port(port, self->topology, leaf) {
 		const struct stop *far = stop_beyond(self, port);
 		uint64_t speed = port_link(self->topology, port)->speed_bps;
-		double share = denial_beyond(self->denials, port).harm ? 0 :
-			       far->onward ? far->onward_intact / far->onward :
-					     1;
+		double share = far->onward ? far->onward_intact / far->onward : 1;
 
 		if (!leads_on(self, port))
 			continue;
+		if (denial_beyond(self->denials, port).harm)
+			share = 0;
 		self->detours->uneven |= share < 1;
 		share *= speed ? (double)speed / (double)fastest : 1;
 		vec_push(&self->detours->weights,
@@ -129,8 +130,8 @@ static void add_path(struct survey *self, size_t count, const char *reason)
 	vec_push(&self->detours->paths, path);
 }
 
-/* Every intact way to `node`, followed by the hops that are already filled in. */
-static void add_ways_to(struct survey *self, uint32_t node, size_t count, const char *reason)
+/* Adds every intact path to `node`, followed by the hops that are already filled in. */
+static void add_paths_to(struct survey *self, uint32_t node, size_t count, const char *reason)
 {
 	uint32_t depth = self->stops[node].depth;
 
@@ -146,7 +147,7 @@ static void add_ways_to(struct survey *self, uint32_t node, size_t count, const 
 		    self->inexpressible > MAX_AVOIDED_PATHS)
 			continue;
 		self->hops[depth - 2] = port;
-		add_ways_to(self, port_peer_node(self->topology, back), count, reason);
+		add_paths_to(self, port_peer_node(self->topology, back), count, reason);
 	}
 }
 
@@ -179,12 +180,12 @@ static void list_paths(struct survey *self)
 			    has_good_twin(self, port))
 				continue;
 			self->hops[depth - 1] = port;
-			add_ways_to(self, *node, depth, denial.reason);
+			add_paths_to(self, *node, depth, denial.reason);
 		}
 	}
 }
 
-static bool has_way_out(const struct survey *self, uint32_t node)
+static bool has_working_link(const struct survey *self, uint32_t node)
 {
 	for_each_cabled_port(port, self->topology, node)
 		if (stop_beyond(self, port)->depth && !denial_beyond(self->denials, port).harm)
@@ -200,9 +201,9 @@ static void warn_of_partitions(struct survey *self, uint32_t leaf)
 
 	vec_for_each(node, &self->order)
 		if (self->stops[*node].has_hosts && !self->stops[*node].intact &&
-		    has_way_out(self, *node) && !count++)
+		    has_working_link(self, *node) && !count++)
 			example = node_name(self->topology, *node);
-	if (count && has_way_out(self, leaf))
+	if (count && has_working_link(self, leaf))
 		denials_warn(self->denials, "every shortest path from %s to %s%s is denied",
 			     node_name(self->topology, leaf), example,
 			     count > 1 ? arena_printf(&self->denials->arena, " and %zu more leaves",
@@ -220,11 +221,7 @@ void detours_find(struct denials *denials, uint32_t leaf, struct detours *detour
 	weigh_uplinks(&self, leaf);
 	list_paths(&self);
 	warn_of_partitions(&self, leaf);
-	if (self.inexpressible)
-		denials_warn(
-			denials,
-			"some paths from %s are missing from the list: they lack SIDs, exceed one carrier, or are over the limit of %d",
-			node_name(self.topology, leaf), MAX_AVOIDED_PATHS);
+	detours->incomplete = self.inexpressible;
 	vec_free(&self.order);
 	free(self.stops);
 }

@@ -8,7 +8,7 @@
 #define FULL_WEIGHT 100
 #define MAX_AVOIDED_PATHS 4096
 
-/* Every path that begins like this one. */
+/* Stands for every path whose carrier begins with `prefix`. */
 struct avoided_path {
 	struct sid prefix;
 	const char *via; /* "leaf1 > spine2" */
@@ -23,9 +23,10 @@ struct uplink_weight {
 struct detours {
 	VEC(struct avoided_path) paths;
 	VEC(struct uplink_weight) weights;
-	bool uneven; /* some uplink has lost weight to a denial */
+	bool uneven;	 /* some uplink has lost weight to a denial */
+	bool incomplete; /* some paths lack SIDs, exceed one carrier, or are over the limit */
 };
 
-/* Data is taken to follow shortest paths. What the list cannot express is added to the warnings. */
+/* Data is taken to follow shortest paths. A leaf that is cut off from others gets a warning. */
 void detours_find(struct denials *denials, uint32_t leaf, struct detours *detours);
 void detours_free(struct detours *detours);
