@@ -36,6 +36,7 @@ $(BUILD)/sanitized/fabprobe: $(SOURCES:%.c=$(BUILD)/sanitized/%.o)
 test:
 	@$(MAKE) --no-print-directory -j$$(nproc) $(BUILD)/fabprobe $(BUILD)/sanitized/fabprobe \
 		$(TEST_BPF_OBJECTS) $(TEST_TOOLS) $(filter $(BUILD)/%,$(TESTS)) \
+		$(if $(filter %/simulated.sh,$(TESTS)),simulator) \
 		$(if $(filter %/transaction.sh,$(TESTS)),next-release) \
 		$(if $(filter selftests/release/%,$(TESTS)),released)
 	@selftests/run.sh $(TESTS)

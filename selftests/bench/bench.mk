@@ -27,3 +27,4 @@ bench-localise: bench-programs
 # One after the other, whatever -j says.
 bench: bench-cost
 	@$(MAKE) --no-print-directory bench-localise
+	@$(MAKE) --no-print-directory bench-scenarios

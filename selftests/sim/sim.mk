@@ -3,9 +3,15 @@
 
 SIMULATOR := $(BUILD)/selftests/sim/simulator
 
-.PHONY: simulator
+.PHONY: simulator bench-scenarios
 
 $(SIMULATOR): $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/sim/*.c)) $(BUILD)/libtest.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 simulator: $(SIMULATOR) $(BUILD)/fabprobe
+
+SIZE ?= full
+SEEDS ?= 20
+
+bench-scenarios: simulator
+	@selftests/sim/judge.py --size $(SIZE) --seeds $(SEEDS) --complaints 2
