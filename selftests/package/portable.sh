@@ -107,6 +107,7 @@ test_rpmlint_has_nothing_to_say_of_either_architecture() {
 	for rpm in $RPMS; do
 		run 0 rpmlint --config "$TOP/user/package/rpm/rpmlint.toml" "$rpm"
 		contains out "1 packages" " 0 errors, 0 warnings"
+		contains <(rpm -qlp "$rpm") /usr/share/man/man8/fabprobe.8.gz
 		same "$(rpm -qp --requires "$rpm" | grep -v '^rpmlib(' | sort -u)" /bin/sh
 		same "$(rpm -qp --provides "$rpm" | grep -v '^fabprobe\|^config(')" ""
 	done
