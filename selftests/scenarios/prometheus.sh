@@ -29,7 +29,7 @@ export_hosts() {
 	prometheus-node-exporter --web.listen-address 127.0.0.1:9100 --collector.disable-defaults --collector.textfile \
 		--collector.textfile.directory textfiles --web.disable-exporter-metrics 2>exporter.log &
 	cat >scrape.yaml <<-EOF
-		global: {scrape_interval: 500ms, scrape_timeout: 500ms}
+		global: {scrape_interval: 1s, scrape_timeout: 1s}
 		scrape_configs:
 		  - {job_name: one, static_configs: [{targets: ["127.0.0.1:9100"], labels: {${LABELS:-}}}]}
 		  - job_name: two
@@ -56,7 +56,7 @@ finds_just_now() {
 	local until=$(($(date +%s%3N) - 1000)) since
 	since=$(awk -v until=$until '$1 < until' rounds | tail -n 3 | head -n 1)
 	echo $until >seen_at
-	echo $((since < until - 2000 ? since : until - 2000)) >seen_from
+	echo $((since < until - 3000 ? since : until - 3000)) >seen_from
 	server_finds "$1" $PROMETHEUS --since "$(cat seen_from)" --until $until
 }
 
