@@ -5,7 +5,7 @@
 source "$(dirname "$0")/../support/lib.sh"
 
 # docs/performance.md says how these miss their criteria; an-hour only takes too long.
-LEFT_OUT='microbursts|busy-day|busy-lossy-links|ecmp-congested|dying-uplinks|hole-leaves|an-hour'
+LEFT_OUT='dying-uplinks|hole-leaves|an-hour'
 
 test_every_scenario_meets_its_criterion() {
 	local judge=$TOP/selftests/sim/judge.py names

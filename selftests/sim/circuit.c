@@ -124,7 +124,7 @@ void circuit_trace(struct circuit *circuit, const struct fabric *fabric,
 {
 	const struct topology *topology = fabric->topology;
 	uint64_t identity = fp_mix(fabric->key, flow_identity(&path->addressing));
-	AUTO_FREE egresses_t egresses = {};
+	AUTO_VEC_FREE egresses_t egresses = {};
 	size_t outbound = list_egresses(topology, path, identity, &egresses);
 
 	*circuit = (struct circuit){ .identity = identity,

@@ -96,7 +96,7 @@ static const char *share_link(struct planner *planner, uint32_t port, size_t gro
 	size_t found = 0;
 
 	duty.period = shared_period(2UL * duty.variants, group);
-	/* Ways home differ in length, so what fits for one host may not for another. */
+	/* Return paths differ in length, so one host's may fit where another's does not. */
 	for (size_t tries = near->depth == 1 ? near->prober_count : 8; tries && found < 2;
 	     tries--) {
 		duty.outbound = next_outbound(planner, port);

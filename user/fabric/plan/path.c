@@ -45,7 +45,7 @@ static void add_step(struct journey *journey, const struct sid *sid, const struc
 		steps->items[steps->count++] = (struct step){ sid, owner->srh };
 }
 
-/* A uA where it is the only way to say which link, and else the far switch's uN. */
+/* A hop is addressed by the far switch's uN, or by a uA where only that can pick the link. */
 static void cross(struct journey *journey, uint32_t port)
 {
 	const struct topology *topology = journey->topology;
@@ -61,7 +61,7 @@ static void cross(struct journey *journey, uint32_t port)
 			"a switch on the way has no sid; give it its uN, or the ports that face it their uA";
 }
 
-/* From the leaf to the host, in the way closest to how data travels that the leaf offers. */
+/* Of the return paths that the leaf offers, takes the one most like that of data. */
 static void arrive(struct journey *journey, uint32_t host_port)
 {
 	const struct topology *topology = journey->topology;
@@ -89,11 +89,9 @@ static void arrive(struct journey *journey, uint32_t host_port)
 		journey->problem =
 			"the leaf would route to its IPv6 address, and it has none; add one to its addresses, or give it a sid";
 	} else {
-		add_step(journey,
-			 decaps		? &leaf->decap_sid :
-			 adjacency->len ? adjacency :
-					  &leaf->sid,
-			 leaf);
+		const struct sid *last = adjacency->len ? adjacency : &leaf->sid;
+
+		add_step(journey, decaps ? &leaf->decap_sid : last, leaf);
 		journey->decapsulated = decaps || leaf->usd;
 		journey->ends_by_srh = !journey->decapsulated;
 		journey->arrival = *address;

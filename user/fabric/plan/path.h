@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* From a way through the fabric to a probe: its route, and the addresses that take it there and
- * home. */
+/* Makes a probe of some outbound links: its route, and the addresses that steer it out and back. */
 #pragma once
 
 #include "user/fabric/plan/plan.h"
@@ -9,19 +8,19 @@
 /* Links out, so that the route there and back fits. */
 #define OUTBOUND_MAX_LINKS (FP_MAX_ROUTE / 4)
 
-/* The port by which it leaves each node, the host's first. It comes back over the same links. */
+/* The port by which a probe leaves each node, the host's first. It returns over the same links. */
 struct outbound {
 	uint32_t ports[OUTBOUND_MAX_LINKS];
 	uint32_t count;
 };
 
 /*
- * A way that ends at a switch is a self-probe, and one that ends at a host is for its reflector.
+ * Links that end at a switch make a self-probe, and those that end at a host call its reflector.
  * These return NULL, or why there can be no such probe and what would cure it.
  */
 const char *path_along(const struct topology *topology, const struct outbound *outbound,
 		       struct plan_path *path);
-/* To another host port's reflector, by whatever way the switches route it. */
+/* To another host port's reflector, by whatever route the switches choose. */
 const char *path_routed(const struct topology *topology, uint32_t from, uint32_t to,
 			struct plan_path *path);
 /* The same to any address. `leaf_port` is the far end of `port`, or NULL if that is unknown. */

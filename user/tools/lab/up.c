@@ -164,11 +164,15 @@ static int add_cable(struct lab *lab, const struct topo_link *link,
 		uint32_t ifindex = lab_ifindex(topology, link->ends[end]);
 
 		lab_mac(topology, link->ends[end], macs[end]);
-		ends[end] =
-			(struct veth_end){ is_interface_name(name) ?
-						   name :
-						   arena_printf(&lab->arena, "port%u", ifindex),
-					   ifindex, macs[end], end ? far : -1, options->queues };
+		ends[end] = (struct veth_end){
+			.name = is_interface_name(name) ?
+					name :
+					arena_printf(&lab->arena, "port%u", ifindex),
+			.ifindex = ifindex,
+			.mac = macs[end],
+			.netns_fd = end ? far : -1,
+			.queues = options->queues,
+		};
 	}
 	return link_add_veth(ends, options->mtu);
 }
