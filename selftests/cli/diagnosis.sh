@@ -155,6 +155,21 @@ test_a_job_hears_of_faults_that_only_other_nodes_probe() {
 	finds "fail link_lossy leaf1:swp1 spine1:swp1" all --nodes "$job"
 }
 
+test_a_period_uses_every_snapshot_in_it() {
+	local minute
+	for minute in 1 2 3; do
+		TIME_MS=$((END_MS + 60000 * minute)) snapshots
+	done >calm
+	{ cat calm && dead 'over("leaf1:Ethernet0")'; } >outage
+	finds "" outage
+	finds "warn link_down $UPLINK" outage --since 1797999990
+	holds '.summary.nodes == 4 and .window_ms == 190000 and .notes == []'
+	finds "" outage --since 1798000030
+	{ on_uplink '.lost = 500' && cat calm calm; } >lossy
+	finds "warn link_lossy $UPLINK" lossy --since 1797999990
+	holds '.findings[0].evidence | .nodes == 2 and .lost == 1000 and .sent == 40000'
+}
+
 test_the_text_folds_what_comes_in_numbers() {
 	two_planes
 	snapshots | jq -c 'select(.node | test("^h[1-6]$"))' >six

@@ -156,7 +156,8 @@ static void add_congestion(struct maker *maker)
 	const struct fleet *fleet = maker->fleet;
 
 	vec_for_each(entry, &fleet->incasts)
-		if (is_used(fleet, entry->reporter)) {
+		if (is_used(fleet, entry->reporter) ||
+		    fleet->reporters.items[entry->reporter].standing == STANDING_EARLIER) {
 			struct incast *incast =
 				vec_push(&maker->report->incasts,
 					 incast_copy(&entry->incast, &maker->report->arena));
@@ -170,7 +171,8 @@ static void add_congestion(struct maker *maker)
 	incasts_merge(&maker->report->incasts, &maker->report->arena);
 	incasts_sort(&maker->report->incasts);
 	vec_for_each(entry, &fleet->congested_nics)
-		if (scope_has_reporter(&maker->scope, entry->reporter))
+		if (is_used(fleet, entry->reporter) &&
+		    scope_has_reporter(&maker->scope, entry->reporter))
 			nic_roles_add(&maker->report->nic_roles, &entry->nic);
 	nic_roles_sort(&maker->report->nic_roles);
 	vec_for_each(entry, &fleet->sampling)
@@ -291,7 +293,7 @@ static void count_totals(const struct scope *scope, struct report *report)
 	const struct fleet *fleet = scope->fleet;
 
 	for (uint32_t reporter = 0; reporter < fleet->reporters.count; reporter++)
-		report->nodes += scope_has_reporter(scope, reporter);
+		report->nodes += is_used(fleet, reporter) && scope_has_reporter(scope, reporter);
 	if (scope->usable) {
 		count_chosen_paths(scope, report);
 	} else {

@@ -77,7 +77,7 @@ bool scope_has_reporter(const struct scope *scope, uint32_t id)
 {
 	const struct reporter *reporter = &scope->fleet->reporters.items[id];
 
-	return reporter->standing == STANDING_USED &&
+	return (reporter->standing == STANDING_USED || reporter->standing == STANDING_EARLIER) &&
 	       (!scope->usable || scope->usable[reporter->node]);
 }
 

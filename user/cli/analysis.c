@@ -158,6 +158,7 @@ static int read_files(const struct invocation *call, struct analysis *analysis)
 	bool filtered = args.period.since_ms || args.period.until_ms;
 	int err;
 
+	analysis->fleet.period = filtered;
 	if (args.period.window_ns)
 		notice("--window does not apply to stored snapshots; give it to `fabprobe snapshot`");
 	err = snapshots_gather_all((const char *const *)call->operands, call->operand_count, &sink);

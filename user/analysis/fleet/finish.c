@@ -46,19 +46,60 @@ static uint64_t usual(const struct fleet *fleet, size_t field)
 	return values.count ? values.items[values.count / 2] : 0;
 }
 
+static int by_node_and_newest(const void *first, const void *second)
+{
+	const struct reporter *a = *(const void *const *)first, *b = *(const void *const *)second;
+
+	if (a->node != b->node)
+		return COMPARE(a->node, b->node);
+	return a->time_ms != b->time_ms ? COMPARE(b->time_ms, a->time_ms) : COMPARE(a, b);
+}
+
+/*
+ * Takes each node's earlier snapshots back in, but for those that a later one mostly repeats.
+ * Returns when the first window began.
+ */
+static uint64_t admit_earlier(struct fleet *fleet)
+{
+	AUTO_VEC(struct reporter *) order = {};
+	const struct reporter *kept = NULL;
+	uint64_t start_ms = UINT64_MAX;
+
+	vec_for_each(reporter, &fleet->reporters)
+		vec_push(&order, reporter);
+	vec_sort(&order, by_node_and_newest);
+	vec_for_each(each, &order) {
+		struct reporter *reporter = *each;
+
+		if (kept && kept->node == reporter->node) {
+			if (kept->time_ms - reporter->time_ms <=
+			    MIN(kept->window_ms, reporter->window_ms) / 2)
+				continue;
+			reporter->standing = STANDING_EARLIER;
+		}
+		kept = reporter;
+		start_ms = MIN(start_ms,
+			       reporter->time_ms - MIN(reporter->window_ms, reporter->time_ms));
+	}
+	return start_ms;
+}
+
 /* Loss is a ratio of counts, so neither a skewed clock nor another window distorts it. */
 static void judge_reporters(struct fleet *fleet)
 {
 	uint64_t time_ms = fleet->time_ms = usual(fleet, offsetof(struct reporter, time_ms));
 	uint64_t window_ms = fleet->window_ms = usual(fleet, offsetof(struct reporter, window_ms));
+	uint64_t start_ms = fleet->period ? admit_earlier(fleet) : 0;
 	struct doubted repeated = {}, stale = {}, skewed = {}, odd_window = {};
 
+	if (fleet->period)
+		fleet->window_ms = time_ms - MIN(start_ms, time_ms);
 	vec_for_each(reporter, &fleet->reporters) {
 		if (reporter->standing == STANDING_SUPERSEDED) {
 			doubt(fleet, &repeated, reporter);
 			continue;
 		}
-		if (fleet->timeless)
+		if (fleet->timeless || fleet->period)
 			continue;
 		if (reporter->time_ms + MAX(STALE_MS, window_ms) < time_ms) {
 			reporter->standing = STANDING_STALE;
@@ -72,7 +113,9 @@ static void judge_reporters(struct fleet *fleet)
 		    3 * MIN(reporter->window_ms, window_ms) / 2 + 1000)
 			doubt(fleet, &odd_window, reporter);
 	}
-	note_doubt(fleet, &repeated, "duplicate; only each node's latest is used");
+	note_doubt(fleet, &repeated,
+		   fleet->period ? "mostly repeated by a later one; left out" :
+				   "duplicate; only each node's latest is used");
 	note_doubt(fleet, &stale, "stale, over 5 minutes older than most; left out");
 	note_doubt(fleet, &skewed,
 		   "over 30 s from the time of most, by a skewed clock or a slow collection; used");
@@ -80,7 +123,8 @@ static void judge_reporters(struct fleet *fleet)
 		   "of a different window than most; used, each by its own counts");
 
 	vec_for_each(path, &fleet->paths) {
-		bool used = fleet->reporters.items[path->reporter].standing == STANDING_USED;
+		enum standing standing = fleet->reporters.items[path->reporter].standing;
+		bool used = standing == STANDING_USED || standing == STANDING_EARLIER;
 
 		path->trusted &= used;
 		used &= path->role != ROLE_LEG;

@@ -318,6 +318,7 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 {
 	size_t most_added = 2 * snapshot->paths.count * SNAPSHOT_MAX_ROUTE;
 	struct route_ids ids = {};
+	bool latest;
 
 	if (fleet->paths.count + 3 * snapshot->paths.count > FLEET_MAX_PATHS ||
 	    fleet->parts.count + most_added > FLEET_MAX_PARTS ||
@@ -329,12 +330,14 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 		vec_push(&fleet->details, {});
 		vec_push(&fleet->troubles, {});
 	}
-	if (!add_reporter(fleet, snapshot))
+	latest = add_reporter(fleet, snapshot);
+	if (!latest && !fleet->period)
 		return 0;
 
 	vec_for_each(path, &snapshot->paths)
 		add_path(fleet, snapshot, path, &ids);
-	add_ports(fleet, snapshot);
+	if (latest)
+		add_ports(fleet, snapshot);
 	wiring_add(fleet, snapshot);
 #define X(type, member) fleet_add_##member(fleet, snapshot, fleet->reporters.count - 1);
 	FLEET_SOURCES(X)

@@ -120,6 +120,8 @@ enum standing {
 	STANDING_USED,
 	STANDING_SUPERSEDED,
 	STANDING_STALE,
+	STANDING_EARLIER, /* within the period but not the node's latest: its paths and incasts
+			     count */
 };
 
 /* One snapshot. */
@@ -201,6 +203,7 @@ struct fleet {
 	uint32_t *subcomponent_starts; /* NULL if no part has sub-components */
 	uint64_t classes;	       /* a bit for each DSCP that is probed */
 	bool timeless;		       /* its snapshots need not be of one moment */
+	bool period;		       /* every snapshot of a node counts, not only its latest */
 
 	/* Totals of the snapshots in use. */
 	size_t used_paths;

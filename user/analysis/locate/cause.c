@@ -36,6 +36,22 @@ void evidence_add_path(struct evidence *evidence, const struct fleet *fleet, uin
 	counts_add(&evidence->counts, &counts);
 }
 
+/* Over a period a node has many snapshots, and they do not follow one another. */
+static uint32_t count_nodes(const struct fleet *fleet, uint32_t part, const uint8_t *verdicts,
+			    enum verdict wanted)
+{
+	AUTO_VEC(uint32_t) nodes = {};
+	uint32_t count = 0;
+
+	for_each_path_of(user, fleet, part)
+		if (verdicts[user->id] == wanted)
+			vec_push(&nodes, path_reporter(fleet, user->id)->node);
+	vec_sort(&nodes, compare_u32);
+	vec_for_each(node, &nodes)
+		count += node == nodes.items || *node != node[-1];
+	return count;
+}
+
 struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const uint8_t *verdicts,
 				 enum verdict wanted)
 {
@@ -49,6 +65,8 @@ struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const
 		if (path_trouble(fleet, user->id)->since_ms)
 			vec_push(&onsets, path_trouble(fleet, user->id)->since_ms);
 	}
+	if (fleet->period)
+		evidence.reporters = count_nodes(fleet, part, verdicts, wanted);
 	/* The median, since a node's clock may be wrong and a path may have had other trouble. */
 	vec_sort(&onsets, compare_u64);
 	evidence.since_ms = onsets.count ? onsets.items[(onsets.count - 1) / 2] : 0;

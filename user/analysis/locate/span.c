@@ -71,7 +71,7 @@ double span_seen_ms(const struct fleet *fleet, const struct trouble_span *span, 
 	double later_ms = window.to_ms - (double)span->reporter->time_ms;
 
 	/* So great a difference is as likely a wrong clock, and says nothing of what came first. */
-	if (fleet->timeless || fabs(later_ms) > FLEET_SKEW_MS)
+	if (fleet->timeless || (!fleet->period && fabs(later_ms) > FLEET_SKEW_MS))
 		return span->length_ms;
 	if (fabs(later_ms) <= SIMULTANEOUS_MS) {
 		window.from_ms -= later_ms;
