@@ -271,7 +271,7 @@ struct finding describe_cause(const struct fleet *fleet, const struct cause *cau
 	const struct evidence *seen = &cause->evidence;
 	struct finding finding = {
 		.level = cause->symptom == SYMPTOM_DOWN || cause_is_flapping(cause) ||
-					 MAX(cause->loss, cause->large_loss) >= FAILING_LOSS ?
+					 cause->loss >= FAILING_LOSS ?
 				 LEVEL_FAIL :
 				 LEVEL_WARN,
 		.node = cause->node == NONE ? NULL : names_text(&fleet->node_names, cause->node),

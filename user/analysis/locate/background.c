@@ -17,6 +17,8 @@
 #define PATHS_OF_ONE_LINK 4
 /* Where a path expects fewer losses, faults cannot be kept out of the spread. */
 #define MIN_LOST_FOR_SPREAD 1
+/* Of the paths that an even loss would have hit. */
+#define WIDESPREAD 0.7
 #define MIN_RATE 1e-7
 /* Healthy links differ by a few times their mean, or by more where their spread says so. */
 #define MARGIN_RATES 2
@@ -225,6 +227,20 @@ static double variance_of(const struct sample *samples, size_t count, double rat
 	return scale > 0 ? MIN(MAX(excess - 2 * sqrt(noise), 0) / scale, rate * rate) : 0;
 }
 
+/* A tier that loses does so on most of its paths. One bad link leaves too many of them clean. */
+static bool is_widespread(const struct sample *samples, size_t count, double rate)
+{
+	double losing = 0, expected = 0;
+
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		if (stands_out(sample, rate))
+			continue;
+		losing += sample->lost > 0;
+		expected -= expm1(-sample->lower - rate * sample->crossings);
+	}
+	return losing >= WIDESPREAD * expected;
+}
+
 /* The rate starts from above, as set by the best paths, and falls as the outliers drop away. */
 static struct stratum estimate(struct sample *samples, size_t count)
 {
@@ -251,6 +267,7 @@ static struct stratum estimate(struct sample *samples, size_t count)
 		found.crossings = crossings;
 		found.significant = lost - lower > 5 * sqrt(lost) + lower / 4;
 	}
+	found.significant &= is_widespread(samples, count, found.rate);
 	found.variance = variance_of(samples, count, found.rate);
 	return found;
 }
