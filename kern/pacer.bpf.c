@@ -8,6 +8,7 @@
  *
  * The qdisc's rate is one token per interval, and its hrtimer releases the token on time.
  */
+#include "kern/probe/gateway.h"
 #include "kern/probe/token.h"
 #include "kern/probe/transmit.h"
 
@@ -37,6 +38,7 @@ FP_INLINE __u32 pacer_run(struct __sk_buff *skb, const struct fp_config *config,
 	}
 	if (verdict == TOKEN_TICK) {
 		pacer->cpu = bpf_get_smp_processor_id();
+		gateways_review(skb, now_ns);
 		pacer_tick(skb);
 		token_rest(pacer, config->interval_ns, now_ns, fp_now_ns());
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Settings: written by `attach`, only read by the programs. */
+/* Settings: written by `attach`. The programs only read them, except for a port's leaf. */
 #pragma once
 
 #include "maps/collector.h"
@@ -78,5 +78,6 @@ struct fp_config {
 	struct fp_port ports[FP_MAX_PORTS];
 	char node[FP_NAME_LEN];
 	struct fp_priorities priorities[FP_MAX_PORTS];
+	char pin_root[256]; /* by which the instance is recognised if its pins are lost */
 };
-FP_ASSERT_SIZE(struct fp_config, 17936);
+FP_ASSERT_SIZE(struct fp_config, 18192);

@@ -9,6 +9,7 @@
 #include "maps/counters.h"
 #include "maps/feed.h"
 #include "maps/flow.h"
+#include "maps/gateway.h"
 #include "maps/incast.h"
 #include "maps/manifest.h"
 #include "maps/neighbour.h"
@@ -40,6 +41,7 @@
 	X(reflector, struct fp_reflector, 1, FP_FIXED)                            \
 	X(sessions, struct fp_session_set, FP_SESSION_SETS, FP_FIXED)             \
 	X(neighbours, struct fp_neighbour, FP_MAX_PORTS, FP_FIXED)                \
+	X(gateways, struct fp_gateways, 1, FP_FIXED)                              \
 	X(nics, struct fp_nics, 1, FP_FIXED)                                      \
 	X(collector, struct fp_collector, 1, FP_FIXED)                            \
 	X(trails, struct fp_hop_set, 1, FP_FLOW_WAYS)                             \

@@ -12,6 +12,7 @@
 #endif
 
 #define FP_ETH_IPV4 0x0800
+#define FP_ETH_ARP 0x0806
 #define FP_ETH_IPV6 0x86dd
 #define FP_ETH_VLAN 0x8100
 #define FP_ETH_QINQ 0x88a8
@@ -30,6 +31,19 @@ struct fp_vlan {
 	__be16 tci;
 	__be16 type;
 } FP_WIRE;
+
+/* For IPv4 over Ethernet. Its addresses are not aligned, so it is packed for BPF too. */
+struct fp_arp {
+	__be16 hardware;
+	__be16 protocol;
+	__u8 hardware_len;
+	__u8 protocol_len;
+	__be16 operation;
+	__u8 sender_mac[FP_MAC_LEN];
+	__be32 sender;
+	__u8 target_mac[FP_MAC_LEN];
+	__be32 target;
+} __attribute__((packed));
 
 #define FP_PROTO_HOP_BY_HOP 0
 #define FP_PROTO_ICMP 1

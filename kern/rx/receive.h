@@ -11,6 +11,7 @@
 #include "kern/probe/receive.h"
 #include "kern/reflect/reflect.h"
 #include "kern/roce/roce.h"
+#include "kern/rx/gateway.h"
 #include "kern/rx/neighbour.h"
 #include "kern/rx/parse_frame.h"
 #include "kern/rx/pause.h"
@@ -49,6 +50,8 @@ FP_INLINE enum fp_verdict receive(fp_ctx *ctx)
 		roce_receive(ctx, config, cpu, &pkt, frame_wire_len(ctx, pkt.claimed_len));
 	else if (reason != FP_REASON_OTHER)
 		reason = receive_dispatch(ctx, &pkt, reason);
+	else
+		gateway_listen(ctx);
 
 	cpu->counters.reasons[fp_bound(reason, FP_MAX_REASONS)]++;
 	if (unlikely(reason == FP_REASON_SFLOW))

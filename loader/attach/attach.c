@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include "loader/attach/detach.h"
+#include "loader/attach/gateway_table.h"
 #include "loader/attach/hook_plan.h"
 #include "loader/attach/pacer.h"
 #include "loader/attach/priority.h"
@@ -270,6 +271,7 @@ static int apply(struct instance *instance, struct request *request, struct hook
 	announce_losses(instance, request);
 	choose_clocks(instance, request);
 	configure(instance, request);
+	gateway_table_write(instance, request);
 	pacer_release(instance);
 	instance->maps.manifest->complete = true;
 	return remove_unused(instance, request);

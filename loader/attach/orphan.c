@@ -50,12 +50,23 @@ static bool same_folder(const char *a, const char *b)
 	return a[0] == '/' && !strncmp(a, b, len) && !b[len + strspn(b + len, "/")];
 }
 
+/* The pacer's alias names the pin root in every release, and the settings do from layout 2 on. */
 static bool was_pinned_at(const struct orphan *orphan, const struct program *program,
 			  const char *root)
 {
-	AUTO_FREE char *aliased = pacer_pin_root(orphan->instance->maps.manifest->pacer_ifname);
+	const struct fp_manifest *manifest = orphan->instance->maps.manifest;
+	AUTO_FREE char *aliased = pacer_pin_root(manifest->pacer_ifname);
+	AUTO_FREE struct fp_config *config = xcalloc(1, sizeof(*config));
+	AUTO_CLOSE int fd = open_map(program, MAP_config);
+	struct bpf_map_info info = {};
+	uint32_t info_len = sizeof(info), key = 0;
 
-	return aliased && same_folder(aliased, root);
+	if (aliased && same_folder(aliased, root))
+		return true;
+	return manifest->layout_version == FP_LAYOUT_VERSION && fd >= 0 &&
+	       !bpf_obj_get_info_by_fd(fd, &info, &info_len) &&
+	       info.value_size == sizeof(*config) && !bpf_map_lookup_elem(fd, &key, config) &&
+	       same_folder(config->pin_root, root);
 }
 
 static bool was_detached(const struct instance *instance)

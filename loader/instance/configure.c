@@ -198,6 +198,7 @@ void configure(struct instance *instance, const struct request *request)
 	int index_of[FP_MAX_PORTS];
 
 	COPY_TEXT(config->node, request->node);
+	COPY_TEXT(config->pin_root, instance->root ? instance->root : "");
 	config->probe_port = htobe16(PROBE_UDP_PORT);
 	config->stamp_port = htobe16(settings->stamp_port);
 	config->tai_offset_ns = request->tai_offset_ns;

@@ -21,16 +21,17 @@ struct port_request {
 	uint64_t speed_bps; /* 0: unknown, so no incast detection */
 	uint8_t gateway_mac[FP_MAC_LEN];
 	bool has_gateway;
-	uint8_t router_mac[FP_MAC_LEN]; /* that answers on the link, or zeros */
+	bool gateway_is_fixed;		/* the topology gives it */
+	uint8_t router_mac[FP_MAC_LEN]; /* of the router that answers on the link, or zeros */
 	bool probes;
-	union fp_addr peer; /* the last that it sends routed probes to, or zero */
+	union fp_addr peer; /* a destination of its routed probes, or zero */
 	bool several_peers;
 	uint32_t bond_members[FP_MAX_BOND_MEMBERS];
 	enum fp_clock clock;
 	struct fp_priorities priorities;
 	const char *mirrors; /* "node:port", for a SPAN port; or NULL */
 	bool promiscuous;
-	bool lost_its_hook; /* our program had been removed from it */
+	bool lost_its_hook; /* our program was removed or overtaken, or XDP reset the port */
 };
 
 struct path_request {
@@ -119,7 +120,7 @@ struct collection {
 	uint16_t sflow_port; /* 0: the usual */
 	uint32_t mirror_offset;
 	bool has_mirror_offset;
-	uint64_t speed_bps; /* of ports that neither the topology nor their switch tells of */
+	uint64_t speed_bps; /* for ports whose speed is not known otherwise */
 	uint32_t max_flows; /* 0: the default */
 	bool consume_sflow;
 	uint64_t wanted_incast_ns; /* 0: the default */
@@ -162,5 +163,5 @@ int configure_check(const struct request *request, uint32_t path_capacity);
  */
 void configure(struct instance *instance, const struct request *request);
 
-/* Its probes in flight will be neither returned nor lost. */
+/* Drops a path's probes in flight, which then count as neither returned nor lost. */
 void path_forget_flights(struct fp_path_state *state);

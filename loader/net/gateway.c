@@ -105,18 +105,23 @@ static int on_neighbour(const struct nlmsghdr *message, void *search)
  * Routes also serve a fabric without IPv6. A port has one gateway, so a peer on the link can be the
  * gateway only if it is the port's only peer.
  */
+bool gateway_route(const struct port_request *port, struct route *route)
+{
+	if (addr_is_zero(&port->peer) ||
+	    route_find(&port->peer, link_routed_ifindex(&port->link), route))
+		return false;
+	if (addr_is_zero(&route->hop.gateway) && !port->several_peers)
+		route->hop.gateway = port->peer;
+	return !addr_is_zero(&route->hop.gateway);
+}
+
 static void follow_route(struct search *search, size_t index)
 {
 	const struct port_request *port = &search->ports[index];
 	uint8_t mac[FP_MAC_LEN];
 	struct route route;
 
-	if (addr_is_zero(&port->peer) ||
-	    route_find(&port->peer, link_routed_ifindex(&port->link), &route))
-		return;
-	if (addr_is_zero(&route.hop.gateway) && !port->several_peers)
-		route.hop.gateway = port->peer;
-	if (!addr_is_zero(&route.hop.gateway) && !neighbour_resolve(&route.hop, mac))
+	if (gateway_route(port, &route) && !neighbour_resolve(&route.hop, mac))
 		note_candidate(search, (int)port->link.ifindex, SOURCE_ROUTE, mac);
 }
 
@@ -217,6 +222,7 @@ void gateways_find(struct port_request *ports, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		const uint8_t *mac = best_candidate(&search, i, SOURCE_ANY_ENTRY);
 
+		ports[i].gateway_is_fixed = ports[i].has_gateway;
 		if (mac && !ports[i].has_gateway) {
 			memcpy(ports[i].gateway_mac, mac, FP_MAC_LEN);
 			ports[i].has_gateway = true;

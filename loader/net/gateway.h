@@ -3,6 +3,7 @@
 #pragma once
 
 #include "loader/instance/configure.h"
+#include "loader/net/route.h"
 
 /*
  * Fills in the gateway of each port that probes and has none: the next hop toward its peers, else
@@ -11,6 +12,7 @@
  * other ports from probing.
  */
 void gateways_find(struct port_request *ports, size_t count);
-/* Sets `router_mac` where one router answers on the link within a moment. Without CAP_NET_RAW none
- * does. */
+/* Sets `router_mac` on each port where exactly one router answers within 50 ms. */
 void routers_ask(struct port_request *ports, size_t count);
+/* Finds the route toward the port's peers. Returns whether it has a single next hop. */
+bool gateway_route(const struct port_request *port, struct route *route);

@@ -2,9 +2,9 @@
 /* The traffic that costs are measured on. */
 #include <string.h>
 
+#include "loader/base/checksum.h"
 #include "selftests/bench/bench.h"
 #include "selftests/support/layers.h"
-#include "user/lib/checksum.h"
 
 #define IPV4_SOURCE_AT 26
 #define IPV4_CHECKSUM_AT 24

@@ -11,9 +11,9 @@
 #include <pcap/pcap.h>
 #include <sys/prctl.h>
 
+#include "loader/base/checksum.h"
 #include "maps/path.h"
 #include "selftests/bench/bench.h"
-#include "user/lib/checksum.h"
 
 #define MAX_PATHS 64
 #define MAX_FRAME 256

@@ -27,18 +27,25 @@ test_sflow_has_tsharks_samples_and_headers() {
 			holds '.drop_reason >= 0 and .agent != null'
 			continue
 		fi
-		as_capture "$file" | tshark -r - -o sflow.enable_dissection:FALSE -T json --no-duplicate-keys 2>/dev/null | jq -r '.. | objects |
-			select(.["sflow.flow_sample.sampling_rate"]) | .["sflow.flow_sample.sampling_rate"] as $rate | .. | objects | select(.["sflow_245.header"]) |
-			[$rate, (.["sflow_245.header.frame_length"] | tonumber) - (if (.["sflow_245.header.payload_removed"] // .["sflow_245.header.payload_stripped"] | tonumber) >= 4 then 4 else 0 end),
-				(.["sflow_245.header"] | gsub(":"; ""))[:2 * ([256, (.["sflow_245.header.sampled_header_length"] // 256 | tonumber)] | min)]] |
+		as_capture "$file" | tshark -r - -o sflow.enable_dissection:FALSE -T json --no-duplicate-keys 2>/dev/null |
+			jq -r '.. | objects |
+			select(.["sflow.flow_sample.sampling_rate"]) | .["sflow.flow_sample.sampling_rate"] as $rate | .. |
+			objects | select(.["sflow_245.header"]) |
+			[$rate, (.["sflow_245.header.frame_length"] |
+			tonumber) - (if (.["sflow_245.header.payload_removed"] // .["sflow_245.header.payload_stripped"] |
+			tonumber) >= 4 then 4 else 0 end),
+				(.["sflow_245.header"] |
+				gsub(":"; ""))[:2 * ([256, (.["sflow_245.header.sampled_header_length"] // 256 | tonumber)] | min)]] |
 			.[1] = ([.[1], (.[2] | length / 2)] | max) | join(" ")' >theirs
-		jq -r 'select(.header != "") | "\(.sample_rate) \(.bytes) \(.header)"' out | diff - theirs || fail "$file differs"
+		jq -r 'select(.header != "") | "\(.sample_rate) \(.bytes) \(.header)"' out | diff - theirs ||
+			fail "$file differs"
 		cat theirs >>all
 	done
 	(($(wc -l <all) > 25))
 	run 0 fabprobe replay "$DATA/sflow/tcpdump-counters-30.pcap" --json
 	holds '.packets | .sflow == 25 and .sflow_bad == 5'
-	holds ".sflow.counter_samples == $(tshark -r "$DATA/sflow/tcpdump-counters-30.pcap" -T fields -e sflow_245.numsamples 2>/dev/null | awk '{ sum += $1 } END { print sum }')"
+	holds ".sflow.counter_samples == $(tshark -r "$DATA/sflow/tcpdump-counters-30.pcap" -T fields -e \
+		sflow_245.numsamples 2>/dev/null | awk '{ sum += $1 } END { print sum }')"
 }
 
 test_mirrors_have_tsharks_inner_frames() {
@@ -46,7 +53,8 @@ test_mirrors_have_tsharks_inner_frames() {
 	need_data mirror
 	for file in "$DATA"/mirror/*; do
 		run 0 fabprobe replay "$file" --samples --payload --json
-		tshark -r "$file" -o ip.defragment:FALSE -Y 'gre && count(eth) == 2' -T fields -E occurrence=l -e eth.dst -e eth.src 2>/dev/null | tr -d ':\t' >theirs
+		tshark -r "$file" -o ip.defragment:FALSE -Y 'gre && count(eth) == 2' -T fields -E occurrence=l -e eth.dst -e \
+			eth.src 2>/dev/null | tr -d ':\t' >theirs
 		jq -r '.header[:24]' out | diff - theirs || fail "$file differs"
 		[[ -s theirs || $file == *ft-7* ]]
 	done
@@ -86,7 +94,8 @@ device() {
 }
 
 test_each_drivers_counters_have_the_same_names() {
-	device bnxt_re0 rx_ecn_marked_pkts=1 tx_cnp_pkts=2 np_cnp_pkts=2 rx_cnp_pkts=3 oos_drop_count=1 seq_err_naks_rcvd=3 to_retransmits=5
+	device bnxt_re0 rx_ecn_marked_pkts=1 tx_cnp_pkts=2 np_cnp_pkts=2 rx_cnp_pkts=3 oos_drop_count=1 \
+		seq_err_naks_rcvd=3 to_retransmits=5
 	device ionic0 rx_rdma_ecn_pkts=1 tx_rdma_cnp_pkts=2 rx_rdma_cnp_pkts=3 resp_rx_outouf_seq=3 \
 		req_rx_pkt_seq_err=1 tx_rdma_ack_timeout=5
 	device irdma0 RxECNMrkd=1 cnpSent=2 cnpHandled=2 cnpIgnored=1 tcpRetransSegs=5
@@ -101,13 +110,16 @@ test_each_drivers_counters_have_the_same_names() {
 
 # incast_on PORT START SECONDS: adds one to the first snapshot on stdin. START is seconds into the window.
 incast_on() {
-	jq -c --arg port "$1" --argjson start "$2" --argjson seconds "$3" '($port | split(":")) as [$node, $name] | select(.node == "h1").incasts =
-		[{time: (.time_ms - 10000 + 1000 * $start), duration_ms: (1000 * $seconds), node: $node, port: $name, destination: "10.0.0.9", bps: 1, seen_by: "sflow"}]'
+	jq -c --arg port "$1" --argjson start "$2" --argjson seconds "$3" '($port | split(":")) as [$node, $name] |
+		select(.node == "h1").incasts =
+		[{time: (.time_ms - 10000 + 1000 * $start), duration_ms: (1000 * $seconds), node: $node, port: $name,
+		destination: "10.0.0.9", bps: 1, seen_by: "sflow"}]'
 }
 
 test_loss_only_during_an_incast_is_congestion_and_not_a_bad_link() {
 	local link="leaf1:Ethernet0 spine1:Ethernet0"
-	snapshots 'if over("leaf1:Ethernet0") then .lost = 60 | .episodes = [[1797999993000, 1000, 60, 900000]] else . end' >lossy
+	snapshots 'if over("leaf1:Ethernet0") then .lost = 60 | .episodes = [[1797999993000, 1000, 60, 900000]] else
+		. end' >lossy
 	incast_on spine1:Ethernet0 3 1 <lossy | finds "warn link_congested $link" -
 	holds '.incasts[0] | .probes_lost == 120 and .probe_rtt_ns == 900000'
 	incast_on spine1:Ethernet0 7 1 <lossy | finds "warn link_lossy $link" -
@@ -117,7 +129,8 @@ test_loss_only_during_an_incast_is_congestion_and_not_a_bad_link() {
 }
 
 test_what_two_collectors_saw_at_one_port_is_one_incast() {
-	snapshots | incast_on spine1:Ethernet0 3 1 | jq -c 'select(.node == "h1") | ., (.node = "collector" | .paths = [] | .incasts[0].time += 20)' >twice
+	snapshots | incast_on spine1:Ethernet0 3 1 | jq -c 'select(.node == "h1") | ., (.node = "collector" |
+		.paths = [] | .incasts[0].time += 20)' >twice
 	run 0 fabprobe report twice --json
 	holds '.incasts | length == 1'
 	jq -c 'select(.node == "collector").incasts[0].time += 2000' twice | run 0 fabprobe report - --json

@@ -138,7 +138,7 @@ test_losses_of_our_own_making_are_taken_back() {
 	on h1 ip -6 neigh replace fe80::99 dev eth2 router nud stale \
 		lladdr "$(on p2-leaf1 ip -j link show swp2 | jq -r '.[0].address')"
 	on p2-leaf1 ip link set swp2 address 02:00:00:00:99:99
-	await 10 node_says h1 snapshot '.paths | all(.lost > 200)'
+	await 10 node_says h1 snapshot 'any(.paths[]; .lost > 200)'
 	attach
 	await 10 node_says h1 snapshot '.paths | all(.state == "up")'
 	await 10 ticks_beyond $(($(on h1 fabprobe status --json | jq .pacer.ticks) + 300))

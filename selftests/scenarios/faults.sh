@@ -59,14 +59,6 @@ test_the_nic_disappears_and_returns() {
 	is_well
 }
 
-test_the_leafs_mac_changes() {
-	probing
-	on p1-leaf1 ip link set swp2 address 02:00:00:00:99:99
-	stalls "now answers from 02:00:00:00:99:99" "attach"
-	attach
-	is_well
-}
-
 test_a_gateway_mac_that_has_gone_stale_is_no_dead_link() {
 	bare_lab
 	fabprobe plan -t "$LAB_TOPOLOGY" --out plans

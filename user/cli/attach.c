@@ -224,7 +224,7 @@ static void warn(const struct status *status)
 			notice("%s does not tell its speed, so incasts on it are not detected; give --speed",
 			       port->name);
 		if (!port->has_gateway && port->paths)
-			notice("no router answered on %s, so it sends no probes; mend the link or give it a gateway_mac, and attach again",
+			notice("no router answered on %s, so it sends no probes until one does; mend the link, or give it a gateway_mac",
 			       port->name);
 	}
 }

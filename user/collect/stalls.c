@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "loader/attach/hook.h"
-#include "loader/net/gateway.h"
 #include "loader/net/route.h"
 #include "loader/net/tc.h"
 #include "user/collect/lldp.h"
@@ -57,7 +56,7 @@ static void diagnose_sending(const struct instance *instance, size_t index,
 {
 	static const char *const failures[FP_SEND_RESULTS][2] = {
 		[FP_SEND_NO_GATEWAY] = { "the leaf's MAC address is unknown: no router answered on the link",
-					 "give the port a gateway_mac in the topology, or mend the link, and " REATTACH },
+					 "mend the link, and probing starts by itself; or give the port a gateway_mac in the topology, and " REATTACH },
 		[FP_SEND_NO_DEVICE] = { "the interface is down or gone",
 					"bring it up, and " REATTACH },
 		[FP_SEND_QUEUE_FULL] = { "the transmit queue drops our probes", STUCK_QUEUE_CURE },
@@ -94,13 +93,34 @@ static bool is_silent(const struct fp_maps *maps, size_t index)
 	return any;
 }
 
-/* From here these look just like a dead link. Returns whether it is one of them. */
+/* The pacer asks a silent port's routers to answer. Returns whether that has shown a new leaf. */
+static bool diagnose_leaf(const struct instance *instance, size_t index, const char *name,
+			  struct snapshot *snapshot)
+{
+	static const uint8_t none[FP_MAC_LEN];
+	const struct fp_gateway *gateway = &instance->maps.gateways->ports[index];
+
+	/* With a fixed address, only a router that answered at `attach` can be seen to have gone.
+	 */
+	if (!fp_gateway_has_changed(gateway, instance_now_ns(instance)) || gateway->failed_trials ||
+	    !instance->maps.config->ports[index].has_gateway ||
+	    (gateway->fixed && !memcmp(gateway->known_router_mac, none, FP_MAC_LEN)))
+		return false;
+	add_stall(snapshot, name,
+		  arena_printf(&snapshot->arena,
+			       "the leaf now answers from %s, and probes still go to %s",
+			       format_mac(gateway->other_mac).text,
+			       format_mac(gateway->known_mac).text),
+		  gateway->fixed ? "correct the port's gateway_mac in the topology, and " REATTACH :
+				   "wait a moment: the pacer is trying the new address");
+	return true;
+}
+
+/* Looks for the causes on the node that make a port as silent as a dead link does. */
 static bool diagnose_silence(const struct instance *instance, const struct fp_port *stored,
 			     const struct link *link, const char *name, struct snapshot *snapshot)
 {
-	static const uint8_t none[FP_MAC_LEN];
 	AUTO_FREE char *ahead = hook_programs_ahead(instance, hook_find(instance, link->ifindex));
-	struct port_request asked = { *link, .probes = true };
 
 	if (ahead) {
 		add_stall(
@@ -116,18 +136,7 @@ static bool diagnose_silence(const struct instance *instance, const struct fp_po
 		add_stall(snapshot, name, "the transmit queue holds our probes", STUCK_QUEUE_CURE);
 		return true;
 	}
-	if (memcmp(stored->router_mac, none, FP_MAC_LEN) != 0)
-		routers_ask(&asked, 1);
-	if (!memcmp(asked.router_mac, none, FP_MAC_LEN) ||
-	    !memcmp(asked.router_mac, stored->router_mac, FP_MAC_LEN))
-		return false;
-	add_stall(snapshot, name,
-		  arena_printf(&snapshot->arena,
-			       "the leaf now answers from %s, and probes still go to %s",
-			       format_mac(asked.router_mac).text,
-			       format_mac(stored->gateway_mac).text),
-		  "correct the port's gateway_mac, if the topology gives one, and " REATTACH);
-	return true;
+	return diagnose_leaf(instance, stored - instance->maps.config->ports, name, snapshot);
 }
 
 static void find_neighbour(const struct instance *instance, size_t index, const struct link *link,

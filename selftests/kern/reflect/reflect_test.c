@@ -4,11 +4,11 @@
 #include <time.h>
 
 #include "kern/native.h"
+#include "loader/base/checksum.h"
 #include "loader/instance/reflector_table.h"
 #include "selftests/support/engine.h"
 #include "selftests/support/layers.h"
 #include "selftests/support/test.h"
-#include "user/lib/checksum.h"
 #include "user/lib/units.h"
 
 #define TO_STAMP UDP("035e")

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "loader/attach/attach.h"
+#include "loader/base/checksum.h"
 #include "maps/address.h"
-#include "user/lib/checksum.h"
 
 #define HOP_LIMIT 64
 #define SELF_FOLLOWUPS 8

@@ -5,8 +5,8 @@
 #include <endian.h>
 #include <zlib.h>
 
+#include "loader/base/checksum.h"
 #include "maps/address.h"
-#include "user/lib/checksum.h"
 
 #define HOP_LIMIT 64
 #define DEFAULT_PARTITION 0xffff

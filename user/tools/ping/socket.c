@@ -9,8 +9,8 @@
 #include <poll.h>
 #include <sys/random.h>
 
+#include "loader/base/checksum.h"
 #include "loader/base/clock.h"
-#include "user/lib/checksum.h"
 #include "user/lib/ip_header.h"
 #include "user/lib/stop.h"
 
