@@ -10,6 +10,7 @@
 #include "user/cli/own_plan.h"
 #include "user/cli/shared.h"
 #include "user/collect/nic.h"
+#include "user/collect/port_readings.h"
 #include "user/collect/status.h"
 #include "user/fabric/import/import.h"
 #include "user/fabric/plan/planner.h"
@@ -176,6 +177,7 @@ static void take_first_reading(const struct instance *instance)
 	CLEANUP(arena_free) struct arena arena = {};
 	nics_t nics = {};
 
+	port_readings_take(instance);
 	nics_collect(instance, 0, &arena, &nics);
 	vec_free(&nics);
 }
