@@ -6,10 +6,11 @@
 #include <dlfcn.h>
 #include <iconv.h>
 #include <libgen.h>
+#include <limits.h>
 #include <nss.h>
+#include <stdio.h>
 #include <stdlib.h>
-
-#include "loader/base/base.h"
+#include <string.h>
 
 #define CONVERTERS_VARIABLE "GCONV_PATH"
 
@@ -17,19 +18,18 @@
 static void use_bundled_converters(void)
 {
 	const char *inherited = getenv(CONVERTERS_VARIABLE);
-	AUTO_FREE char *saved = inherited ? xstrdup(inherited) : NULL;
-	AUTO_FREE char *library = NULL, *folder = NULL;
+	char *saved = inherited ? strdupa(inherited) : NULL;
+	char folder[PATH_MAX];
 	Dl_info libc;
 
 	if (!dladdr(iconv_open, &libc))
 		return;
-	library = xstrdup(libc.dli_fname);
-	folder = xasprintf("%s/gconv", dirname(library));
-	setenv(CONVERTERS_VARIABLE, folder, true);
+	snprintf(folder, sizeof(folder), "%s/gconv", dirname(strdupa(libc.dli_fname)));
+	setenv(CONVERTERS_VARIABLE, folder, 1);
 	/* glibc reads the variable once. The commands that we start must not inherit it. */
 	iconv_close(iconv_open("UTF-8", "ASCII"));
 	if (saved)
-		setenv(CONVERTERS_VARIABLE, saved, true);
+		setenv(CONVERTERS_VARIABLE, saved, 1);
 	else
 		unsetenv(CONVERTERS_VARIABLE);
 }
