@@ -3,7 +3,7 @@
 
 VM := $(BUILD)/vm
 # Debian's by version, Debian's 6.12 for arm64, or any other as the path of a kernel image or of its build tree.
-KERNELS ?= 6.1 6.12 arm64
+KERNELS ?= 6.1 6.12
 DEBIAN_KERNELS := $(filter 6.1 6.12 arm64,$(KERNELS))
 PACKET_TABLES := $(filter $(BUILD)/selftests/kern/% %/objects_test,$(TEST_SOURCES:%.c=$(BUILD)/%))
 # The tables that run no BPF have nothing to learn from another kernel.

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * No NIC that QEMU emulates has DCB. This module gives every veth the few operations that make the
- * kernel's own dcbnl keep an APP table and PFC settings for it. All veths share the PFC settings.
+ * No NIC that QEMU emulates has DCB. This module gives each veth named eth* the few operations that
+ * make the kernel's own dcbnl keep an APP table and PFC settings for it. They share the PFC
+ * settings.
  */
 #include <linux/module.h>
 #include <linux/netdevice.h>
@@ -46,6 +47,12 @@ static int on_device(struct notifier_block *block, unsigned long event, void *in
 	struct net_device *dev = netdev_notifier_info_to_dev(info);
 
 	if (!dev->rtnl_link_ops || strcmp(dev->rtnl_link_ops->kind, "veth") != 0)
+		return NOTIFY_DONE;
+	/*
+	 * dcbnl files APP entries by ifindex alone, so deleting a device with DCB in another
+	 * namespace, such as a trial pacer, would flush those of the port under test.
+	 */
+	if (!str_has_prefix(dev->name, "eth"))
 		return NOTIFY_DONE;
 	if (event == NETDEV_REGISTER)
 		dev->dcbnl_ops = &operations;
