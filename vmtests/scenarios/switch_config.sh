@@ -93,7 +93,7 @@ prepare_for_frr() {
 
 in_bgp() {
 	vty leaf1 -c "show bgp ipv6 unicast" >bgp
-	contains bgp "$1"
+	grep -qF "$1" bgp
 }
 
 test_frr_forwards_the_probes_and_keeps_the_sids_out_of_bgp() {
