@@ -279,3 +279,19 @@ void sflow_assess(const struct sflow_evidence *evidence, struct agent *agent, st
 	    (!coverage->shortest_ns && (self.state->roce_samples || self.state->window_ns)))
 		coverage->unjudged = 1;
 }
+
+void agents_add_findings(const agents_t *agents, struct arena *arena, findings_t *findings)
+{
+	vec_for_each(agent, agents) {
+		const char *name =
+			agent->node ? agent->node :
+				      arena_strdup(arena, format_address(&agent->address).text);
+
+		for (size_t i = 0; i < agent->advice_count; i++)
+			findings_add(findings, (struct finding){ .level = LEVEL_INFO,
+								 .kind = KIND_sflow_falls_short,
+								 .node = name,
+								 .message = agent_advice_text(
+									 agent, i, arena) });
+	}
+}

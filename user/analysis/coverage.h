@@ -4,6 +4,7 @@
 #pragma once
 #include "maps/collector.h"
 #include "user/model/coverage.h"
+#include "user/model/finding.h"
 
 /* What the collector's tables hold on one sFlow agent. */
 struct sflow_evidence {
@@ -19,3 +20,5 @@ struct sflow_evidence {
 void sflow_assess(const struct sflow_evidence *evidence, struct agent *agent, struct arena *arena);
 /* By how much a switch's flows must be scaled for the samples that it loses; 1 if it loses none. */
 double sflow_missing_factor(const struct fp_agent *agent, const struct fp_switch *state);
+/* Adds a finding for each piece of the agents' advice. Its texts are allocated in `arena`. */
+void agents_add_findings(const agents_t *agents, struct arena *arena, findings_t *findings);

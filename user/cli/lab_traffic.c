@@ -7,8 +7,10 @@
 #include "user/tools/lab/roce_frame.h"
 #include "user/tools/lab/traffic.h"
 
+#define UNSET UINT64_MAX
+
 static struct {
-	const char *from, *to, *mirrored;
+	const char *from, *to, *mirrored, *vendor;
 	bool ring, ipv6;
 	double load;
 	uint64_t rate_bps, duration_ns, qps, payload_len, sflow_rate;
@@ -16,7 +18,7 @@ static struct {
 	   .duration_ns = 2 * FP_NS_PER_S,
 	   .qps = 1,
 	   .payload_len = ROCE_MAX_PAYLOAD,
-	   .sflow_rate = LAB_SFLOW_RATE };
+	   .sflow_rate = UNSET };
 
 static int list_senders(const struct topology *topology, struct names *senders)
 {
@@ -102,12 +104,26 @@ static void warn_if_behind(const struct traffic_job *job)
 		       format_speed(sent_bps).text, format_speed(asked_bps).text);
 }
 
+static int choose_sflow(const struct topology *topology, struct traffic_job *job)
+{
+	int err = args.vendor ? vendor_find(args.vendor, &job->vendor) : 0;
+
+	if (err)
+		return err;
+	if (args.sflow_rate != UNSET)
+		job->sflow_rate = args.sflow_rate;
+	else if (job->vendor && topology->links.count)
+		job->sflow_rate = vendor_rate(job->vendor, topology->links.items[0].speed_bps);
+	else
+		job->sflow_rate = LAB_SFLOW_RATE;
+	return 0;
+}
+
 static int run(const struct invocation *call)
 {
 	struct traffic_job job = { .duration_ns = args.duration_ns,
 				   .payload_len = args.payload_len,
 				   .ipv6 = args.ipv6,
-				   .sflow_rate = args.sflow_rate,
 				   .mirrored = args.mirrored };
 	AUTO_LAB struct lab lab = {};
 	int err;
@@ -117,6 +133,8 @@ static int run(const struct invocation *call)
 	if (args.payload_len & (args.payload_len - 1))
 		return fail_input("--size must be a RoCE path MTU: 256, 512, 1024, 2048 or 4096");
 	err = lab_open(&lab, lab_name);
+	if (!err)
+		err = choose_sflow(lab.topology, &job);
 	if (!err)
 		err = plan_flows(&lab, &job);
 	stop_catch();
@@ -149,6 +167,8 @@ static const struct option options[] = {
 	{ "ipv6", NULL, OPTION_FLAG, &args.ipv6, "over IPv6, not IPv4", '6' },
 	OPTION("sflow", OPTION_COUNT, &args.sflow_rate, .argument = "N", .max = MAX_SAMPLE_RATE,
 	       .help = "if the lab has a collector, switches sample 1 in N, or none for 0 (default 4)"),
+	OPTION("vendor", OPTION_TEXT, &args.vendor, .argument = "NAME",
+	       .help = "switches send sFlow as sonic, cumulus, eos, nxos or junos does by default"),
 	OPTION("mirror", OPTION_TEXT, &args.mirrored, .argument = "NODE:PORT",
 	       .help = "send the collector what leaves by this switch port, as ERSPAN"),
 	{},

@@ -13,6 +13,7 @@
 #include "user/render/text/coverage.h"
 #include "user/render/text/incast.h"
 #include "user/render/text/record.h"
+#include "user/render/text/report.h"
 #include "user/render/text/traffic.h"
 #include "user/tools/export/privacy.h"
 
@@ -30,8 +31,13 @@ static void write_json(const struct replay *replay)
 	json_count(&json, "frames", replay->frames);
 	json_count(&json, "first_ms", replay->first_ns / FP_NS_PER_MS);
 	json_count(&json, "last_ms", replay->last_ns / FP_NS_PER_MS);
-	/* Findings are about probed links, and a capture shows none. */
-	json_texts(&json, "findings", NULL, 0);
+	json_list(&json, "findings");
+	vec_for_each(finding, &replay->findings) {
+		json_object(&json, NULL);
+		finding_write_fields(finding, &json);
+		json_object_end(&json);
+	}
+	json_list_end(&json);
 	incasts_write(&replay->incasts, &json);
 	sampling_coverage_write(&replay->sampling, &json);
 	agents_write(&replay->agents, &json);
@@ -95,8 +101,10 @@ static int run(const struct invocation *call)
 
 	if (err)
 		return err;
-	options = (struct replay_options){ topology, args.speed_bps, args.sample_rate,
-					   args.threshold };
+	options = (struct replay_options){ .topology = topology,
+					   .speed_bps = args.speed_bps,
+					   .sample_rate = args.sample_rate,
+					   .incast_threshold = args.threshold };
 	collecting_read(&options.collection);
 	replay_begin(&replay, &options);
 	as_json = call->json;

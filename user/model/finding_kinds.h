@@ -132,6 +132,9 @@
 	  "name a host's ports in the topology as `ip link` does") \
 	X(roce_bypasses_xdp, HOST, CONFIGURE, 0, \
 	  "for flows and incasts, send this node the switches' sFlow (--sflow) or a mirror (--mirror); without them, reports use the NICs' counters") \
+	X(sflow_falls_short, HOST, CONFIGURE, 0, \
+	  "the manual's page on sFlow has each vendor's commands") \
+	X(sflow_unanswered, HOST, CONFIGURE, 0, "attach with --sflow-consume") \
 	X(no_privilege, HOST, CONFIGURE, 0, \
 	  "run as root, or with CAP_SYS_ADMIN, CAP_NET_ADMIN and CAP_NET_RAW") \
 	X(no_bpffs, HOST, CONFIGURE, 0, \

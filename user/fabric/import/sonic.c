@@ -42,6 +42,40 @@ static int read_port(const struct reader *self, const struct doc *entry)
 	return err ? err : survey_fact(self->survey, fact);
 }
 
+/* SONiC numbers EthernetN as ifIndex N + 1, for SNMP and sFlow alike. */
+static int read_ifindex(const struct reader *self, const struct doc *entry)
+{
+	struct fact fact = fact_at(self, FACT_IFINDEX, entry);
+	static const char prefix[] = "Ethernet";
+
+	if (!doc_find(self->top, "SFLOW") || strncmp(entry->key, prefix, strlen(prefix)) != 0 ||
+	    parse_count(entry->key + strlen(prefix), &fact.number) || fact.number >= UINT32_MAX)
+		return 0;
+	fact.port = entry->key;
+	fact.number++;
+	return survey_fact(self->survey, fact);
+}
+
+/* `agent_id` names the interface whose address the agent takes; hsflowd prefers an IPv4 one. */
+static int read_agent(const struct reader *self, const struct doc *entry)
+{
+	static const char *const tables[] = { "LOOPBACK_INTERFACE", "MGMT_INTERFACE", "INTERFACE",
+					      "VLAN_INTERFACE" };
+	const char *name = doc_text(entry, "agent_id"), *address = NULL;
+
+	for (size_t i = 0; name && i < ARRAY_SIZE(tables); i++)
+		doc_for_each(interface, doc_find(self->top, tables[i]))
+			if (interface->key && after_bar(interface->key) &&
+			    !strcmp(before_bar(self, interface->key), name) &&
+			    (!address ||
+			     (strchr(address, ':') && !strchr(after_bar(interface->key), ':'))))
+				address = after_bar(interface->key);
+	if (!address)
+		return 0;
+	return survey_prefix(self->survey, fact_at(self, FACT_AGENT, entry),
+			     arena_text(&self->survey->arena, address, strcspn(address, "/")));
+}
+
 static int read_interface(const struct reader *self, const struct doc *entry)
 {
 	struct fact fact = fact_at(self, after_bar(entry->key) ? FACT_ADDRESS : FACT_VRF, entry);
@@ -125,6 +159,8 @@ int read_sonic(struct survey *survey, const struct source *source)
 		int (*read)(const struct reader *self, const struct doc *entry);
 	} tables[] = {
 		{ "PORT", read_port },
+		{ "PORT", read_ifindex },
+		{ "SFLOW", read_agent },
 		{ "INTERFACE", read_interface },
 		{ "SRV6_MY_SIDS", read_sid },
 		{ "STATIC_ROUTE", read_route },

@@ -146,6 +146,7 @@ void status_print(const struct status *status)
 	print_ports(status);
 	say_blank();
 	sampling_coverage_print(&diagnosis->sampling);
+	agents_print_advice(&status->agents);
 	if (status->collecting && !status->agents.count)
 		say("No allowed switch has sent sFlow or a mirror yet.");
 	say_blank();

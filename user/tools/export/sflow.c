@@ -5,6 +5,14 @@
 #include "maps/address.h"
 
 #define FLOW_SAMPLE_EXPANDED 3
+#define COUNTER_SAMPLE_EXPANDED 4
+#define COUNTER_SAMPLE_LEN (24 + RECORD_INTERFACE_LEN)
+#define RECORD_INTERFACE 1
+#define RECORD_INTERFACE_LEN 88
+#define IFTYPE_ETHERNET 6
+#define FULL_DUPLEX 1
+#define ADMIN_AND_OPER_UP 3
+#define UNKNOWN_COUNT 0xffffffff
 #define SAMPLE_HEAD_LEN 44
 #define RECORD_HEADER 1
 #define RECORD_HEAD_LEN 16
@@ -63,6 +71,30 @@ void sflow_add(struct sflow_agent *agent, const struct fp_sample *sample)
 	    FCS_LEN, sample->captured);
 	datagram_put(&agent->out, sample->data, sample->captured);
 	datagram_number(&agent->out, 0, padded - sample->captured);
+}
+
+/* The octets, and then that many counts of packets and errors that are not known. */
+static void put_octets(struct datagram *out, uint64_t octets, size_t unknown)
+{
+	datagram_number(out, octets, sizeof(octets));
+	while (unknown--)
+		PUT(out, UNKNOWN_COUNT);
+}
+
+void sflow_add_counters(struct sflow_agent *agent, const struct sflow_counters *port)
+{
+	if (agent->out.len + 8 + COUNTER_SAMPLE_LEN > DATAGRAM_LEN)
+		sflow_flush(agent);
+	if (!agent->samples++)
+		begin(agent);
+	PUT(&agent->out, COUNTER_SAMPLE_EXPANDED, COUNTER_SAMPLE_LEN, port->sequence, 0,
+	    port->ifindex, 1, RECORD_INTERFACE, RECORD_INTERFACE_LEN, port->ifindex,
+	    IFTYPE_ETHERNET);
+	datagram_number(&agent->out, port->speed_bps, sizeof(port->speed_bps));
+	PUT(&agent->out, FULL_DUPLEX, ADMIN_AND_OPER_UP);
+	put_octets(&agent->out, port->in_octets, 6);
+	put_octets(&agent->out, port->out_octets, 5);
+	PUT(&agent->out, 0);
 }
 
 void sflow_flush(struct sflow_agent *agent)

@@ -9,6 +9,11 @@ struct sflow_source {
 	uint32_t ifindex, sequence, pool;
 };
 
+struct sflow_counters {
+	uint32_t ifindex, sequence;
+	uint64_t speed_bps, in_octets, out_octets;
+};
+
 struct sflow_agent {
 	struct datagram out;
 	union fp_addr address;
@@ -21,5 +26,7 @@ struct sflow_agent {
 
 /* Adds the sample's rate, frame, input and output ports and direction to the open datagram. */
 void sflow_add(struct sflow_agent *agent, const struct fp_sample *sample);
+/* Adds a counter sample of an Ethernet port that is up. */
+void sflow_add_counters(struct sflow_agent *agent, const struct sflow_counters *port);
 void sflow_flush(struct sflow_agent *agent);
 void sflow_close(struct sflow_agent *agent);

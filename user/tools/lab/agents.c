@@ -17,6 +17,8 @@ struct lab_agents {
 	uint32_t sample_rate, mirrored;
 	uint64_t flushed_ns;
 	struct sflow_agent sflow[FP_LAB_MAX_NODES];
+	struct vendor_switch
+		imitations[FP_LAB_MAX_NODES]; /* with no vendor unless one is imitated */
 	struct datagram erspan;
 	uint32_t erspan_sequence;
 };
@@ -82,6 +84,7 @@ static int on_copy(void *context, void *data, size_t size)
 	struct fp_sample sample = { .rate = self->sample_rate,
 				    .frame_len = copy->len,
 				    .captured = copy->captured };
+	uint32_t node;
 
 	if (copy->mirrored && self->mirrored == output)
 		send_erspan(self, copy);
@@ -91,7 +94,11 @@ static int on_copy(void *context, void *data, size_t size)
 					  .output = port_detail(self->topology, output)->ifindex,
 					  .leaving = true };
 	memcpy(sample.data, copy->data, copy->captured);
-	sflow_add(&self->sflow[self->topology->ports.items[output].node], &sample);
+	node = self->topology->ports.items[output].node;
+	if (self->imitations[node].vendor)
+		vendor_forward(&self->imitations[node], &sample);
+	else
+		sflow_add(&self->sflow[node], &sample);
 	return 0;
 }
 
@@ -121,8 +128,27 @@ static int open_socket(struct lab *lab, uint32_t node, bool gre, int *fd)
 	return 0;
 }
 
-int lab_agents_start(struct lab *lab, uint32_t sample_rate, uint32_t mirrored,
-		     struct lab_agents **started)
+static void imitate(struct lab_agents *self, const struct vendor *vendor)
+{
+	const struct topology *topology = self->topology;
+
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		struct vendor_switch *imitation = &self->imitations[node];
+
+		if (topology->nodes.items[node].role == ROLE_HOST)
+			continue;
+		*imitation = (struct vendor_switch){ .vendor = vendor,
+						     .agent = &self->sflow[node],
+						     .rate = self->sample_rate };
+		for_each_cabled_port(port, topology, node)
+			vec_push(&imitation->ports,
+				 { .ifindex = port_detail(topology, port)->ifindex,
+				   .speed_bps = port_link(topology, port)->speed_bps });
+	}
+}
+
+int lab_agents_start(struct lab *lab, uint32_t sample_rate, const struct vendor *vendor,
+		     uint32_t mirrored, struct lab_agents **started)
 {
 	CLEANUP(lab_agents_stop) struct lab_agents *self = xcalloc(1, sizeof(*self));
 	const struct topology *topology = self->topology = lab->topology;
@@ -131,6 +157,10 @@ int lab_agents_start(struct lab *lab, uint32_t sample_rate, uint32_t mirrored,
 	self->sample_rate = sample_rate;
 	self->mirrored = mirrored;
 	self->erspan.fd = -1;
+	if (vendor && sample_rate) {
+		imitate(self, vendor);
+		sample_rate = 1;
+	}
 	for (uint32_t node = 0; node < FP_LAB_MAX_NODES; node++)
 		self->sflow[node].out.fd = -1;
 	for (uint32_t node = 0; node < topology->nodes.count && !err; node++) {
@@ -158,8 +188,11 @@ int lab_agents_start(struct lab *lab, uint32_t sample_rate, uint32_t mirrored,
 static void flush(struct lab_agents *self)
 {
 	self->flushed_ns = monotonic_ns();
-	for (uint32_t node = 0; node < self->topology->nodes.count; node++)
+	for (uint32_t node = 0; node < self->topology->nodes.count; node++) {
+		if (self->imitations[node].vendor)
+			vendor_poll(&self->imitations[node]);
 		sflow_flush(&self->sflow[node]);
+	}
 }
 
 void lab_agents_serve(struct lab_agents *self)
@@ -179,8 +212,10 @@ void lab_agents_stop(struct lab_agents **pointer)
 		lab_switch_drain(self->tables);
 	flush(self);
 	lab_switch_close(&self->tables);
-	for (uint32_t node = 0; node < FP_LAB_MAX_NODES; node++)
+	for (uint32_t node = 0; node < FP_LAB_MAX_NODES; node++) {
 		sflow_close(&self->sflow[node]);
+		vec_free(&self->imitations[node].ports);
+	}
 	datagram_close(&self->erspan);
 	free(self);
 }

@@ -191,7 +191,8 @@ static int start_agents(struct lab *lab, struct run *run)
 			name);
 	return lab_collector(lab) == NONE ?
 		       0 :
-		       lab_agents_start(lab, run->job->sflow_rate, mirrored, &run->agents);
+		       lab_agents_start(lab, run->job->sflow_rate, run->job->vendor, mirrored,
+					&run->agents);
 }
 
 int traffic_run(struct lab *lab, struct traffic_job *job)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "user/tools/lab/lab.h"
+#include "user/tools/lab/vendor.h"
 
 /* On a 100M port, incasts of half a second can then be seen. */
 #define LAB_SFLOW_RATE 4
@@ -22,8 +23,9 @@ struct traffic_job {
 	uint32_t payload_len;
 	bool ipv6;
 	/* For a lab that has a collector. */
-	uint32_t sflow_rate;  /* 0: none */
-	const char *mirrored; /* a switch port, or NULL */
+	uint32_t sflow_rate;	     /* 0: none */
+	const struct vendor *vendor; /* whose sFlow the switches imitate, or NULL */
+	const char *mirrored;	     /* a switch port, or NULL */
 };
 
 /* Adds `qps` flows that share `bps`. Each name is a host, meaning its first port, or "host:port".

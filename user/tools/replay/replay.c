@@ -7,6 +7,7 @@
 #include "loader/base/clock.h"
 #include "loader/instance/collector_table.h"
 #include "maps/address.h"
+#include "user/analysis/coverage.h"
 #include "user/analysis/incast.h"
 #include "user/collect/coverage.h"
 #include "user/collect/incast.h"
@@ -186,6 +187,7 @@ void replay_end(struct replay *replay)
 	incasts_merge(&replay->incasts, &replay->arena);
 	sampling_coverage_collect(replay->engines[0].instance, &replay->sampling);
 	agents_collect(replay->engines[0].instance, &replay->arena, &replay->agents);
+	agents_add_findings(&replay->agents, &replay->arena, &replay->findings);
 	incasts_sort(&replay->incasts);
 	traffic_collect(replay->engines[0].instance, &replay->traffic);
 }
@@ -196,6 +198,7 @@ void replay_free(struct replay *replay)
 		instance_close(&replay->engines[i].instance);
 	vec_free(&replay->incasts);
 	vec_free(&replay->agents);
+	vec_free(&replay->findings);
 	traffic_free(&replay->traffic);
 	arena_free(&replay->arena);
 }

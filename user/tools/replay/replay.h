@@ -6,6 +6,7 @@
 #include "user/collect/traffic.h"
 #include "user/fabric/topology.h"
 #include "user/model/coverage.h"
+#include "user/model/finding.h"
 #include "user/model/incast.h"
 
 #define REPLAY_MAX_SPEEDS 8
@@ -36,6 +37,7 @@ struct replay {
 	struct traffic traffic;
 	struct sampling_coverage sampling;
 	agents_t agents;
+	findings_t findings;
 	struct arena arena;
 };
 
