@@ -14,6 +14,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }}: {{ $labels.where }}"
+      - alert: FabricIncast
+        expr: >-
+          count by (device, port, destination) (
+            time() - fabprobe_incast_end_timestamp_seconds{kind="incast"} < 300
+            and fabprobe_incast_end_timestamp_seconds - fabprobe_incast_start_timestamp_seconds > 10)
+        labels: {severity: warning}
+        annotations:
+          summary: "An incast of over 10 s to {{ $labels.destination }} at {{ $labels.device }}:{{ $labels.port }}"
       - alert: FabprobeNodesSilent
         expr: count(max by (where) (fabprobe_finding{level="warn", kind="node_silent"}))
         for: 15m

@@ -12,7 +12,17 @@ tests:
       - {series: 'fabprobe_timestamp_seconds{prober="h3"}', values: 0+60x20}
       - {series: 'fabprobe_timestamp_seconds{prober="h4"}', values: 0x20}
       - {series: fabprobe_report_timestamp_seconds, values: 0+60x20}
+      - {series: 'fabprobe_incast_start_timestamp_seconds{prober="h3", id="1", kind="incast", device="leaf1", port="swp1", destination="10.0.0.1"}', values: 10x20}
+      - {series: 'fabprobe_incast_end_timestamp_seconds{prober="h3", id="1", kind="incast", device="leaf1", port="swp1", destination="10.0.0.1"}', values: 40x20}
+      - {series: 'fabprobe_incast_start_timestamp_seconds{prober="h3", id="2", kind="incast", device="leaf1", port="swp2", destination="10.0.0.2"}', values: 38x20}
+      - {series: 'fabprobe_incast_end_timestamp_seconds{prober="h3", id="2", kind="incast", device="leaf1", port="swp2", destination="10.0.0.2"}', values: 40x20}
     alert_rule_test:
+      - eval_time: 1m
+        alertname: FabricIncast
+        exp_alerts:
+          - exp_labels: {severity: warning, device: leaf1, port: swp1, destination: 10.0.0.1}
+            exp_annotations: {summary: "An incast of over 10 s to 10.0.0.1 at leaf1:swp1"}
+      - {eval_time: 7m, alertname: FabricIncast, exp_alerts: []}
       - {eval_time: 1m, alertname: FabricDegraded, exp_alerts: []}
       - {eval_time: 20m, alertname: FabprobeReportStale, exp_alerts: []}
       - eval_time: 1m

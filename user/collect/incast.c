@@ -230,6 +230,7 @@ static struct incast convert(const struct instance *instance, const struct fp_in
 				.arena = arena,
 				.bps_per_byte = bps / (double)record->bytes };
 	struct incast incast = {
+		.id = record->id,
 		.ttl = record->ttl,
 		.time_ms = (record->start_ns + instance_wall_offset_ns(instance)) / FP_NS_PER_MS,
 		.duration_ms = (double)(record->end_ns - record->start_ns) / FP_NS_PER_MS,

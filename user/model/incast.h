@@ -34,6 +34,7 @@ struct incast_flow {
 
 /* An incast, or a collision. All that it points to lives in an arena. */
 struct incast {
+	uint64_t id; /* in its collector's log; snapshots do not carry it */
 	const char *node;
 	const char *port;
 	union fp_addr destination;

@@ -128,9 +128,6 @@ int incast_read(const struct doc *doc, struct arena *arena, struct incast *incas
 
 	incast->collision = !strcmp(event, "collision_congestion");
 	incast->queue = queue + 1;
-	incast->seen_by = SAMPLE_SOURCE_PORT;
-	for (enum sample_source each = 0; each < SAMPLE_SOURCES; each++)
-		if (!strcmp(source, sample_source_name(each)))
-			incast->seen_by = each;
+	incast->seen_by = sample_source_named(source);
 	return err ? err : read_lists(doc, arena, incast);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* The ways in which fabprobe learns of traffic. */
 #pragma once
+#include <string.h>
 
 /* In rising order of how much they tell about an incast. */
 enum sample_source {
@@ -17,4 +18,13 @@ static inline const char *sample_source_name(enum sample_source source)
 	static const char *const names[SAMPLE_SOURCES] = { "trimming", "port", "mirror", "sflow" };
 
 	return names[source];
+}
+
+/* The source of that name. One that is missing or unknown is taken for a port. */
+static inline enum sample_source sample_source_named(const char *name)
+{
+	for (enum sample_source source = 0; name && source < SAMPLE_SOURCES; source++)
+		if (!strcmp(name, sample_source_name(source)))
+			return source;
+	return SAMPLE_SOURCE_PORT;
 }

@@ -312,7 +312,7 @@ void schema_await_totals(const struct schema *schema, void *record)
 static const char *record_key(const struct schema_field *list, const struct series *series,
 			      struct arena *arena)
 {
-	const char *key = list->key;
+	const char *key = arena_printf(arena, "%u", list->offset);
 
 	if (list->schema->identify)
 		return arena_printf(arena, "%s\n%s", key, list->schema->identify(series, arena));

@@ -63,6 +63,7 @@ static const struct schema_field snapshot_fields[] = {
 	{ "stalls", AS_LIST(stalls, stall_schema), .always = true },
 	{ "incasts", AS_CUSTOM(incasts_codec) },
 	{ "collisions", AS_CUSTOM(collisions_codec) },
+	{ NULL, AS_LIST(incast_series, incast_series_schema) },
 	{ "sampling", AS(CUSTOM, sampling), .codec = &sampling_codec },
 	{ "nics", AS_LIST(nics, nic_schema) },
 	{ "infiniband", AS_LIST(ib_ports, ib_port_schema), .max = IB_MAX_PORTS,
@@ -138,7 +139,13 @@ int snapshot_parse(const struct doc *doc, struct snapshot *snapshot)
 
 void snapshot_expose(const struct snapshot *snapshot, struct exposition *out)
 {
+	CLEANUP(arena_free) struct arena arena = {};
+	struct snapshot shown = *snapshot;
+
+	shown.incast_series = (incast_series_t){};
+	incast_series_from(&snapshot->incasts, snapshot->time_ms, &arena, &shown.incast_series);
 	out->common[0] = LABEL_PROBER;
 	out->common[1] = snapshot->node;
-	schema_expose(&snapshot_schema, snapshot, out);
+	schema_expose(&snapshot_schema, &shown, out);
+	vec_free(&shown.incast_series);
 }

@@ -5,7 +5,7 @@
 #include "user/lib/moment.h"
 #include "user/lib/names.h"
 #include "user/model/coverage.h"
-#include "user/model/incast.h"
+#include "user/model/incast_series.h"
 #include "user/model/infiniband.h"
 #include "user/model/nic.h"
 #include "user/model/path.h"
@@ -30,6 +30,7 @@ struct snapshot {
 	VEC(struct snapshot_port) ports;
 	VEC(struct snapshot_stall) stalls;
 	incasts_t incasts;
+	incast_series_t incast_series; /* the same, only on the way to and from Prometheus */
 	struct sampling_coverage sampling;
 	nics_t nics;
 	ib_ports_t ib_ports;

@@ -82,6 +82,9 @@ static void add_sampling_coverage(const struct sampling_coverage *sampling, stru
 		  offsetof(struct coverage, lost), 1 },
 		{ "fabprobe_sampling_restarts", "Times that a sender has started again.",
 		  offsetof(struct coverage, restarts), 1 },
+		{ "fabprobe_sampling_unjudged",
+		  "Senders at which some incasts cannot be seen at all.",
+		  offsetof(struct coverage, unjudged), 1 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
@@ -96,6 +99,10 @@ static void add_sampling_coverage(const struct sampling_coverage *sampling, stru
 									    metrics[i].field),
 					"source", sample_source_name(source));
 	}
+	if (sampling->by[SAMPLE_SOURCE_SFLOW].arrived)
+		metric_single(out, "fabprobe_sflow_samples_arrived_ratio",
+			      sampling->by[SAMPLE_SOURCE_SFLOW].arrived,
+			      "The share of its samples that arrives from the worst agent.");
 }
 
 void metrics_of_node(const struct status *status, const struct snapshot *snapshot,

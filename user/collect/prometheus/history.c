@@ -179,6 +179,8 @@ int history_hand_over(struct node_history *history, uint64_t from_ms,
 	      node);
 	doubt(doubts, DOUBT_DOUBLED, history->doubled && !history->namesake, node);
 	tell_gaps(history, &summary, sink);
+	incast_series_restore(&history->end->snapshot.incast_series, from_ms,
+			      &history->end->snapshot.incasts);
 	return sink->take(sink->context, &history->end->snapshot);
 }
 

@@ -2,7 +2,8 @@
 /*
  * Counters are read at the window's two ends and subtracted here, since increase() extrapolates and
  * the analysis needs whole counts. Where they restarted in between, the window is bisected until
- * the last scrape before the restart is found. Nodes are asked for in batches.
+ * the last scrape before the restart is found. If the window has an incast, stretches with lost
+ * probes are bisected too, to tell whether they fell within it. Nodes are asked for in batches.
  */
 #include "user/collect/prometheus/prometheus.h"
 
@@ -21,6 +22,8 @@
 #define FINEST_SHARE 256
 #define FINEST_MIN_MS 100
 #define FINEST_MAX_MS 5000
+/* Losses are placed to within this share of the window. */
+#define LOSS_SHARE 32
 
 /* What the listings say of a node. */
 struct listing {
@@ -39,6 +42,7 @@ struct fetcher {
 	VEC(struct listing) listings; /* by the numbers of `probers` */
 	size_t most_paths;	      /* of one node */
 	bool said_partial, said_nameless, said_mixed;
+	bool has_incast;
 	struct doubts doubts;
 	struct arena arena;
 };
@@ -131,6 +135,22 @@ static int list_all_probers(struct fetcher *self)
 	return err ? err : list_probers(self, self->from_ms);
 }
 
+static int look_for_incasts(struct fetcher *self)
+{
+	const char *selector = METRIC_INCAST_END;
+	const struct doc *results;
+	int err;
+
+	if (self->matchers[0])
+		selector = arena_printf(&self->arena, METRIC_INCAST_END "{%s}", self->matchers + 1);
+	err = ask(self, selector, self->to_ms, &results);
+	if (err)
+		return err;
+	doc_for_each(result, results)
+		self->has_incast |= series_of(result).value >= (double)self->from_ms / 1e3;
+	return 0;
+}
+
 /* Sorts the answer's series by node, in the two passes that readings need. */
 static void distribute(const struct doc *results, const struct names *names, readings_t *readings)
 {
@@ -178,11 +198,14 @@ static int bisect(struct fetcher *self, const char *label, const struct bracket 
 {
 	uint64_t finest_ms = MAX((self->to_ms - self->from_ms) / FINEST_SHARE, FINEST_MIN_MS);
 	uint64_t middle_ms = from_ms + (to_ms - from_ms) / 2;
+	bool place_losses = self->has_incast &&
+			    to_ms - from_ms > (self->to_ms - self->from_ms) / LOSS_SHARE + 1;
 	AUTO_VEC(struct bracket) first = {}, second = {};
 	int err;
 
 	for (size_t i = 0; i < count; i++)
-		if (needs_reading_between(brackets[i].before, brackets[i].after)) {
+		if (needs_reading_between(brackets[i].before, brackets[i].after) ||
+		    (place_losses && has_losses_between(brackets[i].before, brackets[i].after))) {
 			vec_push(&first, brackets[i]);
 			vec_push(&second, brackets[i]);
 		}
@@ -312,6 +335,8 @@ int prometheus_gather(const struct prometheus_request *request, const struct sna
 		err = choose_window(&self, &request->period);
 	if (!err)
 		err = list_all_probers(&self);
+	if (!err)
+		err = look_for_incasts(&self);
 	if (!err)
 		err = fetch_by_label(&self, LABEL_PROBER);
 	if (!err)

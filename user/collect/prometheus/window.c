@@ -2,6 +2,11 @@
 /* The window is summed in steps, each from one reading to the next. */
 #include "user/collect/prometheus/window.h"
 
+/* Fewer lost probes than this are background, and are not set beside incasts. */
+#define LOSSES_TO_PLACE 3
+/* Further steps with loss get no episode, so that an incast does not explain them. */
+#define MAX_EPISODES 63
+
 /* What became of a record's counters in one step. */
 enum step {
 	STEP_ROSE,
@@ -90,6 +95,41 @@ bool needs_reading_between(const struct reading *before, const struct reading *a
 	return false;
 }
 
+bool has_losses_between(const struct reading *before, const struct reading *after)
+{
+	for (uint32_t id = 0; before && after && id < after->index.places.count; id++) {
+		uint32_t twin = schema_of(after, id) == &path_schema ?
+					reading_find(before, after, id) :
+					NONE;
+		const struct snapshot_path *earlier, *path = reading_record(after, id);
+
+		if (twin == NONE || has_unknown_total(&path_schema, path))
+			continue;
+		earlier = reading_record(before, twin);
+		if (path->totals.counts.lost -
+			    MIN(path->totals.counts.lost, earlier->totals.counts.lost) >=
+		    LOSSES_TO_PLACE)
+			return true;
+	}
+	return false;
+}
+
+static void add_episode(struct summer *summer, const struct reading *before,
+			const struct reading *after, struct snapshot_path *path, uint64_t lost)
+{
+	if (!lost || path->episode_count == MAX_EPISODES ||
+	    after->snapshot.time_ms <= before->snapshot.time_ms)
+		return;
+	if (!path->episodes)
+		path->episodes = arena_alloc(&summer->end->snapshot.arena,
+					     MAX_EPISODES * sizeof(*path->episodes));
+	path->episodes[path->episode_count++] = (struct episode){
+		.time_ms = before->snapshot.time_ms,
+		.len_ms = after->snapshot.time_ms - before->snapshot.time_ms,
+		.lost = lost,
+	};
+}
+
 /* `earlier` is NULL for totals that count from zero. A counter that fell adds nothing. */
 static void add_rises(const struct schema *schema, const void *earlier, const void *record,
 		      void *sum)
@@ -126,6 +166,12 @@ static void add_record(struct summer *summer, const struct reading *before,
 			has_fallen(schema, earlier, reading_record(after, id), false);
 	if (step != STEP_FROM_ZERO && (step != STEP_ROSE || !earlier))
 		return;
+	if (schema == &path_schema && earlier) {
+		const struct snapshot_path *then = earlier, *now = reading_record(after, id);
+
+		add_episode(summer, before, after, reading_record(summer->end, last),
+			    now->totals.counts.lost - then->totals.counts.lost);
+	}
 	add_rises(schema, earlier, reading_record(after, id), reading_record(summer->end, last));
 	summer->sums[last].counted = true;
 }

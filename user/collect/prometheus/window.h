@@ -16,8 +16,12 @@ struct window_summary {
  */
 bool needs_reading_between(const struct reading *before, const struct reading *after);
 
+/* Whether a path lost enough probes between two readings for their times to be worth finding. */
+bool has_losses_between(const struct reading *before, const struct reading *after);
+
 /*
  * Makes the last of the readings, which are in order of time, a snapshot of the window from
- * `from_ms`. Its `window_ms` is 0 if they span no time.
+ * `from_ms`. Its `window_ms` is 0 if they span no time. Each step in which a path lost probes
+ * becomes one of its episodes.
  */
 struct window_summary window_sum(struct reading *const *readings, size_t count, uint64_t from_ms);

@@ -157,7 +157,8 @@ static void add_rows(struct table *table, const struct incast *incast)
 		     incast->ongoing ? " so far" : "");
 	table_text(table, incast_load_text(incast, &table->arena));
 	if (!incast->source_count)
-		table_text(table, "");
+		table_printf(table, "%s, which only a snapshot lists",
+			     format_count(incast->pairs_in_all).text);
 	for (size_t i = 0; i < MIN(incast->source_count, SOURCES_SHOWN); i++) {
 		const struct incast_source *source = &incast->sources[i];
 
@@ -170,7 +171,7 @@ static void add_rows(struct table *table, const struct incast *incast)
 	}
 	if (incast->source_count > SOURCES_SHOWN)
 		add_line(table, "and %zu more", incast->source_count - SOURCES_SHOWN);
-	if (100 * incast->other_bps > incast->bps)
+	if (incast->source_count && 100 * incast->other_bps > incast->bps)
 		add_line(table, "and %s from others, too many to list",
 			 format_speed(incast->other_bps).text);
 	for (size_t i = 0, count = incast_symptoms(incast, &table->arena, symptoms); i < count; i++)
