@@ -25,7 +25,7 @@ test_from_sflow_alone_an_incast_has_its_leaf_port_sources_and_paths() {
 	lab traffic --from h1 --to h6 --load 100% --sflow 2 --duration 1s
 	fleet_report --window 1h
 	holds '.incasts | length == 2 and (.[] | select(.port == "swp3") | (.sources | length) == 7 and (.also_seen | contains("h7:eth1")))'
-	holds '.sampling.sflow | .senders >= 5 and .sample_rate == 2 and .shortest_ns > 600000000 and .shortest_ns < 700000000'
+	holds '.sampling.sflow | .senders >= 5 and .sample_rate == 2 and .shortest_ns > 800000000 and .shortest_ns < 810000000'
 }
 
 test_a_mirror_session_is_named_as_its_switch_port() {

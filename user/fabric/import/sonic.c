@@ -49,10 +49,10 @@ static int read_ifindex(const struct reader *self, const struct doc *entry)
 	static const char prefix[] = "Ethernet";
 
 	if (!doc_find(self->top, "SFLOW") || strncmp(entry->key, prefix, strlen(prefix)) != 0 ||
-	    parse_count(entry->key + strlen(prefix), &fact.number) || fact.number >= UINT32_MAX)
+	    parse_count(entry->key + strlen(prefix), &fact.ifindex) || fact.ifindex >= UINT32_MAX)
 		return 0;
 	fact.port = entry->key;
-	fact.number++;
+	fact.ifindex++;
 	return survey_fact(self->survey, fact);
 }
 
