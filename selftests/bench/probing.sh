@@ -65,7 +65,8 @@ socket_share() {
 # fping will not send so fast, so its figure is scaled up from the 32,000 echoes that it sends.
 fping_share() {
 	measure_rest
-	calc "$(cpu_ns fabprobe lab exec h1 taskset -c 1 sh -c 'fping -q -b 120 -i 0.001 -p 1 -c 500 -f targets 2>/dev/null') / 32000 * 64000 / 1e7"
+	calc "$(cpu_ns fabprobe lab exec h1 taskset -c 1 sh -c \
+		'fping -q -b 120 -i 0.001 -p 1 -c 500 -f targets 2>/dev/null') / 32000 * 64000 / 1e7"
 }
 
 bench_probes() {

@@ -47,7 +47,8 @@ test_too_many_values_and_too_deep() {
 }
 
 test_a_fleet_of_mixed_releases_is_one_report() {
-	dead 'over("spine1:")' | jq -c 'if .node == "h1" then .later = {field: [1]} | .paths[].later = "x" | .paths[0].state = "a new one" else . end' >mixed
+	dead 'over("spine1:")' | jq -c 'if .node == "h1" then .later = {field: [1]} | .paths[].later = "x" |
+		.paths[0].state = "a new one" else . end' >mixed
 	finds "fail switch_not_forwarding spine1" mixed
 }
 

@@ -4,8 +4,10 @@
 # shellcheck source=selftests/support/lib.sh
 source "$(dirname "$0")/../support/lib.sh"
 
-IP_PACKET='45 02 04 28 00 01 40 00 40 11 00 00 0a 00 01 01 0a 00 02 01 c0 00 12 b7 04 14 00 00 07 00 ff ff 00 ff ff ff 00 00 00 01'
-ONE_FLOW='.flows | length == 1 and (.[0] | .source == "10.0.1.1" and .destination == "10.0.2.1" and .qp == 16777215 and .packets == 3)'
+IP_PACKET='45 02 04 28 00 01 40 00 40 11 00 00 0a 00 01 01 0a 00 02 01'
+IP_PACKET+=' c0 00 12 b7 04 14 00 00 07 00 ff ff 00 ff ff ff 00 00 00 01'
+ONE_FLOW='.flows | length == 1 and (.[0] | .source == "10.0.1.1" and .destination == "10.0.2.1" and
+	.qp == 16777215 and .packets == 3)'
 
 # capture LINK_TYPE HEADER FILE: three packets, cut short after the BTH with their length cut too.
 capture() {
@@ -68,7 +70,8 @@ test_a_bare_sflow_datagram_may_be_gzipped_or_piped() {
 
 test_merged_captures_that_libpcap_cannot_read_have_their_cure() {
 	ethernet_capture whole.pcapng
-	echo "0000 02 00 00 00 00 01 02 00 00 00 00 02 08 00 $IP_PACKET" | text2pcap -q -m 2000 - short.pcapng >/dev/null 2>&1
+	echo "0000 02 00 00 00 00 01 02 00 00 00 00 02 08 00 $IP_PACKET" |
+		text2pcap -q -m 2000 - short.pcapng >/dev/null 2>&1
 	mergecap -w merged.pcapng whole.pcapng short.pcapng
 	run 2 fabprobe replay merged.pcapng
 	contains err "editcap -F nsecpcap"

@@ -15,7 +15,8 @@ test_the_tier_table() {
 }
 
 test_loss_is_placed_and_measured() {
-	snapshots 'if over("leaf1:Ethernet0") then .lost = 50 else . end' | finds "warn link_lossy leaf1:Ethernet0 spine1:Ethernet0" -
+	snapshots 'if over("leaf1:Ethernet0") then .lost = 50 else . end' |
+		finds "warn link_lossy leaf1:Ethernet0 spine1:Ethernet0" -
 	holds '.findings[0] | .loss > 0.0099 and .loss < 0.0101 and .loss_low > 0.008 and .loss_low < 0.0084 and
 		.loss_high > 0.0119 and .loss_high < 0.0123 and .evidence == {paths: 2, nodes: 2, sent: 10000, lost: 100}'
 	snapshots 'if over("leaf1:Ethernet0") then .lost = 50 else . end' | finds "" - --min-loss 2%
@@ -34,9 +35,11 @@ test_a_slow_link_stands_out_from_its_peers() {
 	fabprobe generate --leaves 4 --spines 3 >fabric.yaml
 	FABRIC=fabric.yaml
 	snapshots "$timed"' | if over("h2:") then .rtt.floor_ns += 60000 else . end' | finds "" -
-	snapshots "$timed"' | if over("leaf2:swp3") then .rtt.floor_ns += 60000 else . end' | finds "warn link_slow leaf2:swp3 spine3:swp2" -
+	snapshots "$timed"' | if over("leaf2:swp3") then .rtt.floor_ns += 60000 else . end' |
+		finds "warn link_slow leaf2:swp3 spine3:swp2" -
 	holds '.findings[0].extra_rtt_ns == 60000'
-	snapshots "$timed"' | if over("h2:") then .rtt.floor_ns += 500000 else . end' | finds "warn link_slow h2:eth1 leaf1:swp5" -
+	snapshots "$timed"' | if over("h2:") then .rtt.floor_ns += 500000 else . end' |
+		finds "warn link_slow h2:eth1 leaf1:swp5" -
 }
 
 test_one_optic_or_one_nic_is_one_finding_with_its_time() {
@@ -46,10 +49,12 @@ test_one_optic_or_one_nic_is_one_finding_with_its_time() {
 	FABRIC=fabric.yaml
 	snapshots "if $optic then $down else . end" | finds "fail links_failing_together p1-leaf2" -
 	holds '.findings[0] | (.links | length) == 3 and .since_ms == 1797999995000'
-	snapshots "if $optic then $down | .since_ms -= 60000 * (.route[2][-1:] | tonumber) else . end" | run 1 fabprobe report - --json
+	snapshots "if $optic then $down | .since_ms -= 60000 * (.route[2][-1:] | tonumber) else . end" |
+		run 1 fabprobe report - --json
 	holds '[.findings[].kind] == ["link_down", "link_down", "link_down"]'
 	snapshots "if over(\"h3:eth3\") or over(\"h3:eth4\") then $down else . end" |
-		jq -c '.ports = [range(4) as $n | {port: "\(.node):eth\($n + 1)", nic: "nic\($n / 2 | floor)"}]' | finds "fail nic_failing h3" -
+		jq -c '.ports = [range(4) as $n | {port: "\(.node):eth\($n + 1)", nic: "nic\($n / 2 | floor)"}]' |
+		finds "fail nic_failing h3" -
 	holds '[.findings[0].links[][0]] == ["h3:eth3", "h3:eth4"]'
 }
 
@@ -84,7 +89,8 @@ test_a_corrupt_line_is_named_and_sinks_nothing() {
 		echo '{"a": nonsense}'
 	} >mixed
 	finds "fail switch_not_forwarding spine1" mixed
-	contains err "mixed:1: the snapshot is cut short" "mixed:2: not a snapshot" "mixed:7: a path lost 99,999 of 10,000" \
+	contains err "mixed:1: the snapshot is cut short" "mixed:2: not a snapshot" \
+		"mixed:7: a path lost 99,999 of 10,000" \
 		"mixed:8: this is snapshot version 2" "mixed:9: a route has 3 ports" "mixed:10: broken JSON"
 	holds '.summary.nodes == 4 and (.notes | length) == 6'
 
@@ -99,7 +105,8 @@ test_a_corrupt_line_is_named_and_sinks_nothing() {
 test_stale_duplicate_skewed_and_missing_nodes_are_said() {
 	{
 		dead 'over("h1:")' | jq -c 'select(.node == "h1") | .time_ms -= 20000'
-		dead 'over("h2:")' | jq -c 'if .node == "h2" then .time_ms -= 3600000 elif .node == "h3" then .time_ms += 90000 | .window_ms = 60000 else . end'
+		dead 'over("h2:")' | jq -c 'if .node == "h2" then .time_ms -= 3600000 elif .node == "h3" then
+			.time_ms += 90000 | .window_ms = 60000 else . end'
 	} >uneven
 	finds "warn node_silent h2" uneven
 	holds '.notes | map(capture("\\((?<node>.*)\\): (?<why>[a-z0-9 ]*)") | .node + " " + .why) ==
@@ -133,7 +140,8 @@ test_nodes_scope_and_drained_parts() {
 }
 
 test_an_unknown_segment_is_blamed_as_such() {
-	snapshots 'if over("spine1:") then (if over("leaf1:") then .lost = 100 else . end | .route |= .[:2] + [null] + .[-2:]) else . end' |
+	snapshots 'if over("spine1:") then (if over("leaf1:") then .lost = 100 else . end |
+		.route |= .[:2] + [null] + .[-2:]) else . end' |
 		finds "warn path_lossy leaf1" -
 }
 
@@ -141,7 +149,8 @@ test_slight_loss_or_another_plane_explains_no_dead_segment() {
 	local other='{route: ["h1:eth2", "b1:down", null, "b2:down", "h2:eth2"], sent: 1000, lost: 1000},
 		{route: ["h1:eth2", "b1:down", "b1:down", "h1:eth2"], sent: 1000, lost: 0},
 		{route: ["h1:eth2", "b1:down", "b1:up", "b2:up", "b2:down", "h2:eth2"], sent: 1000, lost: 0}'
-	snapshots 'if over("spine1:") then .lost = .sent / 100 else . end' | jq -c "select(.node == \"h1\").paths += [$other]" >slight
+	snapshots 'if over("spine1:") then .lost = .sent / 100 else . end' |
+		jq -c "select(.node == \"h1\").paths += [$other]" >slight
 	finds "fail path_down b1, warn switch_lossy spine1" slight
 	dead 'over("spine1:")' | jq -c "select(.node == \"h1\").paths += [$other]" >apart
 	finds "fail switch_not_forwarding spine1, fail path_down b1" apart
@@ -149,9 +158,11 @@ test_slight_loss_or_another_plane_explains_no_dead_segment() {
 
 test_a_path_that_died_between_two_nodes_snapshots_is_no_alarm_yet() {
 	local one='.route[0] == "h1:eth1" and over("spine1:")'
-	snapshots ".state = \"up\" | if $one then .state = \"down\" | .lost = 4 else . end" | finds "info path_down spine1" -
+	snapshots ".state = \"up\" | if $one then .state = \"down\" | .lost = 4 else . end" |
+		finds "info path_down spine1" -
 	contains out "take the snapshots again"
-	snapshots ".state = \"up\" | if $one then .state = \"down\" | .lost = .sent else . end" | finds "warn path_down spine1" -
+	snapshots ".state = \"up\" | if $one then .state = \"down\" | .lost = .sent else . end" |
+		finds "warn path_down spine1" -
 }
 
 # The self-probes lose a tenth. One peer's probes cross the link one way first, and another's the other.
@@ -160,7 +171,8 @@ test_one_way_loss_has_its_direction_where_there_is_no_background_loss() {
 	# shellcheck disable=SC2016 # For jq.
 	FABRIC=fabric.yaml snapshots '(.route | index(["spine2:swp3", "leaf3:swp2"])) as $at |
 		if $at then .lost = .sent / 10 else . end |
-		if (.route | length) == 16 then .turn = 8 | .directed = true | .lost_back = (if $at > 8 then .lost else 0 end) else . end' |
+		if (.route | length) == 16 then .turn = 8 | .directed = true | .lost_back = (if $at > 8 then .lost else
+		0 end) else . end' |
 		finds "fail link_lossy leaf3:swp2 spine2:swp3" -
 	holds '.findings[0].from == "spine2:swp3"'
 }
@@ -207,20 +219,24 @@ test_what_follows_a_broken_line_or_lies_beside_a_broken_file_is_read() {
 
 test_a_moment_of_outage_does_not_hide_lasting_loss() {
 	local link="h1:eth1 leaf1:Ethernet8"
-	snapshots 'if over("h1:") then .no_carrier = 20 | .outages = 1 | .lost = 1 else . end' | finds "warn link_down $link" -
-	snapshots 'if over("h1:") then .no_carrier = 20 | .outages = 1 | .lost = (.sent * 0.3 | floor) else . end' | finds "fail link_lossy $link" -
+	snapshots 'if over("h1:") then .no_carrier = 20 | .outages = 1 | .lost = 1 else . end' |
+		finds "warn link_down $link" -
+	snapshots 'if over("h1:") then .no_carrier = 20 | .outages = 1 | .lost = (.sent * 0.3 | floor) else . end' |
+		finds "fail link_lossy $link" -
 }
 
 test_a_dead_port_does_not_make_its_lossy_neighbours_dead() {
 	fabprobe generate --planes 3 --leaves 2 --spines 2 --hosts 2 >fabric.yaml
 	FABRIC=fabric.yaml dead 'over("h1:")' | finds "fail nic_failing h1" -
-	FABRIC=fabric.yaml snapshots 'if over("h1:eth1") then .lost = .sent elif over("h1:") then .lost = (.sent / 100 | floor) else . end' >mixed
+	FABRIC=fabric.yaml snapshots 'if over("h1:eth1") then .lost = .sent elif over("h1:") then .lost = (.sent / 100 |
+		floor) else . end' >mixed
 	run 1 fabprobe report mixed --json
 	holds '[.findings[].kind] == ["link_down", "link_lossy", "link_lossy"]'
 }
 
 test_only_the_snapshots_that_are_used_count_towards_sampling() {
-	snapshots | jq -c '.sampling = {sflow: {senders: 1, sample_rate: 100, received: 10}} | (.time_ms -= 1000), .' | finds "" -
+	snapshots | jq -c '.sampling = {sflow: {senders: 1, sample_rate: 100, received: 10}} | (.time_ms -= 1000), .' |
+		finds "" -
 	holds '.sampling.sflow | .senders == 4 and .received == 40'
 }
 

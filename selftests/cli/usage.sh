@@ -107,7 +107,8 @@ feed_until() {
 	local deadline=$((SECONDS + 30)) padding
 	printf -v padding '%65536s' ''
 	until "$@" || ((SECONDS > deadline)); do
-		echo '{"format": "fabprobe-snapshot", "version": 1, "node": "h1", "time_ms": 1, "window_ms": 1, "paths": []}'"$padding"
+		echo '{"format": "fabprobe-snapshot", "version": 1, "node": "h1", "time_ms": 1, "window_ms": 1,' \
+			'"paths": []}'"$padding"
 		sleep 0.02
 	done
 	echo rubbish

@@ -50,7 +50,8 @@ seed_files() {
 	for maker in netbox_export lldp_json0 ibnetdiscover_ports; do $maker >corpus/topology/$maker; done
 	netbox_cables "interface:l:1 frontport:a:1" "rearport:a:1 rearport:b:1" "frontport:b:1 interface:s:1" \
 		"interface:l:3,interface:l:4 interface:g:1,interface:h:1 trunk-2c1p" | jq -c . >corpus/topology/netbox
-	lldp "e1 sonic 0a:01 local etp1" "e2 sonic 0a:02 local 5 e8" "e2 - 0b:01 mac 0b:02" | jq -c . >corpus/topology/aliases
+	lldp "e1 sonic 0a:01 local etp1" "e2 sonic 0a:02 local 5 e8" "e2 - 0b:01 mac 0b:02" |
+		jq -c . >corpus/topology/aliases
 	for format in dot sflow-rt; do
 		fabprobe import corpus/topology/cables.csv --format $format >corpus/topology/$format 2>/dev/null
 	done

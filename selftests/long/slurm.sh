@@ -23,7 +23,8 @@ test_a_link_is_blamed_for_a_job_drained_repaired_and_proven() {
 	local job
 	lab up --leaves 2
 	start_slurm h1
-	job=$(sbatch --parsable --output /dev/null --time 10 --wrap 'until [ -e stop ]; do sleep 0.2; done')
+	job=$(sbatch --parsable --output /dev/null --time 10 \
+		--wrap 'while [ -e slurm.conf ] && [ ! -e stop ]; do sleep 0.2; done')
 	await 60 is_running "$job"
 	await 60 says 0 '.verdict == "clean" and .nodes == ["h1"] and .since_ms > 0' job --id "$job"
 	refuses 2 "knows of a job 999" fabprobe job --id 999 snapshots.json -t "$LAB_TOPOLOGY"

@@ -73,7 +73,8 @@ test_a_stuck_class_an_mtu_and_damage_are_named_as_such() {
 	lab fault leaf1 spine2 --dscp 48
 	lab fault leaf2 spine1 --mtu 1500
 	lab fault h5:eth1 --corrupt 20%
-	await 20 fleet_finds "fail link_corrupting h5:eth1 leaf3:swp3, fail mtu_black_hole leaf2:swp1 spine1:swp2, fail queue_stuck leaf1:swp2 spine2:swp1" --window 2s
+	await 20 fleet_finds "fail link_corrupting h5:eth1 leaf3:swp3, fail mtu_black_hole leaf2:swp1 spine1:swp2, \
+fail queue_stuck leaf1:swp2 spine2:swp1" --window 2s
 	holds '[.findings[].dscp // empty] == [[48]]'
 	lab heal
 	lab fault spine1 --dscp 26

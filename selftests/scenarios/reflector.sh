@@ -42,10 +42,14 @@ test_tshark_decodes_our_probes_and_reflections() {
 	on h2 fabprobe attach --dev eth1 --reflect 10.0.0.1 --reflect 2001:db8::1
 	on h1 fabprobe attach --peer 10.0.0.2 --peer 2001:db8::2
 	on leaf1 timeout 60 tcpdump -ni swp2 -c 1200 -w - udp >seen.pcap
-	tshark -r seen.pcap -o udp.check_checksum:TRUE -o ip.check_checksum:TRUE -d udp.port==862,twamp.test -T fields -E separator=, \
-		-e udp.srcport -e ip.checksum.status -e udp.checksum.status -e twamp.test.sender_ttl -e frame.len | sort -u | xargs >seen
-	same "$(cat seen)" "862,,1,63,134 862,,1,63,4214 862,1,1,63,114 862,1,1,63,4214 8621,,1,0,134 8621,,1,0,4214 8621,1,1,0,114 8621,1,1,0,4214"
-	node_says h1 snapshot '.paths | length == 2 and all(.directed and .lost == 0 and .corrupt == null and .state == "up")'
+	tshark -r seen.pcap -o udp.check_checksum:TRUE -o ip.check_checksum:TRUE -d udp.port==862,twamp.test \
+		-T fields -E separator=, \
+		-e udp.srcport -e ip.checksum.status -e udp.checksum.status -e twamp.test.sender_ttl -e frame.len | sort -u |
+		xargs >seen
+	same "$(cat seen)" "862,,1,63,134 862,,1,63,4214 862,1,1,63,114 862,1,1,63,4214 \
+8621,,1,0,134 8621,,1,0,4214 8621,1,1,0,114 8621,1,1,0,4214"
+	node_says h1 snapshot '.paths | length == 2 and all(.directed and .lost == 0 and .corrupt == null and
+		.state == "up")'
 	holds '.paths[1].route[2] == "2001.db8..2:stamp"'
 }
 

@@ -19,10 +19,12 @@ test_a_million_mixed_packets_come_out_unchanged_in_every_mode() {
 	expected=$("$TOP/build/selftests/tools/stream" in out 1000000 | tail -n 1)
 	[[ $expected == "1000000 "* ]]
 	for mode in native generic tc; do
-		fabprobe attach --dev hooked --mode $mode --sample 16 --speed 1G --sflow 0.0.0.0/0 --mirror 0.0.0.0/0 --max-flows 1 --reflect 192.0.2.1 >/dev/null
+		fabprobe attach --dev hooked --mode $mode --sample 16 --speed 1G --sflow 0.0.0.0/0 --mirror 0.0.0.0/0 \
+			--max-flows 1 --reflect 192.0.2.1 >/dev/null
 		same "$("$TOP/build/selftests/tools/stream" in out 1000000 | tail -n 1)" "$expected"
 		fabprobe status --json >out
-		holds '.packets | add == 1000000 and ([.roce, .fragment, .sflow, .mirror, .lldp, .probe_foreign, .bad_ip, .truncated_udp] | min > 50)'
+		holds '.packets | add == 1000000 and ([.roce, .fragment, .sflow, .mirror, .lldp, .probe_foreign, .bad_ip,
+			.truncated_udp] | min > 50)'
 		fabprobe detach
 	done
 	ip link delete in
@@ -40,11 +42,13 @@ test_a_neighbours_name_stays_text_in_every_output() {
 		name = b'p9-leaf1.\x1b[31m"\\\n<script>$(touch pwned)\xff'
 		out = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
 		out.bind(("swp2", 0))
-		out.send(bytes.fromhex("0180c200000e 020000000009 88cc") + tlv(1, b"\x07" + name) + tlv(2, b"\x05" + name) + tlv(3, b"\x01\x00") + tlv(5, name) + tlv(0, b""))
+		out.send(bytes.fromhex("0180c200000e 020000000009 88cc") + tlv(1, b"\x07" + name) +
+		         tlv(2, b"\x05" + name) + tlv(3, b"\x01\x00") + tlv(5, name) + tlv(0, b""))
 	EOF
 	await 10 fleet_finds "fail miscabled h1:eth1 p1-leaf1:swp2"
 	on h1 fabprobe metrics | promtool check metrics
-	for command in report doctor metrics snapshot "dump neighbours" "report --exec cat --state state" "report --html -"; do
+	for command in report doctor metrics snapshot "dump neighbours" "report --exec cat --state state" \
+		"report --html -"; do
 		# shellcheck disable=SC2086 # Its words.
 		on h1 fabprobe $command >out 2>&1 || (($? == 1))
 		[[ $command == dump* ]] || contains out 'x1b[31m'

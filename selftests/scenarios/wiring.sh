@@ -7,7 +7,8 @@ source "$(dirname "$0")/../support/lab.sh"
 # diagnoses NODE EXPECTED: doctor's failures and warnings there, as "kind port" joined by commas.
 diagnoses() {
 	run "$([[ $2 ]] && echo 1 || echo 0)" on "$1" "$TOP/build/sanitized/fabprobe" doctor -t "$LAB_TOPOLOGY" --json
-	same "$(jq -r '[.findings[] | select(.level != "info") | [.kind, .port // empty] | join(" ")] | sort | join(", ")' out)" "$2"
+	same "$(jq -r '[.findings[] | select(.level != "info") | [.kind, .port // empty] | join(" ")] | sort |
+		join(", ")' out)" "$2"
 }
 
 test_two_swapped_cables_are_one_finding_that_names_both() {
@@ -34,7 +35,8 @@ test_without_lldp_the_sids_that_answer_show_a_port_on_the_wrong_plane() {
 
 # announces SWITCH NAME: the real lldpd runs there, under that name.
 announces() {
-	printf '%s\n' "configure system hostname $2" "configure lldp portidsubtype ifname" "configure lldp tx-interval 1" >"/run/$1.conf"
+	printf '%s\n' "configure system hostname $2" "configure lldp portidsubtype ifname" "configure lldp tx-interval 1" \
+		>"/run/$1.conf"
 	fabprobe lab exec "$1" lldpd -d -u "/run/$1.socket" -O "/run/$1.conf" 2>"$1.log" &
 }
 
@@ -44,7 +46,8 @@ test_lldpd_is_heard_and_passed_on_and_another_name_is_no_fault() {
 	announces leaf2 rack7-tor
 	start h1 capture tcpdump -ni eth1 -c 1 ether proto 0x88cc
 	wait $!
-	await 20 node_says h3 snapshot '.ports[0].neighbour | .node == "rack7-tor" and .port == "swp3" and .source == "lldp"'
+	await 20 node_says h3 snapshot '.ports[0].neighbour | .node == "rack7-tor" and .port == "swp3" and
+		.source == "lldp"'
 	await 20 fleet_finds "fail miscabled h1:eth1 leaf1:swp3"
 	holds '.findings[0].links | length == 2'
 	diagnoses h3 ""

@@ -10,6 +10,8 @@ DATA=${FABPROBE_TEST_DATA:-$TOP/../shared/data}
 EXAMPLES=$TOP/docs/examples
 PATH=$TOP/build/sanitized:$PATH:/usr/sbin:/sbin
 export DATA EXAMPLES LC_ALL=C.UTF-8 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+# Each test keeps its state in its own folder, so that the machine's is neither read nor changed.
+export FABPROBE_STATE_DIR=state
 unset FABPROBE_PIN_ROOT FABPROBE_LAB NO_COLOR COLUMNS
 RANDOM=${FABPROBE_SEED:-1}
 SKIPPED=77

@@ -9,7 +9,7 @@
 struct analysis {
 	struct topology *topology;
 	struct host_index node_index; /* of `nodes`, made when it is first needed */
-	struct names nodes;	      /* those that --nodes names, and any that the caller adds */
+	struct names nodes;	      /* those that --nodes names */
 	struct fleet fleet;
 	struct evidence_gaps gaps;
 	struct snapshot own;  /* if the evidence is this node's maps */

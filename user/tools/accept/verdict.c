@@ -136,10 +136,10 @@ static void add_verdict(struct judge *judge, struct link_name name, uint32_t par
 	if (port != NONE && port_link(topology, port) &&
 	    link_is_drained(topology, port_link(topology, port)))
 		verdict->outcome = OUTCOME_DRAINED;
-	else if (part == NONE)
-		verdict->reason = why_uncrossed(topology, port);
-	else
+	else if (part != NONE)
 		judge_link(judge, part, verdict);
+	else if (port != NONE)
+		verdict->reason = why_uncrossed(topology, port);
 	judge->acceptance->counts[verdict->outcome]++;
 }
 
