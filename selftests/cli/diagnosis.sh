@@ -24,7 +24,7 @@ action_is() {
 }
 
 denies() {
-	fabprobe denylist "$1" -t "$FABRIC" --json >denied || true
+	fabprobe denylist "$1" -t "$FABRIC" --state "$1.state" --json >denied || true
 	jq -e '.ports | length > 0' denied >/dev/null
 }
 
