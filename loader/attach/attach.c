@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include "loader/attach/detach.h"
+#include "loader/attach/gateway.h"
 #include "loader/attach/gateway_table.h"
 #include "loader/attach/hook_plan.h"
 #include "loader/attach/pacer.h"
@@ -15,7 +16,6 @@
 #include "loader/instance/objects.h"
 #include "loader/instance/path_table.h"
 #include "loader/instance/pin_root.h"
-#include "loader/net/gateway.h"
 #include "loader/net/nic_clock.h"
 #include "loader/net/route.h"
 

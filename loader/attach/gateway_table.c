@@ -4,8 +4,8 @@
 #include <net/if_arp.h>
 #include <netinet/icmp6.h>
 
+#include "loader/attach/gateway.h"
 #include "loader/base/checksum.h"
-#include "loader/net/gateway.h"
 #include "loader/net/route.h"
 
 #define MIN_FRAME_LEN 60

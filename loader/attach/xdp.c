@@ -8,6 +8,7 @@
 #include <xdp/libxdp.h>
 
 #include "loader/instance/pin_root.h"
+#include "loader/net/library.h"
 #include "loader/net/netlink.h"
 #include "loader/net/program.h"
 

@@ -7,6 +7,7 @@
 
 #include "loader/base/clock.h"
 #include "loader/instance/objects.h"
+#include "loader/net/library.h"
 
 #define RING_BYTES (4U << 20)
 #define LEASE_NS (3 * FP_NS_PER_S)

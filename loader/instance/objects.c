@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <xdp/libxdp.h>
 
 #include "loader/instance/instance.h"
+#include "loader/net/library.h"
 #include "skel/lab_switch.h"
 #include "skel/pacer.h"
 #include "skel/rx_tc.h"
@@ -30,50 +30,6 @@ static const struct {
 	[OBJECT_PACER] = { "pacer", pacer_bpf__elf_bytes },
 	[OBJECT_LAB_SWITCH] = { "lab_switch", lab_switch_bpf__elf_bytes },
 };
-
-static char kernel_message[256];
-
-PRINTF_LIKE(2, 0) static int on_message(bool debug, const char *format, va_list args)
-{
-	static const char marker[] = "Kernel error message: ";
-	AUTO_FREE char *text = NULL;
-	char *words;
-
-	if (debug || vasprintf(&text, format, args) < 0) {
-		text = NULL;
-		return 0;
-	}
-	if (getenv("FABPROBE_DEBUG"))
-		fputs(text, stderr);
-	words = strstr(text, marker);
-	if (words)
-		COPY_TEXT(kernel_message, strtok(words, "\n") + strlen(marker));
-	return 0;
-}
-
-PRINTF_LIKE(2, 0)
-static int on_libbpf(enum libbpf_print_level level, const char *format, va_list args)
-{
-	return on_message(level == LIBBPF_DEBUG, format, args);
-}
-
-PRINTF_LIKE(2, 0)
-static int on_libxdp(enum libxdp_print_level level, const char *format, va_list args)
-{
-	return on_message(level == LIBXDP_DEBUG, format, args);
-}
-
-void library_listen(void)
-{
-	libbpf_set_print(on_libbpf);
-	libxdp_set_print(on_libxdp);
-	kernel_message[0] = '\0';
-}
-
-const char *library_why(int err)
-{
-	return kernel_message[0] ? kernel_message : strerror(-err);
-}
 
 static int share_maps(struct bpf_object *object, const struct instance *instance)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The BPF objects embedded in the command, and what libbpf and libxdp say while loading them. */
+/* The BPF objects embedded in the command. */
 #pragma once
 
 #include "loader/base/base.h"
@@ -35,11 +35,6 @@ void object_close(struct bpf_object **object);
 int object_set_generation(struct bpf_object *object, uint32_t generation);
 /* A hash of the embedded objects, which tells whether attached programs need replacing. */
 uint64_t objects_build_id(void);
-
-/* Silences the libraries, unless $FABPROBE_DEBUG is set, and forgets what they last said. */
-void library_listen(void);
-/* The kernel's message that the libraries have relayed since then, or else the text of `err`. */
-const char *library_why(int err);
 
 /* Fails, naming the capability, unless the caller may do `what`: load BPF and change interfaces. */
 int privilege_check(const char *what);

@@ -5,7 +5,7 @@
 #include <linux/pkt_sched.h>
 #include <string.h>
 
-#include "loader/instance/objects.h"
+#include "loader/net/library.h"
 #include "loader/net/netlink.h"
 #include "loader/net/program.h"
 #include "maps/types.h"

@@ -28,6 +28,8 @@ test_netboxs_own_export() {
 	mv out once
 	cat cables.csv cables.csv | run 0 fabprobe import - --json
 	cmp out once
+	sed 's/ (/\xc2\xa0(/g' cables.csv | tr '\n' '\r' | run 0 fabprobe import - --json
+	cmp out once
 }
 
 test_netboxs_api_with_panels_trunks_and_breakouts() {

@@ -150,19 +150,14 @@ static void assess_shortest(const struct assessment *self)
 	}
 }
 
-static void PRINTF_LIKE(3, 4)
-	advise(const struct assessment *self, enum shortfall shortfall, const char *format, ...)
+static void add_advice(const struct assessment *self, enum shortfall shortfall, const char *text)
 {
-	AUTO_FREE char *text = NULL;
-	va_list args;
-
-	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		abort();
-	va_end(args);
 	self->agent->shortfalls |= shortfall;
-	self->agent->advice[self->agent->advice_count++] = arena_strdup(self->arena, text);
+	self->agent->advice[self->agent->advice_count++] = text;
 }
+
+#define advise(self, shortfall, ...) \
+	add_advice(self, shortfall, arena_printf((self)->arena, __VA_ARGS__))
 
 /* To two digits, by floor() or ceil(). */
 static struct short_text rounded(double value, double (*direction)(double))

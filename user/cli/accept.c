@@ -188,7 +188,9 @@ static int run(const struct invocation *call)
 	if (job.acceptance.outcome == OUTCOME_PASS && gaps_remain(&job.gaps, &job.fleet))
 		job.acceptance.outcome = OUTCOME_INCONCLUSIVE;
 	err = show(&job, call->json);
-	return err ? err : job.acceptance.outcome == OUTCOME_PASS ? EXIT_CLEAN : EXIT_FINDINGS;
+	if (err)
+		return err;
+	return job.acceptance.outcome == OUTCOME_PASS ? EXIT_CLEAN : EXIT_FINDINGS;
 }
 
 static const struct option options[] = {

@@ -40,9 +40,12 @@ static int read_kinds(const char *list, uint32_t *kinds)
 
 	*kinds = 0;
 	for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
-		uint32_t named = !strcmp(word, "events")  ? ALL_KINDS & ~FRAMES :
-				 !strcmp(word, "samples") ? SAMPLES :
-							    0;
+		uint32_t named = 0;
+
+		if (!strcmp(word, "events"))
+			named = ALL_KINDS & ~FRAMES;
+		else if (!strcmp(word, "samples"))
+			named = SAMPLES;
 
 		for (enum fp_record_kind kind = 0; kind < FP_RECORD_KINDS; kind++)
 			named |= !strcmp(word, record_kind_name(kind)) << kind;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "loader/attach/attach.h"
-#include "loader/net/gateway.h"
+#include "loader/attach/gateway.h"
 #include "loader/net/route.h"
 #include "user/cli/shared.h"
 #include "user/fabric/import/import.h"

@@ -8,6 +8,7 @@
 #include "loader/base/clock.h"
 #include "loader/instance/collector_table.h"
 #include "loader/instance/objects.h"
+#include "loader/net/library.h"
 #include "selftests/support/engine.h"
 #include "selftests/support/switch_model.h"
 #include "selftests/support/test.h"

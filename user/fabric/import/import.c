@@ -13,6 +13,7 @@
 #define MAX_NATIVE_BYTES (2ULL << 30)
 #define REMARKS_SHOWN 3
 #define HEADERS_SHOWN 4
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct file {
 	struct input *input;
@@ -90,6 +91,25 @@ static const char *stem_of(const char *path, struct arena *arena)
 	return name;
 }
 
+/* Text from spreadsheets and web pages may end its lines in CR alone, and have no-break spaces. */
+static void normalise_blanks(char *text)
+{
+	bool has_newline = strchr(text, '\n');
+	char *to = text;
+
+	for (; *text; text++) {
+		if (!strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+			text += strlen(NO_BREAK_SPACE) - 1;
+			*to++ = ' ';
+		} else if (*text == '\r' && !has_newline) {
+			*to++ = '\n';
+		} else {
+			*to++ = *text;
+		}
+	}
+	*to = '\0';
+}
+
 static int read_foreign(struct survey *survey, struct file *file)
 {
 	struct source source = { .name = input_name(file->input) };
@@ -103,6 +123,8 @@ static int read_foreign(struct survey *survey, struct file *file)
 		return fail_input("%s has a NUL in it; save it as text", source.name);
 	source.stem = stem_of(source.name, &survey->arena);
 	source.text = file->text.items;
+	if (!file->format->keys)
+		normalise_blanks(source.text);
 	return format_read(file->format, survey, source);
 }
 

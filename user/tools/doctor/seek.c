@@ -7,8 +7,8 @@
 #include "user/tools/doctor/seek.h"
 
 #include "loader/attach/attach.h"
+#include "loader/attach/gateway.h"
 #include "loader/base/clock.h"
-#include "loader/net/gateway.h"
 #include "user/fabric/plan/path.h"
 #include "user/tools/attach/request.h"
 #include "user/tools/ping/socket.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-#include "loader/net/gateway.h"
+#include "loader/attach/gateway.h"
 
 #include <linux/filter.h>
 #include <linux/if_packet.h>
