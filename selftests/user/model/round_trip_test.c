@@ -62,13 +62,23 @@ static void add_incast(struct snapshot *snapshot)
 {
 	struct arena *arena = &snapshot->arena;
 	struct incast *incast =
-		vec_push(&snapshot->incasts,
-			 { random_name(arena, ""), random_name(arena, ""), random_address(),
-			   .seen_by = random_below(SAMPLE_SOURCES), .collision = random_chance(0.3),
-			   .agent = random_address(), random_count(), 60, random_count(),
-			   .bps = 3e11, .speed_bps = 4e11, .marked = 0.25, .drops = random_count(),
-			   .queue = random_below(3), .source_count = 1, .flow_count = 1,
-			   .flows_in_all = random_count() });
+		vec_push(&snapshot->incasts, { .node = random_name(arena, ""),
+					       .port = random_name(arena, ""),
+					       .destination = random_address(),
+					       .seen_by = random_below(SAMPLE_SOURCES),
+					       .collision = random_chance(0.3),
+					       .agent = random_address(),
+					       .ifindex = random_count(),
+					       .ttl = 60,
+					       .time_ms = random_count(),
+					       .bps = 3e11,
+					       .speed_bps = 4e11,
+					       .marked = 0.25,
+					       .drops = random_count(),
+					       .queue = random_below(3),
+					       .source_count = 1,
+					       .flow_count = 1,
+					       .flows_in_all = random_count() });
 
 	incast->sources = arena_alloc(arena, sizeof(*incast->sources));
 	incast->sources[0] =
