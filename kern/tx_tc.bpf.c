@@ -8,10 +8,11 @@ SEC("tc")
 int fabprobe_sent(struct __sk_buff *ctx)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
-	struct packet pkt = { .vantage = FP_SEEN_LEAVING };
+	struct packet pkt = {};
 	struct fp_cpu *cpu = fp_this_cpu();
 	__u32 bytes;
 
+	pkt.vantage = FP_SEEN_LEAVING;
 	if (!config || !cpu || parse_frame(ctx, config, cpu, &pkt) != FP_REASON_ROCE)
 		return TC_ACT_UNSPEC;
 	bytes = frame_wire_len(ctx, pkt.claimed_len);

@@ -120,11 +120,11 @@ struct fp_egress {
 	__u8 hot;
 
 	/* The rest is for sFlow. */
-	__u8 declared;	  /* the topology has the port, so it is never evicted */
-	__u8 samples_own; /* the switch samples on egress here, so ingress samples are left out */
-	__u8 reserved;
-	__u32 discards;	   /* the switch's own count at the latest poll */
-	__u32 lag_ifindex; /* the LAG that the port is a member of, or 0 */
+	__u8 declared;	    /* the topology has the port, so it is never evicted */
+	__u8 samples_own;   /* the switch samples on egress here, so ingress samples are left out */
+	__u8 members_known; /* of a LAG: a whole round of polls has passed since it had members */
+	__u32 discards;	    /* the switch's own count at the latest poll */
+	__u32 lag_ifindex;  /* the LAG that the port is a member of, or 0 */
 	__u64 polled_ns;
 	__u64 speed_bps;
 	__u64 lag_share_bps;	 /* what this member has added to its LAG's members_bps */
@@ -142,7 +142,9 @@ struct fp_egress {
 /* 0 if neither the topology, the port's counters nor its members' have given a speed. */
 static inline __u64 fp_egress_speed_bps(const struct fp_egress *egress)
 {
-	return egress->speed_bps ? egress->speed_bps : egress->members_bps;
+	if (egress->speed_bps)
+		return egress->speed_bps;
+	return egress->members_known ? egress->members_bps : 0;
 }
 
 struct fp_egress_set {

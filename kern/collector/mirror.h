@@ -96,9 +96,10 @@ FP_GLOBAL int mirror_open(fp_ctx *ctx, const struct packet *outer, struct tunnel
 FP_GLOBAL int mirror_account(fp_ctx *ctx, __u32 index)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
-	struct packet pkt = { .vantage = FP_SEEN_MIRRORED };
+	struct packet pkt = {};
 	struct fp_cpu *cpu = fp_this_cpu();
 
+	pkt.vantage = FP_SEEN_MIRRORED;
 	if (!config || !cpu)
 		return 0;
 	if (reason_shows_roce(inner_parse(ctx, &pkt))) {

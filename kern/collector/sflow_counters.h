@@ -187,19 +187,24 @@ FP_GLOBAL int counters_take_speed(struct fp_egress *port, struct fp_switch *stat
 	return 0;
 }
 
-/* Adds a member's speed to its LAG, or takes it away. Returns false if the LAG has no entry. */
+/*
+ * Adds a member's speed to its LAG, or takes it away. Members are polled in turn, so the sum is
+ * whole only once one of them comes round again, with no change. Returns false if the LAG has no
+ * entry.
+ */
 FP_GLOBAL int lag_add_speed(__u32 ifindex, __s64 bps)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_cpu *cpu = fp_this_cpu();
 	struct fp_egress *lag;
 
-	if (!config || !cpu || !ifindex || !bps)
+	if (!config || !cpu || !ifindex)
 		return false;
 	lag = switch_port(config, cpu, ifindex);
 	if (!lag || (__s64)lag->members_bps + bps < 0)
 		return false;
 	lag->members_bps += bps;
+	lag->members_known |= !bps;
 	return true;
 }
 
@@ -213,10 +218,13 @@ FP_GLOBAL int counters_take_lag(struct fp_egress *port)
 		return 0;
 	share_bps = cpu->sflow.is_up && cpu->sflow.lag_ifindex ? port->speed_bps : 0;
 	if (port->lag_ifindex == cpu->sflow.lag_ifindex && port->lag_share_bps == share_bps)
-		return 0;
-	lag_add_speed(port->lag_ifindex, -(__s64)port->lag_share_bps);
+		return share_bps ? lag_add_speed(port->lag_ifindex, 0) : 0;
+	if (port->lag_share_bps)
+		lag_add_speed(port->lag_ifindex, -(__s64)port->lag_share_bps);
 	port->lag_ifindex = cpu->sflow.lag_ifindex;
-	port->lag_share_bps = lag_add_speed(port->lag_ifindex, (__s64)share_bps) ? share_bps : 0;
+	port->lag_share_bps = 0;
+	if (share_bps && lag_add_speed(port->lag_ifindex, (__s64)share_bps))
+		port->lag_share_bps = share_bps;
 	return 0;
 }
 

@@ -180,11 +180,12 @@ FP_INLINE void switch_count_header(struct fp_switch *state, const struct fp_inne
 /* Gives the CPU's sample to the flow table and the listeners. Returns whether it is RoCE. */
 FP_GLOBAL int sflow_take_sample(fp_ctx *ctx, struct fp_agent *agent, struct fp_switch *state)
 {
-	struct packet pkt = { .vantage = FP_SEEN_BY_SFLOW };
+	struct packet pkt = {};
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_cpu *cpu = fp_this_cpu();
 	enum fp_reason reason;
 
+	pkt.vantage = FP_SEEN_BY_SFLOW;
 	if (!config || !cpu || !agent || !state)
 		return false;
 	reason = inner_parse(ctx, &pkt);

@@ -11,9 +11,9 @@ PATH=$TOP/build:$PATH
 
 FABRIC=$RELEASE_TREE/docs/examples/leaf-spine.yaml
 
-# agree_on FILTER: the jq filter gives the same of the release's output and of this build's.
+# agree_on FILTER: what the jq filter gives of the release's output, it gives of this build's too.
 agree_on() {
-	same "$(jq -c "$1" out)" "$(jq -c "$1" old)"
+	kept values <(jq -c "$1" old) <(jq -c "$1" out)
 }
 
 # released_commands [COMMAND]: every command below it that has no subcommands.
@@ -165,7 +165,9 @@ test_public_captures_and_topologies_give_the_same_results() {
 	local file
 	[[ -d $DATA ]] || skip "no public files in $DATA"
 	for file in "$DATA"/{roce,mirror,sflow,srv6}/*; do
-		keeps values replay "$file"
+		both replay "$file" --json
+		# The release counted the samples that an agent had dropped before the capture began.
+		kept values <(jq 'del(.sampling.sflow.dropped, .agents[]?.dropped)' old) out || fail "in $file"
 	done
 	find "$DATA/topology" -mindepth 1 >files
 	while read -r file; do

@@ -49,10 +49,10 @@ released_incast() {
 map_fields() {
 	local pin
 	for pin in "$(on "$1" printenv FABPROBE_PIN_ROOT)"/fp_*; do
-		# The readers' rings have no fields, and a CPU's scratch outlives no packet.
+		# The readers' rings have no fields, a CPU's scratch outlives no packet, and padding is zero.
 		[[ $pin == */fp_rings ]] || bpftool -j map lookup pinned "$pin" key 0 0 0 0 |
 			jq -r --arg map "${pin##*/}" '.formatted | paths | [$map, (.[] | strings)] | join(".")'
-	done | grep -v '^fp_cpu.*\.scratch' | sort -u
+	done | grep -vE '^fp_cpu.*\.scratch|\.reserved$' | sort -u
 }
 
 # observe PROGRAM FOLDER: keeps what each reader of the maps says. What chance decides is left out.

@@ -128,8 +128,8 @@ test_every_port_is_listed_and_what_cannot_be_asked_is_unverified() {
 	mkdir /sys/class/infiniband/mlx5_2
 	fabprobe doctor --ib only --json --node h1 --state state.json --ib-fabric mlx5_3/2=storage,compute >out || true
 	umount /sys/class
-	holds '[.infiniband[] | [.port, .state, .told]] == [["h1:mlx5_0/1", "active", "compute"], ["h1:mlx5_0/2", "init",
-		"compute"],
+	holds '[.infiniband[] | [.port, .state, .told]] == [["h1:mlx5_0/1", "active", "compute"],
+		["h1:mlx5_0/2", "init", "compute"],
 		["h1:mlx5_3/1", "down", "compute"], ["h1:mlx5_3/2", "down", "storage"]]'
 	holds '[.findings[] | [.kind, .port]] == [["ib_port_down", "h1:mlx5_3/2"], ["ib_port_init", "h1:mlx5_0/2"]]'
 	holds '[.unverified[].what] == ["the subnet managers of h1:mlx5_0/1"]'
