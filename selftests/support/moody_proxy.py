@@ -31,7 +31,7 @@ def spoil(fault, answer, is_listing):
             if series["metric"]["__name__"] == "fabprobe_port_carrier":
                 series["value"][1] = "NaN"
     elif not is_listing and (fault == "drops_h1" or (
-            fault == "drops_h1_once" and requests[fault] == 4)):
+            fault == "drops_h1_once" and requests[fault] == 5)):
         results[:] = [each for each in results
                       if each["metric"]["prober"] != "h1"]
 
