@@ -52,9 +52,10 @@ probes_return() {
 	await 20 says snapshot ".paths[0] | .sent - .lost >= $(jq '.paths[0] | .sent - .lost' out) + $1" --window 1h
 }
 
+# blames_no_link [STATE]: and the report calls the one link healthy, or else what STATE says.
 blames_no_link() {
-	says report '.summary.healthy_links == 1 and all(.findings[]; .kind | test("^(link|switch)_|^path_") | not)' \
-		--window 1h -t fabric.yaml
+	says report 'all(.findings[]; .kind | test("^(link|switch)_|^path_") | not)' --window 1h -t fabric.yaml
+	holds ".summary.${1:-healthy}_links == 1"
 }
 
 # without_tbf COMMAND...: on a kernel that lacks the pacer's qdisc. This changes only the guest.
@@ -103,7 +104,8 @@ test_on_igb_a_change_of_ring_size_blames_no_link() {
 	# The first of these may have been sent before the change.
 	probes_return 150
 	(($(carrier_changes) > before)) || fail "the driver did not reset the port"
-	blames_no_link
+	blames_no_link unknown
+	holds 'any(.findings[]; .kind == "probing_stalled")'
 }
 
 test_virtio_carries_probes_of_9000_bytes() {
