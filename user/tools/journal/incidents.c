@@ -3,12 +3,11 @@
 
 #include "user/lib/moment.h"
 
-#define COLUMNS(X)                                                                           \
-	X(id)                                                                                \
-	X(place)                                                                             \
-	X(node) X(port) X(far_port) X(link_count) X(kind) X(level) X(action) X(message)      \
-		X(first_ms) X(last_ms) X(closed_ms) X(worst_loss) X(last_loss) X(fleet_size) \
-			X(acknowledged) X(failed_repair)
+/* clang-format off */
+#define COLUMNS(X) \
+	X(id) X(place) X(node) X(port) X(far_port) X(link_count) X(kind) X(level) X(action) X(message) \
+	X(first_ms) X(last_ms) X(closed_ms) X(worst_loss) X(last_loss) X(fleet_size) X(acknowledged) X(failed_repair)
+/* clang-format on */
 
 #define AS_NUMBER(name) COLUMN_##name,
 #define AS_SQL(name) #name ", "
