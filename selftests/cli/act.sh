@@ -25,7 +25,8 @@ test_an_uplink_is_avoided_from_both_sides_and_loses_its_weight() {
 	dead 'over("p2-leaf1:swp2")' | denies 1 "h1:eth2 fcbb:bbbc:1001:5002::/64, h3:eth2 fcbb:bbbc:1002:5002:1001::/80" \
 		--for h1,h3
 	holds '.ports[0].port_number == 2 and .ports[1].paths[0].via == "p2-leaf2 > p2-spine2 > p2-leaf1"'
-	holds '(.denied | map(del(.sids))) == [{link: ["p2-leaf1:swp2", "p2-spine2:swp1"], reason: "link_down"}] and .warnings == []'
+	holds '(.denied | map(del(.sids))) == [{link: ["p2-leaf1:swp2", "p2-spine2:swp1"], reason: "link_down"}] and
+		.warnings == []'
 	holds '[.weights[] | .uplinks.swp1, .uplinks.swp2] == [100, 100, 100, 100, 100, 0, 100, 50]'
 	dead 'over("p2-leaf1:swp2")' | run 1 fabprobe denylist -t $FABRIC -
 	contains out "h6:eth2    fcbb:bbbc:1003:5002:1001::/80  link_down" "p2-leaf3:swp2  50 of 100"

@@ -178,4 +178,9 @@ test_the_text_folds_what_comes_in_numbers() {
 	contains out "and 9 more like it: h8, h9, h10, h11, ..."
 }
 
+test_a_standby_path_is_too_sparse_to_clear_a_link_that_reorders_or_duplicates() {
+	STANDBY=true on_uplink 'if .sent >= 5000 then .reordered = 900 else . end' | finds "warn link_reordering $UPLINK" -
+	STANDBY=true on_uplink 'if .sent >= 5000 then .duplicated = 6 else . end' | finds "warn link_duplicating $UPLINK" -
+}
+
 run_tests

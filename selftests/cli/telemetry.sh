@@ -124,8 +124,9 @@ test_loss_only_during_an_incast_is_congestion_and_not_a_bad_link() {
 	holds '.incasts[0] | .probes_lost == 120 and .probe_rtt_ns == 900000'
 	incast_on spine1:Ethernet0 7 1 <lossy | finds "warn link_lossy $link" -
 	jq -c '.paths[].lost *= 10' lossy | incast_on spine1:Ethernet0 3 1 | finds "fail link_lossy $link" -
-	incast_on spine1:Ethernet0 0 10 <lossy | finds "warn link_lossy $link" -
-	contains out "congested nearly all that time"
+	# Incasts throughout leave no quiet time to compare with, so the counters must decide.
+	incast_on spine1:Ethernet0 0 10 <lossy | finds "warn link_congested $link" -
+	contains out "and queues at those times"
 }
 
 test_what_two_collectors_saw_at_one_port_is_one_incast() {

@@ -180,7 +180,7 @@ static const struct cause *add_port_group(struct fabric *fabric, uint32_t size)
 
 	for_each_cabled_port(port, fabric->topology, spine)
 		ports++;
-	size = MIN(size, ports / 2);
+	size = MAX(MIN(size, ports / 2), 1);
 	first = size * random_below(ports / size);
 	cause->what = "group of ports";
 	for_each_cabled_port(port, fabric->topology, spine) {

@@ -7,6 +7,7 @@
 #include "user/lib/arena.h"
 
 #define PORTS 32
+#define PATHS 4096
 
 struct node {
 	struct instance *instance;
@@ -39,9 +40,9 @@ static void plan(struct node *node, size_t first, size_t count)
 static void apply(struct node *node)
 {
 	if (!node->instance)
-		node->instance = instance_new_native(FP_DEFAULT_PATHS, 0);
+		node->instance = instance_new_native(PATHS, 0);
 	fp_engine = node->instance->native;
-	assert_ok(configure_check(&node->request, FP_DEFAULT_PATHS));
+	assert_ok(configure_check(&node->request, PATHS));
 	configure(node->instance, &node->request);
 }
 
@@ -55,7 +56,7 @@ static void node_free(struct node *node)
 static uint32_t check_turns(struct node *node, uint32_t ticks, uint32_t other_turns)
 {
 	const struct fp_config *config = node->instance->maps.config;
-	uint32_t turns[FP_DEFAULT_PATHS] = {}, largest = 0;
+	uint32_t turns[PATHS] = {}, largest = 0;
 	uint64_t first = random_below(1ULL << 40);
 
 	for (uint64_t tick = first; tick < first + ticks; tick++) {
@@ -119,7 +120,7 @@ static void a_plan_that_does_not_fit_is_refused(void **state)
 	CLEANUP(node_free) struct node node = {};
 
 	plan(&node, 0, 4097);
-	assert_refused(configure_check(&node.request, FP_DEFAULT_PATHS), "room for 4097 paths");
+	assert_refused(configure_check(&node.request, PATHS), "room for 4097 paths");
 }
 
 RUN_TESTS(TEST(within_the_budget_every_path_keeps_its_period),

@@ -234,6 +234,8 @@ static void metrics_round_trip(void **state)
 		AUTO_FREE char *first = NULL, *second = NULL;
 
 		fill_randomly(&snapshot);
+		/* Incasts have a schema and a query of their own: see prometheus_history.sh. */
+		snapshot.incasts.count = 0;
 		first = exposed(&snapshot);
 		take_metrics(first, &again);
 		second = exposed(&again);

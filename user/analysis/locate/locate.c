@@ -2,8 +2,12 @@
 #include "user/analysis/congestion.h"
 #include "user/analysis/locate/stages.h"
 
+#include <math.h>
+
 #define MIN_ODD_PROBES 4
 #define MIN_CLEARING_PROBES 8
+/* Of the probes of a bad path. Sparser ones, as on a standby path, never overtake each other. */
+#define MIN_CLEARING_SHARE 0.75
 #define MIN_DUPLICATION 0.001
 /* A change of route overtakes a probe or two, and that is no fault. */
 #define MIN_REORDERING 0.005
@@ -34,10 +38,17 @@ static enum verdict judge_returns(const struct fleet *fleet, uint32_t id, enum s
 static void locate_odd_returns(struct stages *stages, enum symptom symptom)
 {
 	const struct fleet *fleet = stages->fleet;
+	double enough = INFINITY;
 
-	for (uint32_t id = 0; id < fleet->paths.count; id++)
+	for (uint32_t id = 0; id < fleet->paths.count; id++) {
 		stages->verdicts[id] =
 			stages->hidden[id] ? VERDICT_SILENT : judge_returns(fleet, id, symptom);
+		if (stages->verdicts[id] == VERDICT_BAD)
+			enough = MIN(enough, MIN_CLEARING_SHARE * fleet->paths.items[id].sent);
+	}
+	for (uint32_t id = 0; id < fleet->paths.count; id++)
+		if (stages->verdicts[id] == VERDICT_GOOD && fleet->paths.items[id].sent < enough)
+			stages->verdicts[id] = VERDICT_SILENT;
 	cover_bad_paths(fleet, stages->verdicts, symptom, &stages->found->causes);
 }
 
