@@ -68,8 +68,7 @@ static struct fp_egress_set *egress_set(const struct fp_maps *maps, uint64_t tag
 static int way_of(__u64 *tags, int ways, uint64_t tag, bool enter)
 {
 	for (int way = 0; way < ways; way++)
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a mapped table is never at
-		 * 0. */
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no table is at 0. */
 		if (tags[way] == tag)
 			return way;
 	for (int way = 0; enter && way < ways; way++)

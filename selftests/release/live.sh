@@ -55,18 +55,19 @@ map_fields() {
 	done | grep -vE '^fp_cpu.*\.scratch|\.reserved$' | sort -u
 }
 
-# observe PROGRAM FOLDER: keeps what each reader of the maps says. What chance decides is left out.
+# observe PROGRAM FOLDER NODE...: keeps what each reader of the maps says. What chance decides is left out.
 observe() {
 	local node command
 	mkdir "$2"
-	for node in h1 h2 h3 h4; do
-		says $node "$1" snapshot --window 1h >"$2/$node.snapshot"
-		says $node "$1" flows >"$2/$node.flows"
-		says $node "$1" dump config >"$2/$node.dump"
-		on $node "$1" metrics >"$2/$node.prom"
+	for node in "${@:3}"; do
+		says "$node" "$1" snapshot --window 1h >"$2/$node.snapshot"
+		says "$node" "$1" flows >"$2/$node.flows"
+		says "$node" "$1" dump config >"$2/$node.dump"
+		on "$node" "$1" metrics >"$2/$node.prom"
 		for command in status doctor {report,"top --count 1"}" --window 1h" "tail -n 99 --duration 1ms"; do
 			# shellcheck disable=SC2086 # The command's words are meant to be split.
-			says $node "$1" $command | jq -c 'del(.findings[]?, .stalls[]?, .unknown[]?)' >"$2/$node.${command%% *}"
+			says "$node" "$1" $command | jq -c 'del(.findings[]?, .stalls[]?, .unknown[]?)' \
+				>"$2/$node.${command%% *}"
 		done
 	done
 }
@@ -80,6 +81,11 @@ upgrade() {
 		--max-flows "$(jq .max_flows before/h2.status)"
 }
 
+switch_is_judged() {
+	fabprobe lab traffic --from h1,h2 --to h4 --load 50% --sflow 2 --duration 1500ms >/dev/null
+	node_says h2 snapshot '.sampling.sflow.shortest_ns > 0'
+}
+
 HISTORY='[.paths[] | {route, lost, outages, outage_lost}] | sort'
 FLOWS='[.flows[] | [.source, .destination, .qp, .packets, .bytes]] | sort'
 INCASTS='[.incasts[] | [.node, .port, .destination, (.sources | length)]] | sort'
@@ -88,23 +94,26 @@ test_attach_over_the_releases_maps_keeps_the_history_and_every_field() {
 	local file kind
 	released_lab_with_a_past
 	"$RELEASE" plan -t "$LAB_TOPOLOGY" --out plans >/dev/null
-	observe "$RELEASE" before
+	observe "$RELEASE" before h{1..4}
 	map_fields h2 >released.fields
 	contains released.fields fp_history.value.fine.lost
 	upgrade
 	await 20 node_says h1 status ".stalls == [] and .pacer.ticks > $(jq .pacer.ticks before/h1.status) + 100"
-	observe fabprobe after
+	observe fabprobe after h{1..4}
 	same "$(map_fields h2 | comm -23 released.fields -)" ""
 
 	same "$(jq -c "$HISTORY" after/h1.snapshot)" "$(jq -c "$HISTORY" before/h1.snapshot)"
 	holds "[.paths[].sent] | add > $(jq '[.paths[].sent] | add' before/h1.snapshot)" after/h1.snapshot
 	same "$(jq -c "$FLOWS" after/h4.flows)" "$(jq -c "$FLOWS" before/h4.flows)"
 	same "$(jq -c "$INCASTS" after/h2.snapshot)" "$(jq -c "$INCASTS" before/h2.snapshot)"
+	# What a switch's samples can show is judged anew, from those that arrive after the upgrade.
+	await 60 switch_is_judged
+	observe fabprobe later h2
 	for kind in snapshot flows dump status doctor report top tail; do
-		kept fields <(cat before/*."$kind") <(cat after/*."$kind") || fail "in the output of $kind"
+		kept fields <(cat before/*."$kind") <(cat {after,later}/*."$kind") || fail "in the output of $kind"
 	done
 	cat before/*.prom >old.prom
-	keeps_series old.prom <(cat after/*.prom)
+	keeps_series old.prom <(cat {after,later}/*.prom)
 
 	# A fleet is upgraded node by node, so each build must read the other's snapshots.
 	for file in before after; do
