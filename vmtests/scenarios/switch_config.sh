@@ -91,9 +91,10 @@ prepare_for_frr() {
 	mount --bind group /etc/group
 }
 
-in_bgp() {
+no_sid_in_bgp() {
 	vty leaf1 -c "show bgp ipv6 unicast" >bgp
-	grep -qF "$1" bgp
+	contains bgp 2001:db8:77::/48
+	! grep -F fcbb: bgp
 }
 
 test_frr_forwards_the_probes_and_keeps_the_sids_out_of_bgp() {
@@ -111,8 +112,7 @@ test_frr_forwards_the_probes_and_keeps_the_sids_out_of_bgp() {
 	done
 	probes_return
 	vty leaf1 -c "configure terminal" -c "ipv6 route 2001:db8:77::/48 blackhole"
-	await 20 in_bgp 2001:db8:77::/48
-	await 20 run 1 in_bgp fcbb:
+	await 30 no_sid_in_bgp
 	no_way_round
 }
 

@@ -8,9 +8,6 @@
 
 #include "user/lib/output/table.h"
 
-/* Marks our routes in FRR, for a route map to keep them out of BGP. */
-#define ROUTE_TAG 8621
-
 struct switch_settings {
 	const char *locator; /* of its uN, or NULL if that is not known */
 	bool new_un;
@@ -52,8 +49,15 @@ static const char *plain_name(const char *name, const char *placeholder)
 		       name;
 }
 
+/* BGP takes a switch's own SIDs for static routes too, and those cannot be tagged. */
+static void frr_withhold(const char *prefix)
+{
+	say("ipv6 prefix-list fabprobe permit %s", prefix);
+}
+
 static void frr_un(const struct sid *sid, uint32_t block_bits)
 {
+	frr_withhold(sid_text(sid).text);
 	printf("segment-routing\n srv6\n  locators\n   locator fabprobe\n"
 	       "    prefix %s block-len %u node-len %d func-bits 16\n"
 	       "    behavior usid\n   exit\n  exit\n"
@@ -63,6 +67,7 @@ static void frr_un(const struct sid *sid, uint32_t block_bits)
 
 static void frr_ua(const struct hop *hop, const char *locator, uint32_t block_bits)
 {
+	frr_withhold(hop->sid.text);
 	printf("! A uA needs FRR 10.4.\nsegment-routing\n srv6\n  static-sids\n"
 	       "   sid %s locator %s behavior uA interface %s nexthop %s\n  exit\n exit\nexit\n",
 	       hop->sid.text, locator, hop->port, hop->address.text);
@@ -70,25 +75,32 @@ static void frr_ua(const struct hop *hop, const char *locator, uint32_t block_bi
 
 static void frr_route(const struct hop *hop)
 {
-	say("ipv6 route %s %s %s tag %d", hop->sid.text, hop->address.text, hop->port, ROUTE_TAG);
+	frr_withhold(hop->sid.text);
+	say("ipv6 route %s %s %s", hop->sid.text, hop->address.text, hop->port);
 }
 
 static void frr_blackhole(const char *block)
 {
-	say("ipv6 route %s blackhole tag %d", block, ROUTE_TAG);
+	frr_withhold(block);
+	say("ipv6 route %s blackhole", block);
 }
 
 static void frr_finish(const struct switch_settings *settings)
 {
 	if (!settings->redistributes) {
-		say("! If BGP redistributes static routes, its route map must deny tag %d.",
-		    ROUTE_TAG);
+		say("! If BGP redistributes static routes, its route map must deny prefix list fabprobe.");
 		return;
 	}
-	printf("route-map fabprobe deny 10\n match tag %d\nexit\nroute-map fabprobe permit 20\nexit\n"
-	       "router bgp\n address-family ipv6 unicast\n  redistribute static route-map fabprobe\n"
-	       " exit-address-family\nexit\n",
-	       ROUTE_TAG);
+	say("route-map fabprobe deny 10");
+	say(" match ipv6 address prefix-list fabprobe");
+	say("exit");
+	say("route-map fabprobe permit 20");
+	say("exit");
+	say("router bgp");
+	say(" address-family ipv6 unicast");
+	say("  redistribute static route-map fabprobe");
+	say(" exit-address-family");
+	say("exit");
 }
 
 static void sonic_un(const struct sid *sid, uint32_t block_bits)
