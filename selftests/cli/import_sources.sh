@@ -171,6 +171,17 @@ test_import_says_what_the_plan_will_not_cover() {
 	contains err "the plan will cover 3 of 4 links" "not covered: 1, such as spine8:swp1 - spine9:swp1"
 }
 
+test_a_sonic_configuration_names_its_sflow_agent_and_ports() {
+	table gpu1,eth1,leaf1,Ethernet8 >cables.csv
+	jq -n '{DEVICE_METADATA: {localhost: {hostname: "leaf1"}}, PORT: {Ethernet8: {}},
+		LOOPBACK_INTERFACE: {Loopback0: {}, "Loopback0|fc00::1/128": {}, "Loopback0|10.1.0.1/32": {}},
+		SFLOW: {global: {admin_state: "up", agent_id: "Loopback0"}}}' >config_db.json
+	run 0 fabprobe import cables.csv config_db.json --json
+	holds '.nodes.leaf1 | .agent == "10.1.0.1" and .ports.Ethernet8.ifindex == 9'
+	jq 'del(.SFLOW)' config_db.json | run 0 fabprobe import cables.csv - --json
+	holds '.nodes.leaf1 | .agent == null and .ports.Ethernet8.ifindex == null'
+}
+
 test_sonic_is_told_not_to_advertise_the_sids() {
 	cables_csv | run 0 fabprobe import - --assign --config sonic
 	contains out "'STATIC_ROUTE|default|fcbb:bbbb::/32' blackhole true" "config save -y" "action uA interface swp2"

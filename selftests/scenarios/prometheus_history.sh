@@ -69,6 +69,16 @@ check_restarts() {
 	contains out "counted from the first scrape"
 }
 
+check_incasts() {
+	finds loss_in_incast "warn link_congested h1:eth1 leaf1:swp1"
+	holds ".incasts | map([.node, .port, .time, .duration_ms, .utilization]) ==
+		[[\"leaf1\", \"swp1\", $((END - 605))000, 40000, 0.95]]"
+	finds loss_before_incast "$LOSSY"
+	holds '.incasts | length == 1'
+	finds loss_before_incast "" --window 3m
+	holds '.incasts == []'
+}
+
 check_absences() {
 	local case
 	for case in no_lost nan_lost no_paths late_paths; do
@@ -86,6 +96,7 @@ test_prometheus_never_gives_a_clean_report_by_accident() {
 	await 60 finds lossy "$LOSSY"
 	check_labels
 	check_restarts
+	check_incasts
 	check_absences
 	refuses 2 "that --match selects" ask absent
 	refuses 2 "write label matchers" ask lossy --match 'a="b"} or up{'
@@ -99,6 +110,7 @@ test_victoriametrics_never_gives_a_clean_report_by_accident() {
 	await 60 is_imported
 	check_labels
 	check_restarts
+	check_incasts
 	check_absences
 }
 

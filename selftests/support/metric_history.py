@@ -73,6 +73,25 @@ def lossy(now):
     return node("h1", now, lossy=(-600, -300))
 
 
+def with_incast(start, stop):
+    """Probes are lost from -600 to -570, and h1's link has this incast."""
+    labels = (',id="1",kind="incast",seen_by="sflow",device="leaf1",'
+              'port="swp1",destination="10.0.0.1"')
+
+    def make(now):
+        series = node("h1", now, lossy=(-600, -570))
+        if now > start:
+            series |= {(f"incast_{metric}", labels): value for metric, value in {
+                "start_timestamp_seconds": END + start,
+                "end_timestamp_seconds": END + min(now, stop),
+                "time_error_seconds": 1,
+                "utilization_ratio": 0.95,
+                "port_speed_bits_per_second": 400e9,
+                "sources": 7}.items()}
+        return series
+    return make
+
+
 def without_paths(series):
     return {key: value for key, value in series.items() if "route" not in key[1]}
 
@@ -96,6 +115,8 @@ CASES = {
                    without_paths(lossy(now))},
     "frozen": {"": lambda now: lossy(-1000)},
     "gone": {"": lambda now: lossy(now) if now < -600 else {}},
+    "loss_in_incast": {"": with_incast(-605, -565)},
+    "loss_before_incast": {"": with_incast(-300, -260)},
     "replicas": {',replica="a"': lossy,
                  ',replica="b"': lambda now: lossy(now - 5)},
     "namesakes": {',cluster="east"': lambda now: node("h1", now),
