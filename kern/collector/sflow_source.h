@@ -81,7 +81,12 @@ FP_GLOBAL __u32 pool_weigh(struct fp_data_source *source, struct fp_switch *stat
 	if (!source || !state || !source->rate)
 		return 1;
 	rate = source->rate;
-	usual = source->packets_per_sample > rate ? source->packets_per_sample : rate;
+	if (!state->pool_ratio)
+		state->pool_ratio = POOL_RATIO_ONE;
+	/* A policer passes a source's samples in bursts, so its own last steps may all be short. */
+	usual = rate + rate * state->pool_ratio / POOL_RATIO_ONE;
+	if (source->packets_per_sample > usual)
+		usual = source->packets_per_sample;
 	packets = step < POOL_MAX_STEPS * usual ? step : POOL_MAX_STEPS * usual;
 	if (packets > POOL_MAX_PACKETS + rate)
 		packets = POOL_MAX_PACKETS + rate;
@@ -89,8 +94,6 @@ FP_GLOBAL __u32 pool_weigh(struct fp_data_source *source, struct fp_switch *stat
 
 	ratio = packets < POOL_MAX_RATIO * rate ? packets * POOL_RATIO_ONE / rate :
 						  POOL_MAX_RATIO * POOL_RATIO_ONE;
-	if (!state->pool_ratio)
-		state->pool_ratio = POOL_RATIO_ONE;
 	state->pool_ratio =
 		((POOL_RATIO_SAMPLES - 1ULL) * state->pool_ratio + ratio) / POOL_RATIO_SAMPLES;
 	state->scaled =

@@ -44,37 +44,58 @@ static bool overlap(const struct incast *a, const struct incast *b, double slack
 	       (double)b->time_ms <= (double)a->time_ms + a->duration_ms + slack_ms;
 }
 
-/* Makes `kept` the one that counters gave, stretched over the other if that is timed better. */
+/*
+ * Of two records of one incast, counters know the load better than samples. But short polls of
+ * stale counters show a long incast only in pieces, and then the samples' record is the whole one.
+ */
+static bool is_better_record(const struct incast *one, const struct incast *other)
+{
+	if (one->by_counters == other->by_counters)
+		return one->duration_ms > other->duration_ms;
+	if (one->by_counters)
+		return other->duration_ms <= one->duration_ms + one->duration_error_ms;
+	return one->duration_ms > other->duration_ms + other->duration_error_ms;
+}
+
+/* Makes `kept` the better record, stretched over the other unless that is timed worse. */
 static void join(struct incast *kept, const struct incast *more)
 {
 	double end_ms = MAX((double)kept->time_ms + kept->duration_ms,
 			    (double)more->time_ms + more->duration_ms);
 	uint64_t start_ms = MIN(kept->time_ms, more->time_ms);
-	struct incast sampled = kept->by_counters ? *more : *kept;
+	struct incast lesser = *more;
 
-	if (!kept->by_counters)
+	if (is_better_record(more, kept)) {
+		lesser = *kept;
 		*kept = *more;
-	if (sampled.duration_error_ms <= kept->duration_error_ms) {
+	}
+	if (lesser.duration_error_ms <= kept->duration_error_ms) {
 		kept->hot_ms += end_ms - (double)start_ms - kept->duration_ms;
 		kept->time_ms = start_ms;
 		kept->duration_ms = end_ms - (double)start_ms;
 	}
-	kept->ongoing |= sampled.ongoing;
-	kept->drops += sampled.drops;
-	kept->discards = MAX(kept->discards, sampled.discards);
-	kept->cnps_per_second = MAX(kept->cnps_per_second, sampled.cnps_per_second);
+	kept->ongoing |= lesser.ongoing;
+	kept->drops += lesser.drops;
+	kept->discards = MAX(kept->discards, lesser.discards);
+	kept->cnps_per_second = MAX(kept->cnps_per_second, lesser.cnps_per_second);
 }
 
-/* Counters miss the part of an interval at either end, such as the burst that a policer passed. */
-static bool are_two_judgements(const struct incast *a, const struct incast *b)
+/* Whether `earlier` and `later` are records of one incast. */
+static bool are_two_judgements(const struct incast *earlier, const struct incast *later)
 {
-	double slack_ms = (a->by_counters ? a : b)->duration_error_ms / 2;
-
-	if (compare_destinations(a, b) || compare_places(a, b))
+	if (compare_destinations(earlier, later) || compare_places(earlier, later))
 		return false;
-	if (a->by_counters == b->by_counters)
-		return a->by_counters && overlap(a, b, 0);
-	return overlap(a, b, slack_ms);
+	if (earlier->by_counters && later->by_counters)
+		return overlap(earlier, later, 0);
+	/* Counters miss part of an interval at either end, such as the burst that a policer passed.
+	 */
+	if (earlier->by_counters || later->by_counters)
+		return overlap(earlier, later,
+			       (earlier->by_counters ? earlier : later)->duration_error_ms / 2);
+	/* When a policer sets in, the port's window grows and must fill again. */
+	return earlier->seen_by == SAMPLE_SOURCE_SFLOW &&
+	       later->duration_error_ms > 1.5 * earlier->duration_error_ms &&
+	       overlap(earlier, later, 2 * later->duration_error_ms);
 }
 
 void incasts_join_judgements(incasts_t *incasts)

@@ -92,6 +92,8 @@ static void take_sources(const struct reading *self, struct incast *incast)
 	incast->sources = arena_alloc(self->arena, present * sizeof(*incast->sources));
 	for_each_pair(pair, self->record) {
 		double bps = (double)pair->bytes * self->bps_per_byte;
+		/* Counters give the load an error of its own, beside that of the share. */
+		double load_error = incast->by_counters ? incast->error_bps / incast->bps : 0;
 
 		/* A trickle beside the others, such as acknowledgements, is no part of it. */
 		if (10 * bps * (double)present < incast->bps && 100 * bps < incast->bps)
@@ -104,7 +106,8 @@ static void take_sources(const struct reading *self, struct incast *incast)
 				.address = pair->src,
 				.vni = pair->vni,
 				.bps = bps,
-				.error_bps = error_of(self, (double)pair->bytes),
+				.error_bps = hypot(error_of(self, (double)pair->bytes),
+						   bps * load_error),
 			};
 	}
 	incast->pairs_in_all = incast->source_count;

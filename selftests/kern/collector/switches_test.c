@@ -190,6 +190,17 @@ static void a_default_rate_is_judged_and_a_better_one_advised(enum engine_kind k
 	assert_int_equal(look(), 2);
 }
 
+/* Stale counters show such an incast only in every fifth poll. */
+static void short_polls_do_not_cut_a_long_incast_into_pieces(enum engine_kind kind)
+{
+	begin(kind, 1 << 20);
+	model.poll_s = 2;
+	model.flush_s = 0.25;
+	model_add_senders(&model, 4, TARGET, PORT, 0.95);
+	model_run(&model, 60);
+	assert_between(the_incast(0.95, 4)->duration_ms, 55000, 63000);
+}
+
 static void counters_show_what_a_policer_hides(enum engine_kind kind)
 {
 	const struct incast *incast;
@@ -235,7 +246,7 @@ static void a_real_pool_makes_up_for_a_policer_without_counters(enum engine_kind
 	assert_false(the_incast(0.95, 3)->by_counters);
 	assert_between(coverage()->arrived, 0.15, 0.23);
 	assert_between(coverage()->shortest_ns / 1e9, 2.5, 2.8);
-	assert_between(flow_load(10), 0.85, 1.05);
+	assert_between(flow_load(10), 0.9, 1);
 }
 
 static void a_hidden_policer_gets_no_all_clear(enum engine_kind kind)
@@ -485,6 +496,7 @@ static void headers_too_short_to_tell_are_no_all_clear(enum engine_kind kind)
 	BUILD_TEST(function, "/native", ENGINE_NATIVE), BUILD_TEST(function, "/xdp", ENGINE_XDP)
 
 RUN_TESTS(SCENE(a_default_rate_is_judged_and_a_better_one_advised),
+	  SCENE(short_polls_do_not_cut_a_long_incast_into_pieces),
 	  SCENE(counters_show_what_a_policer_hides), SCENE(a_policer_that_lets_go_raises_no_alarm),
 	  SCENE(a_real_pool_makes_up_for_a_policer_without_counters),
 	  SCENE(a_hidden_policer_gets_no_all_clear), SCENE(one_sender_after_another_is_no_incast),
