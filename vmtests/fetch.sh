@@ -64,8 +64,9 @@ arm64-root)
 	ln -s mawk "$work/usr/bin/awk"
 	echo root:x:0:0:root:/root:/bin/bash >"$work/etc/passwd"
 	echo root:x:0: >"$work/etc/group"
+	# A guest with a root of its own takes its modules from there.
+	cp -al "${folder%-root}/lib/modules" "$work/lib/"
 	# virtme-ng's init opens or mounts over these while the root is still read-only.
-	mkdir -p "$work/lib/modules"
 	touch "$work"/{dev/null,etc/{fstab,hosts,shadow}}
 	;;
 esac

@@ -31,6 +31,7 @@ $(addprefix $(VM)/,virtme-ng qemu frr 6.1 6.12 6.12-headers arm64 arm64-root):
 	@vmtests/fetch.sh $@ $(@F)
 
 $(VM)/6.12-headers: | $(VM)/6.12
+$(VM)/arm64-root: | $(VM)/arm64
 
 $(VM)/dcb/veth_dcb.ko: vmtests/dcb/veth_dcb.c | $(VM)/6.12-headers
 	@echo "  KMOD  $<"
