@@ -6,14 +6,14 @@ SUPPORT_SOURCES := $(filter-out %.bpf.c,$(wildcard selftests/support/*.c))
 TEST_BPF_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard selftests/support/*.bpf.c))
 TEST_PROGRAMS := $(foreach tree,$(BUILD) $(BUILD)/sanitized,$(TEST_SOURCES:%.c=$(tree)/%))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard selftests/tools/*.c))
-TEST_SCRIPTS := $(foreach folder,release scenarios cli,$(wildcard selftests/$(folder)/*.sh))
+TEST_SCRIPTS := $(foreach folder,scenarios cli,$(wildcard selftests/$(folder)/*.sh))
 # The commit whose interface and stored formats every later build keeps.
 RELEASED := 65fb1af
 # `make test TESTS=selftests/scenarios/demo.sh` runs one.
 TESTS ?= $(TEST_SCRIPTS) $(TEST_PROGRAMS)
 
-# Scenarios that take long by their nature.
-LONG_TESTS := $(wildcard selftests/long/*.sh)
+# Scenarios that take long by their nature, and those that must first build the release.
+LONG_TESTS := $(wildcard selftests/long/*.sh selftests/release/*.sh)
 
 .PHONY: test test-long released next-release soak lint format
 
