@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Accuracy and speed of fault localisation: `localise full|netbouncer|flock [SEEDS]`. */
+/* Accuracy and speed of fault localisation: `localise full|netbouncer|flock [SEEDS [FIRST]]`. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +11,8 @@
 
 /* Half the least fault of its experiment. */
 #define NETBOUNCER_MIN_LOSS 0.01
+
+static uint64_t seeds_skipped;
 
 static double log_uniform(double least, double most)
 {
@@ -62,7 +64,7 @@ static void full_size(int seeds)
 	for (int seed = 1; seed <= seeds; seed++) {
 		AUTO_FREE bool *named = xcalloc(sim.part_count, 1), *hidden = NULL;
 
-		random_seed(seed);
+		random_seed(seeds_skipped + seed);
 		sim_heal(&sim, 2e-6, 2e-6);
 		sim_draw(&sim, 10000);
 		analyse(&sim, DEFAULT_MIN_LOSS, &calm, NULL);
@@ -121,7 +123,7 @@ static void netbouncer_run(struct sim *sim, struct problem *problem, double shar
 		AUTO_FREE bool *excused = NULL;
 		double taken, start;
 
-		random_seed(seed);
+		random_seed(seeds_skipped + seed);
 		sim_heal(sim, 0, 0.001);
 		for (int i = 0; i < 10 + lround(share * sim->topology->links.count); i++)
 			(i < 10 ? sim_break_switch : sim_break_link)(sim,
@@ -189,7 +191,7 @@ static void flock_run(struct sim *sim, struct problem *problem, uint64_t probes,
 	AUTO_FREE bool *blamed = xcalloc(sim->part_count, 1);
 
 	for (int seed = 1; seed <= seeds; seed++) {
-		random_seed(seed);
+		random_seed(seeds_skipped + seed);
 		sim_heal(sim, 0, 0.0001);
 		for (int i = seed % 8; i >= 0; i--)
 			sim_break_link(sim, 0.001 + 0.009 * random_unit());
@@ -239,12 +241,14 @@ int main(int argc, char **argv)
 			    { "flock", flock_experiment, 80 } };
 
 	setlinebuf(stdout);
+	if (argc > 3)
+		seeds_skipped = strtoull(argv[3], NULL, 10) - 1;
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(experiments); i++)
 		if (!strcmp(argv[1], experiments[i].name)) {
 			experiments[i].run(argc > 2 ? MAX(strtol(argv[2], NULL, 10), 1) :
 						      experiments[i].seeds);
 			return 0;
 		}
-	fputs("usage: localise full|netbouncer|flock [SEEDS]\n", stderr);
+	fputs("usage: localise full|netbouncer|flock [SEEDS [FIRST]]\n", stderr);
 	return 2;
 }

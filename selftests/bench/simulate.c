@@ -14,6 +14,7 @@
 
 #define PROBES 10000
 #define BACKGROUND 2e-6
+#define DELAYED 0.0007
 
 static int add_fault(struct sim *sim, char *fault)
 {
@@ -38,17 +39,26 @@ static void add_path(struct sim *sim, struct plan_path *planned, struct snapshot
 		vec_push(&snapshot->paths, { planned->route, planned->route_len });
 	double loss = sim_route_loss(sim, planned->route, planned->route_len);
 	uint64_t floor_ns = 2000 * planned->route_len + random_below(1000);
+	uint64_t sent = PROBES / planned->period;
 
 	path->destination = arena_strdup(&snapshot->arena,
 					 format_address(&planned->addressing.destination).text);
-	path->counts = (struct probe_counts){ PROBES, .large_sent = PROBES / 8,
-					      .large_lost = random_binomial(PROBES / 8, loss) };
-	path->counts.lost = path->counts.large_lost + random_binomial(PROBES - PROBES / 8, loss);
+	path->counts = (struct probe_counts){ .sent = sent,
+					      .large_sent = sent / 8,
+					      .large_lost = random_binomial(sent / 8, loss),
+					      .delayed = random_binomial(sent, DELAYED),
+					      .variants = sent / FP_VARIANT_PROBES };
+	path->counts.lost = path->counts.large_lost + random_binomial(sent - sent / 8, loss);
+	path->counts.loss_events = loss == 1 ? 0 : path->counts.lost;
 	path->state = loss == 1 ? PATH_DOWN : path->counts.lost > 2 ? PATH_LOSSY : PATH_UP;
-	if (loss < 1)
-		path->rtt = (struct path_rtt){ 100 + random_below(60), floor_ns,
+	path->dscp = planned->addressing.dscp;
+	path->has_dscp = true;
+	if (loss < 1) {
+		path->hops = path->least_hops = planned->route_len / 2 - 1;
+		path->rtt = (struct path_rtt){ sent / 24 + random_below(sent / 100), floor_ns,
 					       floor_ns + random_below(50000),
 					       floor_ns / 1024 * 1152, floor_ns / 2048 * 4608 };
+	}
 	if (planned->route_len == 4)
 		vec_push(&snapshot->ports, { planned->route[0] });
 }
@@ -56,8 +66,8 @@ static void add_path(struct sim *sim, struct plan_path *planned, struct snapshot
 static int simulate(struct sim *sim, char **faults)
 {
 	CLEANUP(planner_free) struct planner *planner = NULL;
-	AUTO_SNAPSHOT struct snapshot snapshot = { .time_ms = wall_ns() / FP_NS_PER_MS,
-						   .window_ms = 10000 };
+	uint64_t time_ms = wall_ns() / FP_NS_PER_MS;
+	AUTO_SNAPSHOT struct snapshot snapshot = {};
 	CLEANUP(plan_free) struct plan plan = {};
 	int err = planner_new(sim->topology, &planner);
 
@@ -70,6 +80,8 @@ static int simulate(struct sim *sim, char **faults)
 		planner_plan(planner, node, &plan);
 		snapshot_reset(&snapshot);
 		snapshot.node = plan.node;
+		snapshot.time_ms = time_ms;
+		snapshot.window_ms = 10000;
 		vec_for_each(path, &plan.paths)
 			add_path(sim, path, &snapshot);
 		snapshot_write(&snapshot, stdout);

@@ -220,13 +220,13 @@ enum fate circuit_carry(struct circuit *circuit, struct fabric *fabric, struct p
 		circuit->renumber_ns = NEVER;
 	}
 	if (now->no_carrier || now->extra_hops)
-		fabric->causes.items[now->diverted_by].probes_hit++;
+		fabric->causes.items[now->diverted_by].probes_hit += passage->recorded;
 	if (now->no_carrier)
 		return FATE_NO_CARRIER;
 	if (draw < now->loss[passage->large]) {
 		const struct hazard *culprit = find_culprit(circuit, draw, passage->large);
 
-		fabric->causes.items[culprit->impairment->cause].probes_hit++;
+		fabric->causes.items[culprit->impairment->cause].probes_hit += passage->recorded;
 		circuit->replies += culprit->returning;
 		return FATE_LOST;
 	}

@@ -54,6 +54,7 @@ struct passage {
 	uint64_t flow; /* what the probe's variant changes of its headers */
 	uint64_t random;
 	bool large;
+	bool recorded; /* it is sent within the window of a snapshot */
 	/* Set if it returns. */
 	uint32_t delay_ns;
 	uint32_t hops;

@@ -61,7 +61,7 @@ struct cause {
 	uint32_t node;
 	VEC(uint32_t) links;
 	double loss;	     /* out and back, where a finding's estimate can be checked; else 0 */
-	uint64_t probes_hit; /* lost or rerouted by it */
+	uint64_t probes_hit; /* lost or rerouted by it, within the window of a snapshot */
 };
 
 struct host_traits {

@@ -28,6 +28,7 @@
 #define LONGEST_STALL_NS (300 * MS)
 #define CLOCK_ERROR_NS (5 * MS)
 #define PORT_BPS 400e9
+#define HOST_PREFIX 0x20010db800000000ULL
 
 /* A probe on its way back. */
 struct returning {
@@ -45,6 +46,7 @@ struct host {
 	struct circuit *circuits; /* by slot */
 	VEC(struct returning) returning;
 	uint64_t uptime_ns;
+	uint64_t recorded_from_ns; /* its first window begins then */
 	uint64_t next_tick_ns;
 	uint64_t random;
 };
@@ -80,6 +82,7 @@ static enum fp_send_result probe_transmit(fp_sender *host, const struct fp_path 
 		.flow = (uint64_t)job->flow_label << 16 | job->source_port,
 		.random = draw(host),
 		.large = job->ip_len == SIM_MTU,
+		.recorded = job->sent_ns >= host->recorded_from_ns,
 	};
 	enum fate fate = circuit_carry(&host->circuits[job->slot], host->fabric, &passage);
 
@@ -227,6 +230,11 @@ static void tick(struct host *host)
 	}
 }
 
+void host_record_from(struct host *host, uint64_t time_ns)
+{
+	host->recorded_from_ns = host->uptime_ns + time_ns;
+}
+
 void host_run_until(struct host *host, uint64_t time_ns)
 {
 	fp_engine = host->instance->native;
@@ -237,7 +245,7 @@ void host_run_until(struct host *host, uint64_t time_ns)
 
 /* No RoCE is simulated, so this stands in for the incast detector. */
 static void add_incasts(const struct host *host, const struct impairment *impairment,
-			const char *port, struct snapshot *snapshot)
+			uint32_t port, struct snapshot *snapshot)
 {
 	uint64_t now_ns = fp_engine->now_ns - host->uptime_ns;
 	uint64_t from_ns = now_ns - MIN(now_ns, snapshot->window_ms * MS);
@@ -252,7 +260,8 @@ static void add_incasts(const struct host *host, const struct impairment *impair
 		if (burst.end_ns >= from_ns && burst.end_ns < now_ns)
 			vec_push(&snapshot->incasts,
 				 { .node = snapshot->node,
-				   .port = port,
+				   .port = port_short_name(host->fabric->topology, port),
+				   .destination.words = { htobe64(HOST_PREFIX), htobe64(port) },
 				   .seen_by = SAMPLE_SOURCE_PORT,
 				   .time_ms = (burst.start_ns - burst.ramp_ns + offset_ns) / MS,
 				   .duration_ms = duration_ms,
@@ -277,7 +286,7 @@ static void add_port(const struct host *host, uint32_t port, struct snapshot *sn
 	     i = impairment->next) {
 		impairment = &fabric->impairments.items[i];
 		if (impairment->recorded)
-			add_incasts(host, impairment, name, snapshot);
+			add_incasts(host, impairment, port, snapshot);
 		if (impairment->no_carrier &&
 		    impairment_at(impairment, fp_engine->now_ns - host->uptime_ns).dropping)
 			added->no_carrier = true;

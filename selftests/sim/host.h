@@ -18,6 +18,8 @@ void host_free(struct host **host);
 
 /* Whether the host or its probes meet anything but ordinary life before `time_ns`. */
 bool host_is_disturbed(const struct host *host, uint64_t time_ns);
+/* A fault that hits only earlier probes is in no snapshot. */
+void host_record_from(struct host *host, uint64_t time_ns);
 void host_run_until(struct host *host, uint64_t time_ns);
 /* As `fabprobe snapshot --window` would at this moment. */
 int host_write_snapshot(struct host *host, uint64_t window_ns, FILE *out);

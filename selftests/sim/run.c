@@ -50,6 +50,7 @@ static int run_host(const struct scenario *scenario, struct host *host, uint64_t
 	int err = 0;
 
 	output_free(output);
+	host_record_from(host, start_ns);
 	for (uint32_t round = 0; round < scenario_rounds(scenario) && !err; round++) {
 		size_t len;
 		FILE *out = open_memstream(&output->rounds[round], &len);

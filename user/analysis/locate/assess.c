@@ -218,7 +218,7 @@ static double delayed_neighbours(const struct pattern *pattern)
 {
 	double events = pattern->close_events;
 
-	if (events < 1 || pattern->delayed_by_chance >= BLIND_CHANCE * events)
+	if (events < 0.5 || pattern->delayed_by_chance >= BLIND_CHANCE * events)
 		return NAN;
 	return (pattern->delayed_events - pattern->delayed_by_chance) /
 	       (events - pattern->delayed_by_chance);
