@@ -9,6 +9,10 @@
 #include "kern/probe/send.h"
 
 #define FOLLOWUP_NS (4 * FP_NS_PER_S)
+/* Each of its first losses prolongs it, so that faint loss is followed until it is proven. */
+#define FOLLOWUP_EXTENSION_NS (2 * FP_NS_PER_S)
+#define FOLLOWUP_MAX_EXTENSIONS 4
+#define FOLLOWUP_LONGEST_NS (FOLLOWUP_NS + FOLLOWUP_MAX_EXTENSIONS * FOLLOWUP_EXTENSION_NS)
 #define FOLLOWUP_REST_NS (2 * FP_NS_PER_S)
 /* So many losses settle the question. */
 #define FOLLOWUP_ENOUGH_LOSSES 32
@@ -17,6 +21,18 @@
 #define FOLLOWUP_MAX_PATH_BURST 8
 /* Flights that stay free for the scheduled probes, beyond those that one timeout needs. */
 #define FOLLOWUP_SPARE_FLIGHTS 4
+
+FP_INLINE bool followup_is_over(const struct fp_followup *followup,
+				const struct fp_path_state *state, __u64 now_ns)
+{
+	__u64 losses = state->followup_lost + FOLLOWUP_ENOUGH_LOSSES - followup->enough_lost;
+
+	if (followup->draining || losses >= FOLLOWUP_ENOUGH_LOSSES)
+		return true;
+	if (losses > FOLLOWUP_MAX_EXTENSIONS)
+		losses = FOLLOWUP_MAX_EXTENSIONS;
+	return now_ns >= followup->until_ns + losses * FOLLOWUP_EXTENSION_NS;
+}
 
 /* Starts following the path up if it has asked for that, is not resting and there is room. */
 FP_GLOBAL int followup_begin(__u32 slot)
@@ -44,7 +60,7 @@ FP_GLOBAL int followup_begin(__u32 slot)
 			.large = wish == FP_FOLLOWUP_LARGE,
 		};
 		pacer->followup_count++;
-		state->followup_rest_ns = pacer->tick_ns + FOLLOWUP_NS + FOLLOWUP_REST_NS;
+		state->followup_rest_ns = pacer->tick_ns + FOLLOWUP_LONGEST_NS + FOLLOWUP_REST_NS;
 		break;
 	}
 	return 0;
@@ -112,8 +128,7 @@ FP_GLOBAL __u32 followup_run(fp_sender *sender, __u32 index, __u32 room)
 	state = fp_lookup(states, slot);
 	if (!followup->path_id || !path || !state)
 		return 0;
-	if (path->id != followup->path_id || pacer->tick_ns >= followup->until_ns ||
-	    state->followup_lost >= followup->enough_lost) {
+	if (path->id != followup->path_id || followup_is_over(followup, state, pacer->tick_ns)) {
 		followup_drain(pacer, followup, path, state);
 		return 0;
 	}

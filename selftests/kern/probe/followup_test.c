@@ -6,10 +6,17 @@
 
 static const struct path_request self_probe = { .followups = 8 };
 static double loss;
+static int losses_left;
 
 static struct journey lose_all(const struct probe_job *job)
 {
 	return (struct journey){ .lost = true };
+}
+
+/* A tick's follow-up probes leave before its scheduled ones. */
+static struct journey lose_first(const struct probe_job *job)
+{
+	return (struct journey){ .lost = TAKE(losses_left, 0) };
 }
 
 static struct journey lose_at_random(const struct probe_job *job)
@@ -38,6 +45,29 @@ static void one_loss_brings_four_seconds_of_it(void **state)
 	assert_int_equal(counts->followup_lost, 0);
 	assert_int_equal(counts->reordered, 0);
 	assert_int_equal(prober_look(6000, 0)->counts.followup_sent, 0);
+}
+
+/* Runs a path whose follow-up loses so many probes. Returns how long it lasted. */
+static double followup_ms(size_t losses)
+{
+	prober_start(1, self_probe, settings_default());
+	prober_run(1000, NULL);
+	prober_run(1, lose_all);
+	for (size_t i = 0; i < losses; i++) {
+		prober_run(400, NULL);
+		losses_left = 1;
+		prober_run(1, lose_first);
+	}
+	prober_run(20000, NULL);
+	assert_int_equal(prober_look(0, 0)->counts.followup_lost, losses);
+	return (double)prober_look(0, 0)->counts.followup_sent / self_probe.followups;
+}
+
+static void its_first_losses_prolong_it(void **state)
+{
+	assert_between(followup_ms(1), 5700, 6000);
+	prober_stop(state);
+	assert_between(followup_ms(6), 11000, 12000);
 }
 
 /* The loss is there for one second in five, and follow-up probes crowd into that second. */
@@ -158,7 +188,7 @@ static void a_slow_path_gets_the_full_rate_and_a_reflector_does_not(void **state
 	}
 }
 
-RUN_TESTS(PROBER_TEST(one_loss_brings_four_seconds_of_it),
+RUN_TESTS(PROBER_TEST(one_loss_brings_four_seconds_of_it), PROBER_TEST(its_first_losses_prolong_it),
 	  PROBER_TEST(intermittent_loss_is_estimated_without_bias),
 	  PROBER_TEST(faint_loss_is_confirmed_at_its_true_rate),
 	  PROBER_TEST(it_stays_within_the_budget_and_the_bandwidth),
