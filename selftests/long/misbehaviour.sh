@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Each kind of trouble that the simulator plays, seen once with real packets.
+# shellcheck disable=SC2016 # The dollars are jq's.
 # shellcheck source=selftests/support/lab.sh
 source "$(dirname "$0")/../support/lab.sh"
 
@@ -10,13 +11,20 @@ lost_over() {
 	holds "$2"
 }
 
+# reports FILTER: the filter holds for one of the fleet's findings.
+reports() {
+	fleet_report
+	holds "any(.findings[]; $1)"
+}
+
 test_bursts_lose_probes_only_in_runs() {
 	lab up --leaves 2 --spines 2 --hosts 2
 	await 10 all_probed 20
 	lab fault leaf1 spine1 --burst 20ms --every 200ms
-	await 30 lost_over spine1:swp1 'map(.lost) | add > 300'
-	holds '(map(.lost) | add) / (map(.sent) | add) | . > 0.02 and . < 0.2'
-	holds '(map(.outage_lost // 0) | add) > 0'
+	# The window also holds the time before the fault, so only the runs say how much is lost.
+	await 30 lost_over spine1:swp1 '(map(.lost) | add) as $lost | $lost > 300 and
+		$lost > 2 * (map(.loss_events // 0) | add) and any(.outage_lost > 0)'
+	holds '(map(.lost) | add) < (map(.sent) | add) / 2'
 	refuses 2 "shorter than --every" lab fault leaf1 spine1 --burst 1s
 }
 
@@ -44,7 +52,15 @@ test_probes_for_a_withdrawn_link_return_four_hops_longer() {
 	lab fault leaf1 spine1 --detour
 	on leaf1 timeout 20 tcpdump -Q out -vni swp3 -c 100 'ip6 proto 41' >returned
 	grep -q 'hlim 57' returned || fail "no probe crossed seven switches: $(head returned)"
+	await 30 reports '.kind == "link_bypassed" and .link == ["leaf1:swp1", "spine1:swp1"]'
 	refuses 2 "between two switches" lab fault h1:eth1 --detour
+}
+
+test_a_spine_that_drops_some_flows_is_a_black_hole() {
+	lab up --leaves 3 --spines 2 --hosts 2
+	await 10 all_probed 20
+	lab fault spine2 --flows 5%
+	await 60 reports '.kind == "switch_black_hole" and .node == "spine2"'
 }
 
 run_tests
