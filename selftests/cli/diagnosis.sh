@@ -5,12 +5,17 @@
 # shellcheck source=selftests/support/snapshots.sh
 source "$(dirname "$0")/../support/snapshots.sh"
 
+STANDBY=true
 UPLINK="leaf1:Ethernet0 spine1:Ethernet0"
 END_MS=1798000000000
+ONE_PATH='(over("h1:") and over("spine1:") and .sent == 5000)'
 
-# on_uplink EDIT: snapshots with that edit to the two paths across $UPLINK, of 5,000 probes each.
+# on_uplink EDIT [EDIT]: snapshots with that edit to the paths across $UPLINK, and the second edit to all. The counts
+# are for 5,000 probes, and standby paths get their share of them.
 on_uplink() {
-	snapshots "if over(\"leaf1:Ethernet0\") then $1 else . end"
+	local counts='.lost, .delayed_events, .delayed, .episodes[]?.lost | numbers'
+	snapshots "${2:-.} | if over(\"leaf1:Ethernet0\") then (.sent / 5000) as \$share | $1 |
+		($counts) |= (. * \$share | round) | (.loss_events | numbers) |= (. * \$share | ceil) else . end"
 }
 
 # buckets FIRST LOST [RTT]: an edit that loses so many in each second from the FIRST of ten on.
@@ -65,11 +70,9 @@ test_a_queue_that_comes_and_goes_between_two_probes_shows_in_the_followups() {
 
 test_snapshots_without_events_are_read_as_far_as_they_go() {
 	local timed='.rtt = {samples: 100, floor_ns: 8000}'
-	snapshots "$timed | if over(\"leaf1:Ethernet0\") then $(buckets 0 1) else . end" |
-		finds "warn link_lossy $UPLINK" -
+	on_uplink "$(buckets 0 2)" "$timed" | finds "warn link_lossy $UPLINK" -
 	action_is drain
-	snapshots "$timed | if over(\"leaf1:Ethernet0\") then $(buckets 0 1 150000) else . end" |
-		finds "warn link_congested $UPLINK" -
+	on_uplink "$(buckets 0 2 150000)" "$timed" | finds "warn link_congested $UPLINK" -
 	action_is investigate
 	on_uplink '.lost = 10' | finds "warn link_lossy $UPLINK" -
 	action_is investigate
@@ -84,10 +87,11 @@ test_a_young_fault_has_its_time_and_its_loss_since() {
 
 test_loss_is_judged_at_the_mtu_and_down_to_the_least_asked_for() {
 	local hour='.sent *= 360 | .large_sent = .sent / 8'
-	snapshots "$hour"' | if over("leaf1:Ethernet0") then .lost = 90 | .large_lost = 88 else . end' |
+	snapshots "$hour"' | if over("leaf1:Ethernet0") then .lost = (.sent / 20000 | ceil) |
+		.large_lost = (.large_sent * 0.00039 | round) else . end' |
 		finds "warn link_lossy $UPLINK" -
 	holds '.findings[0] | .loss < 0.0001 and .large_loss > 0.00038 and .large_loss < 0.0004'
-	snapshots "$hour"' | if over("leaf1:Ethernet0") then .lost = 18 else . end' >faint
+	snapshots "$hour"' | if over("leaf1:Ethernet0") then .lost = (.sent / 100000 | round) else . end' >faint
 	finds "" faint
 	finds "warn link_lossy $UPLINK" faint --min-loss 0.0005%
 }
@@ -97,7 +101,7 @@ test_a_tier_or_a_plane_that_loses_is_one_finding() {
 	snapshots '.lost = (.sent * 0.005 * (.route | length) / 4 | round)' | finds "warn tier_lossy" -
 	holds '.findings[0] | .tier == "all links" and .loss > 0.0049 and .loss < 0.0051'
 	snapshots 'if over("h1:eth2") then .lost = .sent / 500 else . end |
-		if (.route | length) == 8 then .lost += .sent / 500 else . end | .lost |= round' |
+		.lost += .sent / 500 * ((.route | length) / 4 - 1) | .lost |= round' |
 		finds "warn tier_lossy, warn link_lossy h1:eth2 p2-leaf1:swp5" -
 	holds '.findings[0].tier == "all leaf uplinks"'
 	snapshots 'if .route[1] | startswith("p2") then .lost = (.sent * (.route | length) / 4000 | round) else . end' |
@@ -118,29 +122,30 @@ test_a_host_is_blamed_for_what_all_its_ports_share() {
 test_many_slow_links_are_one_finding_and_an_outlier_another() {
 	two_planes
 	snapshots '.rtt = {samples: 100, floor_ns: 8000} |
-		if .route[2] | test("leaf(.):swp\\1") then .rtt.floor_ns += 50000 else . end |
+		.rtt.floor_ns += 50000 * (.route | unique | map(select(test("leaf(.):swp\\1"))) | length) |
 		if over("p1-leaf2:swp3") then .rtt.floor_ns += 900000 else . end' | run 1 fabprobe report - --json
 	holds '[.findings[].kind] | sort == ["link_slow", "tier_slow"]'
 }
 
 test_a_part_whose_paths_do_not_lose_alike_is_not_blamed() {
-	snapshots 'if over("h1:") and over("spine1:") then .lost = 200 else . end' | finds "warn path_lossy spine1" -
+	snapshots "if $ONE_PATH then .lost = 200 else . end" | finds "warn path_lossy spine1" -
 	action_is investigate
 }
 
 test_a_good_path_clears_a_link_only_for_its_own_time() {
-	local early='if .node == "h2" then .time_ms -= 15000 else . end'
-	local late='if .node == "h2" then .time_ms += 15000 else . end'
-	snapshots '.state = "up" | if over("leaf1:Ethernet0") and over("h1:") then .state = "down" | .lost = 2500 else
-		. end' >one
+	local early='if .node != "h1" then .time_ms -= 15000 else . end'
+	local late='if .node != "h1" then .time_ms += 15000 else . end'
+	snapshots '.state = "up" | if over("leaf1:Ethernet0") and over("h1:") then .state = "down" |
+		.lost = .sent / 2 else . end' >one
 	jq -c "$early" one | finds "fail link_down $UPLINK" -
+	jq -c "$early"' | del(.paths[] | select(.lost == 625))' one | finds "fail link_down $UPLINK" -
 	action_is investigate
 	jq -c "$late" one | finds "warn link_down $UPLINK" -
 	contains out "was down for 5 s and has recovered"
 }
 
 test_an_outage_that_no_part_explains_is_still_said() {
-	snapshots '.state = "up" | if over("h1:") and over("spine1:") then .lost = 3500 | .outage_lost = 3500 |
+	snapshots '.state = "up" | if '"$ONE_PATH"' then .lost = 3500 | .outage_lost = 3500 |
 		.outages = 1 else . end' | finds "warn path_down spine1" -
 }
 
@@ -167,7 +172,7 @@ test_a_period_uses_every_snapshot_in_it() {
 	finds "" outage --since 1798000030
 	{ on_uplink '.lost = 500' && cat calm calm; } >lossy
 	finds "warn link_lossy $UPLINK" lossy --since 1797999990
-	holds '.findings[0].evidence | .nodes == 2 and .lost == 1000 and .sent == 40000'
+	holds '.findings[0].evidence | .nodes == 3 and .lost == 1250 and .sent == 50000'
 }
 
 test_the_text_folds_what_comes_in_numbers() {
@@ -179,8 +184,40 @@ test_the_text_folds_what_comes_in_numbers() {
 }
 
 test_a_standby_path_is_too_sparse_to_clear_a_link_that_reorders_or_duplicates() {
-	STANDBY=true on_uplink 'if .sent >= 5000 then .reordered = 900 else . end' | finds "warn link_reordering $UPLINK" -
-	STANDBY=true on_uplink 'if .sent >= 5000 then .duplicated = 6 else . end' | finds "warn link_duplicating $UPLINK" -
+	on_uplink 'if .sent >= 5000 then .reordered = 900 else . end' | finds "warn link_reordering $UPLINK" -
+	on_uplink 'if .sent >= 5000 then .duplicated = 6 else . end' | finds "warn link_duplicating $UPLINK" -
+}
+
+test_a_leaf_that_turns_no_probe_round_for_its_hosts_is_not_drained() {
+	dead 'over("leaf1:") and (.route | length) == 4' | finds "warn never_answered leaf1" -
+}
+
+test_uneven_loss_on_one_link_drains_no_other_part() {
+	snapshots 'if over("leaf1:Ethernet0") then .lost = 50 else . end' | run 1 fabprobe report - --json
+	holds '[.findings[] | select(.action == "drain").link] == [["leaf1:Ethernet0", "spine1:Ethernet0"]]'
+	two_planes
+	snapshots 'if over("h1:eth1") then .lost = (.sent / (if .sent == 5000 and over("p1-spine1:") then 100 else
+		400 end) | round) else . end' | run 1 fabprobe report - --json
+	holds '[.findings[] | select(.action == "drain").link[0]] == ["h1:eth1"]'
+}
+
+test_bursts_that_take_many_followups_are_no_lossy_link() {
+	local once='.lost = 2 | .loss_events = 1 | .followup_sent = 30000 | .followup_lost = 16'
+	on_uplink "$once | .followup_events = 1" | finds "" -
+	on_uplink "$once | .followup_events = 16" | finds "warn link_lossy $UPLINK" -
+}
+
+test_scattered_links_that_fail_with_others_elsewhere_are_not_one_optic() {
+	local down='.lost = .sent | .state = "down" | .since_ms = 1797999995000'
+	local others='leaf1:swp1|leaf3:swp9|leaf4:swp12'
+	fabprobe generate --leaves 4 --spines 12 --hosts 12 >fabric.yaml
+	FABRIC=fabric.yaml
+	snapshots "if any(.route[]; test(\"^(leaf2:swp(2|3|11)|$others)$\")) then $down else . end" |
+		run 1 fabprobe report - --json
+	holds '[.findings[].kind] | length == 6 and unique == ["link_down"]'
+	snapshots "if any(.route[]; test(\"^(leaf2:swp(2|3|4)|$others)$\")) then $down else . end" |
+		run 1 fabprobe report - --json
+	holds '[.findings[] | select(.kind == "links_failing_together").node] == ["leaf2"]'
 }
 
 run_tests

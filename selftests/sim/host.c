@@ -244,8 +244,8 @@ void host_run_until(struct host *host, uint64_t time_ns)
 }
 
 /* No RoCE is simulated, so this stands in for the incast detector. */
-static void add_incasts(const struct host *host, const struct impairment *impairment,
-			uint32_t port, struct snapshot *snapshot)
+static void add_incasts(const struct host *host, const struct impairment *impairment, uint32_t port,
+			struct snapshot *snapshot)
 {
 	uint64_t now_ns = fp_engine->now_ns - host->uptime_ns;
 	uint64_t from_ns = now_ns - MIN(now_ns, snapshot->window_ms * MS);

@@ -159,20 +159,23 @@ static uint32_t crossings_of(const struct fleet *fleet, uint32_t path, uint32_t 
 }
 
 /*
- * A switch that turns no probe round is misconfigured, and one that passes none from port to port
- * is plainly down. Neither is a black hole.
+ * A switch that turns no probe round, or none of its hosts', is misconfigured, and one that passes
+ * none from port to port is plainly down. Neither is a black hole.
  */
 static bool fails_all_alike(const struct fleet *fleet, const id_list_t *dead, uint32_t part)
 {
-	uint32_t weight = crossings_of(fleet, dead->items[0], part);
+	uint32_t weight = crossings_of(fleet, dead->items[0], part), longest = 0;
 
-	vec_for_each(path, dead)
+	vec_for_each(path, dead) {
 		if (crossings_of(fleet, *path, part) != weight)
 			return false;
+		longest = MAX(longest, fleet->paths.items[*path].link_weight);
+	}
 	for_each_path_of(user, fleet, part) {
 		const struct fleet_path *path = &fleet->paths.items[user->id];
 
-		if (user->weight == weight && path->state != PATH_DOWN && path->lost < path->sent)
+		if (user->weight == weight && path->link_weight <= longest &&
+		    path->state != PATH_DOWN && path->lost < path->sent)
 			return false;
 	}
 	return true;

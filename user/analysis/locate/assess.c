@@ -24,9 +24,10 @@
 #define DAMAGED_SHARE 0.3
 /* With this chance that any event is delayed, the delays tell nothing. */
 #define BLIND_CHANCE 0.5
-/* Bursts seldom add up to more than these: where queues are unknown, and where there are some. */
+/* Where nothing shows queues, bursts seldom add up to more than this. */
 #define LOSS_BEYOND_BURSTS 0.004
-#define LOSS_BEYOND_QUEUES 0.01
+/* So many losses would have met some queue, if queues caused them. */
+#define MIN_LOST_WITHOUT_QUEUES 8
 /* The probes of a slower path come too far apart to meet the queue that dropped one of them. */
 #define CLOSE_PROBES_MS 3
 /* The follow-up probes that are sent within one loss event, at the default interval. */
@@ -205,12 +206,24 @@ static bool fits_in_bursts(const struct pattern *pattern, double occasions)
 }
 
 /* Returns the follow-up probes lost per event, as a multiple of what steady loss would give. */
+static double clumping_of(double sent, double lost, double events)
+{
+	return lost / MAX(events, 1) / (1 + FOLLOWUPS_PER_EVENT * lost / MAX(sent, 1));
+}
+
+bool followups_met_bursts(const struct probe_counts *counts)
+{
+	return counts->followup_lost &&
+	       clumping_of((double)counts->followup_sent, (double)counts->followup_lost,
+			   (double)counts->followup_events) >= BURST_PROBES;
+}
+
 static double followup_clumping(const struct pattern *pattern)
 {
 	if (pattern->followup_events < MIN_OCCASIONS)
 		return NAN;
-	return pattern->followup_lost / pattern->followup_events /
-	       (1 + FOLLOWUPS_PER_EVENT * pattern->followup_lost / MAX(pattern->followup_sent, 1));
+	return clumping_of(pattern->followup_sent, pattern->followup_lost,
+			   pattern->followup_events);
 }
 
 /* Returns the share of events with a delayed neighbour, beyond chance; NAN if that is unknown. */
@@ -257,7 +270,8 @@ static enum reading read_events(const struct pattern *pattern, double occasions,
 	    read_brief_queues(pattern, loss, usual) != READING_FAULT)
 		return read_brief_queues(pattern, loss, usual);
 	if (occasions < LASTING_OCCASIONS && fits_in_bursts(pattern, occasions) &&
-	    pattern->counted_lost >= BURST_PROBES * pattern->events)
+	    pattern->counted_lost + pattern->followup_lost >=
+		    BURST_PROBES * (pattern->events + pattern->followup_events))
 		return READING_BURSTS;
 	return READING_FAULT;
 }
@@ -288,7 +302,8 @@ static enum reading read_pattern(const struct pattern *pattern, double occasions
 {
 	bool by_size = cause->large_loss > 0;
 
-	if (2 * pattern->counted_lost > pattern->lost)
+	if (2 * pattern->counted_lost > pattern->lost ||
+	    (pattern->lost <= 0 && pattern->followup_events > 0))
 		return read_events(pattern, occasions, cause->loss, usual);
 	if (by_size)
 		return READING_FAULT;
@@ -325,31 +340,13 @@ void loss_assess(const struct fleet *fleet, const loss_shares_t *paths,
 		cause->reading = READING_PASSING;
 	else
 		cause->reading = read_pattern(&pattern, occasions, usual, cause);
-	if (cause->reading == READING_FAULT && pattern.known_lost <= 0 &&
+	cause->on_unknown_routes = pattern.known_lost <= 0;
+	cause->without_queues =
+		pattern.lost >= MIN_LOST_WITHOUT_QUEUES && 4 * pattern.delayed < pattern.lost;
+	if (cause->reading == READING_FAULT && cause->on_unknown_routes &&
 	    cause->loss < LOSS_BEYOND_QUEUES &&
 	    fleet->parts.items[part_base(fleet, cause->part)].kind != PART_SEGMENT)
 		cause->reading = READING_UNKNOWN_ROUTES;
-}
-
-void losses_doubt_amid_congestion(causes_t *causes)
-{
-	double most_congested = 0;
-	size_t congested = 0;
-
-	vec_for_each(cause, causes) {
-		if (reading_may_be_fault(cause->reading) || cause->reading == READING_PASSING)
-			continue;
-		congested++;
-		most_congested = MAX(most_congested, cause->loss_high);
-	}
-	vec_for_each(cause, causes) {
-		const struct probe_counts *counts = &cause->evidence.counts;
-
-		if (congested > 1 && cause->reading == READING_FAULT && !counts->loss_events &&
-		    !counts->corrupt && !cause->large_loss &&
-		    cause->loss_low <= MIN(most_congested, LOSS_BEYOND_QUEUES))
-			cause->reading = READING_LIKE_CONGESTED;
-	}
 }
 
 void loss_remove_followup_bias(const struct fleet *fleet, const loss_shares_t *paths,

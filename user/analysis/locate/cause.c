@@ -70,6 +70,9 @@ struct evidence evidence_of_part(const struct fleet *fleet, uint32_t part, const
 	/* The median, since a node's clock may be wrong and a path may have had other trouble. */
 	vec_sort(&onsets, compare_u64);
 	evidence.since_ms = onsets.count ? onsets.items[(onsets.count - 1) / 2] : 0;
+	/* Of a part that flaps, each path dates the first outage that began within its window. */
+	if (onsets.count && evidence.counts.outages >= 2ULL * evidence.paths)
+		evidence.since_ms = onsets.items[0];
 	return evidence;
 }
 

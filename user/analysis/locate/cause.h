@@ -48,9 +48,11 @@ enum reading {
 	READING_ONE_PATH,	/* only the last snapshot shows it */
 	READING_COUNTS_ONLY,	/* the loss is slight, and nothing shows when probes were lost */
 	READING_UNKNOWN_ROUTES, /* every loss may have been on an unknown segment instead */
+	READING_OVERSHADOWED,	/* the paths that show it cross a worse part too */
 	READING_LIKE_CONGESTED, /* other links lose as much to congestion */
 	READING_BURSTS,		/* the loss came in a few bursts, with no sign of a queue */
 	READING_SOME_QUEUES,	/* there were queues, which may or may not be the cause */
+	READING_AMONG_CONGESTED_ROUTES, /* it is a route, and most that lose are congested */
 	READING_LIKELY_CONGESTION,
 	READING_CONGESTION,
 	READING_PASSING, /* a burst or two, which is no finding */
@@ -58,7 +60,7 @@ enum reading {
 
 static inline bool reading_may_be_fault(enum reading reading)
 {
-	return reading < READING_LIKELY_CONGESTION;
+	return reading <= READING_SOME_QUEUES;
 }
 
 /* The longest that a queue overflows at a stretch. A link that drops takes longer to return. */
@@ -89,9 +91,11 @@ struct cause {
 	uint8_t from_end; /* the link's sending end, plus one */
 	bool transit;
 	bool per_path;
-	bool young;	/* the loss began within the window, and is measured since then */
-	bool staggered; /* the links of a group began to fail at different times */
-	bool unsettled; /* its paths were changing while the snapshots were being taken */
+	bool on_unknown_routes; /* only paths with an unknown segment lost probes */
+	bool without_queues;	/* its paths lost many probes, and next to none were delayed */
+	bool young;		/* the loss began within the window, and is measured since then */
+	bool staggered;		/* the links of a group began to fail at different times */
+	bool unsettled;		/* its paths were changing while the snapshots were being taken */
 };
 
 typedef VEC(struct cause) causes_t;

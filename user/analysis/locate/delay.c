@@ -6,6 +6,8 @@
  */
 #include "user/analysis/locate/cause.h"
 
+#include <math.h>
+
 #define MIN_PEERS 4
 #define MAX_WEIGHT 64
 /* More slow links than this are queues or hosts, not faults, but for those that stand far out. */
@@ -111,6 +113,21 @@ static void find_medians(struct delays *delays, const uint8_t *verdicts, bool re
 	}
 }
 
+/*
+ * Where many links are slow, most long paths cross one, and their median is slow too. This returns
+ * what the path would add to its base if each of its links were as those of shorter paths.
+ */
+static double expected_from_shorter(const struct delays *delays, uint32_t id)
+{
+	uint32_t weight = delays->fleet->paths.items[id].link_weight % MAX_WEIGHT;
+
+	for (uint32_t shorter = WEIGHT_WHOLE + 1; shorter < weight; shorter++)
+		if (delays->peers[1][shorter].values.count >= MIN_PEERS)
+			return delays->peers[1][shorter].median * (weight - WEIGHT_WHOLE) /
+			       (shorter - WEIGHT_WHOLE);
+	return INFINITY;
+}
+
 static enum verdict judge(struct delays *delays, uint32_t id)
 {
 	const struct peers *peers = peers_of(delays, id);
@@ -122,6 +139,9 @@ static enum verdict judge(struct delays *delays, uint32_t id)
 		return VERDICT_SILENT;
 	if (excess > slack)
 		return VERDICT_BAD;
+	if (base_of(delays, id) != NONE &&
+	    value_of(delays, id) > 2 * expected_from_shorter(delays, id) + FABRIC_SLACK_NS)
+		return VERDICT_SILENT;
 	return excess < slack / 2 ? VERDICT_GOOD : VERDICT_SILENT;
 }
 

@@ -2,6 +2,8 @@
 /* One cause is one finding: folds the causes of a node's links into one where they are one. */
 #include "user/analysis/locate/cause.h"
 
+#include <string.h>
+
 #define MIN_SWITCH_LINKS 4
 #define MIN_TOGETHER 3
 /* Losses within this factor of each other may have one cause. */
@@ -132,6 +134,57 @@ static bool fail_alike(const struct grouping *grouping, const struct member *a,
 	       other->loss_low <= ALIKE * one->loss_high;
 }
 
+/* Returns a bound on the chance that so many links of some switch fail for separate reasons. */
+static double cluster_chance(const struct grouping *grouping, size_t links, size_t failing)
+{
+	double others = (double)MAX(grouping->failing_links - failing, 1);
+	double each = others / (double)MAX(grouping->links - links, 1),
+	       chance = (double)grouping->switches;
+
+	for (size_t i = 0; i < failing; i++)
+		chance *= each * (double)(links - i) / (double)(i + 1);
+	return chance;
+}
+
+static const char *port_on(const struct fleet *fleet, uint32_t link, uint32_t node)
+{
+	return names_text(&fleet->port_names,
+			  fleet->parts.items[link].ends[part_node(fleet, link, 0) != node]);
+}
+
+/* Returns how many of the node's ports lie from the first of the members' to the last. */
+static size_t ports_spanned(const struct grouping *grouping, const struct member *members,
+			    size_t count, uint32_t node)
+{
+	const char *first = NULL, *last = NULL;
+	size_t spanned = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *name = port_on(grouping->fleet,
+					   grouping->causes->items[members[i].cause].part, node);
+
+		if (!first || strverscmp(name, first) < 0)
+			first = name;
+		if (!last || strverscmp(name, last) > 0)
+			last = name;
+	}
+	for_each_link_of(link, grouping->fleet, node)
+		spanned += strverscmp(port_on(grouping->fleet, *link, node), first) >= 0 &&
+			   strverscmp(port_on(grouping->fleet, *link, node), last) <= 0;
+	return spanned;
+}
+
+/* Where links fail all over the fleet, a few on scattered ports of one switch may be chance. */
+static bool may_be_chance(const struct grouping *grouping, const struct member *members,
+			  size_t count, uint32_t node)
+{
+	size_t links = grouping->fleet->node_starts[node + 1] - grouping->fleet->node_starts[node];
+
+	return grouping->failing_links > count &&
+	       cluster_chance(grouping, links, count) >= CLUSTER_CHANCE &&
+	       ports_spanned(grouping, members, count, node) > 2 * count;
+}
+
 /* Links that share a node and began to fail at one time share an optic, a cable or a line card. */
 static void group_together(struct grouping *grouping, uint32_t node)
 {
@@ -145,23 +198,12 @@ static void group_together(struct grouping *grouping, uint32_t node)
 				      fail_alike(grouping, &members[first], &members[end]) &&
 				      members[end].key <= members[first].key + TOGETHER_MS;)
 			end++;
-		if (members[first].key && end - first >= MIN_TOGETHER)
+		if (members[first].key && end - first >= MIN_TOGETHER &&
+		    !may_be_chance(grouping, members + first, end - first, node))
 			fold(grouping, members + first, end - first, CAUSE_TOGETHER, node);
 		else
 			end = first + 1;
 	}
-}
-
-/* Returns a bound on the chance that so many links of some switch fail for separate reasons. */
-static double cluster_chance(const struct grouping *grouping, size_t links, size_t failing)
-{
-	double others = (double)MAX(grouping->failing_links - failing, 1);
-	double each = others / (double)MAX(grouping->links - links, 1),
-	       chance = (double)grouping->switches;
-
-	for (size_t i = 0; i < failing; i++)
-		chance *= each * (double)(links - i) / (double)(i + 1);
-	return chance;
 }
 
 /* The lanes of an optic age apart, and a switch's ports return one by one. */

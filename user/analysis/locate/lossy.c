@@ -4,13 +4,14 @@
 #include <string.h>
 
 #include "user/analysis/locate/assess.h"
+#include "user/analysis/locate/doubt.h"
 #include "user/analysis/locate/span.h"
 #include "user/analysis/locate/stages.h"
 
 /* A path can speak against a part if the part should have cost it this many probes. */
 #define TELLING_LOSSES 8
 /* Of a part's losses. The largest probes are an eighth of all. */
-#define LARGE_SHARE 0.75
+#define LARGE_SHARE 0.5
 
 static struct trial trial_of(const struct fleet *fleet, uint32_t id)
 {
@@ -19,23 +20,37 @@ static struct trial trial_of(const struct fleet *fleet, uint32_t id)
 	/* The probes lost in an outage are one event, which an earlier stage has placed. */
 	uint64_t lost = path->lost - (had_outage(fleet, id) ? counts->outage_lost : 0);
 
-	return (struct trial){
-		.lost = (float)(lost + counts->corrupt + counts->followup_lost),
-		.returned = (float)(path->sent - path->lost - counts->corrupt +
-				    counts->followup_sent - counts->followup_lost),
-	};
+	return (struct trial){ .lost = (float)(lost + counts->corrupt),
+			       .returned = (float)(path->sent - path->lost - counts->corrupt) };
 }
 
 static struct trial large_trial_of(const struct fleet *fleet, uint32_t id)
 {
 	const struct probe_counts *counts = &path_trouble(fleet, id)->counts;
 	uint64_t sent = MAX(counts->large_sent, path_detail(fleet, id)->large_sent);
-	uint64_t lost = counts->large_lost + counts->followup_large_lost;
 
 	if (counts->outage_lost)
 		return (struct trial){};
-	return (struct trial){ .lost = (float)lost,
-			       .returned = (float)(sent + counts->followup_large_sent - lost) };
+	return (struct trial){ .lost = (float)counts->large_lost,
+			       .returned = (float)(sent - counts->large_lost) };
+}
+
+/*
+ * Follow-up probes go where there is loss, so they join the trials only after the background has
+ * been learnt. One burst takes dozens of them, which would pass for as many separate losses.
+ */
+static void add_followups(const struct fleet *fleet, bool large, struct trial *trials)
+{
+	for (uint32_t id = 0; id < fleet->paths.count && fleet->troubles.count > 1; id++) {
+		const struct probe_counts *counts = &path_trouble(fleet, id)->counts;
+		uint64_t sent = large ? counts->followup_large_sent : counts->followup_sent;
+		uint64_t lost = large ? counts->followup_large_lost : counts->followup_lost;
+
+		if (trials[id].lost + trials[id].returned <= 0 || followups_met_bursts(counts))
+			continue;
+		trials[id].lost += (float)lost;
+		trials[id].returned += (float)(sent - lost);
+	}
 }
 
 static void make_trials(struct stages *stages, struct trial *trials)
@@ -116,6 +131,7 @@ static void assess_cause(struct stages *stages, const struct trial *trials, stru
 {
 	const struct fleet *fleet = stages->fleet;
 	AUTO_VEC_FREE loss_shares_t shares = {};
+	enum reading least = cause->reading;
 	uint32_t misfit;
 
 	if (cause->shape == CAUSE_HOST)
@@ -124,6 +140,7 @@ static void assess_cause(struct stages *stages, const struct trial *trials, stru
 	else
 		add_shares(stages, trials, cause->part, cause->rate, &shares);
 	loss_assess(fleet, &shares, &stages->usual_queueing, cause);
+	cause->reading = MAX(cause->reading, least);
 	if (cause->reading != READING_FAULT || !loss_find_onset(fleet, &shares, cause))
 		loss_remove_followup_bias(fleet, &shares, cause);
 	if (!reading_may_be_fault(cause->reading))
@@ -171,7 +188,9 @@ static void locate_all_sizes(struct stages *stages, struct trial *trials, double
 	};
 
 	background_learn(stages->fleet, trials, min_loss, &stages->found->background);
+	add_followups(stages->fleet, false, trials);
 	loss_locate(stages->fleet, &question, causes);
+	losses_doubt_overshadowed(stages->fleet, trials, causes);
 	vec_for_each(cause, causes) {
 		struct probe_counts counts;
 
@@ -181,7 +200,7 @@ static void locate_all_sizes(struct stages *stages, struct trial *trials, double
 			cause->large_loss = (double)counts.large_lost / (double)counts.large_sent;
 		assess_cause(stages, trials, cause);
 	}
-	losses_doubt_amid_congestion(causes);
+	losses_doubt_amid_congestion(stages->fleet, causes);
 }
 
 /* Returns whether any large probe was lost on the paths that the causes so far leave alone. */
@@ -198,7 +217,7 @@ static bool make_large_trials(struct stages *stages, const causes_t *causes, str
 	}
 	for (uint32_t id = 0; id < fleet->paths.count; id++) {
 		trials[id] = stages->verdicts[id] ? large_trial_of(fleet, id) : (struct trial){};
-		any |= trials[id].lost > 0;
+		any |= trials[id].lost > 0 || path_trouble(fleet, id)->counts.followup_large_lost;
 	}
 	return any;
 }
@@ -213,6 +232,7 @@ static void locate_at_mtu(struct stages *stages, struct trial *trials, double mi
 					  .min_loss = min_loss };
 
 	background_learn(stages->fleet, trials, min_loss, &background);
+	add_followups(stages->fleet, true, trials);
 	loss_locate(stages->fleet, &question, causes);
 	vec_for_each(cause, causes) {
 		struct probe_counts counts;
