@@ -207,7 +207,7 @@ static void flock_run(struct sim *sim, struct problem *problem, uint64_t probes,
 			score_blame(sim, blamed, NULL, &flocks[i]);
 		}
 	}
-	printf("  %5llu probes a path: %.3f (%zu false); NetBouncer %.3f, tuned %.3f; Flock, tuned %.3f\n",
+	printf("  %5llu probes a path: %.4f (%zu false); NetBouncer %.4f, tuned %.4f; Flock, tuned %.4f\n",
 	       (unsigned long long)probes, f_score(&ours), ours.wrong, f_score(&published),
 	       best_f_score(tuned, ARRAY_SIZE(tuned)), best_f_score(flocks, ARRAY_SIZE(flocks)));
 	total->intervals += ours.intervals;

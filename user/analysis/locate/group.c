@@ -47,13 +47,23 @@ static struct cause *cause_of(const struct grouping *grouping, uint32_t part)
 		       NULL;
 }
 
+/* A link that keeps failing is down or up as the snapshots happen to fall. */
+static enum symptom lasting_symptom(const struct cause *cause)
+{
+	if (cause->symptom == SYMPTOM_DOWN &&
+	    cause->evidence.counts.outages >= 2ULL * cause->evidence.paths)
+		return SYMPTOM_OUTAGE;
+	return cause->symptom;
+}
+
 static void list_members(struct grouping *grouping, uint32_t node)
 {
 	grouping->members.count = 0;
 	for_each_link_of(link, grouping->fleet, node)
 		if (cause_of(grouping, *link))
-			vec_push(&grouping->members, { grouping->cause_of[*link] - 1,
-						       cause_of(grouping, *link)->symptom });
+			vec_push(&grouping->members,
+				 { grouping->cause_of[*link] - 1,
+				   lasting_symptom(cause_of(grouping, *link)) });
 }
 
 /* Replaces the members with one cause, which has their worst symptom and their mean loss. */
@@ -130,7 +140,7 @@ static bool fail_alike(const struct grouping *grouping, const struct member *a,
 	const struct cause *one = &grouping->causes->items[a->cause];
 	const struct cause *other = &grouping->causes->items[b->cause];
 
-	return one->symptom == other->symptom && one->loss_low <= ALIKE * other->loss_high &&
+	return a->symptom == b->symptom && one->loss_low <= ALIKE * other->loss_high &&
 	       other->loss_low <= ALIKE * one->loss_high;
 }
 
