@@ -56,6 +56,11 @@ test_links_that_die_at_once_are_a_black_hole_only_on_scattered_ports() {
 	holds '.findings[0].links | length == 3'
 	snapshots "if any(.route[]; test(\"spine1:swp[123]\")) then $down else . end" |
 		finds "fail links_failing_together spine1" -
+	fabprobe generate --leaves 12 --spines 2 --hosts 4 >$FABRIC
+	snapshots "if any(.route[]; test(\"spine1:swp(1|2|3|11)$\")) then $down else . end" |
+		finds "fail switch_black_hole spine1" -
+	snapshots "if any(.route[]; test(\"spine1:swp(1|2|10|11)$\")) then $down else . end" |
+		finds "fail links_failing_together spine1" -
 }
 
 test_a_lower_hop_limit_names_the_bypassed_link() {

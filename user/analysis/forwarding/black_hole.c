@@ -12,8 +12,7 @@
 #define MIN_DEAD_PROBES 16
 /* Beyond so many rounds of the search, what is left goes to the ordinary location of loss. */
 #define MAX_ROUNDS 256
-/* Ports that share an optic or a line card form one run, or two where its rows interleave. */
-#define MAX_RUNS_OF_SHARED_HARDWARE 2
+#define OPTIC_LANES 8
 
 static struct finding black_hole_at(const struct fleet *fleet, uint32_t part)
 {
@@ -249,11 +248,15 @@ static bool lists_port(const struct finding *finding, const char *port)
 	return false;
 }
 
-/* How many runs of neighbouring ports the finding's links form on its switch. */
-static size_t count_runs(const struct fleet *fleet, const struct finding *finding, uint32_t node)
+/*
+ * Ports that share an optic or a line card form one run. They form two if some lanes of the optic
+ * still work, or two of one length where the card's rows interleave.
+ */
+static bool may_share_hardware(const struct fleet *fleet, const struct finding *finding,
+			       uint32_t node)
 {
 	AUTO_VEC(struct named_port) ports = {};
-	size_t runs = 0;
+	size_t runs = 0, first_run = 0, first = 0, last = 0;
 
 	for_each_link_of(link, fleet, node) {
 		uint32_t port = fleet->parts.items[*link].ends[part_node(fleet, *link, 0) != node];
@@ -262,9 +265,18 @@ static size_t count_runs(const struct fleet *fleet, const struct finding *findin
 		vec_push(&ports, { .name = name, .dead = lists_port(finding, name) });
 	}
 	vec_sort(&ports, by_port_number);
-	vec_for_each(port, &ports)
-		runs += port->dead && (port == ports.items || !port[-1].dead);
-	return runs;
+	for (size_t i = 0; i < ports.count; i++) {
+		if (!ports.items[i].dead)
+			continue;
+		if (!runs)
+			first = i;
+		runs += !runs || i > last + 1;
+		first_run += runs == 1;
+		last = i;
+	}
+	if (runs != 2)
+		return runs < 2;
+	return last - first < OPTIC_LANES || 2 * first_run == finding->link_count;
 }
 
 void black_hole_from_group(const struct fleet *fleet, struct finding *finding, struct arena *arena)
@@ -275,8 +287,7 @@ void black_hole_from_group(const struct fleet *fleet, struct finding *finding, s
 		return;
 	node = names_find(&fleet->node_names, finding->node, strlen(finding->node));
 	/* A leaf's links to hosts go down together for many reasons of the hosts' own. */
-	if (fleet->nodes.items[node].tier < 2 ||
-	    count_runs(fleet, finding, node) <= MAX_RUNS_OF_SHARED_HARDWARE)
+	if (fleet->nodes.items[node].tier < 2 || may_share_hardware(fleet, finding, node))
 		return;
 	finding->kind = KIND_switch_black_hole;
 	finding->message = arena_printf(
