@@ -166,16 +166,18 @@ static const char *port_on(const struct fleet *fleet, uint32_t link, uint32_t no
 static size_t ports_spanned(const struct grouping *grouping, const struct member *members,
 			    size_t count, uint32_t node)
 {
-	const char *first = NULL, *last = NULL;
+	const char *first =
+		port_on(grouping->fleet, grouping->causes->items[members->cause].part, node);
+	const char *last = first;
 	size_t spanned = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 1; i < count; i++) {
 		const char *name = port_on(grouping->fleet,
 					   grouping->causes->items[members[i].cause].part, node);
 
-		if (!first || strverscmp(name, first) < 0)
+		if (strverscmp(name, first) < 0)
 			first = name;
-		if (!last || strverscmp(name, last) > 0)
+		if (strverscmp(name, last) > 0)
 			last = name;
 	}
 	for_each_link_of(link, grouping->fleet, node)
