@@ -99,14 +99,19 @@ static bool device_may_be_hidden(const struct link *link)
 	return exclusive && driver_of(link->name).has_rdma;
 }
 
+/* Opening the socket would load the RDMA core on a machine that has no use for it. */
+static bool lacks_rdma_core(void)
+{
+	return !access("/sys/class/net", F_OK) && access("/sys/class/infiniband", F_OK);
+}
+
 enum rdma_use rdma_use_of(const struct link *link)
 {
 	struct devices devices = {};
 	bool has_device = false, in_use = false;
 	int err;
 
-	/* Opening the socket would load the RDMA core on a machine that has no use for it. */
-	if (!access("/sys/class/net", F_OK) && access("/sys/class/infiniband", F_OK))
+	if (lacks_rdma_core())
 		return RDMA_IDLE;
 	err = ask(RDMA_NLDEV_CMD_GET, NLM_F_DUMP, NULL, on_device, &devices);
 	if (err == -EPROTONOSUPPORT)
@@ -124,6 +129,57 @@ enum rdma_use rdma_use_of(const struct link *link)
 	if (in_use)
 		return RDMA_IN_USE;
 	return err || (!has_device && device_may_be_hidden(link)) ? RDMA_UNKNOWN : RDMA_IDLE;
+}
+
+struct listing {
+	void (*each)(const struct rdma_queue_pair *queue_pair, void *context);
+	void *context;
+};
+
+static uint32_t number_in(const struct nlattr *entry, uint16_t type)
+{
+	const struct nlattr *field;
+
+	mnl_attr_for_each_nested(field, entry)
+		if (mnl_attr_get_type(field) == type && !mnl_attr_validate(field, MNL_TYPE_U32))
+			return mnl_attr_get_u32(field);
+	return 0;
+}
+
+static int on_listed(const struct nlmsghdr *message, void *context)
+{
+	const char *device = netlink_attribute(message, 0, RDMA_NLDEV_ATTR_DEV_NAME, 1);
+	const char *table = netlink_attribute(message, 0, RDMA_NLDEV_ATTR_RES_QP, 0);
+	const struct listing *listing = context;
+	const struct nlattr *entry;
+
+	if (!device || !table)
+		return MNL_CB_OK;
+	mnl_attr_for_each_nested(entry, (const struct nlattr *)(table - MNL_ATTR_HDRLEN)) {
+		struct rdma_queue_pair queue_pair = {
+			.device = device,
+			.port = number_in(entry, RDMA_NLDEV_ATTR_PORT_INDEX),
+			.number = number_in(entry, RDMA_NLDEV_ATTR_RES_LQPN),
+			.pid = number_in(entry, RDMA_NLDEV_ATTR_RES_PID),
+		};
+
+		if (queue_pair.pid)
+			listing->each(&queue_pair, listing->context);
+	}
+	return MNL_CB_OK;
+}
+
+void rdma_list_queue_pairs(void (*each)(const struct rdma_queue_pair *queue_pair, void *context),
+			   void *context)
+{
+	struct listing listing = { .each = each, .context = context };
+	struct devices devices = {};
+
+	if (lacks_rdma_core() || ask(RDMA_NLDEV_CMD_GET, NLM_F_DUMP, NULL, on_device, &devices))
+		return;
+	for (size_t i = 0; i < devices.count; i++)
+		ask(RDMA_NLDEV_CMD_RES_QP_GET, NLM_F_DUMP, &devices.indexes[i], on_listed,
+		    &listing);
 }
 
 const char *rdma_use_text(enum rdma_use use)

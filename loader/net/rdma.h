@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Whether a job uses RDMA on a port, by the kernel's own accounting (as `rdma resource` shows). */
+/* Which processes use RDMA, and on which ports, by the kernel's own accounting (as `rdma resource`
+ * shows). */
 #pragma once
 
 #include "loader/net/link.h"
@@ -13,5 +14,18 @@ enum rdma_use {
 /* Covers the devices of the port, and of its bond and the bond's other members. Records no error.
  */
 enum rdma_use rdma_use_of(const struct link *link);
+
+struct rdma_queue_pair {
+	const char *device; /* "mlx5_0"; good only during the call */
+	uint32_t port;	    /* 0 until the queue pair is bound to one */
+	uint32_t number;
+	uint32_t pid;
+};
+
+/* Calls `each` for the queue pairs of the processes that are visible from here. Records no error.
+ */
+void rdma_list_queue_pairs(void (*each)(const struct rdma_queue_pair *queue_pair, void *context),
+			   void *context);
+
 /* A phrase for a port that is not idle, such as "has RDMA queue pairs in use". */
 const char *rdma_use_text(enum rdma_use use);

@@ -10,6 +10,7 @@
 #include "user/analysis/forwarding/forwarding.h"
 #include "user/analysis/gap.h"
 #include "user/analysis/incast.h"
+#include "user/analysis/incast_jobs.h"
 #include "user/analysis/infiniband/findings.h"
 #include "user/analysis/locate/locate.h"
 #include "user/analysis/location.h"
@@ -336,6 +337,7 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	count_coverage(&maker, located.verified);
 	count_totals(&maker.scope, report);
 	congestion_add_probes(fleet, &report->incasts);
+	incasts_name_jobs(fleet, &report->incasts);
 	for (size_t i = 0; options->topology && i < report->findings.count; i++)
 		finding_add_location(&report->findings.items[i], options->topology, &report->arena);
 	findings_sort(&report->findings);

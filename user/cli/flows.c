@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
+#include "user/collect/queue_pair.h"
 #include "user/collect/traffic.h"
 #include "user/lib/output/table.h"
 #include "user/render/json/traffic.h"
@@ -23,6 +24,7 @@ static void print_text(const struct traffic *traffic)
 static int run(const struct invocation *call)
 {
 	AUTO_INSTANCE struct instance *instance = NULL;
+	CLEANUP(arena_free) struct arena arena = {};
 	CLEANUP(traffic_free) struct traffic traffic = {};
 	int err = instance_open(call->pin_root, &instance);
 	struct json json;
@@ -32,6 +34,7 @@ static int run(const struct invocation *call)
 	instance_close(&instance);
 	if (err)
 		return err;
+	queue_pairs_collect(&arena, &traffic.owners);
 	if (!call->json) {
 		print_text(&traffic);
 		return 0;

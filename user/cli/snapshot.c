@@ -4,6 +4,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/infiniband.h"
 #include "user/cli/shared.h"
+#include "user/collect/queue_pair.h"
 #include "user/model/chunk.h"
 
 static struct period period;
@@ -32,6 +33,8 @@ static int run(const struct invocation *call)
 		err = snapshot_collect(instance, &period, &snapshot);
 	/* A slow reader of our output must not keep `attach` waiting. */
 	instance_close(&instance);
+	if (!err)
+		queue_pairs_collect(&snapshot.arena, &snapshot.queue_pairs);
 	/* Subnet managers can be asked only about the present. */
 	if (!err && (!period.until_ms || ib_request.choice == IB_ONLY))
 		err = snapshot_add_infiniband(&ib_request, &snapshot, NULL);

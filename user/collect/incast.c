@@ -145,7 +145,7 @@ static void take_flows(const struct reading *self, size_t most, struct incast *i
 		incast->flows_in_all += !flow_is_bystander(incast, &flows[count++]);
 	}
 	qsort(flows, count, sizeof(*flows), flows_by_rate);
-	incast->flow_count = incast->seen_by >= SAMPLE_SOURCE_MIRROR ? MIN(count, most) : 0;
+	incast->flow_count = MIN(count, most);
 	incast->flows = memcpy(arena_alloc(self->arena, incast->flow_count * sizeof(*flows)), flows,
 			       incast->flow_count * sizeof(*flows));
 	for (size_t i = 0; incast->seen_by == SAMPLE_SOURCE_SFLOW && i < incast->flow_count; i++)

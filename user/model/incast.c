@@ -29,6 +29,7 @@ struct incast incast_copy(const struct incast *incast, struct arena *arena)
 	for (size_t i = 0; i < copy.flow_count; i++) {
 		struct incast_flow *flow = &copy.flows[i];
 
+		keep(&flow->job, arena);
 		flow->hops = duplicate(flow->hops, flow->hop_count, sizeof(*flow->hops), arena);
 		for (size_t j = 0; j < flow->hop_count; j++) {
 			keep(&flow->hops[j].node, arena);
@@ -38,6 +39,13 @@ struct incast incast_copy(const struct incast *incast, struct arena *arena)
 		}
 	}
 	return copy;
+}
+
+void incast_list_jobs(const struct incast *incast, struct names *jobs)
+{
+	for (size_t i = 0; i < incast->flow_count; i++)
+		if (incast->flows[i].job && !flow_is_bystander(incast, &incast->flows[i]))
+			names_add(jobs, incast->flows[i].job, strlen(incast->flows[i].job));
 }
 
 const char *switch_port_text(const char *node, const char *port, const union fp_addr *agent,

@@ -3,6 +3,7 @@
 #pragma once
 #include "maps/address.h"
 #include "user/lib/input/doc.h"
+#include "user/lib/names.h"
 #include "user/lib/output/json.h"
 #include "user/lib/vec.h"
 #include "user/model/sample_source.h"
@@ -27,6 +28,7 @@ struct incast_hop {
 struct incast_flow {
 	union fp_addr source, destination;
 	uint64_t qp, source_port, destination_port, vni;
+	const char *job; /* set only in a report, where the owner of `qp` is known */
 	double bps;
 	struct incast_hop *hops; /* from the source on */
 	size_t hop_count;
@@ -82,6 +84,9 @@ static inline bool flow_is_bystander(const struct incast *incast, const struct i
 {
 	return !incast->collision && !addr_equal(&flow->destination, &incast->destination);
 }
+
+/* Adds the jobs whose flows make up the incast, the one with the largest flow first. */
+void incast_list_jobs(const struct incast *incast, struct names *jobs);
 
 /* Returns a deep copy, allocated in `arena`. */
 struct incast incast_copy(const struct incast *incast, struct arena *arena);

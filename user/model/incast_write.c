@@ -65,6 +65,7 @@ static void write_flows(const struct incast *incast, bool bystanders, struct jso
 		json_digits(json, "ibbtdestinationqp", flow->qp);
 		json_object_end(json);
 		json_count_if(json, "vni", flow->vni);
+		json_text_if(json, "job", flow->job);
 		json_number(json, "bps", flow->bps);
 		json_list(json, "path");
 		for (size_t i = 0; i < flow->hop_count; i++)
@@ -108,6 +109,15 @@ static void write_sources(const struct incast *incast, struct json *json)
 	json_list_end(json);
 }
 
+static void write_jobs(const struct incast *incast, struct json *json)
+{
+	CLEANUP(names_free) struct names jobs = {};
+
+	incast_list_jobs(incast, &jobs);
+	if (jobs.texts.count)
+		json_texts(json, "jobs", jobs.texts.items, jobs.texts.count);
+}
+
 void incast_write_fields(const struct incast *incast, struct json *json)
 {
 	json_text(json, "event", incast->collision ? "collision_congestion" : "incast_congestion");
@@ -140,6 +150,7 @@ void incast_write_fields(const struct incast *incast, struct json *json)
 	json_bool(json, "ongoing", incast->ongoing);
 	write_symptoms(incast, json);
 	write_sources(incast, json);
+	write_jobs(incast, json);
 	json_object(json, "flows");
 	json_count(json, "merged", incast->pairs_in_all);
 	json_count(json, "full", incast->flows_in_all);

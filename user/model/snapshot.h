@@ -10,6 +10,7 @@
 #include "user/model/nic.h"
 #include "user/model/path.h"
 #include "user/model/port.h"
+#include "user/model/queue_pair.h"
 
 #define SNAPSHOT_FORMAT "fabprobe-snapshot"
 #define SNAPSHOT_VERSION 1
@@ -33,6 +34,7 @@ struct snapshot {
 	incast_series_t incast_series; /* the same, only on the way to and from Prometheus */
 	struct sampling_coverage sampling;
 	nics_t nics;
+	queue_pair_owners_t queue_pairs;
 	ib_ports_t ib_ports;
 	struct arena arena;
 };

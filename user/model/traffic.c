@@ -47,6 +47,16 @@ uint64_t flow_entropies(const struct fp_flow *flow)
 void traffic_free(struct traffic *traffic)
 {
 	vec_free(&traffic->flows);
+	vec_free(&traffic->owners);
+}
+
+const struct queue_pair_owner *flow_owner(const struct traffic *traffic, const struct fp_flow *flow)
+{
+	/* Tenants of different VNIs may use the same addresses. */
+	if (flow->key.vni)
+		return NULL;
+	return queue_pair_owner_find(&traffic->owners, &flow->key.dst, flow->key.qp,
+				     flow->last_ns / FP_NS_PER_MS);
 }
 
 static const struct {

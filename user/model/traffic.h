@@ -4,6 +4,7 @@
 #include "maps/counters.h"
 #include "user/lib/units.h"
 #include "user/lib/vec.h"
+#include "user/model/queue_pair.h"
 
 #define DEFAULT_FLOWS_SHOWN 30
 /* The 32 NAK codes of an AETH, and then the 32 reasons of an MRC NACK. */
@@ -14,13 +15,17 @@ struct traffic {
 	VEC(struct fp_flow) flows;
 	struct fp_counters counters;
 	uint32_t sample_rate;
-	uint64_t speed_bps; /* of the fastest port */
+	uint64_t speed_bps;	    /* of the fastest port */
+	queue_pair_owners_t owners; /* of this machine's queue pairs, where they were asked for */
 };
 
 void traffic_free(struct traffic *traffic);
 /* Whether any sample source has seen RoCE. */
 bool traffic_has_roce(const struct traffic *traffic);
 
+/* The process on this machine that the flow goes to, or NULL. */
+const struct queue_pair_owner *flow_owner(const struct traffic *traffic,
+					  const struct fp_flow *flow);
 /* The flow's mean rate between its first and last sample, or 0 if they coincide. */
 double flow_bps(const struct fp_flow *flow);
 /* Whether the flow has carried a tenth of the fastest port for at least 100 ms. */

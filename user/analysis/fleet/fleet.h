@@ -168,6 +168,8 @@ struct fleet_wire {
  */
 #define FLEET_SOURCES(X)                    \
 	X(struct fleet_stall, stalls)       \
+	X(struct queue_pair_owner, owners)  \
+	X(struct fleet_nic, paused_nics)    \
 	X(struct fleet_incast, incasts)     \
 	X(struct fleet_sampling, sampling)  \
 	X(struct fleet_nic, congested_nics) \

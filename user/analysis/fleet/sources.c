@@ -15,6 +15,15 @@ void fleet_add_stalls(struct fleet *fleet, const struct snapshot *snapshot, uint
 	}
 }
 
+void fleet_add_owners(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+{
+	vec_for_each(owner, &snapshot->queue_pairs)
+		vec_push(&fleet->owners, { .address = arena_strdup(&fleet->arena, owner->address),
+					   .numbers = arena_strdup(&fleet->arena, owner->numbers),
+					   .job = arena_strdup(&fleet->arena, owner->job),
+					   .since_ms = owner->since_ms });
+}
+
 void fleet_add_incasts(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
 {
 	vec_for_each(incast, &snapshot->incasts)
@@ -26,19 +35,31 @@ void fleet_add_sampling(struct fleet *fleet, const struct snapshot *snapshot, ui
 	vec_push(&fleet->sampling, { snapshot->sampling, reporter });
 }
 
+static struct nic copy_nic(struct fleet *fleet, const struct snapshot *snapshot,
+			   const struct nic *nic)
+{
+	struct nic copy = *nic;
+
+	copy.node = arena_strdup(&fleet->arena, snapshot->node);
+	copy.device = arena_strdup(&fleet->arena, nic->device);
+	copy.interface = arena_strdup(&fleet->arena, nic->interface);
+	return copy;
+}
+
 void fleet_add_congested_nics(struct fleet *fleet, const struct snapshot *snapshot,
 			      uint32_t reporter)
 {
-	vec_for_each(nic, &snapshot->nics) {
-		struct nic *copy;
+	vec_for_each(nic, &snapshot->nics)
+		if (nic_is_congested(nic))
+			vec_push(&fleet->congested_nics,
+				 { copy_nic(fleet, snapshot, nic), reporter });
+}
 
-		if (!nic_is_congested(nic))
-			continue;
-		copy = &vec_push(&fleet->congested_nics, { *nic, reporter })->nic;
-		copy->node = arena_strdup(&fleet->arena, snapshot->node);
-		copy->device = arena_strdup(&fleet->arena, nic->device);
-		copy->interface = arena_strdup(&fleet->arena, nic->interface);
-	}
+void fleet_add_paused_nics(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+{
+	vec_for_each(nic, &snapshot->nics)
+		if (nic_rate(nic, NIC_pauses))
+			vec_push(&fleet->paused_nics, { copy_nic(fleet, snapshot, nic), reporter });
 }
 
 void fleet_add_ib_ports(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)

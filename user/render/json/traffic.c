@@ -4,6 +4,15 @@
 #include "maps/wire.h"
 #include "user/model/opcode.h"
 
+static void write_owner(const struct queue_pair_owner *owner, struct json *json)
+{
+	if (!owner)
+		return;
+	json_text_if(json, "job", owner->job);
+	json_count(json, "pid", owner->pid);
+	json_text(json, "command", owner->command);
+}
+
 void flows_write(const struct traffic *traffic, struct json *json)
 {
 	json_count(json, "sample_rate", traffic->sample_rate);
@@ -14,6 +23,7 @@ void flows_write(const struct traffic *traffic, struct json *json)
 		json_address(json, "destination", &flow->key.dst);
 		json_count(json, "qp", flow->key.qp);
 		json_count_if(json, "vni", flow->key.vni);
+		write_owner(flow_owner(traffic, flow), json);
 		json_count(json, "packets", flow->packets);
 		json_count(json, "bytes", flow->bytes);
 		json_count(json, "samples", flow->samples);

@@ -7,6 +7,7 @@
 #define SOURCES_SHOWN 8
 #define INCASTS_SHOWN 20
 #define ROUTES_SHOWN 2
+#define JOBS_SHOWN 8
 
 static const char *address_text(const union fp_addr *address, const char *name, struct arena *arena)
 {
@@ -108,11 +109,29 @@ static size_t load_notes(const struct incast *incast, struct arena *arena, const
 	return count;
 }
 
+/* Returns NULL if no flow's job is known. */
+static const char *jobs_text(const struct incast *incast, struct arena *arena)
+{
+	CLEANUP(names_free) struct names jobs = {};
+	const char *text;
+
+	incast_list_jobs(incast, &jobs);
+	if (!jobs.texts.count)
+		return NULL;
+	text = arena_printf(arena, "flows of job%s", plural(jobs.texts.count));
+	for (size_t i = 0; i < MIN(jobs.texts.count, JOBS_SHOWN); i++)
+		text = arena_printf(arena, "%s%s %s", text, i ? "," : "", names_text(&jobs, i));
+	return jobs.texts.count > JOBS_SHOWN ? arena_printf(arena, "%s, ...", text) : text;
+}
+
 size_t incast_symptoms(const struct incast *incast, struct arena *arena,
 		       const char *lines[INCAST_SYMPTOMS])
 {
 	size_t count = load_notes(incast, arena, lines);
+	const char *jobs = jobs_text(incast, arena);
 
+	if (jobs)
+		lines[count++] = jobs;
 	if (100 * incast->bystander_bps > incast->bps)
 		lines[count++] = arena_printf(arena, "bystanders, for other destinations: %s",
 					      format_speed(incast->bystander_bps).text);

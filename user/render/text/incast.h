@@ -3,7 +3,7 @@
 #pragma once
 #include "user/model/incast.h"
 
-#define INCAST_SYMPTOMS 9
+#define INCAST_SYMPTOMS 10
 
 /* "3 sources: 10.0.0.3 (h3) 32 Mbit/s, ..." */
 const char *incast_sources_text(const struct incast *incast, struct arena *arena);

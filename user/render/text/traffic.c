@@ -7,10 +7,17 @@
 
 static void add_row(struct table *table, const struct traffic *traffic, const struct fp_flow *flow)
 {
+	const struct queue_pair_owner *owner = flow_owner(traffic, flow);
+
 	table_text(table, format_address(&flow->key.src).text);
 	table_text(table, format_address(&flow->key.dst).text);
 	if (flow->key.vni)
 		table_printf(table, "0x%06x in VNI %u", flow->key.qp, flow->key.vni);
+	else if (owner && owner->job)
+		table_printf(table, "0x%06x of job %s", flow->key.qp, owner->job);
+	else if (owner)
+		table_printf(table, "0x%06x of %s[%llu]", flow->key.qp, owner->command,
+			     (unsigned long long)owner->pid);
 	else
 		table_printf(table, "0x%06x", flow->key.qp);
 	table_text(table, format_count(flow->packets).text);
