@@ -108,7 +108,7 @@ test_undrain_wants_proof_and_a_fault_that_returns_is_a_failed_repair() {
 	holds '.proven and .undrained and .loss_bound < 0.001'
 	incidents_are "1 closed link_lossy" 1
 	holds '[.incidents[0].entries[] | [.event, .text[:9]]] == [["drained", "ticket 17"], ["undrained", "proven: 0"]]'
-	healthy_at $DAY | refuses 2 "has no drain on record" fabprobe undrain leaf1:swp1 - --at $((START + DAY))
+	refuses 2 "has no drain on record" fabprobe undrain leaf1:swp1 /dev/null --at $((START + DAY))
 
 	lossy_at $((8 * DAY)) leaf1:swp1 2 | record 1
 	holds '.findings[0].message | endswith("; second time in 30 days; its last repair has failed")'

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "user/analysis/describe.h"
+
 /* This is Wilson and Hilferty's approximation, rounded up. */
 double poisson_ceiling(double count)
 {
@@ -93,4 +95,42 @@ struct loss_bound proof_bound(const struct proof *proof, uint32_t link)
 bool proof_is_clean(const struct proof *proof, uint32_t link, double max_loss)
 {
 	return link != NONE && !proof->troubled[link] && proof_bound(proof, link).loss <= max_loss;
+}
+
+static bool is_own_link(const struct fleet *fleet, uint32_t link)
+{
+	return fleet->nodes.items[part_node(fleet, link, 0)].reporter != NONE ||
+	       fleet->nodes.items[part_node(fleet, link, 1)].reporter != NONE;
+}
+
+void proof_demand(const struct fleet *fleet, bool own_links, double max_loss, struct report *report)
+{
+	struct finding finding = { .level = LEVEL_WARN,
+				   .kind = KIND_evidence_incomplete,
+				   .message = "no link is probed, so none is proven",
+				   .next_step = "take a longer window, or raise --max-loss" };
+	AUTO_PROOF struct proof proof = {};
+	struct link_name example = {};
+	size_t links = 0, unproven = 0;
+
+	proof_begin(&proof, fleet, &report->findings);
+	for (uint32_t part = 0; part < fleet->parts.count; part++) {
+		if (fleet->parts.items[part].kind != PART_LINK ||
+		    (own_links && !is_own_link(fleet, part)))
+			continue;
+		links++;
+		if (!proof.troubled[part] && proof_bound(&proof, part).loss > max_loss &&
+		    !unproven++)
+			example = part_name(fleet, part);
+	}
+	if (links && !unproven)
+		return;
+	if (unproven)
+		finding.message = arena_printf(
+			&report->arena,
+			"probes do not prove a loss under %s on %s link%s, such as %s - %s",
+			format_percent(max_loss).text, format_count(unproven).text,
+			plural(unproven), example.ends[0], example.ends[1]);
+	findings_add(&report->findings, finding);
+	findings_sort(&report->findings);
 }

@@ -24,5 +24,12 @@ struct loss_bound proof_bound(const struct proof *proof, uint32_t link);
 /* Whether no finding names the link, and its loss is proven to be under `max_loss`. */
 bool proof_is_clean(const struct proof *proof, uint32_t link, double max_loss);
 
+/*
+ * Adds a warning unless every probed link, or with `own_links` each of the reporting hosts', is
+ * named by a finding or is proven to lose under `max_loss`.
+ */
+void proof_demand(const struct fleet *fleet, bool own_links, double max_loss,
+		  struct report *report);
+
 /* The 95% upper bound of a Poisson mean, given one count. */
 double poisson_ceiling(double count);

@@ -48,10 +48,9 @@ static bool link_is_well(const struct proof *proof, const struct link_name *link
 
 static bool is_about_fabric(const struct incident *incident)
 {
-	for (size_t kind = 0; kind < finding_kind_count; kind++)
-		if (!strcmp(finding_kinds[kind].name, incident->kind))
-			return finding_kinds[kind].subject == SUBJECT_FABRIC;
-	return false;
+	enum finding_kind kind;
+
+	return incident_kind(incident, &kind) && finding_kinds[kind].subject == SUBJECT_FABRIC;
 }
 
 bool incident_has_recovered(const struct incident *incident, const struct proof *proof,
@@ -87,6 +86,7 @@ static const struct finding *finding_about(const struct drain *drain, const find
 	drains_add(&alone, drain);
 	vec_for_each(finding, findings) {
 		bool named = name_is_drained(&alone.names, finding->node) ||
+			     name_is_drained(&alone.names, finding->port) ||
 			     names_either_end(&finding->link, &alone.names);
 
 		for (size_t i = 0; i < finding->link_count; i++)
@@ -137,4 +137,49 @@ struct repair_proof repair_prove(const struct drain *drain, const struct proof *
 			worst = each;
 	}
 	return worst;
+}
+
+static bool reaches_back(const struct fleet *fleet, uint32_t path, uint64_t time_ms)
+{
+	const struct reporter *reporter = path_reporter(fleet, path);
+
+	return reporter->time_ms < time_ms + MIN(reporter->window_ms, REPAIR_SHADOW_MS);
+}
+
+/* A link is in trouble now if every path over it is. Some may be so for another link's fault. */
+static bool is_in_trouble(const struct fleet *fleet, uint32_t link, uint64_t since_ms)
+{
+	bool any = false;
+
+	for_each_path_of(user, fleet, link) {
+		const struct fleet_path *path = &fleet->paths.items[user->id];
+
+		if (!path->trusted || path_reporter(fleet, user->id)->time_ms <= since_ms)
+			continue;
+		if (path->state < PATH_LOSSY)
+			return false;
+		any = true;
+	}
+	return any;
+}
+
+bool repair_is_in_window(const struct drain *drain, const struct fleet *fleet)
+{
+	uint32_t node = drain->node ? find_node(fleet, drain->node) : NONE;
+	AUTO_VEC(uint32_t) links = {};
+	bool reaches = false;
+
+	if (!drain->node)
+		vec_push(&links, fleet_find_link(fleet, drain->link.ends[0], drain->link.ends[1]));
+	if (node != NONE)
+		for_each_link_of(link, fleet, node)
+			vec_push(&links, *link);
+	vec_for_each(link, &links) {
+		if (*link == NONE || !drain->proven || is_in_trouble(fleet, *link, drain->until_ms))
+			return false;
+		for_each_path_of(user, fleet, *link)
+			reaches |= fleet->paths.items[user->id].lost &&
+				   reaches_back(fleet, user->id, drain->until_ms);
+	}
+	return reaches;
 }

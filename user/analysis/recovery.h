@@ -29,3 +29,12 @@ struct repair_proof {
  */
 struct repair_proof repair_prove(const struct drain *drain, const struct proof *proof,
 				 const findings_t *findings, double max_loss);
+
+/* A report's window is taken to hold a fault's losses for at most this long after its repair. */
+#define REPAIR_SHADOW_MS (10 * 60000ULL)
+
+/*
+ * Whether the fleet's window still holds losses from before a part was proven repaired, and none of
+ * the part's paths is in trouble at its end. Such losses must not be taken for a failed repair.
+ */
+bool repair_is_in_window(const struct drain *drain, const struct fleet *fleet);

@@ -3,9 +3,12 @@
 
 #include <string.h>
 
+#include "user/analysis/recovery.h"
 #include "user/cli/shared.h"
 #include "user/collect/files.h"
+#include "user/collect/launcher.h"
 #include "user/collect/prometheus/prometheus.h"
+#include "user/collect/queue_pair.h"
 #include "user/collect/slurm.h"
 #include "user/collect/snapshot.h"
 #include "user/fabric/import/import.h"
@@ -20,7 +23,7 @@ enum scope {
 };
 
 static struct {
-	const char *topology, *nodes;
+	const char *topology, *nodes, *gather;
 	struct period period;
 	uint64_t scope;
 	const char *db;
@@ -44,6 +47,8 @@ const struct option analysis_options[] = {
 	DB_OPTION(&args.db),
 	OPTION("slurm", OPTION_FLAG, &args.slurm,
 	       .help = "take the nodes that Slurm has down or drained as drained"),
+	OPTION("gather", OPTION_TEXT, &args.gather, .argument = "COMMAND",
+	       .help = "take the snapshots that this prints, as in 'pdsh -a fabprobe snapshot --chunked'"),
 	OPTION("prometheus", OPTION_TEXT, &args.query.url, .argument = "URL",
 	       .help = "take the evidence from this server; the window is then 5m by default"),
 	OPTION("match", OPTION_TEXTS, &args.matches, .argument = "LABEL=VALUE,...",
@@ -60,7 +65,7 @@ const struct option analysis_options[] = {
 	       .help = "that certificate's key, unless --cert-file holds it too"),
 	OPTION("timeout", OPTION_DURATION, &args.query.timeout_ns, .argument = "TIME",
 	       .min = FP_NS_PER_MS, .max = 3600 * FP_NS_PER_S,
-	       .help = "of each query to Prometheus, and of its retries (default 30s)"),
+	       .help = "of --gather, or of each query to Prometheus and its retries (default 30s)"),
 	{},
 };
 
@@ -143,6 +148,8 @@ static int read_prometheus(const struct invocation *call, struct analysis *analy
 
 	if (call->operand_count)
 		return fail_input("give snapshots or --prometheus, not both");
+	if (request.period.until_ms)
+		request.period.until_ms += analysis->overshoot_ms;
 	request.query.headers = args.headers.items;
 	request.query.header_count = args.headers.count;
 	err = prometheus_gather(&request, &sink);
@@ -152,7 +159,36 @@ static int read_prometheus(const struct invocation *call, struct analysis *analy
 	return err;
 }
 
-static int read_files(const struct invocation *call, struct analysis *analysis)
+/* A launcher fails whenever a node is down, and then a topology names that node as silent. */
+static int run_launcher(struct analysis *analysis, const struct snapshot_sink *sink)
+{
+	AUTO_FREE char *failure = NULL;
+	int err = launcher_gather(args.gather, args.query.timeout_ns, sink, &failure);
+
+	if (err || !failure)
+		return err;
+	if (!analysis->fleet.reporters.count)
+		return fail_system(-ECANCELED, "%s, and printed no snapshot", failure);
+	if (analysis->topology)
+		add_remark(analysis, failure);
+	else
+		add_gap(analysis,
+			&(struct evidence_gap){
+				.message = failure,
+				.next_step =
+					"give a topology (-t), to learn which nodes are missing",
+			});
+	return 0;
+}
+
+static const char *source_text(const struct invocation *call)
+{
+	if (args.gather)
+		return "the output of --gather";
+	return strcmp(call->operands[0], "-") != 0 ? call->operands[0] : "stdin";
+}
+
+static int read_snapshots(const struct invocation *call, struct analysis *analysis)
 {
 	struct snapshot_sink sink = sink_of(analysis, take_stored);
 	bool filtered = args.period.since_ms || args.period.until_ms;
@@ -161,7 +197,11 @@ static int read_files(const struct invocation *call, struct analysis *analysis)
 	analysis->fleet.period = filtered;
 	if (args.period.window_ns)
 		notice("--window does not apply to stored snapshots; give it to `fabprobe snapshot`");
-	err = snapshots_gather_all((const char *const *)call->operands, call->operand_count, &sink);
+	if (args.gather)
+		err = run_launcher(analysis, &sink);
+	else
+		err = snapshots_gather_all((const char *const *)call->operands, call->operand_count,
+					   &sink);
 	if (analysis->skipped > SKIPS_SHOWN)
 		fleet_note(&analysis->fleet, "skipped %s more pieces of input",
 			   format_count(analysis->skipped - SKIPS_SHOWN).text);
@@ -169,8 +209,7 @@ static int read_files(const struct invocation *call, struct analysis *analysis)
 		return err;
 	error_record(EXIT_BAD_INPUT,
 		     "no snapshot%s was found in %s%s; give the output of `fabprobe snapshot`",
-		     filtered ? " of those nodes and that time" : "",
-		     strcmp(call->operands[0], "-") != 0 ? call->operands[0] : "stdin",
+		     filtered ? " of those nodes and that time" : "", source_text(call),
 		     call->operand_count > 1 ? " or the rest" : "");
 	return filtered ? -ENODATA : -EINVAL;
 }
@@ -182,14 +221,22 @@ static int read_own(const struct invocation *call, struct analysis *analysis)
 
 	if (!err)
 		err = snapshot_collect(instance, &args.period, &analysis->own);
-	if (!err)
-		err = take_snapshot(analysis, &analysis->own);
-	return err;
+	instance_close(&instance);
+	if (err)
+		return err;
+	if (analysis->own.incasts.count)
+		queue_pairs_collect(&analysis->own.arena, &analysis->own.queue_pairs);
+	return take_snapshot(analysis, &analysis->own);
 }
 
 bool analysis_has_topology(void)
 {
 	return args.topology;
+}
+
+bool analysis_has_host_scope(void)
+{
+	return args.scope == SCOPE_HOST;
 }
 
 const char *analysis_journal_path(void)
@@ -199,7 +246,27 @@ const char *analysis_journal_path(void)
 
 bool analysis_reads_own_maps(const struct invocation *call)
 {
-	return !call->operand_count && !args.query.url;
+	return !call->operand_count && !args.query.url && !args.gather;
+}
+
+/* A repair that `undrain` has proven must not be undone by the losses that came before it. */
+static void extend_proven_drains(struct database *journal, struct analysis *analysis)
+{
+	uint64_t time_ms = analysis->fleet.time_ms;
+	CLEANUP(drains_free) struct drains recent = {};
+
+	drains_load(journal, time_ms - MIN(time_ms, REPAIR_SHADOW_MS + FLEET_SKEW_MS), time_ms,
+		    &recent);
+	vec_for_each(drain, &recent.list) {
+		if (drain->until_ms > time_ms || !repair_is_in_window(drain, &analysis->fleet))
+			continue;
+		drains_add(&analysis->drains, drain);
+		fleet_note(
+			&analysis->fleet,
+			"%s counts as drained, since this window reaches back before its repair was proven",
+			drain_place(drain, &recent.arena));
+	}
+	arena_absorb(&analysis->drains.arena, &recent.arena);
 }
 
 /* A report is worth having without its drains, so trouble with them is only noted. */
@@ -214,6 +281,8 @@ static void load_drains(struct analysis *analysis)
 		/* A part that was drained for only some of the period carried traffic for the rest.
 		 */
 		drains_load(journal, time_ms, since_ms, &analysis->drains);
+		if (!args.period.since_ms)
+			extend_proven_drains(journal, analysis);
 		err = database_status(journal);
 	}
 	if (err)
@@ -255,6 +324,15 @@ struct period analysis_default_period(const struct period *period)
 	return args.period;
 }
 
+static int read_evidence(const struct invocation *call, struct analysis *analysis)
+{
+	if (args.query.url)
+		return read_prometheus(call, analysis);
+	if (analysis_reads_own_maps(call))
+		return read_own(call, analysis);
+	return read_snapshots(call, analysis);
+}
+
 static int analyse(const struct invocation *call, struct analysis *analysis)
 {
 	int err = analysis->prepared ? 0 : analysis_prepare(analysis);
@@ -263,10 +341,10 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 		return fail_input("--since is later than --until");
 	if (args.matches.count && !args.query.url)
 		return fail_input("--match goes with --prometheus");
-	if (!err && args.query.url)
-		err = read_prometheus(call, analysis);
-	else if (!err)
-		err = call->operand_count ? read_files(call, analysis) : read_own(call, analysis);
+	if (args.gather && (args.query.url || call->operand_count))
+		return fail_input("give only one of snapshots, --gather and --prometheus");
+	if (!err)
+		err = read_evidence(call, analysis);
 	if (err)
 		return err;
 	progress_show("locating faults from %s snapshot%s",

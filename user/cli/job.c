@@ -1,14 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/render/text/job.h"
 
+#include "loader/base/clock.h"
 #include "user/cli/analysis.h"
 #include "user/cli/commands.h"
 #include "user/collect/nccl_log.h"
 #include "user/collect/slurm.h"
 #include "user/render/json/job.h"
+#include "user/tools/journal/drains.h"
+#include "user/tools/journal/incidents.h"
+#include "user/tools/journal/journal.h"
 
 /* With NCCL's default time-out, a queue pair retries for some 30 s before the error is logged. */
 #define BEFORE_ERROR_MS 60000
+/* A job's last moments reach Prometheus with the next writing of metrics, and the next scrape. */
+#define METRICS_LAG_MS 90000
 
 static struct {
 	const char *id, *log;
@@ -93,12 +99,51 @@ static int describe_job(struct analysis *analysis, struct names *nodes,
 	return err;
 }
 
+/* The journal outlasts the evidence, but an answer is worth having without it. */
+static void read_journal(const struct job_question *question, struct topology *topology,
+			 struct incidents *incidents)
+{
+	const struct incident_filter filter = { .since_ms = question->since_ms,
+						.until_ms = question->until_ms };
+	AUTO_DATABASE struct database *journal = NULL;
+	CLEANUP(drains_free) struct drains drains = {};
+	int err = journal_open(analysis_journal_path(), JOURNAL_READ, &journal);
+
+	if (journal) {
+		drains_load(journal, filter.until_ms ? filter.until_ms : wall_ms(), filter.since_ms,
+			    &drains);
+		drains_mark_topology(&drains, topology);
+		incidents_load(journal, &filter, &drains.names, incidents);
+		err = database_status(journal);
+	}
+	if (err)
+		notice("incidents are not taken into account: %s", error_message());
+	error_clear();
+}
+
+/* To have no evidence of that time, or none on this machine, is an answer and not an error. */
+static int gather(const struct invocation *call, struct analysis *analysis,
+		  struct job_question *question)
+{
+	int err;
+
+	analysis->overshoot_ms = METRICS_LAG_MS;
+	err = analysis_run(call, analysis);
+	if (err && analysis_reads_own_maps(call) && error_status() == EXIT_REFUSED)
+		question->no_evidence = "evidence; give snapshots, --gather or --prometheus";
+	else if (err != -ENODATA)
+		return err;
+	error_clear();
+	return 0;
+}
+
 static int run(const struct invocation *call)
 {
 	CLEANUP(job_answer_free) struct job_answer answer = {};
 	AUTO_ANALYSIS struct analysis analysis = {};
 	CLEANUP(names_free) struct names nodes = {};
-	struct job_question question = {};
+	CLEANUP(incidents_free) struct incidents incidents = {};
+	struct job_question question = { .incidents = &incidents };
 	int err;
 
 	if (!analysis_has_topology())
@@ -106,10 +151,11 @@ static int run(const struct invocation *call)
 			"`fabprobe job` needs a topology, to know the job's links: -t FILE");
 	err = describe_job(&analysis, &nodes, &question);
 	if (!err)
-		err = analysis_run(call, &analysis);
-	if (err && err != -ENODATA)
+		err = gather(call, &analysis, &question);
+	if (err)
 		return err;
-	error_clear();
+	if (question.since_ms)
+		read_journal(&question, analysis.topology, &incidents);
 	job_judge(&question, &analysis.fleet, &analysis.report, &answer);
 	if (call->json)
 		job_write(&question, &answer, stdout);

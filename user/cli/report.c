@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "user/analysis/capacity.h"
+#include "user/analysis/proof.h"
 #include "user/cli/analysis.h"
 #include "user/cli/commands.h"
 #include "user/cli/shared.h"
@@ -18,6 +19,7 @@
 static struct {
 	const char *metrics, *html, *exec_for;
 	bool record;
+	double max_loss;
 	struct exec_options exec;
 	struct drain_guard guard;
 } args = {
@@ -149,6 +151,9 @@ static int run(const struct invocation *call)
 		err = analysis_run(call, &analysis);
 	if (err)
 		return err;
+	if (args.max_loss)
+		proof_demand(&analysis.fleet, analysis_has_host_scope(), args.max_loss,
+			     &analysis.report);
 	/* A reader that has gone must not end this process before it has acted. */
 	if (args.exec.command)
 		signal(SIGPIPE, SIG_IGN);
@@ -166,6 +171,8 @@ static const struct option options[] = {
 	       .help = "write the report there as one web page too; for -, print only that"),
 	OPTION("metrics", OPTION_TEXT, &args.metrics, .argument = "FILE",
 	       .help = "write the findings there as metrics too; for -, print only those"),
+	OPTION("max-loss", OPTION_FRACTION, &args.max_loss, .argument = "LOSS",
+	       .help = "warn too unless the probed links are proven to lose less than this"),
 	OPTION("record", OPTION_FLAG, &args.record, .help = "file the findings as incidents too"),
 	OPTION("exec", OPTION_TEXT, &args.exec.command, .argument = "COMMAND",
 	       .help = "run this for each new failure or warning, which it gets as JSON on stdin"),

@@ -99,7 +99,8 @@ static int prove(const struct invocation *call, const struct drain *drain, struc
 		*outcome = (struct outcome){
 			.loss_bound = 1,
 			.why = arena_printf(
-				arena, "there is no evidence (%s); give snapshots or --prometheus",
+				arena,
+				"there is no evidence (%s); give snapshots, --gather or --prometheus",
 				error_message()),
 		};
 		error_clear();

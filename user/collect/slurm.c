@@ -16,6 +16,7 @@
 	((char *const[]){ "env", "SLURM_TIME_FORMAT=%s", "timeout", "20", __VA_ARGS__, NULL })
 #define SLURM_PROGRAM 4
 #define STATUS_NOT_FOUND 127
+#define OUR_REASON "fabprobe:"
 #define SQUEUE_FORMAT "--format=%i|%N|%S|%e|%T"
 
 /* Returns the command's exit status, or a negative errno. Its errors are thrown away if `quiet`. */
@@ -131,14 +132,19 @@ void slurm_jobs_free(struct slurm_jobs *jobs)
 	arena_free(&jobs->arena);
 }
 
+/* A line is "NODES|REASON". If the health check took a node out, its link still wants repairing. */
 static int take_nodes(char *line, void *nodes)
 {
-	return hostlist_expand(line, nodes);
+	const char *list = strsep(&line, "|");
+
+	if (line && !strncmp(line, OUR_REASON, strlen(OUR_REASON)))
+		return 0;
+	return hostlist_expand(list, nodes);
 }
 
 int slurm_down_nodes(struct names *nodes)
 {
 	return read_lines(SLURM("sinfo", "--all", "--noheader",
-				"--states=down,drained,powered_down", "--format=%N"),
+				"--states=down,drained,powered_down", "--format=%N|%E"),
 			  false, take_nodes, nodes);
 }

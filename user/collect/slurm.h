@@ -22,5 +22,5 @@ int slurm_running_jobs(struct slurm_jobs *jobs);
 int slurm_find_job(const char *id, struct slurm_jobs *jobs);
 void slurm_jobs_free(struct slurm_jobs *jobs);
 
-/* Adds the nodes that are down, drained or powered down. */
+/* Adds the nodes that are down, drained or powered down, unless fabprobe's health check did it. */
 int slurm_down_nodes(struct names *nodes);

@@ -9,3 +9,5 @@ void stop_catch(void);
 bool stop_requested(void);
 /* Dies of the signal that was caught, if any, so that a calling shell stops too. */
 void stop_obey(void);
+/* Undoes the last stop_catch(), and then obeys. */
+void stop_release(void);

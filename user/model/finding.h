@@ -101,6 +101,15 @@ struct pause_victim {
 	bool is_host;
 };
 
+/* An incident on record that came before a finding's own. */
+struct earlier_incident {
+	uint64_t id;
+	const char *kind, *place;
+	uint64_t first_ms, last_ms;
+	double worst_loss;
+	const char *serial; /* if it was at another place, the module that both have had */
+};
+
 struct finding {
 	enum level level;
 	enum finding_kind kind;
@@ -150,6 +159,8 @@ struct finding {
 	/* From the journal, where there is one. */
 	uint64_t incident;
 	uint32_t occurrences; /* at this place in the last 30 days, this one included */
+	const struct earlier_incident *earlier; /* the latest first, and only a few */
+	size_t earlier_count;
 };
 
 typedef VEC(struct finding) findings_t;

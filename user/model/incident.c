@@ -12,9 +12,18 @@ const char *incident_state_name(enum incident_state state)
 	return names[state];
 }
 
+bool incident_kind(const struct incident *incident, enum finding_kind *kind)
+{
+	for (*kind = 0; *kind < finding_kind_count; (*kind)++)
+		if (!strcmp(kind_name(*kind), incident->kind))
+			return true;
+	return false;
+}
+
 void incident_free(struct incident *incident)
 {
 	vec_free(&incident->links);
+	vec_free(&incident->modules);
 	vec_free(&incident->entries);
 }
 
@@ -25,6 +34,44 @@ static int most_incidents_first(const void *first, const void *second)
 	if (a->incidents != b->incidents)
 		return COMPARE(b->incidents, a->incidents);
 	return COMPARE(a->latest, b->latest);
+}
+
+static int most_places_first(const void *first, const void *second)
+{
+	const struct suspect_module *a = first, *b = second;
+
+	if (a->places != b->places)
+		return COMPARE(b->places, a->places);
+	return strcmp(a->latest->serial, b->latest->serial);
+}
+
+static void rank_modules(struct incidents *incidents)
+{
+	CLEANUP(names_free) struct names serials = {};
+	CLEANUP(names_free) struct names sightings = {};
+	AUTO_VEC(struct suspect_module) by_serial = {};
+
+	vec_for_each(incident, &incidents->list)
+		vec_for_each(module, &incident->modules) {
+			const char *serial = module->name.serial;
+			AUTO_FREE char *sighting = xasprintf("%s\n%s", serial, incident->place);
+			uint32_t id = names_add(&serials, serial, strlen(serial));
+			size_t known = sightings.texts.count;
+
+			/* A cable with modules of its own has one serial at both ends. */
+			if (module > incident->modules.items &&
+			    !strcmp(module[-1].name.serial, serial))
+				continue;
+			if (id == by_serial.count)
+				vec_push(&by_serial, { .latest = &module->name });
+			by_serial.items[id].incidents++;
+			by_serial.items[id].places +=
+				names_add(&sightings, sighting, strlen(sighting)) == known;
+		}
+	vec_for_each(suspect, &by_serial)
+		if (suspect->places > 1)
+			vec_push(&incidents->suspects, *suspect);
+	vec_sort(&incidents->suspects, most_places_first);
 }
 
 void incidents_rank(struct incidents *incidents)
@@ -46,6 +93,7 @@ void incidents_rank(struct incidents *incidents)
 		if (offender->incidents > 1)
 			vec_push(&incidents->offenders, *offender);
 	vec_sort(&incidents->offenders, most_incidents_first);
+	rank_modules(incidents);
 }
 
 void incidents_free(struct incidents *incidents)
@@ -54,6 +102,7 @@ void incidents_free(struct incidents *incidents)
 		incident_free(incident);
 	vec_free(&incidents->list);
 	vec_free(&incidents->offenders);
+	vec_free(&incidents->suspects);
 	arena_free(&incidents->arena);
 	*incidents = (struct incidents){};
 }
@@ -71,6 +120,19 @@ void drains_add(struct drains *drains, const struct drain *drain)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (names[i])
 			names_add(&drains->names, names[i], strlen(names[i]));
+}
+
+void drains_add_blamed(struct drains *drains, const struct finding *finding, struct drain terms)
+{
+	for (size_t i = 0; i < finding->link_count; i++) {
+		terms.link = finding->links[i];
+		drains_add(drains, &terms);
+	}
+	if (finding->link_count)
+		return;
+	terms.link = finding->link;
+	terms.node = finding->link.ends[0] ? NULL : finding->node;
+	drains_add(drains, &terms);
 }
 
 void drains_mark_topology(const struct drains *drains, struct topology *topology)

@@ -23,6 +23,12 @@ struct incident_entry {
 	const char *text;  /* may be NULL */
 };
 
+/* A module that was in an incident's link while the fault was there. */
+struct incident_module {
+	struct module_name name;
+	uint64_t first_ms;
+};
+
 struct incident {
 	uint64_t id;
 	enum incident_state state;
@@ -42,6 +48,7 @@ struct incident {
 	uint64_t fleet_size; /* how many nodes had reported when it was last seen */
 	bool acknowledged;
 	bool failed_repair; /* the part had been drained and restored shortly before */
+	VEC(struct incident_module) modules;
 	VEC(struct incident_entry) entries;
 };
 
@@ -52,9 +59,16 @@ struct offender {
 	double worst_loss;
 };
 
+/* A module that has had incidents at several places, so that the fault seems to travel with it. */
+struct suspect_module {
+	const struct module_name *latest;
+	size_t incidents, places;
+};
+
 struct incidents {
-	VEC(struct incident) list;	/* the latest first */
-	VEC(struct offender) offenders; /* the most incidents first */
+	VEC(struct incident) list;	     /* the latest first */
+	VEC(struct offender) offenders;	     /* the most incidents first */
+	VEC(struct suspect_module) suspects; /* the most places first */
 	struct arena arena;
 };
 
@@ -65,6 +79,7 @@ struct drain {
 	struct link_name link;
 	const char *reason; /* may be NULL */
 	uint64_t from_ms, until_ms;
+	bool proven; /* `undrain` has ended it, with proof of a repair */
 };
 
 struct drains {
@@ -74,8 +89,10 @@ struct drains {
 };
 
 const char *incident_state_name(enum incident_state state);
+/* Returns false if the kind is one of a later release. */
+bool incident_kind(const struct incident *incident, enum finding_kind *kind);
 void incident_free(struct incident *incident);
-/* Fills `offenders` from `list`. */
+/* Fills `offenders` and `suspects` from `list`. */
 void incidents_rank(struct incidents *incidents);
 void incidents_free(struct incidents *incidents);
 
@@ -84,6 +101,8 @@ const char *drain_place(const struct drain *drain, struct arena *arena);
 /* Marks the drained nodes and links as such in a topology. */
 void drains_mark_topology(const struct drains *drains, struct topology *topology);
 void drains_add(struct drains *drains, const struct drain *drain);
+/* Adds a drain like `terms` for each part that the finding blames. */
+void drains_add_blamed(struct drains *drains, const struct finding *finding, struct drain terms);
 /* Whether the node or the port is in `drained`, or is a port of a node that is. */
 bool name_is_drained(const struct names *drained, const char *name);
 bool incident_is_drained(const struct incident *incident, const struct names *drained);

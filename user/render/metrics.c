@@ -120,21 +120,66 @@ void metrics_of_node(const struct status *status, const struct snapshot *snapsho
 	add_unsent(status, snapshot, out);
 }
 
+/* One repeated series would make a collector refuse the whole file. */
+static bool is_new(const struct finding *finding, const char *where, struct names *seen)
+{
+	const char *key = arena_printf(&seen->arena, "%s %s", kind_name(finding->kind), where);
+	size_t known = seen->texts.count;
+
+	return names_add(seen, key, strlen(key)) == known;
+}
+
 static void add_findings(const struct report *report, struct exposition *out, bool loss)
 {
 	CLEANUP(names_free) struct names seen = {};
 
 	vec_for_each(finding, &report->findings) {
 		const char *where = finding_where(finding, &seen.arena);
-		const char *key =
-			arena_printf(&seen.arena, "%s %s", kind_name(finding->kind), where);
-		size_t known = seen.texts.count;
 
-		/* One repeated series would make a collector refuse the whole file. */
-		if ((!loss || finding->has_loss) && names_add(&seen, key, strlen(key)) == known)
+		if ((!loss || finding->has_loss) && is_new(finding, where, &seen))
 			metric_sample(out, loss ? finding->loss : 1, "level",
 				      level_name(finding->level), "kind", kind_name(finding->kind),
 				      "where", where);
+	}
+}
+
+/* The nodes at a link's two ends, sorted; or any other finding's node, as the first. */
+static void find_devices(const struct finding *finding, struct arena *arena, const char **devices)
+{
+	const char *const *ends = finding->link.ends;
+	bool swap;
+
+	devices[0] = finding->node;
+	devices[1] = finding->beyond;
+	if (!ends[0])
+		return;
+	swap = strcmp(ends[0], ends[1]) > 0;
+	for (int end = 0; end < 2; end++)
+		devices[end != swap] = arena_text(arena, ends[end], strcspn(ends[end], ":"));
+}
+
+/* Alertmanager matches labels by name, so a switch is its own peer, to match either end of a link.
+ */
+static void add_finding_details(const struct report *report, struct exposition *out)
+{
+	CLEANUP(names_free) struct names seen = {};
+
+	vec_for_each(finding, &report->findings) {
+		const char *where = finding_where(finding, &seen.arena), *devices[2],
+			   *incident = NULL;
+
+		if (!is_new(finding, where, &seen))
+			continue;
+		find_devices(finding, &seen.arena, devices);
+		if (finding_kinds[finding->kind].subject == SUBJECT_SWITCH)
+			devices[1] = devices[0];
+		if (finding->incident)
+			incident = arena_printf(&seen.arena, "%llu",
+						(unsigned long long)finding->incident);
+		metric_sample(out, 1, "level", level_name(finding->level), "kind",
+			      kind_name(finding->kind), "where", where, "action",
+			      action_name(finding->action), "device", devices[0], "peer_device",
+			      devices[1], "incident", incident, "next_step", finding->next_step);
 	}
 }
 
@@ -163,4 +208,6 @@ void metrics_of_report(const struct report *report, struct exposition *out)
 	add_findings(report, out, false);
 	metric_family(out, "fabprobe_finding_loss_ratio", "The loss of a lossy part.");
 	add_findings(report, out, true);
+	metric_family(out, "fabprobe_finding_info", "What to do about each finding.");
+	add_finding_details(report, out);
 }

@@ -30,7 +30,39 @@ static void write_entries(const struct incident *incident, struct json *json)
 	json_list_end(json);
 }
 
-static void write_incident(const struct incident *incident, struct json *json)
+static void write_module(const struct module_name *module, struct json *json)
+{
+	json_text(json, "port", module->port);
+	json_text(json, "serial", module->serial);
+	json_text_if(json, "part", module->part);
+}
+
+static void write_modules(const struct incident *incident, struct json *json)
+{
+	json_list(json, "modules");
+	vec_for_each(module, &incident->modules) {
+		json_object(json, NULL);
+		write_module(&module->name, json);
+		json_count(json, "first_ms", module->first_ms);
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
+static void write_suspects(const struct incidents *incidents, struct json *json)
+{
+	json_list(json, "suspect_modules");
+	vec_for_each(suspect, &incidents->suspects) {
+		json_object(json, NULL);
+		write_module(suspect->latest, json);
+		json_count(json, "incidents", suspect->incidents);
+		json_count(json, "places", suspect->places);
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
+void incident_write(const struct incident *incident, struct json *json)
 {
 	json_object(json, NULL);
 	json_count(json, "id", incident->id);
@@ -46,6 +78,8 @@ static void write_incident(const struct incident *incident, struct json *json)
 	json_number(json, "worst_loss", incident->worst_loss);
 	json_bool(json, "acknowledged", incident->acknowledged);
 	json_bool(json, "failed_repair", incident->failed_repair);
+	if (incident->modules.count)
+		write_modules(incident, json);
 	if (incident->entries.count)
 		write_entries(incident, json);
 	json_object_end(json);
@@ -79,12 +113,13 @@ void incidents_write(const struct incidents *incidents, const struct drains *dra
 
 	json_list(&json, "incidents");
 	vec_for_each(incident, &incidents->list)
-		write_incident(incident, &json);
+		incident_write(incident, &json);
 	json_list_end(&json);
 	json_list(&json, "offenders");
 	vec_for_each(offender, &incidents->offenders)
 		write_offender(offender, &json);
 	json_list_end(&json);
+	write_suspects(incidents, &json);
 	json_list(&json, "drains");
 	vec_for_each(drain, &drains->list) {
 		json_object(&json, NULL);

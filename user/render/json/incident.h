@@ -9,3 +9,5 @@
 void incidents_write(const struct incidents *incidents, const struct drains *drains, FILE *out);
 /* Writes a drain as keys of the open object. */
 void drain_write_fields(const struct drain *drain, struct json *json);
+/* Writes one incident as an item of a list that is open. */
+void incident_write(const struct incident *incident, struct json *json);

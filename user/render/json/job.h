@@ -2,6 +2,6 @@
 /* The verdict on a job, for programs. */
 #pragma once
 
-#include "user/analysis/job.h"
+#include "user/analysis/job/job.h"
 
 void job_write(const struct job_question *question, const struct job_answer *answer, FILE *out);

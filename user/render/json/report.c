@@ -114,6 +114,12 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 	json_text_if(json, "next_step", finding->next_step);
 	json_count_if(json, "incident", finding->incident);
 	json_count_if(json, "occurrences", finding->occurrences);
+	if (finding->earlier_count) {
+		json_list(json, "earlier_incidents");
+		for (size_t i = 0; i < finding->earlier_count; i++)
+			json_count(json, NULL, finding->earlier[i].id);
+		json_list_end(json);
+	}
 	if (finding->paths)
 		write_evidence(finding, json);
 }

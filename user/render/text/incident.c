@@ -57,6 +57,24 @@ static void print_offenders(const struct incidents *incidents)
 	table_print(&table);
 }
 
+static void print_suspects(const struct incidents *incidents)
+{
+	struct table table =
+		TABLE(">INCIDENTS", ">PLACES", "SUSPECT MODULE", "PART", "LAST SEEN IN");
+
+	for (size_t i = 0; i < MIN(incidents->suspects.count, OFFENDERS_SHOWN); i++) {
+		const struct suspect_module *suspect = &incidents->suspects.items[i];
+
+		table_text(&table, format_count(suspect->incidents).text);
+		table_text(&table, format_count(suspect->places).text);
+		table_text(&table, suspect->latest->serial);
+		table_text(&table, suspect->latest->part ? suspect->latest->part : "-");
+		table_text(&table, suspect->latest->port);
+	}
+	say_blank();
+	table_print(&table);
+}
+
 const char *drain_end_text(const struct drain *drain, struct arena *arena)
 {
 	if (drain->until_ms >= MAX_TIME_MS)
@@ -86,6 +104,8 @@ void incidents_print(const struct incidents *incidents, const struct drains *dra
 		say("No incident is on record for that period. `fabprobe report --record` files them.");
 	if (incidents->offenders.count)
 		print_offenders(incidents);
+	if (incidents->suspects.count)
+		print_suspects(incidents);
 	if (drains->list.count)
 		print_drains(drains);
 }
@@ -102,6 +122,10 @@ void incident_print(const struct incident *incident)
 	    format_time(incident->last_ms).text);
 	if (incident->worst_loss)
 		say("Its worst loss was %s.", format_percent(incident->worst_loss).text);
+	vec_for_each(module, &incident->modules)
+		say("%s had the module %s (%s) at %s.", module->name.port, module->name.serial,
+		    module->name.part ? module->name.part : "part unknown",
+		    format_time(module->first_ms).text);
 	if (incident->failed_repair)
 		say("It came within %d days of a repair, which has therefore failed.", REPEAT_DAYS);
 	if (incident->closed_ms)

@@ -2,6 +2,6 @@
 /* The verdict on a job, for people. */
 #pragma once
 
-#include "user/analysis/job.h"
+#include "user/analysis/job/job.h"
 
 void job_print(const struct job_question *question, const struct job_answer *answer);

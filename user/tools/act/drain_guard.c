@@ -12,22 +12,12 @@
 #define BREAKER_LEAST 3
 #define BREAKER_MOST 10
 
-/* Adds a drain for each part that the finding blames. */
 static void list_parts(const struct finding *finding, uint64_t time_ms, struct drains *parts)
 {
-	struct drain drain = { .reason = finding->message,
-			       .from_ms = time_ms,
-			       .until_ms = MAX_TIME_MS };
-
-	for (size_t i = 0; i < finding->link_count; i++) {
-		drain.link = finding->links[i];
-		drains_add(parts, &drain);
-	}
-	if (finding->link_count)
-		return;
-	drain.link = finding->link;
-	drain.node = finding->link.ends[0] ? NULL : finding->node;
-	drains_add(parts, &drain);
+	drains_add_blamed(parts, finding,
+			  (struct drain){ .reason = finding->message,
+					  .from_ms = time_ms,
+					  .until_ms = MAX_TIME_MS });
 }
 
 static void check_breaker(struct drain_guard *guard, const struct report *report)

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/tools/act/exec.h"
 
-#include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 
 #include "loader/base/clock.h"
+#include "user/lib/shell.h"
 #include "user/lib/state_file.h"
 #include "user/lib/stop.h"
 #include "user/render/text/report.h"
@@ -17,7 +15,6 @@
 #define HOUR_MS (3600 * 1000ULL)
 #define RUN_KEY "run "
 #define FAILED_KEY "failed "
-#define POLL_NS (5 * FP_NS_PER_MS)
 
 struct actor {
 	const struct exec_options *options;
@@ -43,55 +40,18 @@ static int finding_as_file(const struct finding *finding)
 	return fclose(out) || lseek(fd, 0, SEEK_SET) ? -1 : TAKE(fd, -1);
 }
 
-/* Its stdout is our stderr, since ours carries the report. Returns an errno. */
-static int spawn(const char *command, int input, pid_t *child)
-{
-	char *argv[] = { "sh", "-c", (char *)command, NULL };
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
-	sigset_t restored;
-	int err;
-
-	posix_spawn_file_actions_init(&files);
-	posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
-	posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-	posix_spawnattr_init(&attributes);
-	sigemptyset(&restored);
-	sigaddset(&restored, SIGPIPE);
-	posix_spawnattr_setsigdefault(&attributes, &restored);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-	err = posix_spawn(child, "/bin/sh", &files, &attributes, argv, environ);
-	posix_spawnattr_destroy(&attributes);
-	posix_spawn_file_actions_destroy(&files);
-	return err;
-}
-
-/* Returns NULL, or what went wrong. */
+/* Returns NULL, or what went wrong. The command's stdout is our stderr: ours carries the report. */
 static const char *run_command(struct actor *self, const struct finding *finding)
 {
-	uint64_t deadline_ns = monotonic_ns() + self->options->timeout_ns;
 	AUTO_CLOSE int input = finding_as_file(finding);
-	int status = 0, err;
-	pid_t child = 0;
 
-	err = input < 0 ? errno : spawn(self->options->command, input, &child);
-	if (err || !child)
-		return arena_printf(&self->arena, "could not start: %s", strerror(err));
-	while (!waitpid(child, &status, WNOHANG)) {
-		if (monotonic_ns() > deadline_ns || stop_requested()) {
-			kill(-child, SIGKILL);
-			waitpid(child, NULL, 0);
-			if (stop_requested())
-				return "was interrupted";
-			return arena_printf(&self->arena, "was killed after %s",
-					    format_duration(self->options->timeout_ns).text);
-		}
-		sleep_ns(POLL_NS);
-	}
-	if (WIFSIGNALED(status))
-		return arena_printf(&self->arena, "died of signal %d", WTERMSIG(status));
-	return status ? arena_printf(&self->arena, "exited with status %d", WEXITSTATUS(status)) :
-			NULL;
+	if (input < 0)
+		return arena_printf(&self->arena, "could not start: %s", strerror(errno));
+	return shell_run(&(struct shell_command){ .line = self->options->command,
+						  .input = input,
+						  .output = STDERR_FILENO,
+						  .timeout_ns = self->options->timeout_ns },
+			 &self->arena);
 }
 
 static const char *failed_key(struct actor *self, const char *key)
@@ -232,8 +192,6 @@ int exec_findings(const struct report *report, const struct exec_options *option
 	int err = state_file_open(&self.state_file, options->state, "fabprobe-exec");
 
 	self.now_ms = wall_ms();
-	/* If our parent left this ignored, no command would have an exit status. */
-	signal(SIGCHLD, SIG_DFL);
 	stop_catch();
 	/* The guard looks at the journal under our lock, so that it sees what another run has done.
 	 */

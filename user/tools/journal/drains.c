@@ -9,7 +9,8 @@ void drains_load(struct database *journal, uint64_t end_after_ms, uint64_t begun
 	struct arena *arena = &drains->arena;
 
 	for_each_row(row, journal,
-		     "SELECT id, node, port, far_port, reason, from_ms, until_ms FROM drains "
+		     "SELECT id, node, port, far_port, reason, from_ms, until_ms, "
+		     "id IN (SELECT drain FROM proven_drains) FROM drains "
 		     "WHERE until_ms > ?1 AND from_ms <= ?2",
 		     SQL_COUNT(end_after_ms), SQL_COUNT(begun_by_ms)) {
 		struct drain drain = {
@@ -19,6 +20,7 @@ void drains_load(struct database *journal, uint64_t end_after_ms, uint64_t begun
 			.reason = row_text(row, 4, arena),
 			.from_ms = row_count(row, 5),
 			.until_ms = row_count(row, 6),
+			.proven = row_count(row, 7),
 		};
 
 		drains_add(drains, &drain);
@@ -71,6 +73,9 @@ void drain_end(struct database *journal, const struct drain *drain, uint64_t tim
 
 	sql_run(journal, "UPDATE drains SET until_ms = ?2, restored = 1 WHERE id = ?1",
 		SQL_COUNT(drain->id), SQL_COUNT(time_ms));
+	if (restoration == RESTORED_PROVEN)
+		sql_run(journal, "INSERT OR IGNORE INTO proven_drains VALUES (?1)",
+			SQL_COUNT(drain->id));
 	load_incidents(journal, drain, &open);
 	vec_for_each(incident, &open.list) {
 		if (incident->state != INCIDENT_DRAINED)

@@ -13,10 +13,12 @@
 #define AS_SQL(name) #name ", "
 
 enum column {
-	COLUMNS(AS_NUMBER)
+	COLUMNS(AS_NUMBER) COLUMN_has_modules
 };
 
-#define SELECT_INCIDENTS "SELECT " COLUMNS(AS_SQL) "NULL FROM incidents "
+#define SELECT_INCIDENTS   \
+	"SELECT " COLUMNS( \
+		AS_SQL) "EXISTS (SELECT 1 FROM modules WHERE incident = id) FROM incidents "
 
 static void load_links(struct database *journal, struct incident *incident, struct arena *arena)
 {
@@ -24,6 +26,18 @@ static void load_links(struct database *journal, struct incident *incident, stru
 		     SQL_COUNT(incident->id))
 		vec_push(&incident->links,
 			 { { row_text(row, 0, arena), row_text(row, 1, arena) } });
+}
+
+static void load_modules(struct database *journal, struct incident *incident, struct arena *arena)
+{
+	for_each_row(row, journal,
+		     "SELECT port, serial, part, first_ms FROM modules WHERE incident = ?1 "
+		     "ORDER BY serial, port",
+		     SQL_COUNT(incident->id))
+		vec_push(&incident->modules, { .name = { .port = row_text(row, 0, arena),
+							 .serial = row_text(row, 1, arena),
+							 .part = row_text(row, 2, arena) },
+					       .first_ms = row_count(row, 3) });
 }
 
 static void load_entries(struct database *journal, struct incident *incident, struct arena *arena)
@@ -62,6 +76,8 @@ static void add_incident(struct database *journal, const struct row *row,
 
 	if (row_count(row, COLUMN_link_count))
 		load_links(journal, &incident, arena);
+	if (row_count(row, COLUMN_has_modules))
+		load_modules(journal, &incident, arena);
 	vec_push(&incidents->list, incident);
 }
 

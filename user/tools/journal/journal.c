@@ -11,7 +11,7 @@
 /* Checking all of a larger file would take too long; there SQLite checks the pages that it uses. */
 #define CHECK_WHOLE_BYTES (16 << 20)
 
-/* Times are Unix milliseconds. An incident's `key` says which findings belong to it. */
+/* Version 1. Times are Unix milliseconds. An incident's `key` says which findings belong to it. */
 static const char schema[] =
 	"CREATE TABLE incidents ("
 	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
@@ -43,13 +43,36 @@ static const char schema[] =
 	"CREATE INDEX drains_by_place ON drains (place, until_ms);"
 	"CREATE INDEX drains_by_end ON drains (until_ms);";
 
+/*
+ * What version 2 adds. A reader of version 1 gets the same as empty temporary tables, so that it
+ * writes nothing to the file.
+ */
+#define VERSION_2(temporary)                                                     \
+	"CREATE " temporary " TABLE modules ("                                   \
+	"  incident INTEGER NOT NULL, serial TEXT NOT NULL, port TEXT NOT NULL," \
+	"  part TEXT, first_ms INTEGER NOT NULL,"                                \
+	"  PRIMARY KEY (incident, serial, port)) WITHOUT ROWID;"                 \
+	"CREATE INDEX modules_by_serial ON modules (serial, first_ms);"          \
+	"CREATE " temporary " TABLE proven_drains (drain INTEGER PRIMARY KEY);"
+
 static void create_tables(struct database *journal)
 {
-	AUTO_FREE char *pragmas = xasprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-					    APPLICATION_ID, JOURNAL_VERSION);
+	AUTO_FREE char *pragmas =
+		xasprintf("PRAGMA application_id = %d; PRAGMA user_version = 1", APPLICATION_ID);
 
 	database_script(journal, schema);
 	database_script(journal, pragmas);
+}
+
+static int upgrade(struct database *journal, enum journal_access access)
+{
+	if (sql_run(journal, "PRAGMA user_version") == JOURNAL_VERSION)
+		return 0;
+	if (access == JOURNAL_WRITE)
+		database_script(journal, VERSION_2("") "PRAGMA user_version = 2");
+	else
+		database_script(journal, "PRAGMA temp_store = MEMORY;" VERSION_2("TEMPORARY"));
+	return database_status(journal);
 }
 
 static int check_identity(struct database *journal, const char *path)
@@ -61,9 +84,9 @@ static int check_identity(struct database *journal, const char *path)
 		return database_status(journal);
 	if (application != APPLICATION_ID)
 		return fail_input("%s is another program's database; name another with --db", path);
-	if (version != JOURNAL_VERSION)
-		return fail_input("%s has version %s, and this fabprobe reads version %d", path,
-				  format_count(version).text, JOURNAL_VERSION);
+	if (!version || version > JOURNAL_VERSION)
+		return fail_input("%s has version %s, and this fabprobe reads up to version %d",
+				  path, format_count(version).text, JOURNAL_VERSION);
 	return 0;
 }
 
@@ -100,6 +123,8 @@ static int open_file(const char *path, enum journal_access access, struct databa
 	err = check_identity(journal, path);
 	if (!err && file.st_size <= CHECK_WHOLE_BYTES)
 		err = check_whole(journal, path);
+	if (!err)
+		err = upgrade(journal, access);
 	if (!err)
 		*opened = TAKE(journal, NULL);
 	return err;

@@ -4,7 +4,7 @@
 
 #include "user/lib/database.h"
 
-#define JOURNAL_VERSION 1
+#define JOURNAL_VERSION 2
 
 enum journal_access {
 	JOURNAL_READ,  /* where there is no journal yet, the database comes back NULL */
@@ -13,6 +13,7 @@ enum journal_access {
 
 /*
  * `path` may be NULL, for fabprobe.db in the folder for state. A file that is damaged, is another
- * program's, or has a later version is refused and left as it is.
+ * program's, or has a later version is refused and left as it is. An earlier version is
+ * upgraded only when it is opened to write.
  */
 int journal_open(const char *path, enum journal_access access, struct database **journal);

@@ -9,6 +9,7 @@
 #define RELAPSE_MS (5 * 60000ULL)
 /* Evidence that is recorded late, and ends this shortly before an incident, is its beginning. */
 #define PRELUDE_MS (60 * 60000ULL)
+#define EARLIER_LISTED 5
 
 /* The incident that was the latest of its key at some time. All zeros is none. */
 struct earlier {
@@ -22,13 +23,14 @@ struct recorder {
 	struct arena arena;
 };
 
-/* A link that is lossy, then flaps and then dies has one incident. Other kinds each have their own.
+/* A link that is marginal, then lossy and then dead has one incident. Other kinds have their own.
  */
 static const char *key_of(const struct finding *finding, struct arena *arena)
 {
 	const char *place = finding_where(finding, arena);
 
-	if (finding_kinds[finding->kind].denies_paths)
+	if (finding_kinds[finding->kind].denies_paths ||
+	    finding_kinds[finding->kind].action == ACTION_DRAIN)
 		return place;
 	return arena_printf(arena, "%s (%s)", place, kind_name(finding->kind));
 }
@@ -68,6 +70,22 @@ static double loss_of(const struct finding *finding)
 	return finding->unlocated && !finding->link_count ? 0 : finding->harm;
 }
 
+/* The first of a report's findings to name a module need not be the one that opened the incident.
+ */
+static void add_modules(struct recorder *self, uint64_t id, const struct finding *finding)
+{
+	for (size_t end = 0; end < ARRAY_SIZE(finding->modules); end++) {
+		const struct module_name *module = &finding->modules[end];
+
+		if (module->serial)
+			sql_run(self->journal,
+				"INSERT INTO modules VALUES (?1, ?2, ?3, ?4, ?5) "
+				"ON CONFLICT DO UPDATE SET first_ms = ?5 WHERE first_ms > ?5",
+				SQL_COUNT(id), SQL_TEXT(module->serial), SQL_TEXT(module->port),
+				SQL_TEXT(module->part), SQL_COUNT(self->report->time_ms));
+	}
+}
+
 static void update(struct recorder *self, uint64_t id, const struct finding *finding)
 {
 	uint64_t time_ms = self->report->time_ms;
@@ -88,6 +106,7 @@ static void update(struct recorder *self, uint64_t id, const struct finding *fin
 	sql_run(self->journal,
 		"UPDATE incidents SET worst_loss = ?2 WHERE id = ?1 AND worst_loss < ?2",
 		SQL_COUNT(id), SQL_NUMBER(loss_of(finding)));
+	add_modules(self, id, finding);
 }
 
 static uint64_t insert(struct recorder *self, const struct finding *finding, uint64_t first_ms,
@@ -112,6 +131,7 @@ static uint64_t insert(struct recorder *self, const struct finding *finding, uin
 		sql_run(self->journal, "INSERT INTO incident_links VALUES (?1, ?2, ?3)",
 			SQL_COUNT(id), SQL_TEXT(finding->links[i].ends[0]),
 			SQL_TEXT(finding->links[i].ends[1]));
+	add_modules(self, id, finding);
 	return id;
 }
 
@@ -196,6 +216,60 @@ static const char *ordinal(uint32_t number, struct arena *arena)
 			    suffixes[last < ARRAY_SIZE(suffixes) ? last : 0]);
 }
 
+#define SELECT_EARLIER \
+	"SELECT id, kind, place, incidents.first_ms, last_ms, worst_loss FROM incidents "
+
+static struct earlier_incident earlier_of(const struct row *row, struct arena *arena)
+{
+	return (struct earlier_incident){
+		.id = row_count(row, 0),
+		.kind = row_text(row, 1, arena),
+		.place = row_text(row, 2, arena),
+		.first_ms = row_count(row, 3),
+		.last_ms = row_count(row, 4),
+		.worst_loss = row_number(row, 5),
+	};
+}
+
+/* Lists the place's earlier incidents, however old, and each module's last one at another place. */
+static void list_earlier(struct database *journal, struct report *report, const char *key,
+			 struct finding *finding)
+{
+	struct arena *arena = &report->arena;
+	struct earlier_incident *list =
+		arena_alloc(arena, (EARLIER_LISTED + ARRAY_SIZE(finding->modules)) * sizeof(*list));
+	const struct module_name *modules = finding->modules;
+	size_t count = 0;
+
+	for_each_row(row, journal,
+		     SELECT_EARLIER "WHERE key = ?1 AND first_ms <= ?2 AND id != ?3 "
+				    "ORDER BY first_ms DESC LIMIT ?4",
+		     SQL_TEXT(key), SQL_COUNT(report->time_ms), SQL_COUNT(finding->incident),
+		     SQL_COUNT(EARLIER_LISTED))
+		list[count++] = earlier_of(row, arena);
+	for (size_t end = 0; end < ARRAY_SIZE(finding->modules); end++) {
+		const char *serial = modules[end].serial;
+
+		if (!serial || (end && modules[0].serial && !strcmp(modules[0].serial, serial)))
+			continue;
+		for_each_row(row, journal,
+			     SELECT_EARLIER
+			     "JOIN modules ON incident = id "
+			     "WHERE serial = ?1 AND modules.first_ms < ?2 AND place != ?3 "
+			     "ORDER BY modules.first_ms DESC LIMIT 1",
+			     SQL_TEXT(serial), SQL_COUNT(report->time_ms),
+			     SQL_TEXT(finding_where(finding, arena))) {
+			list[count] = earlier_of(row, arena);
+			list[count].serial = serial;
+			finding->message = arena_printf(
+				arena, "%s; its module %s was in an incident at %s too",
+				finding->message, serial, list[count++].place);
+		}
+	}
+	finding->earlier = list;
+	finding->earlier_count = count;
+}
+
 static void annotate(struct database *journal, struct report *report, struct finding *finding)
 {
 	const char *key = key_of(finding, &report->arena);
@@ -217,6 +291,7 @@ static void annotate(struct database *journal, struct report *report, struct fin
 	if (on_record && earlier.failed_repair)
 		finding->message = arena_printf(&report->arena, "%s; its last repair has failed",
 						finding->message);
+	list_earlier(journal, report, key, finding);
 }
 
 void journal_annotate(struct database *journal, struct report *report)

@@ -12,5 +12,5 @@
  */
 void journal_record(struct database *journal, const struct fleet *fleet,
 		    const struct report *report, const struct names *drained);
-/* Tells each finding its incident, and how often its place has had the like. */
+/* Tells each finding its incident, and what its place and its modules have had before. */
 void journal_annotate(struct database *journal, struct report *report);
