@@ -37,7 +37,7 @@ ROUTES ?= yes
 IB ?= yes
 CURSES ?= yes
 SQLITE ?= yes
-LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib $(if $(filter no,$(CURL)),,libcurl) \
+LIBRARIES := libxdp libbpf libmnl yaml-0.1 yajl libpcap zlib libmd $(if $(filter no,$(CURL)),,libcurl) \
 	$(if $(filter no,$(GRAPHVIZ)),,libcgraph)
 LEFT_OUT := user/collect/prometheus/query_$(if $(filter no,$(CURL)),curl,none).c \
 	user/fabric/import/dot_$(if $(filter no,$(GRAPHVIZ)),cgraph,none).c

@@ -30,8 +30,7 @@ static void add_link(struct location *location, const struct topology *topology,
 		location->cables[location->cable_count++] = link->label;
 }
 
-/* "cable C-17; leaf1 in rack R1; spine1 in rack R9" */
-static const char *location_text(const struct location *location, struct arena *arena)
+const char *location_text(const struct location *location, struct arena *arena)
 {
 	const char *text = "";
 

@@ -8,3 +8,5 @@
 /* Sets the finding's location, and adds it to the next step, if the topology has any of it. */
 void finding_add_location(struct finding *finding, const struct topology *topology,
 			  struct arena *arena);
+/* "cable C-17; leaf1 in rack R1; spine1 in rack R9", which ends the next step in brackets. */
+const char *location_text(const struct location *location, struct arena *arena);

@@ -8,13 +8,14 @@
 #include "user/lib/file.h"
 #include "user/lib/stop.h"
 #include "user/model/chunk.h"
+#include "user/tools/accept/certificate.h"
 #include "user/tools/accept/format.h"
 #include "user/tools/accept/run.h"
 
 #define LEAST_MAX_LOSS 1e-9
 
 static struct {
-	const char *topology, *plan, *node, *junit;
+	const char *topology, *plan, *node, *junit, *html;
 	uint64_t interval_ns, stamp_port;
 	double max_loss;
 	bool dry_run, chunked;
@@ -28,12 +29,18 @@ struct job {
 	struct fleet fleet;
 	struct evidence_gaps gaps;
 	struct acceptance acceptance;
-	struct new_file junit;
+	struct new_file junit, html;
 };
+
+static void discard_files(struct job *job)
+{
+	new_file_discard(&job->junit);
+	new_file_discard(&job->html);
+}
 
 static void job_free(struct job *job)
 {
-	new_file_discard(&job->junit);
+	discard_files(job);
 	acceptance_free(&job->acceptance);
 	gaps_free(&job->gaps);
 	fleet_free(&job->fleet);
@@ -136,13 +143,22 @@ static void print_result(const struct job *job, bool as_json)
 	}
 }
 
-static int show(struct job *job, bool as_json)
+static int show(struct job *job, const struct invocation *call)
 {
-	if (args.junit)
+	int junit_err = 0, html_err = 0;
+
+	if (job->junit.stream != stdout && job->html.stream != stdout)
+		print_result(job, call->json);
+	if (args.junit) {
 		acceptance_write_junit(&job->acceptance, job->junit.stream);
-	if (job->junit.stream != stdout)
-		print_result(job, as_json);
-	return args.junit ? new_file_commit(&job->junit) : 0;
+		junit_err = new_file_commit(&job->junit);
+	}
+	if (args.html) {
+		certificate_write(&job->acceptance, &job->fleet, job->topology, call->operand_count,
+				  job->html.stream);
+		html_err = new_file_commit(&job->html);
+	}
+	return junit_err ? junit_err : html_err;
 }
 
 static int test_own_links(const struct invocation *call, struct job *job)
@@ -152,24 +168,39 @@ static int test_own_links(const struct invocation *call, struct job *job)
 	stop_catch();
 	err = run_perform(call->pin_root, job->topology, &job->run, &job->own);
 	if (stop_requested())
-		new_file_discard(&job->junit);
+		discard_files(job);
 	stop_obey();
 	return err ? err : fleet_add(&job->fleet, &job->own);
 }
 
-static int run(const struct invocation *call)
+static bool is_stdout(const char *path)
 {
-	CLEANUP(job_free) struct job job = {};
-	int err;
+	return path && !strcmp(path, "-");
+}
 
+static int check_options(const struct invocation *call)
+{
 	if (args.max_loss < LEAST_MAX_LOSS || args.max_loss >= 1)
 		return fail_input("--max-loss must be at least 1e-9, and under 100%%");
 	if (call->operand_count && (args.plan || args.dry_run))
 		return fail_input("--plan and --dry-run are for a run, not for merging results");
 	if (args.chunked && call->operand_count)
 		return fail_input("--chunked is for a node's run; merging reads chunks without it");
-	if (args.chunked && args.junit && !strcmp(args.junit, "-"))
+	if (args.chunked && is_stdout(args.junit))
 		return fail_input("--chunked and --junit - both want stdout; give --junit a file");
+	if (is_stdout(args.html) && (args.chunked || call->json || is_stdout(args.junit)))
+		return fail_input(
+			"--html - and another output both want stdout; give --html a file");
+	return 0;
+}
+
+static int run(const struct invocation *call)
+{
+	CLEANUP(job_free) struct job job = {};
+	int err = check_options(call);
+
+	if (err)
+		return err;
 	err = call->operand_count ? read_results(call, &job) : prepare(&job);
 	if (!err && args.dry_run && call->json)
 		write_estimate(&job.run);
@@ -177,6 +208,8 @@ static int run(const struct invocation *call)
 		return err;
 	/* First, so that a run is not wasted on a file that cannot be written. */
 	err = args.junit ? new_file_open(&job.junit, args.junit) : 0;
+	if (!err && args.html)
+		err = new_file_open(&job.html, args.html);
 	if (!err && !call->operand_count)
 		err = test_own_links(call, &job);
 	if (err)
@@ -187,7 +220,7 @@ static int run(const struct invocation *call)
 	/* Without a topology, nothing else tells that a node's links are absent. */
 	if (job.acceptance.outcome == OUTCOME_PASS && gaps_remain(&job.gaps, &job.fleet))
 		job.acceptance.outcome = OUTCOME_INCONCLUSIVE;
-	err = show(&job, call->json);
+	err = show(&job, call);
 	if (err)
 		return err;
 	return job.acceptance.outcome == OUTCOME_PASS ? EXIT_CLEAN : EXIT_FINDINGS;
@@ -207,6 +240,8 @@ static const struct option options[] = {
 	STAMP_PORT_OPTION(&args.stamp_port),
 	OPTION("junit", OPTION_TEXT, &args.junit, .argument = "FILE",
 	       .help = "write the verdicts there as JUnit XML too; for -, print only that"),
+	OPTION("html", OPTION_TEXT, &args.html, .argument = "FILE",
+	       .help = "write a certificate there as one web page too; for -, print only that"),
 	CHUNKED_OPTION(&args.chunked),
 	OPTION("dry-run", OPTION_FLAG, &args.dry_run, .help = "only say how long it would take"),
 	{},

@@ -4,7 +4,7 @@
 
 BUILD_PACKAGES := gcc libc6-dev clang llvm bpftool pkg-config
 BUILD_PACKAGES += libbpf-dev libxdp-dev libelf-dev zlib1g-dev libmnl-dev
-BUILD_PACKAGES += libyaml-dev libyajl-dev libpcap-dev libcsv-dev
+BUILD_PACKAGES += libyaml-dev libyajl-dev libpcap-dev libcsv-dev libmd-dev
 
 # The libraries behind each of the Makefile's OPTIONAL switches.
 CURL_PACKAGES := libcurl4-openssl-dev
@@ -17,7 +17,7 @@ TEST_PACKAGES := libcmocka-dev bsdutils curl git hostname jq openssl procps stra
 TEST_PACKAGES += ethtool iproute2 iputils-ping tcpdump tcpreplay tshark
 TEST_PACKAGES += python3 python3-scapy
 TEST_PACKAGES += frr lldpd nfdump nfdump-sflow
-TEST_PACKAGES += prometheus prometheus-node-exporter victoria-metrics
+TEST_PACKAGES += prometheus prometheus-alertmanager prometheus-node-exporter victoria-metrics
 TEST_PACKAGES += ibsim-utils infiniband-diags libumad2sim0 opensm
 TEST_PACKAGES += clustershell munge pdsh slurm-client slurmctld slurmd
 TEST_PACKAGES += chromium libxml2-utils man-db sqlite3 tmux zsh
@@ -28,13 +28,15 @@ BENCH_PACKAGES := fping pmacct
 CROSS_PACKAGES := debian-archive-keyring dpkg-dev lld
 PACKAGING_PACKAGES := $(CROSS_PACKAGES) rpm
 PACKAGE_TEST_PACKAGES := cpio git iproute2 jq lintian procps rpmlint systemd tcpdump
+PACKAGE_TEST_PACKAGES += curl munge pdsh slurm-client slurmctld slurmd
+PACKAGE_TEST_PACKAGES += prometheus prometheus-alertmanager prometheus-node-exporter
 VM_PACKAGES := qemu-system-x86 busybox-static cpio debian-archive-keyring file kmod udev xz-utils zstd
 VM_PACKAGES += python3 python3-argcomplete python3-pkg-resources python3-requests
 VM_PACKAGES += ethtool ibverbs-providers ibverbs-utils perftest tcpdump
 
 # The tests start these themselves, in namespaces; as services they would join the real network.
 SERVICE_PACKAGES := frr lldpd nfdump opensm prometheus prometheus-node-exporter victoria-metrics
-SERVICE_PACKAGES += munge slurmctld slurmd
+SERVICE_PACKAGES += munge prometheus-alertmanager slurmctld slurmd
 
 # Ubuntu 24.04's names, where they differ from Debian's.
 UBUNTU_bpftool := linux-tools-common linux-tools-generic

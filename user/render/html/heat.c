@@ -3,6 +3,7 @@
  * Each plane's links as two tables, of loss and of RTT. A large plane is shown in blocks of links,
  * and then link by link around its findings.
  */
+#include <ctype.h>
 #include <math.h>
 
 #include "user/analysis/describe.h"
@@ -11,6 +12,7 @@
 #define DETAIL_ROWS 32
 #define DETAIL_COLUMNS 16
 #define BLOCKS 32
+#define SINGLED_OUT 8
 #define ZOOM 5
 #define PLANES_OPEN 4
 #define PLANES_SHOWN 64
@@ -27,8 +29,9 @@ struct cell {
 
 struct axis {
 	const ids_t *nodes;
-	size_t step; /* nodes to a cell */
+	size_t step; /* the most nodes in a cell */
 	size_t count;
+	size_t starts[BLOCKS + 2 * SINGLED_OUT + 1]; /* of each cell's nodes, and then their end */
 };
 
 /* Column 0 is the hosts'. */
@@ -39,11 +42,46 @@ struct grid {
 	uint32_t usual_rtt_ns[2]; /* the median, of the hosts' column and of the others */
 };
 
-static struct axis axis_of(const ids_t *nodes, size_t most)
+static uint32_t worst_at(const struct fabric *fabric, uint32_t node)
 {
-	size_t step = MAX(DIV_ROUND_UP(nodes->count, most), 1);
+	uint32_t worst = fabric_node_finding(fabric, fabric_node_name(fabric, node));
 
-	return (struct axis){ nodes, step, DIV_ROUND_UP(nodes->count, step) };
+	for_each_join(link, fabric, node)
+		worst = MIN(worst, fabric->part_findings[*link]);
+	return worst;
+}
+
+/* The switches with the worst findings each get a cell of their own, between the blocks. */
+static struct axis axis_of(const struct fabric *fabric, const ids_t *nodes)
+{
+	struct axis axis = { .nodes = nodes, .step = MAX(DIV_ROUND_UP(nodes->count, BLOCKS), 1) };
+	AUTO_FREE bool *is_start = xcalloc(nodes->count + 1, sizeof(*is_start));
+	AUTO_VEC(uint64_t) ranks = {};
+
+	for (size_t i = 0; i < nodes->count; i++) {
+		uint32_t worst = worst_at(fabric, nodes->items[i]);
+
+		if (worst != NONE)
+			vec_push(&ranks, (uint64_t)worst << 32 | i);
+	}
+	vec_sort(&ranks, compare_u64);
+	ranks.count = MIN(ranks.count, SINGLED_OUT);
+	vec_for_each(rank, &ranks)
+		is_start[(uint32_t)*rank] = is_start[(uint32_t)*rank + 1] = true;
+	for (size_t i = 0; i < nodes->count; i++)
+		if (is_start[i] || i % axis.step == 0)
+			axis.starts[axis.count++] = i;
+	axis.starts[axis.count] = nodes->count;
+	return axis;
+}
+
+static size_t position_of(const struct axis *axis, size_t index)
+{
+	size_t position = index / axis->step;
+
+	while (axis->starts[position + 1] <= index)
+		position++;
+	return position;
 }
 
 static struct cell *cell_at(const struct grid *grid, size_t row, size_t column)
@@ -86,15 +124,17 @@ static void fill(const struct fabric *fabric, struct grid *grid)
 
 	grid->cells = xcalloc(grid->rows.count * (grid->columns.count + 1), sizeof(*grid->cells));
 	for (size_t i = 0; i < spines->count; i++)
-		columns[spines->items[i]] = 1 + i / grid->columns.step;
-	for (size_t i = 0; i < leaves->count; i++)
+		columns[spines->items[i]] = 1 + position_of(&grid->columns, i);
+	for (size_t i = 0; i < leaves->count; i++) {
+		size_t row = position_of(&grid->rows, i);
+
 		for_each_join(link, fabric, leaves->items[i]) {
 			uint32_t far = far_node(fabric->fleet, *link, leaves->items[i]);
 
 			if (columns[far] || fabric->tiers[far] == TIER_HOST)
-				add_link(fabric, cell_at(grid, i / grid->rows.step, columns[far]),
-					 *link);
+				add_link(fabric, cell_at(grid, row, columns[far]), *link);
 		}
+	}
 	grid->usual_rtt_ns[0] = median_rtt_ns(grid, 0, 0);
 	grid->usual_rtt_ns[1] = median_rtt_ns(grid, 1, grid->columns.count);
 }
@@ -141,6 +181,14 @@ static void write_loss(struct page *page, const struct grid *grid, const struct 
 		emit(page, "%s", loss ? "<0.01%" : "0");
 }
 
+void emit_link_cell(struct page *page, uint32_t link)
+{
+	struct cell cell = {};
+
+	add_link(&page->fabric, &cell, link);
+	write_loss(page, &(struct grid){ .detailed = true }, &cell);
+}
+
 static void write_rtt(struct page *page, const struct grid *grid, const struct cell *cell,
 		      uint32_t usual_ns)
 {
@@ -156,36 +204,39 @@ static void write_rtt(struct page *page, const struct grid *grid, const struct c
 	emit(page, ">%s", grid->detailed ? format_duration(cell->rtt_ns).text : "");
 }
 
-static uint32_t worst_at(const struct fabric *fabric, uint32_t node)
+/* "p2-leaf9–12": of the last name, only what follows the stem that the two share. */
+static const char *range_end(const char *first, const char *last)
 {
-	uint32_t worst = fabric_node_finding(fabric, fabric_node_name(fabric, node));
+	size_t shared = 0;
 
-	for_each_join(link, fabric, node)
-		worst = MIN(worst, fabric->part_findings[*link]);
-	return worst;
+	while (first[shared] && first[shared] == last[shared])
+		shared++;
+	while (shared && isdigit((unsigned char)last[shared - 1]))
+		shared--;
+	return isdigit((unsigned char)last[shared]) ? last + shared : last;
 }
 
-/* A block is named after its switch with the worst finding. Every second clean block is named. */
-static void write_heading(struct page *page, const struct grid *grid, const struct axis *axis,
-			  size_t position)
+/* A block is named by its range, so that no switch's fault stands beside another's name. */
+static void write_heading(struct page *page, const struct axis *axis, size_t position)
 {
-	size_t first = position * axis->step, end = MIN(first + axis->step, axis->nodes->count);
+	size_t first = axis->starts[position], last = axis->starts[position + 1] - 1;
 	const char *name = fabric_node_name(&page->fabric, axis->nodes->items[first]);
-	uint32_t worst = NONE, own;
+	uint32_t own = first == last ? fabric_node_finding(&page->fabric, name) : NONE;
+	uint32_t worst = NONE;
 
-	for (size_t i = first; i < end; i++) {
+	for (size_t i = first; i <= last; i++) {
 		uint32_t finding = worst_at(&page->fabric, axis->nodes->items[i]);
 
-		if (finding < worst)
-			name = fabric_node_name(&page->fabric, axis->nodes->items[i]);
 		worst = MIN(worst, finding);
 	}
-	own = fabric_node_finding(&page->fabric, name);
 	emit(page, "<th><span%s>", worst != NONE ? " class=named" : "");
 	if (own != NONE)
 		emit(page, "%s ", level_sign(page_finding(page, own)->level));
-	emit(page, "%.24s</span>",
-	     grid->detailed || worst != NONE || position % 2 == 0 ? name : "");
+	emit(page, "%.40s", name);
+	if (first != last)
+		emit(page, "–%.40s",
+		     range_end(name, fabric_node_name(&page->fabric, axis->nodes->items[last])));
+	emit(page, "</span>");
 }
 
 static void write_table(struct page *page, const struct grid *grid, bool rtt)
@@ -201,11 +252,11 @@ static void write_table(struct page *page, const struct grid *grid, bool rtt)
 		     "",
 	     grid->detailed ? "hosts" : "");
 	for (size_t column = 0; column < grid->columns.count; column++)
-		write_heading(page, grid, &grid->columns, column);
+		write_heading(page, &grid->columns, column);
 	emit(page, "<tbody>");
 	for (size_t row = 0; row < grid->rows.count; row++) {
 		emit(page, "\n<tr>");
-		write_heading(page, grid, &grid->rows, row);
+		write_heading(page, &grid->rows, row);
 		for (size_t column = 0; column <= grid->columns.count; column++) {
 			const struct cell *cell = cell_at(grid, row, column);
 
@@ -224,15 +275,15 @@ static void write_table(struct page *page, const struct grid *grid, bool rtt)
 static bool write_grid(struct page *page, const ids_t *leaves, const ids_t *spines)
 {
 	struct grid grid = {
-		.rows = axis_of(leaves, BLOCKS),
-		.columns = axis_of(spines, BLOCKS),
+		.rows = axis_of(&page->fabric, leaves),
+		.columns = axis_of(&page->fabric, spines),
 		.detailed = leaves->count <= DETAIL_ROWS && spines->count <= DETAIL_COLUMNS,
 	};
 
 	fill(&page->fabric, &grid);
 	if (!grid.detailed)
 		emit(page,
-		     "<p class=dim>A cell is %zu × %zu switches, and shows its worst finding or else its mean loss, "
+		     "<p class=dim>A cell is up to %zu × %zu switches, and shows its worst finding or else its mean loss, "
 		     "and its slowest link. The first column is the hosts' links.</p>",
 		     grid.rows.step, grid.columns.step);
 	emit(page, "<div class=maps>");

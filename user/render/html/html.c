@@ -6,6 +6,7 @@
 
 #include "user/lib/file.h"
 #include "user/render/html/page.h"
+#include "user/render/html/style.h"
 #include "user/render/text/coverage.h"
 
 #define UNKNOWN_SHOWN 50
@@ -25,6 +26,7 @@ static const struct section {
 } sections[] = {
 	{ "findings", "Findings", findings_section, 700 * KB },
 	{ "fabric", "Fabric", drawing_section, 1300 * KB },
+	{ "rails", "Rails", rails_section, 1500 * KB },
 	{ "heat", "Leaves by spines", heat_section, 3200 * KB },
 	{ "incasts", "Incasts", incasts_section, 3700 * KB },
 	{ "timeline", "Timeline", timeline_section, 3900 * KB },
@@ -114,14 +116,8 @@ static void write_head(struct page *page)
 {
 	const struct report *report = page->report;
 
-	emit(page,
-	     "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
-	     "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-	     "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
-	     "<title>fabprobe: %s</title>\n<style>",
-	     verdict(page));
-	markup_verbatim(&page->to, page_style);
-	emit(page, "</style></head><body>\n<header><div><h1>%s</h1>", verdict(page));
+	markup_begin_page(&page->to, verdict(page));
+	emit(page, "<header><div><h1>%s</h1>", verdict(page));
 	emit(page, "<p class=dim>fabprobe report: %s node%s, the %s up to %s</p></div>\n",
 	     format_count(report->nodes).text, plural(report->nodes),
 	     format_duration(report->window_ms * FP_NS_PER_MS).text,

@@ -16,12 +16,11 @@ struct page {
 
 #define emit(page, ...) markup(&(page)->to, __VA_ARGS__)
 
-extern const char page_style[];
-
 void findings_section(struct page *page);
 void drawing_section(struct page *page);
 void incasts_section(struct page *page);
 void heat_section(struct page *page);
+void rails_section(struct page *page);
 void timeline_section(struct page *page);
 void rtt_section(struct page *page);
 
@@ -52,5 +51,9 @@ static inline const struct finding *page_finding(const struct page *page, uint32
 const char *finding_anchor(struct page *page, uint32_t finding);
 /* Writes a finding's sign and number, as a link to the finding. */
 void emit_badge(struct page *page, uint32_t finding);
+/* Writes a finding's next step, impact, location, modules and earlier incidents. */
+void emit_ticket(struct page *page, uint32_t finding);
+/* Writes one link's cell of a heat map of loss. */
+void emit_link_cell(struct page *page, uint32_t link);
 /* Says how many things were left out, if any were. */
 void emit_rest(struct page *page, size_t count, const char *things);

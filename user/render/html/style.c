@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /* The style sheet. Each scale of shades runs from faint to strong, so it survives grey print. */
-#include "user/render/html/page.h"
+#include "user/render/html/style.h"
 
-const char page_style[] =
+static const char page_style[] =
 	":root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--ink:#1b2028;--dim:#59626f;"
 	"--rule:#dde1e7;--link:#a4adba;--fail:#c0182b;--warn:#9a5b00;--info:#59626f;--flow:#1763c6;"
 	"--s0:#eef1f4;--l1:#fae7c2;--l2:#f8cf8c;--l3:#f5a962;--l4:#c2481c;--l5:#7d0f1e;"
@@ -40,6 +40,9 @@ const char page_style[] =
 	".list{border-collapse:collapse;margin:8px 0;width:100%;font-size:13px;overflow-wrap:normal}\n"
 	".list th,.list td{text-align:left;padding:3px 12px 3px 0;border-bottom:1px solid var(--rule)}\n"
 	".list .n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
+	".facts{border-collapse:collapse;margin:4px 0 0}.facts p{margin:0}.facts td{padding:1px 0}\n"
+	".facts th{text-align:left;vertical-align:top;padding:1px 12px 1px 0;width:72px;white-space:nowrap}\n"
+	".list tr{break-inside:avoid}.list .badge{margin-right:4px}.verdict{color:var(--c);font-weight:700}\n"
 	".planes{display:grid;grid-template-columns:repeat(auto-fill,minmax(170px,1fr));gap:0 8px;"
 	"margin-top:8px}.planes .card{padding:4px 8px}.planes small{display:block;color:var(--dim)}\n"
 	".planes .fail,.planes .warn{border:2px solid var(--c)}\n"
@@ -74,3 +77,15 @@ const char page_style[] =
 	".r4{background:var(--r4)}.r5{background:var(--r5)}\n"
 	".l1,.l2,.l3,.r1,.r2,.r3{color:var(--ink)}.l4,.l5,.r4,.r5{color:var(--card);font-weight:700}\n"
 	"td.unknown,i.unknown{color:var(--dim);outline:1px dashed var(--link);outline-offset:-1px}\n";
+
+void markup_begin_page(struct markup *to, const char *title)
+{
+	markup(to,
+	       "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
+	       "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+	       "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
+	       "<title>fabprobe: %s</title>\n<style>",
+	       title);
+	markup_verbatim(to, page_style);
+	markup(to, "</style></head><body>\n");
+}
