@@ -1,4 +1,5 @@
-# Attaches on every node from an init container. Not tested on Kubernetes.
+# Attaches on every node from an init container, and then writes metrics for node_exporter's textfile
+# collector. No kubelet has run it.
 #
 # It needs an image of your own, named here as "fabprobe": Debian 12 with the package installed.
 # The topology comes from `kubectl create configmap fabprobe --from-file=topology.yaml`. A ConfigMap
@@ -15,6 +16,10 @@ spec:
       labels: {app: fabprobe}
     spec:
       hostNetwork: true
+      # GPU nodes are tainted to keep other work off them, and a node that is set aside for a faulty
+      # link must go on probing, to prove its repair. Add a nodeSelector if some nodes have no fabric.
+      tolerations:
+        - operator: Exists
       initContainers:
         - name: attach
           image: fabprobe
@@ -26,18 +31,24 @@ spec:
           volumeMounts:
             - {name: bpffs, mountPath: /sys/fs/bpf}
             - {name: topology, mountPath: /etc/fabprobe, readOnly: true}
-      # A pod needs a container, and this one serves `kubectl exec POD -- fabprobe snapshot`.
+      # This container also serves `kubectl exec POD -- fabprobe snapshot`.
       # Nothing detaches when the pod ends, so a rollout keeps the history. Run `fabprobe detach`
       # in each pod before deleting the DaemonSet.
       terminationGracePeriodSeconds: 1
       containers:
-        - name: shell
+        - name: metrics
           image: fabprobe
-          command: ["sleep", "infinity"]
+          command: ["sh", "-c", "while :; do fabprobe metrics --out /textfiles/fabprobe.prom; sleep 30; done"]
+          resources:
+            requests: {cpu: 10m, memory: 32Mi}
           securityContext: {privileged: true}
           volumeMounts:
             - {name: bpffs, mountPath: /sys/fs/bpf}
+            - {name: textfiles, mountPath: /textfiles}
       volumes:
+        # The folder of node_exporter's --collector.textfile.directory.
+        - name: textfiles
+          hostPath: {path: /var/lib/prometheus/node-exporter, type: DirectoryOrCreate}
         - name: bpffs
           hostPath: {path: /sys/fs/bpf, type: Directory}
         - name: topology

@@ -5,7 +5,7 @@ BENCH := $(BUILD)/selftests/bench
 BENCH_PROGRAMS := $(addprefix $(BENCH)/,alarm load localise meter per_packet simulate socket_prober \
 	socket_reflector)
 
-.PHONY: bench bench-cost bench-localise bench-programs
+.PHONY: bench bench-cost bench-journal bench-localise bench-programs
 
 $(BENCH)/localise: $(BENCH)/baselines.o
 $(BENCH)/load $(BENCH)/per_packet: $(BENCH)/frames.o
@@ -24,7 +24,11 @@ bench-localise: bench-programs
 	@$(BENCH)/localise flock
 	@selftests/bench/fleet.sh
 
+bench-journal: bench-programs
+	@selftests/bench/journal.sh
+
 # One after the other, whatever -j says.
 bench: bench-cost
 	@$(MAKE) --no-print-directory bench-localise
+	@$(MAKE) --no-print-directory bench-journal
 	@$(MAKE) --no-print-directory bench-scenarios

@@ -116,6 +116,21 @@ test_undrain_wants_proof_and_a_fault_that_returns_is_a_failed_repair() {
 	holds '.offenders[0] | .incidents == 2 and .failed_repairs == 1'
 }
 
+test_losses_from_before_a_proven_repair_do_not_make_it_a_failed_one() {
+	local link="leaf1:swp1 spine1:swp1"
+	fabric
+	lossy_at 0 leaf1:swp1 20 | record 1
+	drain 0 leaf1:swp1
+	healthy_at $((10 * MINUTE)) | undrain 0 leaf1:swp1 $((10 * MINUTE))
+	lossy_at $((11 * MINUTE)) leaf1:swp1 5 | jq -c '.window_ms = 300000 | .paths[].state = "up"' >evidence
+	record 0 <evidence
+	holds '.notes[0] | contains("reaches back before its repair")'
+	incidents_are "1 closed link_lossy"
+	# Losses that go on are another matter, and so is a window that began after the repair.
+	jq -c '(.paths[] | select(.lost > 0)).state = "lossy"' evidence | finds "warn link_lossy $link" -
+	jq -c '.window_ms = 50000' evidence | finds "warn link_lossy $link" -
+}
+
 test_a_switch_is_proven_by_all_its_links_and_force_proves_nothing() {
 	fabric
 	lossy_at 0 spine2: 100 | record 1

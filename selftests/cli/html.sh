@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# `report --html`, as Chromium shows it.
+# `report --html` and `accept --html`, as Chromium shows it.
 # shellcheck source=selftests/support/snapshots.sh
 source "$(dirname "$0")/../support/snapshots.sh"
 
@@ -15,7 +15,7 @@ browse() {
 		--disable-component-update --disable-sync --user-data-dir="$PWD/profile" --allow-file-access-from-files \
 		"${options[@]}" --dump-dom "file://$PWD/page_probe.html" >dom 2>browser.err
 	printf '%b' "$(sed -n 's/.*<pre id="result">\(.*\)<.pre>.*/\1/p' dom | sed 's/%/\\x/g')" >out
-	holds '.sections[0] == "findings" and .strayLinks == [] and .overlapping + .spilling == 0 and
+	holds '(.sections[0] | IN("findings", "terms")) and .strayLinks == [] and .overlapping + .spilling == 0 and
 		(.tooWide | not) and .contrast >= 4.5'
 	holds '.elements - ("html head meta title style body header nav section footer article figure figcaption
 		details summary div h1 h2 h3 p a b i br span small code dl dt dd
@@ -128,6 +128,54 @@ test_every_shape_of_fabric_and_none_at_all_make_a_page() {
 		>fleet.json
 	run 0 fabprobe report fleet.json --html -
 	contains out "No path is probed" "</html>"
+}
+
+# shellcheck disable=SC2016 # These are jq's variables.
+test_neighbours_faults_are_on_rows_with_their_own_names() {
+	clos 1 40 20 'if [$l, $s] == [7, 3] then 100 elif [$l, $s] == [8, 12] then 300 else 0 end' >fleet.json
+	run 1 fabprobe report fleet.json --html page.html
+	contains page.html ">p1-leaf9–10<"
+	browse
+	holds '.blocks == [["p1-leaf7", "p1-leaf7:u3 - p1-spine3:d7"], ["p1-leaf8", "p1-leaf8:u12 - p1-spine12:d8"]]'
+}
+
+# Two rails of two leaves. Every cable has a label, and every switch a rack.
+labelled_rails() {
+	FABRIC=fabric.json
+	fabprobe generate --shape rail --planes 2 --leaves 2 --spines 4 --hosts 2 --json |
+		jq '.links |= [to_entries[] | .value + {label: "C<\(.key)>"}] |
+			.nodes |= with_entries(.value += if .value.role == "host" then {} else {rack: "R-\(.key)"} end)' >$FABRIC
+}
+
+test_a_finding_has_what_a_ticket_needs_and_each_rail_a_row() {
+	local faults='if over("rail1-leaf1:swp1") then .lost = .sent / 10 elif over("h4:eth2") then .lost = .sent / 50 else
+		. end'
+	labelled_rails
+	TIME_MS=1797000000000 snapshots "$faults" | run 1 fabprobe report - --record
+	TIME_MS=1797000060000 snapshots | run 0 fabprobe report - --record
+	snapshots "$faults" | run 1 fabprobe report - --record -t $FABRIC --html page.html
+	browse
+	holds '.facts[:6] == ["Next: drain the link; clean and reseat its optics",
+		"Impact: 2 hosts can send across it (h1, h2). Without it, rail1-leaf1 has 75% of its paths.", "Cable: C<0>",
+		"Rack: rail1-leaf1 in R-rail1-leaf1, spine1 in R-spine1", "Incident: 3",
+		"Earlier: Incident 1, link_lossy, from 2026-12-11 14:40:00 UTC to 2026-12-11 14:40:00 UTC, losing up to 10%"]'
+	holds '[.rows[1:][] | .[:4]] == [["eth1", "2", "4", "8, 1 faulty"], ["eth2", "2", "4, 1 faulty", "8"]]'
+}
+
+test_a_certificate_has_dates_a_hash_and_every_cables_bound() {
+	labelled_rails
+	snapshots '.sent *= 10 | .large_sent = 1000 | if over("h4:eth2") then .lost = .sent / 50 else . end' >results
+	run 1 fabprobe accept results -t $FABRIC --max-loss 0.1% --html page.html --json
+	mv out verdicts
+	browse
+	contains page.html "✖ Failed" "from 2026-12-23 04:26:30 UTC to 2026-12-23 04:26:40 UTC" "10 s on each of 4 nodes" \
+		"SHA-256 $(fabprobe import $FABRIC --json 2>/dev/null | sha256sum | cut -d ' ' -f 1)" \
+		"by fabprobe $(fabprobe --version --json | jq -r .version)"
+	holds '.rows | length == 25 and .[1][:3] == ["✖\u00a0fail", "h4:eth2 - rail2-leaf2:swp6", "C<23>"]'
+	# A bound is rounded up, and never down.
+	holds "[[.rows[1:][][6] | tonumber], $(jq -c '[.links[].loss_bound]' verdicts)] | transpose |
+		all(.[0] / .[1] | . > 0.99999 and . < 1.011)"
+	refuses 2 "both want stdout" fabprobe accept results --html - --json
 }
 
 test_a_group_of_parallel_links_is_marked_and_its_switches_are_not() {

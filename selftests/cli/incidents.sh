@@ -97,6 +97,17 @@ test_acknowledgements_and_notes_are_kept_as_text() {
 	refuses 2 "there is no file typo.db" fabprobe incidents --db typo.db
 }
 
+test_a_journal_of_version_1_is_read_as_it_is_and_upgraded_by_a_writer() {
+	lossy_at 0 $UPLINK 1 | record 1
+	sqlite3 $JOURNAL 'DROP TABLE modules; DROP TABLE proven_drains; PRAGMA user_version = 1'
+	cp $JOURNAL before
+	incidents_are "1 open link_lossy"
+	cmp before $JOURNAL
+	healthy_at $MINUTE | record 0
+	incidents_are "1 closed link_lossy"
+	same "$(sqlite3 $JOURNAL 'PRAGMA user_version')" 2
+}
+
 test_writers_at_once_lose_nothing() {
 	local host
 	for host in h1 h2 h3 h4; do
@@ -150,9 +161,9 @@ test_a_damaged_foreign_or_later_file_is_refused_and_left_alone() {
 	head -c 4096 /dev/zero | tr '\0' x | dd of=scribbled.db bs=4096 seek=4 conv=notrunc status=none
 	sqlite3 foreign.db 'CREATE TABLE incidents (x)'
 	cp $JOURNAL later.db
-	sqlite3 later.db 'PRAGMA user_version = 2'
+	sqlite3 later.db 'PRAGMA user_version = 3'
 	for file in "text.db:no database" cut.db:damaged scribbled.db:damaged "foreign.db:another program's" \
-		"later.db:has version 2"; do
+		"later.db:has version 3"; do
 		cp "${file%:*}" before
 		refuses 2 "${file#*:}" fabprobe incidents --db "${file%:*}"
 		# The report itself must not be lost with its record.

@@ -59,6 +59,98 @@ test_an_incast_counts_for_the_jobs_that_met_it() {
 	verdict_is clean evidence --nodes h5,h6
 }
 
+test_the_jobs_last_moments_and_short_outages_are_not_averaged_away() {
+	fabric
+	healthy_at 0 | jq -c '.window_ms = 3600000' >evidence
+	verdict_is clean evidence --nodes h1,h3 --since $((START - 60 * MINUTE)) --until "$START"
+	verdict_is unknown evidence --nodes h1,h3 --since $((START - 60 * MINUTE)) --until $((START + MINUTE))
+	contains out "does not reach the end of the period"
+	snapshots '.sent *= 100000 | if over("leaf1:swp1") then .lost = 9000 | .outage_lost = 9000 | .outages = 1 else
+		. end' >evidence
+	run 1 fabprobe job evidence -t $FABRIC --nodes h1,h3
+	contains out leaf1:swp1
+	verdict_is clean evidence --nodes h3,h4
+}
+
+test_a_fault_is_placed_in_time_and_one_that_came_later_is_not_blamed() {
+	fabric
+	{ healthy_at 0 && lossy_at 10000 leaf1:swp1 10 && healthy_at 20000; } >evidence
+	verdict_is network evidence --nodes h1,h3 --since $((START - 10000)) --until $((START + 20000))
+	holds ".findings[0] | .from_ms == $START and .to_ms == $START + 10000"
+	snapshots "if over(\"leaf1:swp1\") then .lost = 300 | .state = \"down\" | .since_ms = $START - 300 else . end" \
+		>evidence
+	verdict_is network evidence --nodes h1,h3 --since $((START - 9000)) --until "$START"
+	verdict_is unknown evidence --nodes h1,h3 --since $((START - 9000)) --until $((START - 5000))
+	contains out "began after the period"
+}
+
+test_a_drain_excuses_a_link_only_where_the_job_had_another() {
+	fabric
+	fabprobe drain h1:eth1 -t $FABRIC --at $((START - MINUTE))
+	fabprobe drain leaf2:swp1 -t $FABRIC --at $((START - MINUTE)) --force
+	lossy_at 0 h1:eth1 100 >evidence
+	verdict_is network evidence --nodes h1,h3
+	lossy_at 0 leaf2:swp1 10 >evidence
+	verdict_is clean evidence --nodes h3,h5
+	holds '.notes[0] | contains("kept off a drained part: leaf2:swp1")'
+}
+
+test_a_fault_that_may_be_on_another_jobs_link_decides_nothing() {
+	fabric
+	# Only h1 probes, and only through the spines, so its link and its leaf's uplinks fail alike.
+	snapshots 'select(.route | length > 4) | select(over("spine1:")) | .lost = .sent / 10' |
+		jq -c 'select(.node == "h1") | .paths |= .[:1]' >evidence
+	run 1 fabprobe report evidence --json
+	holds '[.findings[].kind] == ["ambiguous"]'
+	verdict_is network evidence --nodes h1,h3
+	verdict_is unknown evidence --nodes h1,h2
+	contains out "whether this fault is on one of the job's links"
+}
+
+test_the_journal_answers_when_the_evidence_has_gone() {
+	local period=(--since $((START - MINUTE)) --until $((START + MINUTE)))
+	fabric
+	lossy_at 0 leaf1:swp1 10 | record 1
+	healthy_at $((2 * MINUTE)) | record 0
+	run 1 fabprobe job -t $FABRIC --pin-root absent --nodes h1,h3 "${period[@]}" --json
+	holds '.verdict == "network" and .findings == [] and [.incidents[].id] == [1]'
+	run 1 fabprobe job -t $FABRIC --pin-root absent --nodes h3,h5 "${period[@]}"
+	contains out "unknown: " "give snapshots, --gather or --prometheus"
+}
+
+test_a_nics_pause_frames_are_listed_and_many_leave_a_doubt() {
+	local frames
+	fabric
+	for frames in 100:clean 60000:unknown; do
+		healthy_at 0 | jq -c --argjson frames "${frames%:*}" 'select(.node == "h3").nics = [{device: "mlx5_0/1",
+			interface: "eth1", totals: {pauses: 99999}, recent_ms: 10000, recent: {pauses: $frames}}]' >evidence
+		verdict_is "${frames#*:}" evidence --nodes h1,h3
+	done
+	# 6,000 frames a second, of 83.9 us each at 400G.
+	holds '.pauses | length == 1 and .[0].port == "h3:eth1" and (.[0].paused_at_most - 0.503 | fabs) < 0.001'
+	verdict_is clean evidence --nodes h1,h5
+	holds '.pauses == []'
+}
+
+test_an_incast_names_the_jobs_that_owned_its_queue_pairs_then() {
+	fabric
+	healthy_at 0 | jq -c '
+		def flow($qp): {keys: {ipsource: "10.0.0.1", ipdestination: "10.0.0.4", ibbtdestinationqp: $qp}, path: []};
+		def owner($numbers; $job; $age): {address: "::ffff:10.0.0.4", numbers: $numbers, job: $job,
+			since_ms: (.time_ms - $age)};
+		if .node == "h6" then .incasts = [{time: (.time_ms - 5000), duration_ms: 900, destination: "10.0.0.4",
+			bps: 4e11, paths: [flow("19"), flow("33"), flow("21"), flow("40")]}]
+		elif .node == "h4" then .queue_pairs = [owner("17-20,33"; "4711"; 9000), owner("40"; "4712"; 1000)]
+		elif .node == "h3" then .queue_pairs = [owner("21"; "4713"; 9000) | .address = "10.0.0.3"]
+		else . end' >evidence
+	run 0 fabprobe report evidence --json
+	holds '.incasts[0] | .jobs == ["4711"] and [.paths[].job] == ["4711", "4711", null, null]'
+	run 0 fabprobe report evidence
+	contains out "flows of job 4711"
+	sed 's/17-20/17 to 20/' evidence | fabprobe report - 2>err >out || true
+	contains err "are no ranges"
+}
+
 test_every_form_of_nccls_completion_error_is_read() {
 	local peer text socket='from peer 192.168.7.5<41222>'
 	fabric

@@ -81,6 +81,18 @@ test_a_lost_or_damaged_chunk_is_named_and_never_clean() {
 	refuses 2 "over the limit of 64 MiB" fabprobe report huge
 }
 
+test_gather_reads_what_a_launcher_printed_before_it_failed_or_hung() {
+	node_snapshots 2 20
+	chunk_all >chunks
+	run 0 fabprobe report --gather 'cat chunks' --json
+	holds '.summary.nodes == 2'
+	run 1 fabprobe report --gather 'cat chunks; exit 5' --json
+	holds '.summary.nodes == 2 and (.findings[0] | .kind == "evidence_incomplete" and (.message | endswith("status 5")))'
+	refuses 3 "was killed after 10 ms, and printed no snapshot" fabprobe report --gather 'sleep 60' --timeout 10ms
+	refuses 2 "in the output of --gather" fabprobe report --gather true
+	refuses 2 "only one of" fabprobe report chunks --gather true
+}
+
 test_acceptance_with_a_lost_chunk_does_not_pass() {
 	node_snapshots 2 20
 	sed -i 's/"sent":[0-9]*/"sent":900000,"large_sent":1000/g' n*.json

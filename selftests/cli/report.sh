@@ -240,4 +240,13 @@ test_only_the_snapshots_that_are_used_count_towards_sampling() {
 	holds '.sampling.sflow | .senders == 4 and .received == 40'
 }
 
+test_max_loss_wants_proof_and_not_only_the_lack_of_a_finding() {
+	snapshots >fleet.json
+	finds "" fleet.json --max-loss 0.1%
+	finds "warn evidence_incomplete" fleet.json --max-loss 0.001%
+	snapshots 'if .route | length > 4 then .sent = 10 else . end' | grep '"node":"h1"' >own.json
+	finds "warn evidence_incomplete" own.json --max-loss 0.1%
+	finds "" own.json --max-loss 0.1% --scope host
+}
+
 run_tests

@@ -38,6 +38,7 @@ test_uninstall_takes_back_what_install_made_but_changed_settings() {
 	ls usr/local/{lib/fabprobe/rx_xdp.bpf.o,share/{man/man8/fabprobe-lab-up.8,doc/fabprobe/deploying.md}} \
 		usr/local/share/{bash-completion/completions/fabprobe,zsh/site-functions/_fabprobe}
 	contains usr/local/lib/systemd/system/fabprobe.service =/usr/local/bin/fabprobe =/etc/default/fabprobe
+	contains usr/local/lib/systemd/system/fabprobe-fleet.service =/usr/local/bin/fabprobe " /etc/fabprobe/topology.yaml"
 	same "$(find . ! -perm -o=r)" ""
 	cd ..
 	make_with uninstall "${where[@]}"

@@ -74,6 +74,7 @@ test_the_tarball_runs_the_demo_and_the_units_without_the_nodes_libraries() {
 
 	inside /opt/fabprobe/bin/fabprobe-setup
 	start_service $PORTABLE
+	inside systemd-analyze verify --man=no fabprobe-fleet.{service,timer}
 	inside /opt/fabprobe/bin/fabprobe-setup
 	inside grep -q -- --node /etc/default/fabprobe
 	inside /opt/fabprobe/bin/fabprobe-setup --remove
@@ -108,6 +109,7 @@ test_rpmlint_has_nothing_to_say_of_either_architecture() {
 		run 0 rpmlint --config "$TOP/user/package/rpm/rpmlint.toml" "$rpm"
 		contains out "1 packages" " 0 errors, 0 warnings"
 		contains <(rpm -qlp "$rpm") /usr/share/man/man8/fabprobe.8.gz
+		contains <(rpm -qlp "$rpm") /usr/lib/systemd/system/fabprobe-fleet.timer
 		same "$(rpm -qp --requires "$rpm" | grep -v '^rpmlib(' | sort -u)" /bin/sh
 		same "$(rpm -qp --provides "$rpm" | grep -v '^fabprobe\|^config(')" ""
 	done

@@ -69,7 +69,7 @@ test_the_package_attaches_reloads_upgrades_and_leaves() {
 		inside sh -c "$line"
 		[[ $line != apt* ]] || is_detached
 	done 3< <(commands_in docs/deploying.md | grep -E "$SYSTEM_COMMANDS")
-	run 0 inside systemd-analyze verify --man=no fabprobe.service fabprobe-metrics.{service,timer}
+	run 0 inside systemd-analyze verify --man=no fabprobe.service fabprobe-{metrics,fleet}.{service,timer}
 	same "$(cat out err)" ""
 	await 20 has_sent 2000
 	same "$(inside systemctl show --value -p MainPID fabprobe)" 0

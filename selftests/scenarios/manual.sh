@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-# The commands that the README and the deployment page show, as they stand there, and the examples
-# for schedulers. The cluster is a lab, and the commands are typed on gpu001.
+# The commands that the README and the deployment page show, as they stand there, and the example
+# for Kubernetes. The cluster is a lab, and the commands are typed on gpu001.
 #
 #          spine1   spine2
 #          leaf1     leaf2
@@ -33,7 +33,6 @@ cluster_up() {
 	END
 	# We are already inside what make runs, so it only has to know the goals.
 	printf '#!/bin/sh\nMAKEFLAGS= exec %s -n -C "%s" MAKE=true "$@" >/dev/null\n' "$(command -v make)" "$TOP" >bin/make
-	printf '#!/bin/sh\necho "$*" >>drained\n' >bin/scontrol
 	chmod +x bin/*
 	PATH=$PWD/bin:$PATH
 	await 20 all_probed 200
@@ -85,37 +84,22 @@ test_the_deployment_page_goes_from_a_topology_to_a_report() {
 	holds '.node == "gpu004"' plans/gpu004.json
 }
 
-check_health() {
-	FABPROBE_PATH=$PATH SLURMD_NODENAME=$1 on "$1" "$EXAMPLES/slurm-health.sh"
-}
-
-has_finding() {
-	node_says "$1" report '.findings | any(.level != "info")'
-}
-
-test_the_health_check_drains_only_for_a_nodes_own_link() {
-	cluster_up
-	lab fault leaf1 spine1
-	await 20 has_finding gpu001
-	run 0 check_health gpu001
-	on gpu002 fabprobe detach
-	run 3 check_health gpu002
-	[[ ! -e drained ]] || fail "drained: $(cat drained)"
-
-	lab fault gpu003:eth1 --loss 20%
-	await 20 has_finding gpu003
-	await 20 eval 'check_health gpu003 && test -e drained'
-	contains drained "update NodeName=gpu003 State=DRAIN Reason=fabprobe: " gpu003:eth1
-}
-
-test_the_init_containers_command_attaches() {
+# run_container WORD: on gpu002, the command that has this word, with our folders for its volumes.
+run_container() {
 	local words
+	mapfile -t words < <(sed -n "s/^ *command: \(.*$1.*\)/\1/p" "$EXAMPLES/kubernetes.yaml" |
+		jq -r '.[] | sub("^/etc/fabprobe/.*"; "fabric.yaml") | sub("^\\$\\(NODE\\)$"; "gpu002") |
+			sub("/textfiles/"; "") | sub("sleep 30"; "exit")')
+	on gpu002 "${words[@]}"
+}
+
+test_the_containers_commands_attach_and_write_metrics() {
 	cluster_up
 	on gpu002 fabprobe detach
-	mapfile -t words < <(sed -n 's/^ *command: \(.*"attach".*\)/\1/p' "$EXAMPLES/kubernetes.yaml" |
-		jq -r '.[] | sub("^/etc/fabprobe/.*"; "fabric.yaml") | sub("^\\$\\(NODE\\)$"; "gpu002")')
-	on gpu002 "${words[@]}"
+	run_container attach
 	node_says gpu002 status '.node == "gpu002" and .paths > 0'
+	run_container metrics
+	contains fabprobe.prom 'fabprobe_paths{prober="gpu002"}'
 }
 
 run_tests

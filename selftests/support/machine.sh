@@ -50,17 +50,19 @@ machine_is_up() {
 	pgrep --parent "$1" >machine.pid && inside systemctl is-active multi-user.target
 }
 
-# machine_boot NODE
+# machine_boot [NODE]: without one, the machine has this script's network. Each needs its own folder.
 machine_boot() {
+	local network=(unshare --uts)
+	((!$#)) || network=(fabprobe lab exec "$1")
 	mkdir -p layers shared cgroups
 	# systemd makes its own cgroups, below this one.
 	mount -t cgroup2 machine cgroups
-	MACHINE_CGROUP=$PWD/cgroups$(sed -n 's/^0:://p' /proc/self/cgroup)/fabprobe-test-$$
+	MACHINE_CGROUP=$PWD/cgroups$(sed -n 's/^0:://p' /proc/self/cgroup)/fabprobe-test-$$-${1:-head}
 	mkdir "$MACHINE_CGROUP"
 	(
 		echo $BASHPID >"$MACHINE_CGROUP/cgroup.procs"
 		export TOP
-		exec fabprobe lab exec "$1" unshare --mount --pid --ipc --cgroup --kill-child \
+		exec "${network[@]}" unshare --mount --pid --ipc --cgroup --kill-child \
 			bash -c "$(declare -f machine_init); machine_init"
 	) &
 	MACHINE=$!

@@ -12,12 +12,12 @@ PACKAGE := user/package
 PROGRAM := $(BUILD)/fabprobe
 # A command for another machine cannot write its own man pages here.
 MANUAL_WRITER := $(PROGRAM)
-UNITS := fabprobe.service fabprobe-metrics.service fabprobe-metrics.timer
+UNITS := fabprobe.service fabprobe-metrics.service fabprobe-metrics.timer fabprobe-fleet.service fabprobe-fleet.timer
 # Where systemd-networkd, NetworkManager and udev look for the files in $(PACKAGE)/network.
 DROP_INS = $(dir $(UNITDIR))network/10-fabprobe.network $(PREFIX)/lib/NetworkManager/conf.d/90-fabprobe.conf \
 	$(UNITDIR:/systemd/system=)/udev/rules.d/90-fabprobe.rules
 SETTINGS := $(DESTDIR)$(SYSCONFDIR)/default/fabprobe
-FILL_IN := sed 's|@BINDIR@|$(BINDIR)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|'
+FILL_IN := sed 's|@BINDIR@|$(BINDIR)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|g'
 
 .PHONY: install uninstall deb package-test
 

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Sourced after lab.sh: Debian's node_exporter, Prometheus and Alertmanager on this script's loopback.
+
+export PROMETHEUS=http://127.0.0.1:9090
+
+# start_alerting TEXTFILES FOLDER: scrapes the folders that the first matches, and takes alerts.yaml
+# and alertmanager.yaml from the second.
+start_alerting() {
+	prometheus-node-exporter --web.listen-address 127.0.0.1:9100 --collector.disable-defaults --collector.textfile \
+		--collector.textfile.directory "$1" --web.disable-exporter-metrics 2>exporter.log &
+	prometheus-alertmanager --config.file "$2/alertmanager.yaml" --storage.path alertmanager \
+		--web.listen-address 127.0.0.1:9093 --cluster.listen-address "" 2>alertmanager.log &
+	cat >prometheus.yaml <<-EOF
+		global: {scrape_interval: 1s, scrape_timeout: 1s, evaluation_interval: 1s}
+		scrape_configs: [{job_name: node, static_configs: [{targets: ["127.0.0.1:9100"]}]}]
+		rule_files: ["$2/alerts.yaml"]
+		alerting: {alertmanagers: [{static_configs: [{targets: ["127.0.0.1:9093"]}]}]}
+	EOF
+	prometheus --config.file prometheus.yaml --storage.tsdb.path tsdb --web.listen-address 127.0.0.1:9090 \
+		--rules.alert.resend-delay 1s 2>prometheus.log &
+}
+
+# alerts_are "STATE KIND WHERE, ...": all that Alertmanager has, which it leaves in ./out.
+alerts_are() {
+	curl -sf http://127.0.0.1:9093/api/v2/alerts >out
+	same "$(jq -r 'map("\(.status.state) \(.labels.kind // .labels.alertname) \(.labels.where)") | sort | join(", ")' \
+		out)" "$1"
+}
