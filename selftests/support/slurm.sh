@@ -9,7 +9,7 @@ start_slurm() {
 	# Slurm's resolver gives no IPv4 address on a host that has only 127.0.0.1.
 	ip address replace 192.0.2.1/32 dev lo
 	mkdir -p state
-	touch slurm.extra
+	echo "# A test may add to this." >>slurm.extra
 	mungekey --create --keyfile munge.key
 	munged --foreground --force --key-file munge.key --seed-file "$PWD/munge.seed" --socket "$PWD/munge.socket" \
 		--pid-file "$PWD/munge.pid" 2>munged.log &

@@ -178,15 +178,17 @@ static bool as_finding(const struct incident *incident, struct finding *finding)
 }
 
 /*
- * An incident is last seen up to a report's window after its fault has gone. So one that began
- * before the period counts only if it lasted well into it, and the evidence does not say otherwise.
+ * An incident is seen up to a report's window after its fault has gone. So near the period's start
+ * the evidence decides, where it is complete.
  */
 static bool was_met(const struct judge *self, const struct incident *incident)
 {
-	if (incident->first_ms >= self->question->since_ms)
+	uint64_t since_ms = self->question->since_ms;
+
+	if (incident->first_ms > since_ms + REPAIR_SHADOW_MS)
 		return true;
 	return self->answer->missing.count &&
-	       incident->last_ms > self->question->since_ms + REPAIR_SHADOW_MS;
+	       (incident->first_ms >= since_ms || incident->last_ms > since_ms + REPAIR_SHADOW_MS);
 }
 
 static bool has_fault_of(const struct judge *self, const struct incident *incident)

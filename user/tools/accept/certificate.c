@@ -37,7 +37,7 @@ static struct short_text bound_text(double bound)
 	if (bound >= 1 || bound <= 0)
 		return text;
 	unit = pow(10, floor(log10(bound)) - 2);
-	snprintf(text.text, sizeof(text.text), "%.2e", ceil(bound / unit) * unit);
+	snprintf(text.text, sizeof(text.text), "%.2e", ceil(bound / unit - 1e-9) * unit);
 	return text;
 }
 
@@ -74,9 +74,10 @@ static void write_terms(struct certificate *self)
 {
 	emit(self, "<section id=terms><h2>The test</h2><div class=card><table class=facts>\n");
 	emit(self,
-	     "<tr><th>Limit<td>A link passes if it is proven, with 95%% confidence, to lose at most %s of "
+	     "<tr><th>Limit<td>A link passes if it is proven, with 95%% confidence, to lose at most %s (%s) of "
 	     "probes out and back, to damage none, and to carry probes of the MTU's size\n",
-	     format_percent(self->acceptance->max_loss).text);
+	     format_percent(self->acceptance->max_loss).text,
+	     bound_text(self->acceptance->max_loss).text);
 	emit(self, "<tr><th>Scope<td>%s\n",
 	     self->whole_fabric && self->topology ?
 		     "Every link of the topology" :
