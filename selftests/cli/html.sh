@@ -168,7 +168,8 @@ test_a_certificate_has_dates_a_hash_and_every_cables_bound() {
 	run 1 fabprobe accept results -t $FABRIC --max-loss 0.1% --html page.html --json
 	mv out verdicts
 	browse
-	contains page.html "✖ Failed" "from 2026-12-23 04:26:30 UTC to 2026-12-23 04:26:40 UTC" "10 s on each of 4 nodes" \
+	contains page.html "✖ Failed" "10 s on each of 4 nodes" \
+		"from 2026-12-23 04:26:30 UTC to 2026-12-23 04:26:40 UTC" \
 		"SHA-256 $(fabprobe import $FABRIC --json 2>/dev/null | sha256sum | cut -d ' ' -f 1)" \
 		"by fabprobe $(fabprobe --version --json | jq -r .version)"
 	holds '.rows | length == 25 and .[1][:3] == ["✖\u00a0fail", "h4:eth2 - rail2-leaf2:swp6", "C<23>"]'

@@ -170,6 +170,10 @@ test_every_form_of_nccls_completion_error_is_read() {
 vendor_err=129 req_type=Send $(gids s) hca mlx5_0" \
 		"h5 : Got completion $socket with status=IBV_WC_RETRY_EXC_ERR(12) opcode=IBV_WC_SEND(0) \
 vendor_err=129 $(gids s) hca mlx5_0")
+	# Without a time, healthy evidence may be of some other hour than the job's.
+	healthy_at 0 >evidence
+	verdict_is unknown evidence --log log
+	verdict_is clean evidence --log log --until "$START"
 	refuses 2 "has no line of NCCL's" fabprobe job evidence -t $FABRIC --log $FABRIC
 }
 

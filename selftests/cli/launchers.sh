@@ -87,7 +87,8 @@ test_gather_reads_what_a_launcher_printed_before_it_failed_or_hung() {
 	run 0 fabprobe report --gather 'cat chunks' --json
 	holds '.summary.nodes == 2'
 	run 1 fabprobe report --gather 'cat chunks; exit 5' --json
-	holds '.summary.nodes == 2 and (.findings[0] | .kind == "evidence_incomplete" and (.message | endswith("status 5")))'
+	holds '.summary.nodes == 2 and (.findings[0] | .kind == "evidence_incomplete" and
+		(.message | endswith("status 5")))'
 	refuses 3 "was killed after 10 ms, and printed no snapshot" fabprobe report --gather 'sleep 60' --timeout 10ms
 	refuses 2 "in the output of --gather" fabprobe report --gather true
 	refuses 2 "only one of" fabprobe report chunks --gather true

@@ -135,6 +135,17 @@ static struct snapshot_sink sink_of(struct analysis *analysis,
 	};
 }
 
+/* Moves the period's end and not its start. */
+static void overshoot(struct period *period, uint64_t by_ms)
+{
+	uint64_t window_ns = period->window_ns ? period->window_ns : PROMETHEUS_WINDOW_NS;
+
+	if (!period->since_ms)
+		period->since_ms =
+			period->until_ms - MIN(period->until_ms, window_ns / FP_NS_PER_MS);
+	period->until_ms += by_ms;
+}
+
 static int read_prometheus(const struct invocation *call, struct analysis *analysis)
 {
 	struct snapshot_sink sink = sink_of(analysis, take_snapshot);
@@ -148,8 +159,8 @@ static int read_prometheus(const struct invocation *call, struct analysis *analy
 
 	if (call->operand_count)
 		return fail_input("give snapshots or --prometheus, not both");
-	if (request.period.until_ms)
-		request.period.until_ms += analysis->overshoot_ms;
+	if (request.period.until_ms && analysis->overshoot_ms)
+		overshoot(&request.period, analysis->overshoot_ms);
 	request.query.headers = args.headers.items;
 	request.query.header_count = args.headers.count;
 	err = prometheus_gather(&request, &sink);

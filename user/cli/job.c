@@ -94,6 +94,10 @@ static int describe_job(struct analysis *analysis, struct names *nodes,
 	if (!err && !nodes->texts.count)
 		return fail_input("say which job: --id JOBID, --nodes HOSTLIST or --log FILE");
 	period = analysis_default_period(&period);
+	if (args.log && !question->doubt && !period.since_ms && !period.until_ms &&
+	    !period.window_ns)
+		question->doubt =
+			"the log gives no time of an error; give --since and --until, or --id";
 	question->since_ms = period.since_ms;
 	question->until_ms = period.until_ms;
 	return err;

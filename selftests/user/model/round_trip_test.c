@@ -156,6 +156,10 @@ static void add_port(struct snapshot *snapshot, size_t number)
 				     .neighbour = neighbour });
 	vec_push(&snapshot->stalls,
 		 { .port = name, .message = random_name(arena, ""), .cure = "cure" });
+	vec_push(&snapshot->queue_pairs, { .address = "10.0.0.1",
+					   .numbers = "17-20,33",
+					   .job = name,
+					   .pid = random_count() });
 	vec_push(&snapshot->nics, { .device = name,
 				    .interface = "eth1",
 				    .totals = { random_count(), NIC_ABSENT },

@@ -14,9 +14,9 @@ enum job_verdict {
 struct job_question {
 	const struct topology *topology;
 	const struct names *nodes;
-	uint64_t since_ms, until_ms;	   /* 0 where the period is open */
-	const char *doubt;		   /* why `nodes` may not be all of the job's, or NULL */
-	const char *no_evidence;	   /* why there is none at all, if that is known */
+	uint64_t since_ms, until_ms; /* 0 where the period is open */
+	const char *doubt;	     /* why these may not be the job's nodes or time, or NULL */
+	const char *no_evidence;     /* why there is none at all, if that is known */
 	const struct incidents *incidents; /* those on record that overlap the period */
 };
 
