@@ -88,7 +88,7 @@ static size_t printable_length(const char *text)
 bool is_printable(const char *text)
 {
 	for (size_t len; *text; text += len) {
-		len = printable_length(text);
+		len = *text >= ' ' && *text <= '~' ? 1 : printable_length(text);
 		if (!len)
 			return false;
 	}

@@ -6,6 +6,8 @@ PATH=$(cd "$(dirname "$0")/../.." && pwd)/build:$PATH
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+# No cluster is asked for its jobs.
+export SLURM_CONF=/dev/null
 
 NOW_MS=1798000000000 DAY_MS=86400000
 
@@ -48,8 +50,8 @@ fabprobe generate --leaves 32 --spines 16 --hosts 16 >fabric.yaml
 	jq -c ".time_ms = $NOW_MS" >fleet.json
 echo "A report on 1,024 links, of which 10 are faulty"
 measure "with no journal" fabprobe report fleet.json --db absent.db
-for days in 1095 365; do
-	fill $days
+for days in ${DAYS:-1095 365}; do
+	fill "$days"
 	echo "A million incidents in $days days: $(du -m full.db | cut -f 1) MiB"
 	BEFORE=fresh_copy measure "report --record" fabprobe report fleet.json --record --db used.db
 	month=(--since $((NOW_MS - 30 * DAY_MS)) --until "$NOW_MS" --db full.db)
@@ -60,5 +62,4 @@ done
 
 fabprobe generate --planes 32 --leaves 128 --spines 256 --hosts 256 >fabric.yaml
 echo "2,097,152 links"
-measure "drain a link" fabprobe drain p9-leaf5:swp40 -t fabric.yaml --db full.db --dry-run
-measure "drain a spine" fabprobe drain p3-spine7 -t fabric.yaml --db full.db --dry-run
+measure "drain a spine" fabprobe drain p3-spine7 -t fabric.yaml --db full.db --dry-run 2>/dev/null

@@ -121,4 +121,16 @@ test_input_past_a_limit_is_refused() {
 	refuses 2 "cut short" fabprobe plan -t cut.gz
 }
 
+test_a_large_file_reads_alike_however_it_is_edited_or_given() {
+	fabprobe generate --leaves 64 --spines 64 --hosts 8 >large.yaml
+	(($(stat -c %s large.yaml) > 256 * 1024))
+	run 0 fabprobe plan -t - --node h1 --json <large.yaml
+	mv out expected
+	sed '$ s/$/  # a late comment/' large.yaml >edited.yaml
+	cmp expected <(fabprobe plan -t large.yaml --node h1 --json)
+	cmp expected <(fabprobe plan -t edited.yaml --node h1 --json)
+	sed '$ s/speed/sped/' large.yaml >edited.yaml
+	refuses 2 "edited.yaml:$(wc -l <large.yaml): " fabprobe plan -t edited.yaml --node h1
+}
+
 run_tests

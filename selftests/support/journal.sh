@@ -5,6 +5,8 @@
 source "$(dirname "${BASH_SOURCE[0]}")/snapshots.sh"
 
 export FABPROBE_STATE_DIR=state JOURNAL=state/fabprobe.db
+# No cluster is asked for its jobs.
+export SLURM_CONF=/dev/null
 export START=1798000000000 MINUTE=60000 DAY=86400000
 
 # lossy_at OFFSET_MS PORT_OR_NODE: PERCENT: every path over it loses that share.

@@ -52,8 +52,11 @@ uint32_t topology_add_node(struct topology *topology, const char *name, size_t l
 
 uint32_t topology_add_port(struct topology *topology, uint32_t node, const char *name)
 {
-	AUTO_FREE char *full = xasprintf("%s:%s", node_name(topology, node), name);
-	uint32_t port = names_add(&topology->port_names, full, strlen(full));
+	const char *prefix = node_name(topology, node);
+	AUTO_FREE char *full = xrealloc(NULL, strlen(prefix) + strlen(name) + sizeof(":"), 1);
+	/* With printf, this would be a tenth of reading a large topology. */
+	const char *end = stpcpy(stpcpy(stpcpy(full, prefix), ":"), name);
+	uint32_t port = names_add(&topology->port_names, full, end - full);
 	struct topo_node *owner = &topology->nodes.items[node];
 
 	if (port < topology->ports.count)

@@ -2,12 +2,14 @@
 #include <sqlite3.h>
 
 #include "user/lib/database.h"
+#include "user/lib/vec.h"
 
 #define BUSY_TIMEOUT_MS 60000
 
 struct database {
 	sqlite3 *connection;
 	char *path;
+	VEC(sqlite3_stmt *) idle; /* statements that have been prepared, and are not in use */
 	int err;
 };
 
@@ -41,7 +43,10 @@ int database_open(const char *path, struct database **opened)
 	AUTO_FREE char *file = xasprintf("%s%s", path[0] == '/' ? "" : "./", path);
 
 	database->path = xstrdup(path);
-	if (!check(database, sqlite3_open(file, &database->connection)))
+	if (!check(database,
+		   sqlite3_open_v2(file, &database->connection,
+				   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+				   NULL)))
 		return database->err;
 	sqlite3_busy_timeout(database->connection, BUSY_TIMEOUT_MS);
 	*opened = TAKE(database, NULL);
@@ -54,6 +59,9 @@ void database_close(struct database **closed)
 
 	if (!database)
 		return;
+	vec_for_each(statement, &database->idle)
+		sqlite3_finalize(*statement);
+	vec_free(&database->idle);
 	sqlite3_close(database->connection);
 	free(database->path);
 	free(database);
@@ -94,6 +102,22 @@ static int bind_value(sqlite3_stmt *statement, int index, const struct sql_value
 	}
 }
 
+/* Preparing a statement takes several times as long as running it. */
+static sqlite3_stmt *prepare(struct database *database, const char *sql)
+{
+	sqlite3_stmt *statement = NULL;
+
+	for (size_t i = database->idle.count; i--;) {
+		if (strcmp(sqlite3_sql(database->idle.items[i]), sql) != 0)
+			continue;
+		statement = database->idle.items[i];
+		database->idle.items[i] = database->idle.items[--database->idle.count];
+		return statement;
+	}
+	check(database, sqlite3_prepare_v2(database->connection, sql, -1, &statement, NULL));
+	return statement;
+}
+
 struct row *database_query(struct database *database, const char *sql,
 			   const struct sql_value *values)
 {
@@ -101,8 +125,7 @@ struct row *database_query(struct database *database, const char *sql,
 
 	row->database = database;
 	if (!database->err)
-		check(database,
-		      sqlite3_prepare_v2(database->connection, sql, -1, &row->statement, NULL));
+		row->statement = prepare(database, sql);
 	for (int i = 0; values[i].type != SQL_TYPE_END && !database->err; i++)
 		check(database, bind_value(row->statement, i + 1, &values[i]));
 	return row;
@@ -120,7 +143,10 @@ bool row_next(struct row *row)
 
 void row_finish(struct row **row)
 {
-	sqlite3_finalize((*row)->statement);
+	if ((*row)->statement) {
+		sqlite3_reset((*row)->statement);
+		vec_push(&(*row)->database->idle, (*row)->statement);
+	}
 	free(TAKE(*row, NULL));
 }
 

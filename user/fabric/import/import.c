@@ -3,6 +3,7 @@
 #include "user/fabric/import/import.h"
 
 #include <libgen.h>
+#include <sys/stat.h>
 
 #include "user/fabric/import/formats.h"
 #include "user/lib/input/folder.h"
@@ -64,6 +65,27 @@ static int file_open(const char *path, struct file *file)
 	if (!file->format && file->complete)
 		file->format = format_of_broken(file->text.items);
 	return 0;
+}
+
+/* Returns whether the quick scanner could read it. If not, libyaml does, and words any error. */
+static bool read_simple(const char *path, struct topology **topology)
+{
+	AUTO_INPUT struct input *input = NULL;
+	struct stat status;
+	int err;
+
+	/* Only a regular file can be read twice. */
+	if (!strcmp(path, "-") || stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	err = input_open_text(path, MAX_NATIVE_BYTES, &input);
+	if (!err)
+		err = topology_read_from(&(struct yaml_source){ .name = input_name(input),
+								.rest = input,
+								.simple = true },
+					 topology);
+	if (err)
+		error_clear();
+	return !err;
 }
 
 /* Our own files can be huge, so the rest of one is read as a stream. */
@@ -268,7 +290,8 @@ int topology_load(const char *path, struct topology **topology)
 		return err;
 	/* A file of no format is likely a broken one of ours, whose reader finds the mistake. */
 	if (!file.format || !file.format->read)
-		return read_native(&file, topology);
+		return !file.complete && read_simple(path, topology) ? 0 :
+								       read_native(&file, topology);
 	err = read_foreign(&survey, &file);
 	return err ? err : finish_load(&survey, input_name(file.input), topology);
 }

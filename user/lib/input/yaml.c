@@ -4,6 +4,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#include "user/lib/input/simple_yaml.h"
 #include "user/lib/names.h"
 
 #define MAX_FILE_BYTES (2ULL << 30)
@@ -22,6 +23,7 @@ struct anchor {
 
 struct reader {
 	struct yaml_source source;
+	struct simple_yaml *simple; /* if set, it gives the events instead of `parser` */
 	yaml_parser_t parser;
 	yaml_event_t event;
 	uint64_t bytes, bytes_at_event;
@@ -88,6 +90,8 @@ static int advance(struct reader *reader)
 {
 	yaml_event_t next;
 
+	if (reader->simple)
+		return simple_yaml_next(reader->simple, &reader->event) ? 0 : -ENOTSUP;
 	reader->bytes_at_event = reader->bytes;
 	if (!yaml_parser_parse(&reader->parser, &next))
 		return fail_syntax(reader);
@@ -390,7 +394,12 @@ static int run_reader(struct reader *reader, const struct yaml_schema *schema, v
 {
 	int err;
 
-	if (yaml_parser_initialize(&reader->parser)) {
+	if (reader->source.simple) {
+		reader->simple = simple_yaml_new(reader->source.rest);
+		err = read_document(reader, schema, context);
+		reader->event = (yaml_event_t){};
+		simple_yaml_free(&reader->simple);
+	} else if (yaml_parser_initialize(&reader->parser)) {
 		yaml_parser_set_input(&reader->parser, on_read, reader);
 		err = read_document(reader, schema, context);
 	} else {

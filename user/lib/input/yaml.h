@@ -25,6 +25,8 @@ struct yaml_source {
 	const char *text;
 	size_t len;
 	struct input *rest;
+	/* All of it is in `rest`, for simple_yaml.h. A failure then may have recorded no error. */
+	bool simple;
 };
 
 /* These stream a document through a schema, from memory or from a file. */

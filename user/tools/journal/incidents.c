@@ -13,12 +13,10 @@
 #define AS_SQL(name) #name ", "
 
 enum column {
-	COLUMNS(AS_NUMBER) COLUMN_has_modules
+	COLUMNS(AS_NUMBER)
 };
 
-#define SELECT_INCIDENTS   \
-	"SELECT " COLUMNS( \
-		AS_SQL) "EXISTS (SELECT 1 FROM modules WHERE incident = id) FROM incidents "
+#define SELECT_INCIDENTS "SELECT " COLUMNS(AS_SQL) "NULL FROM incidents "
 
 static void load_links(struct database *journal, struct incident *incident, struct arena *arena)
 {
@@ -76,8 +74,7 @@ static void add_incident(struct database *journal, const struct row *row,
 
 	if (row_count(row, COLUMN_link_count))
 		load_links(journal, &incident, arena);
-	if (row_count(row, COLUMN_has_modules))
-		load_modules(journal, &incident, arena);
+	load_modules(journal, &incident, arena);
 	vec_push(&incidents->list, incident);
 }
 
