@@ -8,7 +8,11 @@
 
 static void on_print(void *out, const char *text, size_t len)
 {
-	fwrite_unlocked(text, 1, len, out);
+	/* Most pieces are one quote, colon or comma. */
+	if (len == 1)
+		putc_unlocked(*text, (FILE *)out);
+	else
+		fwrite_unlocked(text, 1, len, out);
 }
 
 static void put_string(struct json *json, const char *text)

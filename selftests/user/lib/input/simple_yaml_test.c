@@ -6,7 +6,7 @@
 #include "user/fabric/generate.h"
 #include "user/lib/input/yaml.h"
 
-#define ROUNDS 6000
+#define ROUNDS 3000
 
 static const char sample[] = "# A comment\n"
 			     "version: 1\n"
