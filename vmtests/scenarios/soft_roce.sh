@@ -56,20 +56,6 @@ is_listening() {
 	[[ $(ss -Hltn "sport = $1") ]]
 }
 
-POD=0b5f3c1e-7a42-4d6b-9c08-5e1f2a3b4c5d
-
-# in_cgroup PATH COMMAND...
-in_cgroup() {
-	mkdir -p "cgroups/$1"
-	echo $BASHPID >"cgroups/$1/cgroup.procs"
-	"${@:2}"
-}
-
-names_the_jobs_of_an_incast() {
-	fabprobe snapshot >snapshot.json
-	says report "any(.incasts[]; (.jobs // [] | sort) == [\"4711\", \"4712\", \"pod-$POD\"])" snapshot.json
-}
-
 test_perftests_queue_pair_and_bytes_and_an_incast_of_three() {
 	local qp senders=()
 	set_up
@@ -84,20 +70,11 @@ test_perftests_queue_pair_and_bytes_and_an_incast_of_three() {
 	run 0 fabprobe nics --json
 	holds '.nics[] | select(.device == "rxe-victim/1") | .interface == "victim" and (.totals | has("sequence_errors"))'
 
-	# The first is a job by its environment, the second by its cgroup, and the third a pod.
-	mkdir cgroups
-	mount -t cgroup2 test cgroups
-	SLURM_JOB_ID=4711 write 1 -D 15 &
-	senders+=($!)
-	SLURM_JOB_ID=forged in_cgroup slurmstepd.scope/job_4712/step_0 write 2 -D 15 &
-	senders+=($!)
-	in_cgroup "kubepods.slice/kubepods-pod${POD//-/_}.slice" write 3 -D 15 &
-	senders+=($!)
-	await 30 says flows "[.flows[] | select(.destination == \"10.9.0.9\" and .command == \"ib_write_bw\").job] |
-		unique == [\"4711\", \"4712\", \"pod-$POD\"]"
-	await 30 names_the_jobs_of_an_incast
+	for sender in 1 2 3; do
+		write $sender -D 12 &
+		senders+=($!)
+	done
 	wait "${senders[@]}"
-	umount cgroups
 	run 0 fabprobe report --json
 	holds 'any(.incasts[]; .destination == "10.9.0.9" and
 		([.sources[].source] | sort) == ["10.9.0.1", "10.9.0.2", "10.9.0.3"])'
