@@ -108,12 +108,27 @@ test_undrain_wants_proof_and_a_fault_that_returns_is_a_failed_repair() {
 	holds '.proven and .undrained and .loss_bound < 0.001'
 	incidents_are "1 closed link_lossy" 1
 	holds '[.incidents[0].entries[] | [.event, .text[:9]]] == [["drained", "ticket 17"], ["undrained", "proven: 0"]]'
-	healthy_at $DAY | refuses 2 "has no drain on record" fabprobe undrain leaf1:swp1 - --at $((START + DAY))
+	refuses 2 "has no drain on record" fabprobe undrain leaf1:swp1 /dev/null --at $((START + DAY))
 
 	lossy_at $((8 * DAY)) leaf1:swp1 2 | record 1
 	holds '.findings[0].message | endswith("; second time in 30 days; its last repair has failed")'
 	incidents_are "2 open link_lossy, 1 closed link_lossy"
 	holds '.offenders[0] | .incidents == 2 and .failed_repairs == 1'
+}
+
+test_losses_from_before_a_proven_repair_do_not_make_it_a_failed_one() {
+	local link="leaf1:swp1 spine1:swp1"
+	fabric
+	lossy_at 0 leaf1:swp1 20 | record 1
+	drain 0 leaf1:swp1
+	healthy_at $((10 * MINUTE)) | undrain 0 leaf1:swp1 $((10 * MINUTE))
+	lossy_at $((11 * MINUTE)) leaf1:swp1 5 | jq -c '.window_ms = 300000 | .paths[].state = "up"' >evidence
+	record 0 <evidence
+	holds '.notes[0] | contains("reaches back before its repair")'
+	incidents_are "1 closed link_lossy"
+	# Losses that go on are another matter, and so is a window that began after the repair.
+	jq -c '(.paths[] | select(.lost > 0)).state = "lossy"' evidence | finds "warn link_lossy $link" -
+	jq -c '.window_ms = 50000' evidence | finds "warn link_lossy $link" -
 }
 
 test_a_switch_is_proven_by_all_its_links_and_force_proves_nothing() {

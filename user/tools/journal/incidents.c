@@ -26,6 +26,18 @@ static void load_links(struct database *journal, struct incident *incident, stru
 			 { { row_text(row, 0, arena), row_text(row, 1, arena) } });
 }
 
+static void load_modules(struct database *journal, struct incident *incident, struct arena *arena)
+{
+	for_each_row(row, journal,
+		     "SELECT port, serial, part, first_ms FROM modules WHERE incident = ?1 "
+		     "ORDER BY serial, port",
+		     SQL_COUNT(incident->id))
+		vec_push(&incident->modules, { .name = { .port = row_text(row, 0, arena),
+							 .serial = row_text(row, 1, arena),
+							 .part = row_text(row, 2, arena) },
+					       .first_ms = row_count(row, 3) });
+}
+
 static void load_entries(struct database *journal, struct incident *incident, struct arena *arena)
 {
 	for_each_row(row, journal,
@@ -62,6 +74,7 @@ static void add_incident(struct database *journal, const struct row *row,
 
 	if (row_count(row, COLUMN_link_count))
 		load_links(journal, &incident, arena);
+	load_modules(journal, &incident, arena);
 	vec_push(&incidents->list, incident);
 }
 
