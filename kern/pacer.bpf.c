@@ -11,9 +11,11 @@
 #include "kern/probe/gateway.h"
 #include "kern/probe/token.h"
 #include "kern/probe/transmit.h"
+#include "kern/trace/transmit.h"
 
-/* This needs the sender that transmit.h defines. */
+/* These need the senders that are defined above. */
 #include "kern/probe/tick.h"
+#include "kern/trace/tracer.h"
 
 /*
  * A seed hands its checksum state to the token, and so to every probe. UDP and TCP leave the sum to
@@ -28,6 +30,25 @@ FP_INLINE bool may_become_token(struct __sk_buff *skb)
 	return next == FP_PROTO_ICMPV6 || next == FP_PROTO_NONE;
 }
 
+/* How many probes the present tick has scheduled. */
+FP_GLOBAL __u32 pacer_due(void)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	const struct fp_pacer *pacer = fp_lookup(pacer, 0);
+
+	return config && pacer ? schedule_due(config, pacer->tick) : 0;
+}
+
+FP_INLINE void pacer_trace(struct __sk_buff *skb, struct fp_pacer *pacer)
+{
+	const struct fp_tracer *tracer = fp_lookup(tracer, 0);
+
+	if (!tracer || !tracer->lap_ns || !fp_claim(&pacer->owner, FP_PACER_FREE, FP_PACER_TICKING))
+		return;
+	tracer_tick(skb, pacer_due(), pacer->tick_ns);
+	fp_publish(&pacer->owner, FP_PACER_FREE);
+}
+
 /* Does what the token is due for. Returns the length of token that brings the next call on time. */
 FP_INLINE __u32 pacer_run(struct __sk_buff *skb, const struct fp_config *config,
 			  struct fp_pacer *pacer, enum token_verdict verdict, __u64 now_ns)
@@ -40,6 +61,7 @@ FP_INLINE __u32 pacer_run(struct __sk_buff *skb, const struct fp_config *config,
 		pacer->cpu = bpf_get_smp_processor_id();
 		gateways_review(skb, now_ns);
 		pacer_tick(skb);
+		pacer_trace(skb, pacer);
 		token_rest(pacer, config->interval_ns, now_ns, fp_now_ns());
 	}
 	return pacer->timed_id ? FP_TOKEN_SHORT_LEN : FP_TOKEN_LEN;

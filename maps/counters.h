@@ -6,7 +6,7 @@
 #include "maps/feed.h"
 
 /* Every received packet is counted under exactly one of these. PROBE to STAMP_UNANSWERED are
- * consumed. */
+ * consumed, and so is TRACE. */
 #define FP_REASONS(X)                                                                              \
 	X(OTHER, "other", "neither RoCE nor a probe")                                              \
 	X(ROCE, "roce", "RoCEv2")                                                                  \
@@ -42,7 +42,9 @@
 	X(SHORT_EXT, "truncated_ext", "cut short in an IPv6 extension header")                     \
 	X(SHORT_UDP, "truncated_udp", "cut short before the end of the UDP header")                \
 	X(SHORT_BTH, "truncated_bth", "cut short in the RoCE transport header")                    \
-	X(SHORT_AETH, "truncated_aeth", "a RoCE acknowledgement cut short before its syndrome")
+	X(SHORT_AETH, "truncated_aeth", "a RoCE acknowledgement cut short before its syndrome") \
+	X(TRACE, "trace", "the answer to a query of our tracer") \
+	X(TRACE_RELAYED, "trace_relayed", "an ICMP error for a peer's tracer, sent on to it")
 
 enum fp_reason {
 #define X(id, name, meaning) FP_REASON_##id,

@@ -18,6 +18,7 @@
 #include "maps/path.h"
 #include "maps/receiver.h"
 #include "maps/reflector.h"
+#include "maps/trace.h"
 
 /* As many entries as the instance has room for paths. */
 #define FP_PER_PATH 0
@@ -37,6 +38,8 @@
 	X(names, struct fp_names, FP_PER_PATH, FP_FIXED)                          \
 	X(states, struct fp_path_state, FP_PER_PATH, FP_FIXED)                    \
 	X(history, struct fp_history, FP_PER_PATH, FP_FIXED)                      \
+	X(traces, struct fp_trace, FP_PER_PATH, FP_FIXED)                         \
+	X(tracer, struct fp_tracer, 1, FP_FIXED)                                  \
 	X(receivers, struct fp_receiver, FP_MAX_PORTS, FP_FIXED)                  \
 	X(reflector, struct fp_reflector, 1, FP_FIXED)                            \
 	X(sessions, struct fp_session_set, FP_SESSION_SETS, FP_FIXED)             \

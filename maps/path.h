@@ -32,15 +32,17 @@ struct fp_path {
 	__u32 via; /* likewise: the switch where probes turn, beyond parallel links */
 	__u8 turn; /* where in the route a reflector's reply starts; 0: there is none */
 	__u8 tlv_len;
-	__u8 learnable; /* the switches choose the route, which `trace` may fill in */
-	__u8 reserved;
+	__u8 learnable; /* it is routed like any packet, with no SID */
+	__u8 traced;	/* the switches choose some of its route, which the tracer finds */
 	struct fp_return_tlv tlv;
 	__u16 source_port; /* the one in `header` */
 	__u8 varies;	   /* FP_VARY_*: what changes from probe to probe */
 	__u8 followups;	   /* follow-up probes a tick; to a reflector, a period */
-	__u32 unused;
+	__u8 peer_mac[FP_MAC_LEN]; /* of a peer on the port's own subnet */
+	__u8 on_link;		   /* its probes go to peer_mac, not to the gateway */
+	__u8 unused[5];
 };
-FP_ASSERT_SIZE(struct fp_path, 312);
+FP_ASSERT_SIZE(struct fp_path, 320);
 
 /* The values of fp_names together are one pool of NUL-terminated strings. */
 struct fp_names {

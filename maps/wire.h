@@ -109,6 +109,17 @@ struct fp_udp {
 	__be16 checksum;
 } FP_WIRE;
 
+#define FP_ICMP_TIME_EXCEEDED 11
+#define FP_ICMPV6_TIME_EXCEEDED 3
+
+/* An error's header, in ICMP and ICMPv6 alike. The start of the offending packet follows. */
+struct fp_icmp {
+	__u8 type;
+	__u8 code;
+	__be16 checksum;
+	__be32 unused;
+} FP_WIRE;
+
 #define FP_GRE_CHECKSUM 0x8000
 #define FP_GRE_KEY 0x2000
 #define FP_GRE_SEQUENCE 0x1000

@@ -66,6 +66,21 @@ FP_INLINE __be16 probe_checksum(const struct fp_path *path, const struct fp_prob
 			       words_sum(probe, FP_PROBE_LEN));
 }
 
+/* Starts the pacer's frame with the path's headers as they are stored. */
+FP_INLINE struct fp_eth *frame_begin(struct fp_pacer *pacer, const struct fp_port *port,
+				     const struct fp_path *path)
+{
+	struct fp_eth *eth = (void *)pacer->frame + FRAME_LEAD;
+
+	__builtin_memcpy(eth->dst, port->gateway_mac, FP_MAC_LEN);
+	if (unlikely(path->on_link))
+		__builtin_memcpy(eth->dst, path->peer_mac, FP_MAC_LEN);
+	__builtin_memcpy(eth->src, port->mac, FP_MAC_LEN);
+	eth->type = path_is_ipv4(path) ? be16(FP_ETH_IPV4) : be16(FP_ETH_IPV6);
+	__builtin_memcpy(pacer->frame + FRAME_IP, path->header, FP_MAX_HEADER);
+	return eth;
+}
+
 /* Writes all but the padding's bytes. Returns 0 on success. */
 FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job, __u64 tag)
 {
@@ -89,11 +104,7 @@ FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job, __
 		return -1;
 
 	port = &config->ports[fp_bound(path->port, FP_MAX_PORTS)];
-	eth = (void *)pacer->frame + FRAME_LEAD;
-	__builtin_memcpy(eth->dst, port->gateway_mac, FP_MAC_LEN);
-	__builtin_memcpy(eth->src, port->mac, FP_MAC_LEN);
-	eth->type = path_is_ipv4(path) ? be16(FP_ETH_IPV4) : be16(FP_ETH_IPV6);
-	__builtin_memcpy(pacer->frame + FRAME_IP, path->header, FP_MAX_HEADER);
+	eth = frame_begin(pacer, port, path);
 	set_ip_lengths(pacer->frame + FRAME_IP, path, job->ip_len);
 	if (job->flow_label) {
 		set_flow_label(pacer->frame + FRAME_IP, 0, job->flow_label);

@@ -5,6 +5,7 @@
 #include "kern/reflect/tlv.h"
 #include "kern/rx/packet.h"
 #include "kern/rx/port.h"
+#include "kern/trace/expiry.h"
 
 /* PTP's lead over UTC since 2017, used where the system has no TAI offset set. */
 #define USUAL_TAI_OFFSET_NS (37 * FP_NS_PER_S)
@@ -137,5 +138,7 @@ FP_GLOBAL int reflect(fp_ctx *ctx, const struct packet *pkt)
 	if (reply.unwanted ||
 	    !reply_write(ctx, &reply, now_ns, reply_stamp(&reply, hop_limit, now_ns)))
 		return FP_REASON_STAMP_UNANSWERED;
+	if (reply.hop_limit)
+		expiry_await(ctx, reply.outer_offset, reply.ticket, true);
 	return FP_REASON_REFLECTED;
 }

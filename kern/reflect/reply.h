@@ -33,7 +33,21 @@ struct reply {
 	__u8 dscp;	    /* to send */
 	__u8 segment_count;
 	__u8 unwanted;
+	__u8 hop_limit; /* 0: the usual. A peer that traces the way back asks for a low one */
+	__u8 any_port;	/* the reply is to avoid the flow's own way back */
+	__u64 ticket;	/* of that peer's query */
 };
+
+FP_INLINE __u8 reply_hop_limit(const struct reply *reply)
+{
+	return reply->hop_limit ? reply->hop_limit : REPLY_HOP_LIMIT;
+}
+
+/* A port of the dynamic range, so that a retry is likely to take another route. */
+FP_INLINE __be16 reply_random_port(void)
+{
+	return be16(0xc000 | fp_random());
+}
 
 /* With no outer header, the SRH also needs an entry for the sender itself. */
 FP_INLINE __u32 reply_srh_entries(const struct reply *reply, __u32 segments)
@@ -88,7 +102,7 @@ FP_INLINE bool reply_put_ipv6(fp_ctx *ctx, const struct reply *reply, __u32 offs
 		.version_class_label = be32(6U << 28 | reply->dscp << 22 | reply->flow_label),
 		.payload_length = be16(end - offset - sizeof(ip)),
 		.next = next,
-		.hop_limit = REPLY_HOP_LIMIT,
+		.hop_limit = reply_hop_limit(reply),
 		.src = { reply->pair[1].words[0], reply->pair[1].words[1] },
 		.dst = { to->words[0], to->words[1] },
 	};
@@ -102,8 +116,9 @@ FP_INLINE bool reply_put_ipv4(fp_ctx *ctx, const struct reply *reply, __u32 offs
 		.version_ihl = 0x45,
 		.tos = reply->dscp << 2,
 		.length = be16(end - offset),
+		.id = reply->hop_limit ? fp_random() : 0,
 		.fragment = be16(FP_IPV4_DONT_FRAGMENT),
-		.ttl = REPLY_HOP_LIMIT,
+		.ttl = reply_hop_limit(reply),
 		.protocol = FP_PROTO_UDP,
 		.src = be32(be64(reply->pair[1].words[1])),
 		.dst = be32(be64(reply->pair[0].words[1])),
@@ -200,6 +215,8 @@ FP_GLOBAL int reply_write(fp_ctx *ctx, struct reply *reply, __u64 received_ns, _
 	reply->stamp.sent =
 		stamp_time(wall_ns + fp_now_ns() - received_ns, stamp_is_ptp(&reply->stamp));
 	reply->udp = (struct fp_udp){ reply->udp.dst, reply->udp.src, reply->udp.length };
+	if (reply->any_port)
+		reply->udp.dst = reply_random_port();
 	/* The 0xffff in a mapped IPv4 address adds nothing, so one pseudo-header serves both. */
 	reply->udp.checksum = checksum_finish(sum + words_sum(reply->pair, sizeof(reply->pair)) +
 					      be16(FP_PROTO_UDP) + reply->udp.length +

@@ -20,6 +20,19 @@ FP_INLINE __u8 tlv_class_of_service(fp_ctx *ctx, struct reply *reply, __u32 offs
 	return frame_store(ctx, offset, &value, sizeof(value)) ? 0 : FP_STAMP_TLV_MALFORMED;
 }
 
+/* See kern/trace/tracer.h. */
+FP_GLOBAL int tlv_trace(fp_ctx *ctx, struct reply *reply, __u32 offset, __u32 len)
+{
+	struct fp_trace_request request;
+
+	if (!reply || len != sizeof(request) || !frame_copy(ctx, offset, &request, sizeof(request)))
+		return FP_STAMP_TLV_UNRECOGNISED;
+	reply->hop_limit = request.reply_hop_limit;
+	reply->any_port = !request.reply_hop_limit;
+	reply->ticket = request.ticket;
+	return 0;
+}
+
 /* A segment list is accepted if it fits in the request's headers and stays in the fabric. */
 FP_GLOBAL int tlv_segments(fp_ctx *ctx, struct reply *reply, __u32 offset, __u32 len)
 {
@@ -90,6 +103,8 @@ FP_GLOBAL __u32 tlv_answer(fp_ctx *ctx, struct reply *reply, __u32 at)
 		tlv.flags = tlv_class_of_service(ctx, reply, offset + sizeof(tlv), len);
 	else if (tlv.type == FP_STAMP_TLV_RETURN_PATH)
 		tlv.flags = tlv_return_path(ctx, reply, offset + sizeof(tlv), len);
+	else if (tlv.type == FP_STAMP_TLV_TRACE)
+		tlv.flags = tlv_trace(ctx, reply, offset + sizeof(tlv), len);
 	else
 		tlv.flags = tlv.type == FP_STAMP_TLV_PADDING ? 0 : FP_STAMP_TLV_UNRECOGNISED;
 	if (!frame_store(ctx, offset, &tlv.flags, sizeof(tlv.flags)))

@@ -89,6 +89,17 @@ FP_INLINE bool fast_path_meter(struct fp_cpu *cpu, __u32 pair_hash, __u32 len)
 	return true;
 }
 
+/* Whether a packet that is not UDP can be neither a mirrored frame nor an answer to the tracer. */
+FP_INLINE bool ipv4_is_foreign(const struct fp_ipv4 *ip)
+{
+	const struct fp_icmp *icmp = (const void *)(ip + 1);
+
+	if (likely(ip->protocol == FP_PROTO_TCP))
+		return true;
+	return ip->protocol == FP_PROTO_ICMP ? icmp->type != FP_ICMP_TIME_EXCEEDED :
+					       ip->protocol != FP_PROTO_GRE;
+}
+
 FP_INLINE bool fast_path_ipv4(const struct fast_path *self)
 {
 	const struct fp_ipv4 *ip = self->start + sizeof(struct fp_eth);
@@ -98,7 +109,7 @@ FP_INLINE bool fast_path_ipv4(const struct fast_path *self)
 	if (unlikely(ip->version_ihl != 0x45))
 		return false;
 	if (ip->protocol != FP_PROTO_UDP)
-		return ip->protocol != FP_PROTO_GRE && fast_path_other(self);
+		return ipv4_is_foreign(ip) && fast_path_other(self);
 	if (unlikely(ip->fragment & be16(FP_IPV4_FRAGMENT_MASK)))
 		return false;
 	if (!udp_is_roce(udp))

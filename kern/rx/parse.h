@@ -13,6 +13,8 @@
 #define PARSE_ON FP_REASON_COUNT
 /* From parse() only: RoCE may lie inside VXLAN, which vxlan_open() looks for. */
 #define PARSE_VXLAN (FP_REASON_COUNT + 1)
+/* Likewise: it is ICMP, which may answer the tracer. */
+#define PARSE_ICMP (FP_REASON_COUNT + 2)
 #define MAX_VLAN_TAGS 2
 #define MAX_EXTENSIONS 3
 
@@ -146,7 +148,7 @@ FP_INLINE enum fp_reason parse_ipv4(struct cursor *cur, struct packet *pkt, cons
 	if (unlikely(ip->version_ihl < 0x45 || ip->version_ihl > 0x4f))
 		return FP_REASON_BAD_IP;
 	if (ip->protocol != FP_PROTO_UDP && (!outer || ip->protocol != FP_PROTO_GRE))
-		return FP_REASON_OTHER;
+		return outer && ip->protocol == FP_PROTO_ICMP ? PARSE_ICMP : FP_REASON_OTHER;
 	/* A mirrored jumbo frame is often fragmented, and has its headers in the first piece. */
 	if (unlikely(ip->fragment & be16(FP_IPV4_FRAGMENT_MASK)) &&
 	    (ip->protocol == FP_PROTO_UDP || ip->fragment & be16(FP_IPV4_OFFSET_MASK)))
@@ -218,6 +220,8 @@ FP_INLINE enum fp_reason parse_ip(struct cursor *cur, struct packet *pkt, const 
 	if (cur->next == FP_PROTO_IPV6)
 		return parse_ipv6(cur, pkt, outer);
 	pkt->payload_offset = cur->offset;
+	if (cur->next == FP_PROTO_ICMPV6)
+		return PARSE_ICMP;
 	return cur->next == FP_PROTO_GRE ? FP_REASON_MIRROR : FP_REASON_OTHER;
 }
 

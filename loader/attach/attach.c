@@ -8,6 +8,7 @@
 #include "loader/attach/gateway.h"
 #include "loader/attach/gateway_table.h"
 #include "loader/attach/hook_plan.h"
+#include "loader/attach/on_link.h"
 #include "loader/attach/pacer.h"
 #include "loader/attach/priority.h"
 #include "loader/attach/renew.h"
@@ -339,7 +340,9 @@ int attach(const char *root, struct request *request)
 	request->reflection.own = own;
 	request->tai_offset_ns = tai_offset_ns();
 	priorities_choose(request);
+	on_link_peers_find(request);
 	gateways_find(request->ports, request->port_count);
+	on_link_peers_stand_in(request);
 	routers_ask(request->ports, request->port_count);
 	lock = pin_root_lock(root, LOCK_EX, true);
 	if (lock < 0)

@@ -8,6 +8,7 @@
 #include "loader/instance/collector_table.h"
 #include "loader/instance/path_table.h"
 #include "loader/instance/reflector_table.h"
+#include "loader/instance/trace_table.h"
 
 struct settings settings_default(void)
 {
@@ -201,6 +202,7 @@ void configure(struct instance *instance, const struct request *request)
 	COPY_TEXT(config->pin_root, instance->root ? instance->root : "");
 	config->probe_port = htobe16(PROBE_UDP_PORT);
 	config->stamp_port = htobe16(settings->stamp_port);
+	config->plan_id = request->plan_id;
 	config->tai_offset_ns = request->tai_offset_ns;
 	config->stop_ns =
 		settings->lifetime_ns ? instance_now_ns(instance) + settings->lifetime_ns : 0;
@@ -217,6 +219,7 @@ void configure(struct instance *instance, const struct request *request)
 	place_ports(config, request, index_of);
 	write_ports(&instance->maps, request, index_of);
 	path_table_write(instance, request, index_of);
+	trace_table_write(&instance->maps, request);
 	reflector_table_write(instance->maps.reflector, &request->reflection);
 	collector_table_write(&instance->maps, &request->collection);
 	COPY_TEXT(instance->maps.nics->root, request->rdma_root ? request->rdma_root : "");

@@ -47,6 +47,10 @@ struct path_request {
 	const char *via;
 	uint8_t turn;
 	bool learnable;
+	bool traced;
+	union fp_addr destination;
+	bool on_link; /* the destination is on the port's own subnet, and has this address: */
+	uint8_t peer_mac[FP_MAC_LEN];
 	uint8_t varies;	   /* as in struct fp_path */
 	uint8_t followups; /* likewise */
 	uint8_t tlv_len;
@@ -64,6 +68,8 @@ struct settings {
 	uint64_t timeout_ns;
 	uint32_t budget;       /* 0: by the interval */
 	uint64_t followup_bps; /* the most that follow-up probes may use; 0: there are none */
+	uint64_t sweep_ns;     /* in which every route is traced; 0: as planned */
+	bool untraced;
 	uint32_t max_paths;
 	uint32_t sample_rate;
 	double incast_threshold;
@@ -146,6 +152,8 @@ struct request {
 	size_t port_count;
 	struct path_request *paths;
 	size_t path_count;
+	uint64_t planned_sweep_ns;
+	uint64_t plan_id;
 	struct reflection reflection;
 	struct collection collection;
 	const char *rdma_root; /* or NULL */

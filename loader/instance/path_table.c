@@ -172,6 +172,7 @@ static void fill_slots(struct fp_maps *maps, size_t count, uint32_t *slots)
 			slot++;
 		memset(&maps->states[slot], 0, sizeof(maps->states[slot]));
 		memset(&maps->history[slot], 0, sizeof(maps->history[slot]));
+		memset(&maps->traces[slot], 0, sizeof(maps->traces[slot]));
 		maps->paths[slot].id = generation * FP_MAX_PATHS + slot;
 		slots[i] = slot;
 	}
@@ -249,6 +250,9 @@ void path_table_write(struct instance *instance, const struct request *request,
 		path->inner_offset = wanted->inner_offset;
 		path->checksum = wanted->checksum;
 		path->learnable = wanted->learnable;
+		path->traced = wanted->traced && !request->settings.untraced;
+		path->on_link = wanted->on_link;
+		memcpy(path->peer_mac, wanted->peer_mac, FP_MAC_LEN);
 		path->source_port = source_port_of(wanted);
 		path->varies = wanted->varies;
 		path->followups = wanted->followups;

@@ -14,6 +14,7 @@
 #include "user/analysis/locate/locate.h"
 #include "user/analysis/location.h"
 #include "user/analysis/lost_coverage.h"
+#include "user/analysis/routes/routes.h"
 #include "user/analysis/scope.h"
 #include "user/analysis/silent.h"
 #include "user/analysis/tier.h"
@@ -215,6 +216,17 @@ static void add_lost_coverage(struct maker *maker, const struct fleet *whole)
 				       &maker->report->findings);
 }
 
+static void add_routing(struct maker *maker, const struct fleet *whole)
+{
+	AUTO_FINDINGS findings_t findings = {};
+
+	withdrawal_findings(whole, maker->options->topology, maker->faulty, &maker->report->arena,
+			    &findings);
+	if (!maker->options->one_node)
+		dead_leaf_findings(whole, &maker->report->arena, &findings);
+	add_all(maker, &findings);
+}
+
 static void add_infiniband(struct maker *maker)
 {
 	AUTO_FINDINGS findings_t findings = {};
@@ -327,12 +339,14 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	add_tiers(&maker, &located.background);
 	add_causes(&maker, &located.causes);
 	add_forwarding(&maker);
+	add_routing(&maker, fleet);
 	add_stalls(&maker);
 	add_wiring(&maker, fleet);
 	add_infiniband(&maker);
 	add_silent_nodes(&maker, &located);
 	add_lost_coverage(&maker, fleet);
 	add_gaps(&maker);
+	findings_annotate_routes(fleet, options->topology, &report->arena, &report->findings);
 	count_coverage(&maker, located.verified);
 	count_totals(&maker.scope, report);
 	congestion_add_probes(fleet, &report->incasts);

@@ -259,6 +259,7 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 {
 	int err = analysis->prepared ? 0 : analysis_prepare(analysis);
 
+	analysis->fleet.topology = analysis->topology;
 	if (args.period.until_ms && args.period.since_ms > args.period.until_ms)
 		return fail_input("--since is later than --until");
 	if (args.matches.count && !args.query.url)

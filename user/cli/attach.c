@@ -25,7 +25,8 @@
 static struct {
 	const char *topology, *plan, *node, *sizes, *priorities, *rdma_root;
 	texts_t devices, prefixes, peers, sflow, mirror, spans;
-	uint64_t reflect_rate, stamp_port, clock;
+	bool untraced;
+	uint64_t sweep_ns, reflect_rate, stamp_port, clock;
 	bool stateless, egress, allow_missing, tempfail;
 	uint64_t interval_ns, timeout_ns, cpu, sample_rate, speed_bps, mode, budget, max_paths;
 	double threshold;
@@ -92,6 +93,8 @@ static int read_settings(struct settings *settings)
 	settings->interval_ns = args.interval_ns;
 	settings->timeout_ns = args.timeout_ns ? args.timeout_ns : DEFAULT_TIMEOUT_NS;
 	settings->budget = args.budget;
+	settings->sweep_ns = args.sweep_ns;
+	settings->untraced = args.untraced;
 	settings->max_paths = args.max_paths;
 	settings->sample_rate = args.sample_rate;
 	settings->incast_threshold = args.threshold;
@@ -345,6 +348,11 @@ static const struct option options[] = {
 	       .help = "keep the pacer on this CPU"),
 	OPTION("budget", OPTION_COUNT, &args.budget, .argument = "N", .min = 1, .max = FP_MAX_BURST,
 	       .help = "probes per interval before paths take turns (default 256 per millisecond)"),
+	OPTION("sweep", OPTION_DURATION, &args.sweep_ns, .argument = "TIME", .min = FP_NS_PER_S,
+	       .max = 86400 * FP_NS_PER_S,
+	       .help = "trace every route in this time (default: as the plan allows the switches' ICMP)"),
+	OPTION("no-trace", OPTION_FLAG, &args.untraced,
+	       .help = "do not trace the routes that the switches choose"),
 	OPTION("max-paths", OPTION_COUNT, &args.max_paths, .argument = "N", .min = 1,
 	       .max = FP_MAX_PATHS,
 	       .help = "room to reserve (default 4096, or what the plan needs)"),

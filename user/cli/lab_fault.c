@@ -117,7 +117,7 @@ static const struct option options[] = {
 	       .max = 1 << 30,
 	       .help = "shape the link to its speed, so that `lab traffic` overflows this buffer"),
 	OPTION("detour", OPTION_FLAG, &args.fault.detour,
-	       .help = "and route the switches' uNs round the link"),
+	       .help = "and route round the link, as if BGP had withdrawn it"),
 	{},
 };
 

@@ -5,7 +5,7 @@
 #include "user/fabric/import/import.h"
 #include "user/lib/output/table.h"
 #include "user/lib/stop.h"
-#include "user/tools/ping/learn.h"
+#include "user/tools/ping/retrace.h"
 
 #define INTERVAL_NS (10 * FP_NS_PER_MS)
 #define MAX_HOPS 32
@@ -208,9 +208,9 @@ static int learn(const struct invocation *call)
 	struct learnt_routes learnt;
 	int err;
 
-	if (call->operand_count || !target_topology_file())
+	if (call->operand_count)
 		return fail_input("--learn takes a topology (-t), and no path");
-	err = topology_load(target_topology_file(), &topology);
+	err = target_topology_file() ? topology_load(target_topology_file(), &topology) : 0;
 	if (!err)
 		err = instance_open(call->pin_root, &instance);
 	if (!err && !instance_is_local(instance))
@@ -219,7 +219,7 @@ static int learn(const struct invocation *call)
 				  call->pin_root);
 	stop_catch();
 	if (!err)
-		err = routes_learn(instance, topology, &learnt);
+		err = routes_retrace(instance, topology, &learnt);
 	return err ? err : show_learnt(&learnt, call->json);
 }
 
@@ -252,7 +252,7 @@ static const struct option options[] = {
 	OPTION("count", OPTION_COUNT, &args.count, .letter = 'c', .argument = "N", .min = 1,
 	       .max = 100000, .help = "probes for each hop (default 5)"),
 	OPTION("learn", OPTION_FLAG, &args.learn,
-	       .help = "trace every attached path that the switches route, so that `report` can name links"),
+	       .help = "have the kernel trace every attached path that the switches route, now and not in its turn"),
 	{},
 };
 

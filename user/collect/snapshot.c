@@ -5,7 +5,7 @@
 #include "user/collect/host_loss.h"
 #include "user/collect/incast.h"
 #include "user/collect/nic.h"
-#include "user/collect/path.h"
+#include "user/collect/trace.h"
 
 int snapshot_collect(const struct instance *instance, const struct period *period,
 		     struct snapshot *snapshot)
@@ -19,9 +19,11 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 	snapshot->node = arena_strdup(&snapshot->arena, instance->maps.config->node);
 	snapshot->time_ms = span_wall_ms(&span, span.to_ns);
 	snapshot->window_ms = DIV_ROUND_UP(span.to_ns - span.from_ns, FP_NS_PER_MS);
-	for (uint32_t slot = 0; slot < instance->maps.path_capacity; slot++)
-		if (instance->maps.paths[slot].id)
-			path_collect(instance, slot, &span, snapshot);
+	snapshot->attached_ms = span_wall_ms(&span, instance->maps.config->attached_ns);
+	if (instance->maps.config->plan_id)
+		snapshot->plan =
+			arena_printf(&snapshot->arena, "%016llx", instance->maps.config->plan_id);
+	paths_collect(instance, &span, snapshot);
 	incasts_collect(instance, bounded ? span.from_ns : 0, span.to_ns, &snapshot->arena,
 			&snapshot->incasts);
 	sampling_coverage_collect(instance, &snapshot->sampling);

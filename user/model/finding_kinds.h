@@ -8,8 +8,7 @@
  */
 #pragma once
 
-#define NEXT_STEP_LOCALISE \
-	"pin its links with uAs, or run `fabprobe trace --learn` on the hosts, to learn which it is"
+#define NEXT_STEP_LOCALISE "pin its links with uAs, to learn which it is"
 #define NEXT_STEP_REPAIR_LINK "drain the link; reseat or replace its cable and optics"
 #define NEXT_STEP_ROUTER_LOGS "read both routers' logs; --report shows link findings of that time"
 #define NEXT_STEP_CORRUPTION "drain it at once: its damage passes the Ethernet checksum"
@@ -38,6 +37,8 @@
 	  "drain the switch, then reboot it: an entry of its tables or a path inside it is bad") \
 	X(link_bypassed, LINK, INVESTIGATE, DENIES | REJECTS, \
 	  "check the link and its routing session; if it is out on purpose, mark it drained") \
+	X(switch_bypassed, SWITCH, INVESTIGATE, REJECTS, \
+	  "check the switch and its routing sessions; if it is out on purpose, mark it drained") \
 	X(switch_slow, SWITCH, INVESTIGATE, 0, \
 	  "check that it forwards uSIDs in hardware, and look at its queues") \
 	X(switch_duplicating, SWITCH, INVESTIGATE, REJECTS, \

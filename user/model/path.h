@@ -3,7 +3,7 @@
 #pragma once
 
 #include "user/fabric/route.h"
-#include "user/model/schema.h"
+#include "user/model/trace.h"
 
 #define SNAPSHOT_MAX_ROUTE 64
 /* Far beyond any real count, and small enough that sums over a fleet cannot overflow. */
@@ -118,6 +118,7 @@ struct snapshot_path {
 	size_t recent_loss_count;
 	uint8_t hops;	    /* routers crossed at the end of the window; 0 if unknown */
 	uint8_t least_hops; /* the fewest since the path was first probed */
+	struct path_trace trace; /* fills in the route's unknown segments */
 
 	/* Only metrics carry the rest. */
 	struct path_totals totals;

@@ -336,6 +336,7 @@ static const struct schema_field path_fields[] = {
 	{ "destination", AS(TEXT, destination) },
 	{ "episodes", AS_CUSTOM(episodes_codec) },
 	{ "recent_losses", AS_CUSTOM(losses_codec) },
+	{ "trace", AS_OBJECT(trace, trace_schema) },
 	{ "rtt", AS_OBJECT(rtt, rtt_schema) },
 };
 /* clang-format on */
@@ -372,7 +373,7 @@ static const char *check_path(void *record, struct arena *arena)
 	return NULL;
 }
 
-/* The route to a reflector may be learnt while its counters run on, so the slot alone names it. */
+/* Release 0.1.0 rewrote a routed path's label while its counters ran on, so its slot names it. */
 static const char *identify_path(const struct series *series, struct arena *arena)
 {
 	const char *slot = series_label(series, "slot"), *route = series_label(series, "route");

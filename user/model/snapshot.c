@@ -50,15 +50,56 @@ static int read_sampling(const struct schema_field *field, const struct doc *doc
 static const struct schema_codec sampling_codec = { .write = write_sampling,
 						    .read = read_sampling };
 
+/* A list row would give these the metrics of `paths` a second time. */
+static void write_earlier(const struct schema_field *field, const void *record, struct json *json)
+{
+	const struct snapshot *snapshot = record;
+
+	if (!snapshot->earlier_paths.count)
+		return;
+	json_list(json, field->key);
+	vec_for_each(path, &snapshot->earlier_paths) {
+		json_object(json, NULL);
+		schema_write(&path_schema, path, json);
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
+static int read_earlier(const struct schema_field *field, const struct doc *doc, void *record,
+			struct arena *arena)
+{
+	int err = doc_read_value(doc, &(struct field){ .type = FIELD_LIST, .value = &doc });
+	struct snapshot *snapshot = record;
+
+	for (const struct doc *entry = doc->first; entry && !err; entry = entry->next)
+		err = schema_read(&path_schema, entry, vec_push(&snapshot->earlier_paths, {}), arena);
+	return err;
+}
+
+static const struct schema_codec earlier_codec = { .write = write_earlier, .read = read_earlier };
+
+static bool has_plan(const void *snapshot)
+{
+	return ((const struct snapshot *)snapshot)->plan;
+}
+
+#define METRIC_PLAN "fabprobe_plan_info"
+
 #define RECORD struct snapshot
 static const struct schema_field snapshot_fields[] = {
 	{ "node", AS(TEXT, node), .required = true },
 	{ "time_ms", AS(MS, time_ms), .required = true, .max = MAX_TIME_MS, .metric = METRIC_TIME,
 	  .help = "When these metrics were read from the maps." },
 	{ "window_ms", AS(MS, window_ms), .required = true, .max = MAX_TIME_MS },
+	{ "attached_ms", AS(MS, attached_ms), .max = MAX_TIME_MS },
+	{ "plan", AS(TEXT, plan), .label = "plan", .label_of = METRIC_PLAN },
+	{ NULL, AS_INFO, .metric = METRIC_PLAN, .is_exposed = has_plan,
+	  .help = "Identifies the routed fabric that the node's plan was made for." },
 	{ NULL, .derive = path_count, .always = true, .metric = METRIC_PATHS,
 	  .help = "Paths being probed." },
 	{ "paths", AS_LIST(paths, path_schema), .required = true },
+	{ "earlier_paths", AS_CUSTOM(earlier_codec) },
 	{ "ports", AS_LIST(ports, port_schema), .always = true },
 	{ "stalls", AS_LIST(stalls, stall_schema), .always = true },
 	{ "incasts", AS_CUSTOM(incasts_codec) },
@@ -77,6 +118,7 @@ void snapshot_reset(struct snapshot *snapshot)
 {
 	schema_reset(&snapshot_schema, snapshot);
 	snapshot->incasts.count = 0;
+	snapshot->earlier_paths.count = 0;
 	arena_reset(&snapshot->arena);
 }
 
@@ -84,6 +126,7 @@ void snapshot_free(struct snapshot *snapshot)
 {
 	schema_free(&snapshot_schema, snapshot);
 	vec_free(&snapshot->incasts);
+	vec_free(&snapshot->earlier_paths);
 	arena_free(&snapshot->arena);
 }
 

@@ -26,7 +26,11 @@ struct snapshot {
 	const char *node;
 	uint64_t time_ms; /* the window's end */
 	uint64_t window_ms;
+	uint64_t attached_ms; /* when the node began to probe and reflect; 0 if unknown */
+	const char *plan;     /* identifies the fabric that its plan was made for; or NULL */
 	VEC(struct snapshot_path) paths;
+	/* What traced paths counted in the window before they took their latest route. */
+	VEC(struct snapshot_path) earlier_paths;
 	VEC(struct snapshot_port) ports;
 	VEC(struct snapshot_stall) stalls;
 	incasts_t incasts;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/analysis/forwarding/forwarding.h"
+#include "user/analysis/routes/routes.h"
 #include "user/analysis/wiring.h"
 
 /* Gathering from tens of thousands of nodes takes a while, but not this long. */
@@ -199,6 +200,7 @@ void fleet_finish(struct fleet *fleet)
 	index_links(fleet);
 	fleet_find_tiers(fleet);
 	distrust_callers(fleet);
+	routes_judge(fleet);
 	wiring_judge(fleet);
 	bypasses_judge(fleet);
 	black_holes_judge(fleet);

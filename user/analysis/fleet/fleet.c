@@ -191,6 +191,9 @@ static void cross_leg(struct fleet *fleet, const struct leg *leg)
 		at = node;
 		if (!starts_link(leg, i))
 			continue;
+		/* A traced route may go on from a switch that it entered under another name. */
+		if (i)
+			add_switch(fleet, node);
 		link = add_link(fleet, port, leg->ports[++i]);
 		cross(fleet, link, WEIGHT_WHOLE / 2,
 		      fleet->parts.items[link].ends[0] == port ? MARK_FORWARD : MARK_BACKWARD);
@@ -284,6 +287,53 @@ static void add_path(struct fleet *fleet, const struct snapshot *snapshot,
 		add_legs(fleet, path, legs);
 }
 
+static uint32_t node_at(const struct fleet *fleet, const struct route_ids *ids, size_t hop)
+{
+	return ids->ports[hop] == NONE ? NONE : fleet->ports.items[ids->ports[hop]].node;
+}
+
+/* Adds a path to a reflector, on the route that was traced for it. */
+static void add_reflected_path(struct fleet *fleet, const struct snapshot *snapshot,
+			       const struct resolved *resolved, bool last, struct route_ids *ids)
+{
+	const struct snapshot_path *path = &resolved->path;
+	uint32_t id = fleet->paths.count;
+
+	add_path(fleet, snapshot, path, ids);
+	vec_push(&fleet->routes,
+		 { .confirmed_ms = trace_has_route(&path->trace) ? path->trace.confirmed_ms : 0,
+		   .path = id,
+		   .peer = node_at(fleet, ids, path->turn),
+		   .near_leaf = node_at(fleet, ids, 1),
+		   .far_leaf = node_at(fleet, ids, path->turn + 1),
+		   .state = path->trace.state,
+		   .far_leaf_sign = resolved->far_leaf,
+		   .last = last,
+		   .has_unidentified_hop = resolved->has_unidentified_hop });
+}
+
+static void add_paths(struct fleet *fleet, const struct snapshot *snapshot)
+{
+	CLEANUP(resolver_free) struct resolver resolver = {};
+	size_t count = snapshot->paths.count;
+	struct route_ids ids = {};
+
+	resolver_begin(&resolver, fleet->topology, snapshot);
+	for (size_t i = 0; i < count + snapshot->earlier_paths.count; i++) {
+		const struct snapshot_path *path = i < count ?
+							   &snapshot->paths.items[i] :
+							   &snapshot->earlier_paths.items[i - count];
+		struct resolved resolved;
+
+		if (!path->turn) {
+			add_path(fleet, snapshot, path, &ids);
+			continue;
+		}
+		resolved = route_resolve(&resolver, path);
+		add_reflected_path(fleet, snapshot, &resolved, i < count, &ids);
+	}
+}
+
 static void add_ports(struct fleet *fleet, const struct snapshot *snapshot)
 {
 	vec_for_each(port, &snapshot->ports) {
@@ -304,6 +354,9 @@ static bool add_reporter(struct fleet *fleet, const struct snapshot *snapshot)
 		&fleet->reporters, { node, STANDING_USED, snapshot->time_ms, snapshot->window_ms });
 	uint32_t *latest = &fleet->nodes.items[node].reporter;
 
+	added->attached_ms = snapshot->attached_ms;
+	if (snapshot->plan)
+		added->plan = names_add(&fleet->plans, snapshot->plan, strlen(snapshot->plan)) + 1;
 	if (*latest != NONE && fleet->reporters.items[*latest].time_ms >= snapshot->time_ms) {
 		added->standing = STANDING_SUPERSEDED;
 		return false;
@@ -316,11 +369,11 @@ static bool add_reporter(struct fleet *fleet, const struct snapshot *snapshot)
 
 int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 {
-	size_t most_added = 2 * snapshot->paths.count * SNAPSHOT_MAX_ROUTE;
-	struct route_ids ids = {};
+	size_t paths = snapshot->paths.count + snapshot->earlier_paths.count;
+	size_t most_added = 2 * paths * SNAPSHOT_MAX_ROUTE;
 	bool latest;
 
-	if (fleet->paths.count + 3 * snapshot->paths.count > FLEET_MAX_PATHS ||
+	if (fleet->paths.count + 3 * paths > FLEET_MAX_PATHS ||
 	    fleet->parts.count + most_added > FLEET_MAX_PARTS ||
 	    fleet->crossings.count + most_added > UINT32_MAX)
 		return fail_input("the snapshots are over the limit of %s paths or as many links",
@@ -334,8 +387,7 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot)
 	if (!latest && !fleet->period)
 		return 0;
 
-	vec_for_each(path, &snapshot->paths)
-		add_path(fleet, snapshot, path, &ids);
+	add_paths(fleet, snapshot);
 	if (latest)
 		add_ports(fleet, snapshot);
 	wiring_add(fleet, snapshot);
@@ -351,6 +403,8 @@ void fleet_free(struct fleet *fleet)
 	names_free(&fleet->port_names);
 	names_free(&fleet->pairs);
 	names_free(&fleet->nics);
+	names_free(&fleet->plans);
+	vec_free(&fleet->routes);
 	vec_free(&fleet->pair_parts);
 	vec_free(&fleet->nodes);
 	vec_free(&fleet->ports);

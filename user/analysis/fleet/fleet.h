@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * Many nodes' snapshots as one graph: paths, the parts of the fabric that they cross, and for
- * each part the paths that cross it. It is built from routes alone and needs no topology.
+ * each part the paths that cross it. It is built from routes alone, and uses a topology only to name
+ * the switches that answered traces.
  */
 #pragma once
 
+#include "user/analysis/routes/resolve.h"
 #include "user/fabric/topology.h"
 #include "user/model/finding.h"
 
@@ -130,6 +132,19 @@ struct reporter {
 	enum standing standing;
 	uint64_t time_ms;
 	uint64_t window_ms;
+	uint64_t attached_ms; /* 0 if unknown */
+	uint32_t plan;	      /* a number in `plans` plus one; 0 if unknown */
+};
+
+/* A path to a reflector, and what tracing has shown of it. */
+struct fleet_route {
+	uint64_t confirmed_ms; /* 0 unless its route is known */
+	uint32_t path;
+	uint32_t peer, near_leaf, far_leaf; /* nodes; the leaves may be NONE */
+	enum trace_state state;
+	enum leaf_sign far_leaf_sign;
+	bool last; /* the path was on it at the end of the window */
+	bool has_unidentified_hop;
 };
 
 struct fleet_sampling {
@@ -178,6 +193,10 @@ struct fleet {
 	struct names port_names;
 	struct names pairs; /* parts that no port's `link` holds, by kind and ends */
 	struct names nics;
+	struct names plans;
+	/* Names the switches that answered traces. Set it, if there is one, before fleet_add(). */
+	const struct topology *topology;
+	VEC(struct fleet_route) routes;
 	VEC(uint32_t) pair_parts;
 	VEC(struct fleet_node) nodes;
 	VEC(struct fleet_port) ports;

@@ -2,6 +2,8 @@
 /* The window is summed in steps, each from one reading to the next. */
 #include "user/collect/prometheus/window.h"
 
+#include "user/collect/prometheus/routes.h"
+
 /* Fewer lost probes than this are background, and are not set beside incasts. */
 #define LOSSES_TO_PLACE 3
 /* Further steps with loss get no episode, so that an incast does not explain them. */
@@ -79,6 +81,30 @@ static enum step judge_step(const struct reading *before, const struct reading *
 	return has_fallen(schema, earlier, record, true) ? STEP_BROKEN : STEP_ROSE;
 }
 
+/* `before` is NULL if the path's counters rose from zero. */
+static struct path_step path_step_of(const struct reading *before, const struct reading *after,
+				     uint32_t id)
+{
+	uint32_t twin = before ? reading_find(before, after, id) : NONE;
+
+	return (struct path_step){
+		.before = twin == NONE ? NULL : reading_record(before, twin),
+		.after = reading_record(after, id),
+		.from_ms = before ? before->snapshot.time_ms : after->attached_ms,
+		.to_ms = after->snapshot.time_ms,
+	};
+}
+
+static bool hides_a_route(const struct reading *before, const struct reading *after, uint32_t id)
+{
+	struct path_step step;
+
+	if (schema_of(after, id) != &path_schema)
+		return false;
+	step = path_step_of(before, after, id);
+	return step_hides_route(&step);
+}
+
 bool needs_reading_between(const struct reading *before, const struct reading *after)
 {
 	bool only_gained;
@@ -90,7 +116,8 @@ bool needs_reading_between(const struct reading *before, const struct reading *a
 	only_gained = only_gained_paths(before, after);
 	for (uint32_t id = 0; id < after->index.places.count; id++)
 		if (schema_of(after, id)->counts_from_attach &&
-		    judge_step(before, after, id, only_gained) == STEP_BROKEN)
+		    (judge_step(before, after, id, only_gained) == STEP_BROKEN ||
+		     hides_a_route(before, after, id)))
 			return true;
 	return false;
 }
@@ -148,6 +175,19 @@ static void add_rises(const struct schema *schema, const void *earlier, const vo
 	}
 }
 
+static void add_path_rises(struct summer *summer, const struct reading *before,
+			   const struct reading *after, uint32_t id, struct snapshot_path *last)
+{
+	struct path_step step = path_step_of(before, after, id);
+	struct snapshot_path *entry = step_entry(&step, &summer->end->snapshot, last);
+
+	if (step.before)
+		add_episode(summer, before, after, entry,
+			    step.after->totals.counts.lost - step.before->totals.counts.lost);
+	add_rises(&path_schema, step.before, step.after, entry);
+	step_share_out(&step, entry, last);
+}
+
 static void add_record(struct summer *summer, const struct reading *before,
 		       const struct reading *after, uint32_t id, enum step step)
 {
@@ -166,13 +206,12 @@ static void add_record(struct summer *summer, const struct reading *before,
 			has_fallen(schema, earlier, reading_record(after, id), false);
 	if (step != STEP_FROM_ZERO && (step != STEP_ROSE || !earlier))
 		return;
-	if (schema == &path_schema && earlier) {
-		const struct snapshot_path *then = earlier, *now = reading_record(after, id);
-
-		add_episode(summer, before, after, reading_record(summer->end, last),
-			    now->totals.counts.lost - then->totals.counts.lost);
-	}
-	add_rises(schema, earlier, reading_record(after, id), reading_record(summer->end, last));
+	if (schema == &path_schema)
+		add_path_rises(summer, earlier ? before : NULL, after, id,
+			       reading_record(summer->end, last));
+	else
+		add_rises(schema, earlier, reading_record(after, id),
+			  reading_record(summer->end, last));
 	summer->sums[last].counted = true;
 }
 
@@ -210,6 +249,8 @@ static void finish_records(struct summer *summer)
 		if (schema->finish && sum->counted)
 			schema->finish(reading_record(end, id), end->snapshot.window_ms);
 	}
+	vec_for_each(path, &end->snapshot.earlier_paths)
+		path_schema.finish(path, end->snapshot.window_ms);
 }
 
 struct window_summary window_sum(struct reading *const *readings, size_t count, uint64_t from_ms)
@@ -230,6 +271,7 @@ struct window_summary window_sum(struct reading *const *readings, size_t count, 
 		previous = i;
 	}
 	end->snapshot.window_ms = end->snapshot.time_ms - MIN(start_ms, end->snapshot.time_ms);
+	end->snapshot.attached_ms = end->attached_ms;
 	finish_records(&summer);
 	return summer.summary;
 }

@@ -8,12 +8,16 @@
 #include "user/lib/input/yaml.h"
 #include "user/lib/units.h"
 
+#define IPV4_MAPPED_BITS 96
+#define MAX_SWEEP_MS (7 * 24 * 3600 * 1000ULL)
+
 void plan_free(struct plan *plan)
 {
 	vec_free(&plan->ports);
 	vec_free(&plan->paths);
 	vec_free(&plan->callers);
 	vec_free(&plan->blocks);
+	vec_free(&plan->prefixes);
 	arena_free(&plan->arena);
 }
 
@@ -28,6 +32,23 @@ static void write_addresses(struct json *json, const char *key, const union fp_a
 	json_list_end(json);
 }
 
+static void write_routing(const struct plan *plan, struct json *json)
+{
+	CLEANUP(arena_free) struct arena arena = {};
+
+	if (plan->id)
+		json_text(json, "id", arena_printf(&arena, "%016llx", (unsigned long long)plan->id));
+	json_count_if(json, "sweep_ms", plan->sweep_ns / FP_NS_PER_MS);
+	if (!plan->prefixes.count)
+		return;
+	json_list(json, "prefixes");
+	vec_for_each(prefix, &plan->prefixes)
+		json_text(json, NULL,
+			  arena_printf(&arena, "%s/%d", format_address(&prefix->address).text,
+				       prefix->len - (addr_is_ipv4(&prefix->address) ? IPV4_MAPPED_BITS : 0)));
+	json_list_end(json);
+}
+
 void plan_write_header(const struct plan *plan, struct json *json)
 {
 	json_text(json, "format", PLAN_FORMAT);
@@ -36,6 +57,7 @@ void plan_write_header(const struct plan *plan, struct json *json)
 	json_count(json, "block_bits", plan->block_bits);
 	write_addresses(json, "blocks", plan->blocks.items, plan->blocks.count);
 	write_addresses(json, "callers", plan->callers.items, plan->callers.count);
+	write_routing(plan, json);
 	json_list(json, "ports");
 	vec_for_each(port, &plan->ports) {
 		json_object(json, NULL);
@@ -224,6 +246,41 @@ static int find_ports(struct plan *plan, const struct doc *top)
 	return 0;
 }
 
+static int read_prefix(struct plan *plan, const struct doc *doc)
+{
+	struct plan_prefix prefix = {};
+	int len = -1;
+
+	if (doc->kind != DOC_SCALAR || parse_address(doc->text, &prefix.address, &len) || len < 0)
+		return doc_fail(doc, "prefixes has something other than a prefix, such as 10.0.0.0/16");
+	if (plan->prefixes.count == PLAN_MAX_PREFIXES)
+		return doc_fail(doc, "the plan has over %d prefixes", PLAN_MAX_PREFIXES);
+	prefix.len = len + (strchr(doc->text, ':') ? 0 : IPV4_MAPPED_BITS);
+	vec_push(&plan->prefixes, prefix);
+	return 0;
+}
+
+static int read_routing(struct plan *plan, const struct doc *top)
+{
+	const struct doc *prefixes = NULL, *id = NULL;
+	uint64_t sweep_ms = 0;
+	const struct field fields[] = {
+		{ "id", FIELD_SCALAR, &id },
+		{ "sweep_ms", FIELD_COUNT, &sweep_ms, .max = MAX_SWEEP_MS },
+		{ "prefixes", FIELD_LIST, &prefixes },
+	};
+	int err = doc_read(top, fields, DOC_LENIENT);
+	char *end = NULL;
+
+	plan->sweep_ns = sweep_ms * FP_NS_PER_MS;
+	plan->id = !err && id ? strtoull(id->text, &end, 16) : 0;
+	if (end && *end)
+		return doc_fail(id, "id is \"%.100s\"; write hexadecimal digits", id->text);
+	doc_for_each(prefix, prefixes)
+		err = err ? err : read_prefix(plan, prefix);
+	return err;
+}
+
 static int read_top(void *context, const struct doc *top)
 {
 	const struct doc *ports = NULL, *paths, *callers = NULL, *blocks = NULL;
@@ -266,6 +323,8 @@ static int read_top(void *context, const struct doc *top)
 	err = read_addresses(blocks, FP_REFLECT_BLOCKS, plan->blocks.items);
 	if (!err)
 		err = read_addresses(callers, FP_KNOWN_MAX, plan->callers.items);
+	if (!err)
+		err = read_routing(plan, top);
 	return err ? err : find_ports(plan, top);
 }
 

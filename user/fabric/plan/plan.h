@@ -12,6 +12,10 @@
 #define PLAN_VERSION 1
 #define PLAN_MAX_PERIOD 1000
 #define PLAN_MAX_SEGMENTS 4
+/* Half of the reflector's room; the rest is for --reflect. */
+#define PLAN_MAX_PREFIXES (FP_REFLECT_PREFIXES / 2)
+/* For a plan of a release that traced no routes. */
+#define DEFAULT_SWEEP_NS (120 * FP_NS_PER_S)
 /* Self-probes share one, so that a port's all come back through one receive queue. */
 #define PROBE_SOURCE_PORT 8621
 
@@ -51,6 +55,11 @@ struct plan_path {
 	struct addressing addressing;
 };
 
+struct plan_prefix {
+	union fp_addr address;
+	uint8_t len; /* counts from the top of the 128 bits, also for IPv4 */
+};
+
 /* Names belong to the topology it was made from, or else to the arena. */
 struct plan {
 	const char *node;
@@ -58,7 +67,10 @@ struct plan {
 	VEC(struct plan_path) paths;
 	VEC(union fp_addr) callers; /* the peers that will probe this node's reflector */
 	VEC(union fp_addr) blocks;  /* of the fabric's SIDs */
+	VEC(struct plan_prefix) prefixes; /* of the routed hosts, which its reflector answers */
 	uint32_t block_bits;
+	uint64_t sweep_ns; /* in which every route is traced; 0 if the plan does not say */
+	uint64_t id;	   /* the same for all plans of one routed fabric; else 0 */
 	struct arena arena;
 };
 

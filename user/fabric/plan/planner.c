@@ -44,6 +44,35 @@ uint16_t shared_period(size_t paths, size_t links)
 	return period;
 }
 
+uint64_t hash_text(const char *text)
+{
+	uint64_t hash = 0;
+
+	for (; *text; text++)
+		hash = fp_mix(hash, (uint8_t)*text + 1);
+	return hash;
+}
+
+/* Depends on the links, their addresses and their drains, and not on their order in the file. */
+static uint64_t fabric_id(const struct topology *topology)
+{
+	uint64_t id = 0;
+
+	vec_for_each(link, &topology->links) {
+		uint64_t hash = link_is_drained(topology, link);
+
+		for (int end = 0; end < 2; end++) {
+			const struct port_detail *detail = port_detail(topology, link->ends[end]);
+
+			hash += hash_text(port_name(topology, link->ends[end]));
+			if (detail->address_count && port_is_host(topology, link->ends[end]))
+				hash += fp_mix_addr(0, detail->addresses);
+		}
+		id += fp_mix(hash, 0);
+	}
+	return id | 1;
+}
+
 static int check_host_port(struct planner *planner, uint32_t port)
 {
 	const struct topology *topology = planner->topology;
@@ -150,6 +179,8 @@ int planner_new(const struct topology *topology, struct planner **result)
 		plan_through_spines(planner);
 	plan_standby(planner);
 	plan_routed(planner);
+	if (planner->sweep.duration_ns)
+		planner->id = fabric_id(topology);
 	*result = TAKE(planner, NULL);
 	return 0;
 }
@@ -163,12 +194,18 @@ void planner_free(struct planner **pointer)
 	vec_free(&planner->probers);
 	vec_free(&planner->duties);
 	vec_free(&planner->blocks);
+	vec_free(&planner->prefixes);
 	free(planner->switches);
 	free(planner->first_duty);
 	free(planner->first_caller);
 	free(planner->gaps);
 	free(planner->doubts);
 	free(planner);
+}
+
+struct planned_sweep planner_sweep(const struct planner *planner)
+{
+	return planner->sweep;
 }
 
 const char *planner_gap(const struct planner *planner, uint32_t link)
@@ -247,6 +284,11 @@ void planner_plan(const struct planner *planner, uint32_t host, struct plan *pla
 	plan->node = node_name(topology, host);
 	plan->block_bits = topology->block_bits;
 	plan->ports.count = plan->paths.count = plan->callers.count = plan->blocks.count = 0;
+	plan->sweep_ns = planner->sweep.duration_ns;
+	plan->id = planner->id;
+	plan->prefixes.count = 0;
+	vec_for_each(prefix, &planner->prefixes)
+		vec_push(&plan->prefixes, *prefix);
 	vec_for_each(block, &planner->blocks)
 		vec_push(&plan->blocks, *block);
 	for_each_cabled_port(port, topology, host) {

@@ -18,6 +18,16 @@ void planner_free(struct planner **planner);
 /* Replaces the contents of `plan`. */
 void planner_plan(const struct planner *planner, uint32_t host, struct plan *plan);
 
+struct planned_sweep {
+	uint64_t duration_ns;	  /* 0 if there is no route to trace */
+	double errors_per_second; /* ICMP errors of the busiest switch, if every path is losing */
+};
+
+/* How long tracing every route takes. */
+struct planned_sweep planner_sweep(const struct planner *planner);
+
+#define GAP_ROUTED "the switches choose which probes cross it, and the hosts trace which do"
+
 /* NULL if some path is known to cross the link, else why none is. */
 const char *planner_gap(const struct planner *planner, uint32_t link);
 

@@ -3,6 +3,10 @@
 #pragma once
 
 #include "user/fabric/plan/path.h"
+#include "user/fabric/plan/planner.h"
+
+/* Where the topology ends at the leaves, there are taken to be at least so many spines. */
+#define ASSUMED_SPINES 4
 
 /* One host port's turn at one path, or at several that differ only in their entropy. */
 struct duty {
@@ -36,6 +40,9 @@ struct planner {
 	uint32_t *first_duty, *first_caller; /* by port */
 	const char **gaps, **doubts;	     /* by link */
 	VEC(union fp_addr) blocks;
+	VEC(struct plan_prefix) prefixes;
+	struct planned_sweep sweep;
+	uint64_t id;
 };
 
 static inline const struct prober *prober_at(const struct planner *planner, uint32_t leaf,
@@ -59,6 +66,10 @@ const char *roster_assign(struct planner *planner, struct duty duty);
  * each link. */
 uint16_t shared_period(size_t paths, size_t links);
 
+uint32_t leaf_uplink_count(const struct topology *topology, uint32_t leaf);
+/* Plans depend on it, so it must be the same in every release. */
+uint64_t hash_text(const char *text);
+
 /* Outbound links that end with that of `port`, from the next host in turn. */
 struct outbound next_outbound(struct planner *planner, uint32_t port);
 
@@ -67,3 +78,6 @@ void plan_switch_links(struct planner *planner);
 void plan_through_spines(struct planner *planner);
 void plan_standby(struct planner *planner);
 void plan_routed(struct planner *planner);
+/* The last steps of plan_routed(). */
+void plan_sweep(struct planner *planner);
+void plan_prefixes(struct planner *planner);

@@ -70,6 +70,9 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 	}
 	json_count_if(json, "extra_rtt_ns", (uint64_t)finding->extra_rtt_ns);
 	json_count_if(json, "since_ms", finding->since_ms);
+	if (finding->capacity_lost)
+		json_number(json, "capacity_lost", finding->capacity_lost);
+	json_count_if(json, "route_age_ms", finding->route_age_ms);
 	json_text_if(json, "next_step", finding->next_step);
 	json_count_if(json, "incident", finding->incident);
 	json_count_if(json, "occurrences", finding->occurrences);

@@ -60,6 +60,8 @@ int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, ui
 	settings->interval_ns = interval_ns;
 	settings->sample_rate = 0;
 	settings->stamp_port = stamp_port;
+	/* Its peers may not be running yet, so it learns its routes by itself, once. */
+	settings->untraced = true;
 	/* A tc program runs beside any XDP program, and attaching it resets no NIC. */
 	settings->mode = FP_HOOK_TC;
 	settings->size_count = 2;

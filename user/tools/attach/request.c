@@ -90,15 +90,20 @@ static void put_return_path(struct path_request *request, const union fp_addr *c
 	memcpy(request->tlv.carrier, carrier, sizeof(*carrier));
 }
 
+static bool has_unknown_segment(const struct plan_path *path)
+{
+	for (size_t hop = 0; hop < path->route_len; hop++)
+		if (!path->route[hop])
+			return true;
+	return false;
+}
+
 /* A flow may change only where it cannot change the route, and where the plan has not chosen it. */
 static uint8_t what_varies(const struct plan_path *path)
 {
 	const struct addressing *to = &path->addressing;
 
-	for (size_t hop = 0; hop < path->route_len; hop++)
-		if (!path->route[hop])
-			return 0;
-	if (to->flow_label || to->source_port != PROBE_SOURCE_PORT || (path->turn && to->bare))
+	if (has_unknown_segment(path) || to->flow_label || to->source_port != PROBE_SOURCE_PORT || (path->turn && to->bare))
 		return 0;
 	/* A reflector numbers its replies by source port, and those numbers give a loss's
 	 * direction. */
@@ -131,9 +136,13 @@ void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
 		.via = path->via,
 		.turn = path->turn,
 		.learnable = path->turn && to->bare,
+		.destination = to->destination,
 		.varies = what_varies(path),
 		.followups = followups_of(path),
 	};
+	/* Tracing takes the help of one of our own reflectors. */
+	request->traced = request->learnable && request->followups && has_unknown_segment(path) &&
+			  !to->segment_count && !to->oam && !to->return_carrier.words[0];
 	request->header_len =
 		(uint8_t *)mempcpy(put_ip(request, to), &udp, sizeof(udp)) - request->header;
 	if (to->return_carrier.words[0])
@@ -171,6 +180,8 @@ void plan_request_paths(const struct plan *plan, const int *index_of, struct req
 	bool has_essential[FP_MAX_PORTS] = {};
 
 	request->node = plan->node;
+	request->plan_id = plan->id;
+	request->planned_sweep_ns = plan->sweep_ns ? plan->sweep_ns : DEFAULT_SWEEP_NS;
 	request->paths = xcalloc(plan->paths.count, sizeof(*request->paths));
 	vec_for_each(path, &plan->paths) {
 		struct path_request *added = &request->paths[request->path_count++];
@@ -190,6 +201,10 @@ void plan_request_paths(const struct plan *plan, const int *index_of, struct req
 	}
 	reflection->senders = plan->callers.items;
 	reflection->sender_count = plan->callers.count;
+	vec_for_each(prefix, &plan->prefixes)
+		if (reflection->prefix_count < FP_REFLECT_PREFIXES)
+			reflection->prefixes[reflection->prefix_count++] =
+				prefix_of(&prefix->address, prefix->len);
 	for (size_t i = 0; i < MIN(plan->blocks.count, FP_REFLECT_BLOCKS); i++)
 		reflection->blocks[reflection->block_count++] =
 			prefix_of(&plan->blocks.items[i], plan->block_bits);

@@ -176,7 +176,7 @@ int fault_set(struct lab *lab, const struct fault_target *target, const struct f
 	if (target->link == NONE)
 		return lab_switch_node_fault(tables, target->node, &entry);
 	err = set_link(lab, tables, target->from, fault);
-	return err ? err : lab_reroute_sids(lab, tables);
+	return err ? err : lab_reroute(lab, tables);
 }
 
 static int clear_tables(struct lab *lab)
@@ -189,7 +189,7 @@ static int clear_tables(struct lab *lab)
 			       &(struct fault){});
 	for (uint32_t node = 0; node < lab->topology->nodes.count && !err; node++)
 		err = lab_switch_node_fault(tables, node, &(struct fp_lab_fault){});
-	return err ? err : lab_reroute_sids(lab, tables);
+	return err ? err : lab_reroute(lab, tables);
 }
 
 int faults_clear(struct lab *lab)

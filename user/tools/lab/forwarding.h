@@ -11,6 +11,6 @@
  */
 int lab_set_up_forwarding(struct lab *lab, const struct lab_options *options);
 /* Routes to other switches' SIDs afresh, over the links that the tables do not mark withdrawn. */
-int lab_reroute_sids(struct lab *lab, struct lab_switch *tables);
+int lab_reroute(struct lab *lab, struct lab_switch *tables);
 /* Brings every interface back up, with the addresses and routes that it lost by going down. */
 int lab_restore_routes(struct lab *lab, bool linux_switches);

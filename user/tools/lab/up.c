@@ -21,6 +21,8 @@
 
 /* Enough for a second `attach` with a larger plan, at a sixteenth of the usual memory. */
 #define LAB_PATHS 256
+/* The lab's switches do not limit ICMP, so tracing goes as fast as its share of packets allows. */
+#define LAB_SWEEP_NS (2 * FP_NS_PER_S)
 
 static bool is_interface_name(const char *name)
 {
@@ -89,7 +91,7 @@ static int save_topology(struct lab *lab, uint64_t speed_bps)
  * along over veth; and ICMP errors come from the port of arrival, without limit. A kernel may lack
  * some.
  */
-static void act_like_a_switch(void)
+static void act_like_a_switch(uint32_t node)
 {
 	static const char *const settings[][2] = {
 		{ "ipv4/fib_multipath_hash_fields", "0x37" },
@@ -100,9 +102,12 @@ static void act_like_a_switch(void)
 		{ "ipv4/icmp_ratemask", "0" },
 		{ "ipv6/icmp/ratemask", "0" },
 	};
+	AUTO_FREE char *seed = xasprintf("%u", (uint32_t)fp_mix(node, 1) >> 1 | 1);
 
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		net_sysctl(settings[i][0], settings[i][1]);
+	/* With one seed, every tier would hash alike. It serves IPv6 too. */
+	net_sysctl("ipv4/fib_multipath_hash_seed", seed);
 }
 
 /* Interfaces that are added later inherit the defaults. */
@@ -128,7 +133,7 @@ static int add_namespace(struct lab *lab, uint32_t node)
 					   setting[1], strerror(-err));
 	}
 	if (lab->topology->nodes.items[node].role != ROLE_HOST)
-		act_like_a_switch();
+		act_like_a_switch(node);
 	return link_set_up(1);
 }
 
@@ -189,6 +194,7 @@ static int attach_host(struct lab *lab, const struct planner *planner, uint32_t 
 		return home;
 	planner_plan(planner, node, &plan);
 	err = plan_request(&plan, &request);
+	request.settings.sweep_ns = LAB_SWEEP_NS;
 	request.settings.max_paths = MAX(LAB_PATHS, path_table_capacity(&request));
 	if (node == lab_collector(lab)) {
 		request.collection.sflow = request.collection.mirror =

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Finds by hop limit which links the switches choose for each path to a reflector. */
+/*
+ * Finds by hop limit, once, which links the switches choose for each path to a reflector. This is
+ * for the short life of an acceptance run; an attached node's routes are traced by its pacer.
+ */
 #pragma once
 
 #include "loader/instance/instance.h"

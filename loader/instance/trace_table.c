@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include "loader/instance/trace_table.h"
+
+#include <string.h>
+
+void trace_table_write(struct fp_maps *maps, const struct request *request)
+{
+	const struct settings *settings = &request->settings;
+	uint64_t sweep_ns = settings->sweep_ns ? settings->sweep_ns : request->planned_sweep_ns;
+	struct fp_tracer *tracer = maps->tracer;
+
+	tracer->path_count = 0;
+	for (size_t i = 0; i < request->path_count && !settings->untraced; i++)
+		tracer->path_count += request->paths[i].traced;
+	tracer->lap_ns = tracer->path_count ? MAX(sweep_ns / FP_LAPS_PER_SWEEP, 1) : 0;
+	tracer->schedule_len = request->path_count;
+	if (tracer->cursor >= tracer->schedule_len)
+		tracer->cursor = 0;
+	tracer->next_start_ns = 0;
+	/* A trace in progress may be of a path that is gone. */
+	memset(tracer->jobs, 0, sizeof(tracer->jobs));
+	tracer->job_count = 0;
+}

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/* Sets the tracer up for the paths that the instance now has. */
+#pragma once
+
+#include "loader/instance/configure.h"
+
+/* Call after the paths are written. Those that have stayed keep their routes. */
+void trace_table_write(struct fp_maps *maps, const struct request *request);
