@@ -41,10 +41,9 @@ struct fp_route {
 };
 
 #define FP_KEPT_ROUTES 4
-/* A change of route adds 2 to a path's `unsteadiness`, and a confirmation takes 1 off. */
-#define FP_UNSTEADINESS_OF_CHANGE 2
-#define FP_UNSTEADINESS_OF_SPRAYING 6
-#define FP_MAX_UNSTEADINESS 12
+/* A change of route adds 1 to a path's `unsteadiness`, and a confirmation takes 1 off. */
+#define FP_UNSTEADINESS_OF_SPRAYING 3
+#define FP_MAX_UNSTEADINESS 6
 
 /* Only the pacer writes this. */
 struct fp_trace {

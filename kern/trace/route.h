@@ -90,8 +90,7 @@ FP_INLINE void route_note_move(struct fp_trace *trace, __u64 *port_moved_ns, __u
 	*port_moved_ns = now_ns;
 	trace->moved = true;
 	trace->moves++;
-	if (trace->unsteadiness < FP_MAX_UNSTEADINESS)
-		trace->unsteadiness += FP_UNSTEADINESS_OF_CHANGE;
+	trace->unsteadiness += trace->unsteadiness < FP_MAX_UNSTEADINESS;
 }
 
 /*

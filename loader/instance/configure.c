@@ -219,7 +219,7 @@ void configure(struct instance *instance, const struct request *request)
 	place_ports(config, request, index_of);
 	write_ports(&instance->maps, request, index_of);
 	path_table_write(instance, request, index_of);
-	trace_table_write(&instance->maps, request);
+	trace_table_write(&instance->maps, request, instance_now_ns(instance));
 	reflector_table_write(instance->maps.reflector, &request->reflection);
 	collector_table_write(&instance->maps, &request->collection);
 	COPY_TEXT(instance->maps.nics->root, request->rdma_root ? request->rdma_root : "");

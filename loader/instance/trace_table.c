@@ -3,20 +3,23 @@
 
 #include <string.h>
 
-void trace_table_write(struct fp_maps *maps, const struct request *request)
+void trace_table_write(struct fp_maps *maps, const struct request *request, uint64_t now_ns)
 {
 	const struct settings *settings = &request->settings;
 	uint64_t sweep_ns = settings->sweep_ns ? settings->sweep_ns : request->planned_sweep_ns;
 	struct fp_tracer *tracer = maps->tracer;
+	uint64_t random = fp_mix(maps->config->key[0], now_ns);
 
 	tracer->path_count = 0;
 	for (size_t i = 0; i < request->path_count && !settings->untraced; i++)
 		tracer->path_count += request->paths[i].traced;
 	tracer->lap_ns = tracer->path_count ? MAX(sweep_ns / FP_LAPS_PER_SWEEP, 1) : 0;
 	tracer->schedule_len = request->path_count;
-	if (tracer->cursor >= tracer->schedule_len)
-		tracer->cursor = 0;
-	tracer->next_start_ns = 0;
+	/* Hosts that attach at one moment must not trace the same rail at the same time. */
+	tracer->cursor = random % MAX(tracer->schedule_len, 1);
+	tracer->next_start_ns =
+		now_ns + (random >> 16) % (tracer->lap_ns / MAX(tracer->path_count, 1) + 1);
+	tracer->lap_started_ns = tracer->last_lap_ns = 0;
 	/* A trace in progress may be of a path that is gone. */
 	memset(tracer->jobs, 0, sizeof(tracer->jobs));
 	tracer->job_count = 0;

@@ -5,4 +5,4 @@
 #include "loader/instance/configure.h"
 
 /* Call after the paths are written. Those that have stayed keep their routes. */
-void trace_table_write(struct fp_maps *maps, const struct request *request);
+void trace_table_write(struct fp_maps *maps, const struct request *request, uint64_t now_ns);

@@ -187,6 +187,75 @@ static int on_route(const struct nlmsghdr *message, void *context)
 	return MNL_CB_OK;
 }
 
+struct gateway_search {
+	uint32_t ifindex;
+	unsigned int rank; /* of the route that gave the gateway; the lowest wins */
+	union fp_addr gateway;
+};
+
+/* `attributes` are those of a route, or of one of its next hops. IPv4 routes go first. */
+static void offer_gateway(struct gateway_search *search, const struct rtmsg *header,
+			  const void *attributes, size_t len)
+{
+	unsigned int rank = header->rtm_dst_len + (header->rtm_family == AF_INET ? 0 : 256);
+	size_t address_len = header->rtm_family == AF_INET ? 4 : 16;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_payload(attributes, len) {
+		const struct rtvia *via = mnl_attr_get_payload(attr);
+		size_t size = mnl_attr_get_payload_len(attr);
+
+		if (rank >= search->rank)
+			return;
+		if (mnl_attr_get_type(attr) == RTA_GATEWAY && size >= address_len)
+			take_address(header->rtm_family, mnl_attr_get_payload(attr), &search->gateway);
+		else if (mnl_attr_get_type(attr) == RTA_VIA && size >= sizeof(*via) + 16)
+			take_address(AF_INET6, via->rtvia_addr, &search->gateway);
+		else
+			continue;
+		search->rank = rank;
+	}
+}
+
+static void offer_next_hops(struct gateway_search *search, const struct rtmsg *header,
+			    const struct nlattr *multipath)
+{
+	const struct rtnexthop *hop = mnl_attr_get_payload(multipath);
+
+	for (int left = mnl_attr_get_payload_len(multipath);
+	     left >= (int)sizeof(*hop) && RTNH_OK(hop, left);
+	     left -= RTNH_ALIGN(hop->rtnh_len), hop = RTNH_NEXT(hop))
+		if ((uint32_t)hop->rtnh_ifindex == search->ifindex)
+			offer_gateway(search, header, RTNH_DATA(hop), hop->rtnh_len - sizeof(*hop));
+}
+
+static int on_listed_route(const struct nlmsghdr *message, void *context)
+{
+	const struct rtmsg *header = mnl_nlmsg_get_payload(message);
+	struct gateway_search *search = context;
+	const struct nlattr *attr;
+
+	if (header->rtm_family != AF_INET && header->rtm_family != AF_INET6)
+		return MNL_CB_OK;
+	mnl_attr_for_each(attr, message, sizeof(*header))
+		if (mnl_attr_get_type(attr) == RTA_MULTIPATH)
+			offer_next_hops(search, header, attr);
+		else if (mnl_attr_get_type(attr) == RTA_OIF && mnl_attr_get_u32(attr) == search->ifindex)
+			offer_gateway(search, header, header + 1,
+				      mnl_nlmsg_get_payload_len(message) - sizeof(*header));
+	return MNL_CB_OK;
+}
+
+void route_gateway_of(uint32_t ifindex, union fp_addr *gateway)
+{
+	struct gateway_search search = { .ifindex = ifindex, .rank = UINT32_MAX };
+	struct netlink_request request;
+
+	netlink_begin(&request, RTM_GETROUTE, NLM_F_DUMP, sizeof(struct rtmsg));
+	netlink_send(&request, on_listed_route, &search);
+	*gateway = search.gateway;
+}
+
 int route_find(const union fp_addr *to, uint32_t ifindex, struct route *route)
 {
 	struct netlink_request request;

@@ -41,6 +41,8 @@ struct route {
 
 /* Asks the kernel for the route, by any interface if `ifindex` is 0. Records no error. */
 int route_find(const union fp_addr *to, uint32_t ifindex, struct route *route);
+/* Finds the router that the interface's widest route, in any table, goes by; else zero. */
+void route_gateway_of(uint32_t ifindex, union fp_addr *gateway);
 /* Makes the kernel resolve the neighbour, and returns -EAGAIN until it has. Records no error. */
 int neighbour_resolve(const struct next_hop *hop, uint8_t mac[FP_MAC_LEN]);
 int neighbour_add(const struct next_hop *hop, const uint8_t mac[FP_MAC_LEN]);

@@ -73,7 +73,7 @@ static void summarise_coverage(const struct topology *topology)
 		const char *reason = planner_gap(planner, link);
 		size_t i = 0;
 
-		if (!reason)
+		if (!reason || !strcmp(reason, GAP_ROUTED))
 			continue;
 		while (i < gaps.count && strcmp(gaps.items[i].reason, reason) != 0)
 			i++;
@@ -171,7 +171,7 @@ static const struct option options[] = {
 const struct command import_command = {
 	.name = "import",
 	.summary =
-		"make a topology of containerlab, SONiC, FRR, sFlow-RT, DOT, NetBox, cable CSV, lldpctl or ibnetdiscover files",
+		"make a topology of `discover`'s output, or of containerlab, SONiC, FRR, sFlow-RT, DOT, NetBox, cable CSV, lldpctl or ibnetdiscover files",
 	.operands = "FILE_OR_DIR...",
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,

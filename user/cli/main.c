@@ -21,6 +21,7 @@
 static const struct command *const commands[] = {
 	&demo_command,
 	&lab_command,
+	&discover_command,
 	&import_command,
 	&generate_command,
 	&plan_command,

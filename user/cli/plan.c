@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -139,6 +140,16 @@ static void write_links(const struct job *job, const char *key, link_remark rema
 	json_list_end(json);
 }
 
+static void write_sweep(struct planned_sweep sweep, struct json *json)
+{
+	if (!sweep.duration_ns)
+		return;
+	json_object(json, "tracing");
+	json_count(json, "sweep_ms", sweep.duration_ns / FP_NS_PER_MS);
+	json_number(json, "icmp_errors_per_second", sweep.errors_per_second);
+	json_object_end(json);
+}
+
 static void write_json(struct job *job)
 {
 	const struct topology *topology = job->topology;
@@ -158,6 +169,7 @@ static void write_json(struct job *job)
 	write_links(job, "uncovered", planner_gap, &json);
 	write_links(job, "indistinct", planner_doubt, &json);
 	json_object_end(&json);
+	write_sweep(planner_sweep(job->planner), &json);
 	json_end(&json);
 }
 
@@ -203,6 +215,29 @@ static void print_links(const struct job *job, const char *what, link_remark rem
 		    format_count(count - GAPS_SHOWN).text);
 }
 
+/* The links that routed probes cross get a line of their own. */
+static const char *real_gap(const struct planner *planner, uint32_t link)
+{
+	const char *gap = planner_gap(planner, link);
+
+	return gap && strcmp(gap, GAP_ROUTED) != 0 ? gap : NULL;
+}
+
+static void print_sweep(const struct job *job)
+{
+	struct planned_sweep sweep = planner_sweep(job->planner);
+	size_t routed = 0;
+
+	if (!sweep.duration_ns)
+		return;
+	for (uint32_t link = 0; link < job->topology->links.count; link++)
+		routed += planner_gap(job->planner, link) && !real_gap(job->planner, link);
+	if (routed)
+		say("The switches spread them over %s more.", format_count(routed).text);
+	say("The hosts trace every route in %s, and a losing one in half that; the busiest switch sends up to %.0f ICMP errors a second.",
+	    format_duration(sweep.duration_ns).text, ceil(sweep.errors_per_second));
+}
+
 static void print_coverage(const struct job *job)
 {
 	const struct topology *topology = job->topology;
@@ -211,7 +246,8 @@ static void print_coverage(const struct job *job)
 	    format_count(job->paths).text, plural(job->paths), format_count(job->hosts).text,
 	    plural(job->hosts), format_count(job->covered).text,
 	    format_count(topology->links.count).text);
-	print_links(job, "Not covered", planner_gap);
+	print_sweep(job);
+	print_links(job, "Not covered", real_gap);
 	print_links(job, "Not told apart", planner_doubt);
 	if (args.out)
 		say("Each host's plan is in %s, for `fabprobe attach --plan`.", args.out);

@@ -80,6 +80,26 @@ static struct achieved_rate achieved_rate(const struct instance *instance)
 	};
 }
 
+static struct tracer_status tracer_status_of(const struct fp_maps *maps)
+{
+	struct tracer_status tracer = {
+		.paths = maps->tracer->path_count,
+		.sweep_ns = FP_LAPS_PER_SWEEP * MAX(maps->tracer->lap_ns, maps->tracer->last_lap_ns),
+		.queries = maps->tracer->queries,
+	};
+
+	for (uint32_t slot = 0; slot < maps->path_capacity; slot++) {
+		const struct fp_trace *trace = &maps->traces[slot];
+
+		if (!maps->paths[slot].id || !maps->paths[slot].traced)
+			continue;
+		tracer.known += fp_legs_are_complete(
+			trace->routes[(trace->route_count - 1) % FP_KEPT_ROUTES].legs);
+		tracer.moves += trace->moves;
+	}
+	return tracer;
+}
+
 static void collect_pacer(const struct instance *instance, struct status *status)
 {
 	const struct fp_config *config = instance->maps.config;
@@ -96,6 +116,7 @@ static void collect_pacer(const struct instance *instance, struct status *status
 		.early_tokens = pacer->early_tokens,
 		.runaway_tokens = pacer->runaway_tokens,
 	};
+	status->tracer = tracer_status_of(&instance->maps);
 	sum_lanes(config, status);
 	if (!config->pacer_ifindex)
 		return;

@@ -41,6 +41,14 @@ struct pacer_status {
 	uint64_t ticks, seeds, early_tokens, runaway_tokens;
 };
 
+struct tracer_status {
+	size_t paths;	   /* whose routes it traces; 0 if it is off */
+	size_t known;	   /* of those, the ones whose route has been followed to its end */
+	uint64_t sweep_ns; /* as set, or as long as the latest took if that is more */
+	uint64_t queries;
+	uint64_t moves; /* of a path from one route to another */
+};
+
 struct reflector_status {
 	uint64_t replies_per_second; /* the limit; 0 if the reflector is off */
 	uint16_t port;
@@ -59,6 +67,7 @@ struct status {
 	bool collecting; /* sFlow or mirrors are accepted */
 	uint64_t events, incasts;
 	struct pacer_status pacer;
+	struct tracer_status tracer;
 	struct reflector_status reflector;
 	VEC(struct port_status) ports;
 	agents_t agents;

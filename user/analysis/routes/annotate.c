@@ -176,22 +176,18 @@ static bool are_two_directions(const struct finding *up, const struct finding *d
 	return addr_equal(&near, &far);
 }
 
-static double in_series(double loss, double more)
-{
-	return 1 - (1 - loss) * (1 - more);
-}
-
+/* Each finding has taken its link to lose as much in the direction that it does not see. */
 static void join_directions(struct finding *up, const struct finding *down, struct arena *arena)
 {
 	up->from = NULL;
 	up->level = MIN(up->level, down->level);
-	up->loss = in_series(up->loss, down->loss);
-	up->loss_low = in_series(up->loss_low, down->loss_low);
-	up->loss_high = in_series(up->loss_high, down->loss_high);
-	up->harm = in_series(up->harm, down->harm);
+	up->loss = (up->loss + down->loss) / 2;
+	up->loss_low = (up->loss_low + down->loss_low) / 2;
+	up->loss_high = (up->loss_high + down->loss_high) / 2;
+	up->harm = (up->harm + down->harm) / 2;
 	up->severity += down->severity;
 	up->route_age_ms = MAX(up->route_age_ms, down->route_age_ms);
-	up->message = arena_printf(arena, "%s; and on the same cable, %s", up->message, down->message);
+	up->message = arena_printf(arena, "%s; by the other direction, %s", up->message, down->message);
 }
 
 /* Without a topology, the two directions of an uplink have different names. */

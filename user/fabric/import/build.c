@@ -153,6 +153,18 @@ static void infer_cables(struct builder *self)
 	}
 }
 
+static void add_guessed_cables(struct builder *self)
+{
+	vec_for_each(cable, &self->survey->cables) {
+		struct fact near = { .node = cable->ends[0].node, .port = cable->ends[0].port };
+
+		if (!cable->guessed || builder_cabled_port(self, &near) != NONE)
+			continue;
+		registry_node(&self->registry, cable->ends[1].node)->role = ROLE_LEAF;
+		add_cable(self, cable);
+	}
+}
+
 static bool has_neighbour(const struct topology *topology, uint32_t node, enum role role)
 {
 	for_each_cabled_port(port, topology, node)
@@ -218,8 +230,10 @@ int survey_build(struct survey *survey, const char *name, struct topology **buil
 	registry_make(survey, self.topology, &self.registry);
 	remark_on_sources(&self);
 	vec_for_each(cable, &survey->cables)
-		add_cable(&self, cable);
+		if (!cable->guessed)
+			add_cable(&self, cable);
 	infer_cables(&self);
+	add_guessed_cables(&self);
 	leave_out_loose_nodes(&self);
 	builder_apply_facts(&self);
 	assign_tiers(&self, ROLE_LEAF, ROLE_HOST);

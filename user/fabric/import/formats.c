@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "user/fabric/import/discovery.h"
 #include "user/lib/input/json.h"
 #include "user/lib/input/yaml.h"
 
@@ -10,6 +11,7 @@
 
 /* The first that matches is taken. */
 static const struct import_format formats[] = {
+	{ "fabprobe discover", .marker = "\"" DISCOVERY_FORMAT "\"", .read = read_discovery },
 	{ "containerlab", .keys = WORDS("topology.nodes"), .preprocess = expand_variables,
 	  .read = read_containerlab },
 	{ "sonic-mgmt testbed", .keys = WORDS("topology.VMs"), .preprocess = expand_variables,
@@ -24,12 +26,15 @@ static const struct import_format formats[] = {
 			"results.*.device_type.manufacturer", "*.a_terminations", "*.termination_a",
 			"*.connected_endpoints", "*.rear_port", "*.device_type.manufacturer"),
 	  .read = read_netbox },
+	{ "NetBox's IP addresses", .keys = WORDS("results.*.assigned_object", "*.assigned_object"),
+	  .read = read_netbox },
 	{ "fabprobe topology",
 	  .keys = WORDS("version", "block_bits", "nodes.*.role", "links.*.endpoints") },
 	{ "ibnetdiscover",
 	  .lines = WORDS("switchguid #", "caguid #", "Hca # * $", "CA # # # #", "SW # # # #"),
 	  .read = read_ibnetdiscover },
 	{ "table of cables", .columns = cable_columns, .read = read_cable_table },
+	{ "table of IP addresses", .columns = address_columns, .read = read_address_table },
 	{ "table of front ports", .columns = front_port_columns, .read = read_front_port_table },
 	{ "NetBox's table of devices", .columns = netbox_device_columns,
 	  .read = read_device_table },
@@ -143,6 +148,8 @@ static bool matches(const struct import_format *format, const char *text, const 
 	for (const char *const *pattern = format->lines; pattern && *pattern; pattern++)
 		if (has_line(text, *pattern))
 			return true;
+	if (format->marker)
+		return strstr(text, format->marker);
 	return format->columns && csv_has_header(text, format->columns);
 }
 

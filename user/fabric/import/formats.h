@@ -4,7 +4,7 @@
 
 #include "user/fabric/import/readers.h"
 
-/* A format is recognised by one of `keys`, `lines` and `columns`, whichever it has. */
+/* A format is recognised by one of `keys`, `lines`, `marker` and `columns`, whichever it has. */
 struct import_format {
 	const char *name;
 
@@ -12,6 +12,8 @@ struct import_format {
 	const char *const *keys;
 	/* Text with a line that starts like one of these: "*" a word, "#" a number, "$" the end. */
 	const char *const *lines;
+	/* Text that has this anywhere. */
+	const char *marker;
 	/* A table whose header has the required ones of these. */
 	const struct csv_column *columns;
 

@@ -191,6 +191,7 @@ int read_netbox(struct survey *survey, const struct source *source)
 		{ "connected_endpoints", "interfaces", read_interface },
 		{ "rear_port", "front ports", read_front_port },
 		{ "device_type", "devices", read_device },
+		{ "address", "IP addresses", read_netbox_address },
 	};
 	const struct doc *results = doc_find(source->top, "results");
 	const char *listed = NULL;
@@ -204,7 +205,7 @@ int read_netbox(struct survey *survey, const struct source *source)
 		if (kind == ARRAY_SIZE(kinds))
 			return doc_fail(
 				object,
-				"this is none of NetBox's cables, interfaces, front ports or devices");
+				"this is none of NetBox's cables, interfaces, front ports or devices, nor an IP address");
 		listed = kinds[kind].name;
 		err = kinds[kind].read(survey, object);
 		if (err)

@@ -23,6 +23,11 @@ int read_lldp(struct survey *survey, const struct source *source);
 int read_frr(struct survey *survey, const struct source *source);
 int read_dot(struct survey *survey, const struct source *source);
 int read_ibnetdiscover(struct survey *survey, const struct source *source);
+int read_discovery(struct survey *survey, const struct source *source);
+int read_netbox_address(struct survey *survey, const struct doc *object);
+
+extern const struct csv_column address_columns[];
+int read_address_table(struct survey *survey, const struct source *source);
 
 extern const struct csv_column cable_columns[], device_columns[], netbox_device_columns[],
 	front_port_columns[];

@@ -43,6 +43,7 @@ struct cable {
 	uint64_t speed_bps;
 	const char *label;
 	bool drained;
+	bool guessed; /* its far end is made up, and any other source knows better */
 	bool dropped;			/* by a stage that resolves the cables */
 	const struct lldp_report *lldp; /* NULL for a cable that is declared, and not heard */
 	struct origin origin;

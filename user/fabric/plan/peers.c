@@ -52,6 +52,23 @@ static uint32_t rail_of(const struct topology *topology, const struct prober *pr
 	return rail;
 }
 
+/* That of most of its hosts, since one that lacks a port counts the others differently. */
+static uint32_t rail_of_leaf(const struct planner *planner, uint32_t leaf)
+{
+	uint32_t rail = 0, lead = 0;
+
+	for (size_t i = 0; i < planner->switches[leaf].prober_count; i++) {
+		const struct prober *prober = prober_at(planner, leaf, i);
+
+		if (prober->rank)
+			break;
+		if (!lead)
+			rail = rail_of(planner->topology, prober);
+		lead += rail == rail_of(planner->topology, prober) ? 1 : -1;
+	}
+	return rail;
+}
+
 static int by_plane_then_rail(const void *first, const void *second)
 {
 	const struct plain_leaf *a = first, *b = second;
@@ -240,7 +257,7 @@ void plan_routed(struct planner *planner)
 	for (uint32_t node = 0; node < topology->nodes.count; node++)
 		if (planner->switches[node].prober_count && leaf_is_plain(planner, node))
 			vec_push(&leaves, { leaf_uplink_count(topology, node) ? planes[node] : NONE,
-					    rail_of(topology, prober_at(planner, node, 0)), node });
+					    rail_of_leaf(planner, node), node });
 	if (!leaves.count)
 		return;
 	widths = plane_widths(topology, planes);

@@ -9,8 +9,8 @@
 #include "user/fabric/plan/roster.h"
 #include "user/fabric/tiers.h"
 
-/* The limit is 100. The rest is for retries, and for hashing that is not quite even. */
-#define ERRORS_PER_SECOND 80
+/* The limit is 100 in any one second. Hosts do not take turns, so the mean must be well below. */
+#define ERRORS_PER_SECOND 55
 /* By default Linux sends any one address an error a second (icmp_ratelimit). */
 #define ERRORS_PER_SECOND_TO_A_HOST 1
 
@@ -107,16 +107,14 @@ static void load_switch(struct load *self, uint32_t node, uint32_t *links_to)
 			MAX(self->host_errors, self->host_legs[port_peer(topology, port)] * share);
 }
 
-/* Rounds up to 1, 2, 3, 4, 6, 8, 12 and so on, so that a fabric can grow without a new sweep. */
+/* Rounds up to three significant bits, so that a fabric can grow a little and keep its sweep. */
 static uint64_t round_seconds(double seconds)
 {
-	uint64_t power = 1;
+	uint64_t whole = MAX((uint64_t)ceil(seconds), 1), step = 1;
 
-	while ((double)(2 * power) < seconds)
-		power *= 2;
-	if (seconds <= (double)power)
-		return power;
-	return power > 1 && seconds <= 1.5 * (double)power ? power + power / 2 : 2 * power;
+	while (whole > 8 * step)
+		step *= 2;
+	return DIV_ROUND_UP(whole, step) * step;
 }
 
 void plan_sweep(struct planner *planner)

@@ -49,6 +49,19 @@ static void write_achieved_rate(const struct achieved_rate *rate, struct json *j
 	json_object_end(json);
 }
 
+static void write_tracer(const struct tracer_status *tracer, struct json *json)
+{
+	if (!tracer->paths)
+		return;
+	json_object(json, "tracer");
+	json_count(json, "paths", tracer->paths);
+	json_count(json, "known", tracer->known);
+	json_count(json, "sweep_ns", tracer->sweep_ns);
+	json_count(json, "queries", tracer->queries);
+	json_count(json, "moves", tracer->moves);
+	json_object_end(json);
+}
+
 static void write_pacer(const struct pacer_status *pacer, struct json *json)
 {
 	if (!pacer->interface) {
@@ -88,6 +101,7 @@ void status_write(const struct status *status)
 	json_count(&json, "paths", status->paths);
 	json_count(&json, "max_paths", status->max_paths);
 	write_pacer(&status->pacer, &json);
+	write_tracer(&status->tracer, &json);
 	write_reflector(&status->reflector, &json);
 	json_list(&json, "ports");
 	vec_for_each(port, &status->ports)

@@ -16,7 +16,7 @@
 
 const char *finding_evidence_text(const struct finding *finding, struct arena *arena)
 {
-	return arena_printf(
+	const char *text = arena_printf(
 		arena, "%s of %s probes lost%s on %s path%s from %s node%s%s%s",
 		format_count(finding->counts.lost).text, format_count(finding->counts.sent).text,
 		finding->counts.corrupt ? arena_printf(arena, " and %s damaged",
@@ -26,6 +26,11 @@ const char *finding_evidence_text(const struct finding *finding, struct arena *a
 		format_count(finding->reporters).text, plural(finding->reporters),
 		finding->since_ms ? ", since " : "",
 		finding->since_ms ? format_time(finding->since_ms).text : "");
+
+	if (!finding->route_age_ms)
+		return text;
+	return arena_printf(arena, "%s; their routes were confirmed at most %s before", text,
+			    format_duration(finding->route_age_ms * FP_NS_PER_MS).text);
 }
 
 static void add_finding_rows(struct table *table, const struct finding *finding)

@@ -83,6 +83,14 @@ static void print_settings(const struct status *status)
 	table_text(&table, probing_text(status, &table.arena));
 	if (status->pacer.interface)
 		add_pacer_rows(status, &table);
+	if (status->tracer.paths) {
+		table_text(&table, "Routes");
+		table_printf(&table, "%s of %s known, and traced every %s; %s changes so far",
+			     format_count(status->tracer.known).text,
+			     format_count(status->tracer.paths).text,
+			     format_duration(status->tracer.sweep_ns).text,
+			     format_count(status->tracer.moves).text);
+	}
 	if (reflector->replies_per_second) {
 		table_text(&table, "Reflector");
 		table_printf(&table, "%s, on UDP port %u, up to %s replies a second",
