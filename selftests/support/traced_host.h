@@ -34,17 +34,12 @@ typedef struct traced_host {
 	uint64_t probes, trace_packets; /* the latter with what its queries make the peers send */
 } fp_sender;
 
-static bool happens(double chance)
-{
-	return chance >= 1 || random_unit() < chance;
-}
-
 static void expire_on(struct traced_host *host, const struct true_leg *leg, uint32_t hop_limit,
 		      uint64_t ticket, bool relayed)
 {
 	const union fp_addr *responder = &leg->answers[hop_limit - 1];
 
-	if (!happens(leg->reach[hop_limit - 1]) || addr_is_zero(responder))
+	if (!random_chance(leg->reach[hop_limit - 1]) || addr_is_zero(responder))
 		return;
 	if (host->on_error)
 		host->on_error(host, leg->switches[hop_limit - 1]);
@@ -63,7 +58,7 @@ static int trace_transmit(fp_sender *host, __u32 slot, __u32 hop_limit,
 		expire_on(host, leg, hop_limit, request->ticket, false);
 		return true;
 	}
-	if (!happens(leg->reach[leg->count]))
+	if (!random_chance(leg->reach[leg->count]))
 		return true;
 	host->trace_packets++;
 	if (hop_limit) {
@@ -74,7 +69,7 @@ static int trace_transmit(fp_sender *host, __u32 slot, __u32 hop_limit,
 	hop_limit = request->reply_hop_limit;
 	if (!host->old_reflectors && hop_limit <= leg->count)
 		expire_on(host, leg, hop_limit, request->ticket, true);
-	else if (happens(leg->reach[leg->count]))
+	else if (random_chance(leg->reach[leg->count]))
 		trace_answer(request->ticket,
 			     host->old_reflectors ? FP_ANSWER_UNSUPPORTED : FP_ANSWER_ARRIVED,
 			     &nobody, hop_limit - leg->count);

@@ -220,6 +220,7 @@ static void add_routing(struct maker *maker, const struct fleet *whole)
 {
 	AUTO_FINDINGS findings_t findings = {};
 
+	findings_corroborate(whole, maker->faulty, &maker->report->arena, &maker->report->findings);
 	withdrawal_findings(whole, maker->options->topology, maker->faulty, &maker->report->arena,
 			    &findings);
 	if (!maker->options->one_node)

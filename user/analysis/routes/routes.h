@@ -9,6 +9,10 @@
 /* A step of fleet_finish(): withdraws trust from losses that a peer's restart or plan explains. */
 void routes_judge(struct fleet *fleet);
 
+/* Takes the blame off links that only paths on unknown routes accuse. `faulty` is by part. */
+void findings_corroborate(const struct fleet *fleet, bool *faulty, struct arena *arena,
+			  findings_t *findings);
+
 /* Links and switches that routing no longer uses. Those in `faulty`, by part, are named already. */
 void withdrawal_findings(const struct fleet *fleet, const struct topology *topology,
 			 const bool *faulty, struct arena *arena, findings_t *findings);

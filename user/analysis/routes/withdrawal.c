@@ -9,7 +9,7 @@
 #include "user/fabric/tiers.h"
 
 /* The chance, for each uplink, that hashing alone leaves it out. */
-#define MAX_CHANCE 1e-7
+#define MAX_CHANCE 1e-6
 /* The traffic arrives, at the cost of other links' capacity. */
 #define WITHDRAWAL_HARM 1e-6
 

@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+# Sourced after lab.sh by the scenarios of plain ECMP. Linux routes their labs, and sends the ICMP.
+
+# routed_fabric [GENERATE OPTION]...: prints a topology whose links between switches are /31s.
+routed_fabric() {
+	fabprobe generate --sids none --json "$@" | jq 'reduce (.links | to_entries[]) as $link (.;
+		reduce (0, 1) as $side (.; ($link.value.endpoints[$side] | split(":")) as [$node, $port] |
+			if .nodes[$node].role == "host" then . else
+				.nodes[$node].ports[$port].addresses = ["10.128.0.\(2 * $link.key + $side)"] end))'
+}
+
+routes_known() {
+	lab snapshot --window 1s | jq -s . >out
+	holds '[.[].paths[].trace // empty] | length > 0 and all(.state == "known" and .confirmed_ms > .since_ms)'
+}
+
+# The links and switches that the findings in ./out hold at fault. A busy machine delays probes,
+# which makes a lossy link look congested and a healthy one slow.
+blamed() {
+	jq -r '[.findings[] | select(.level != "info" and (.kind | test("^(links?|switch|nic|never|mtu|queue)")) and
+		(.kind | test("bypassed|slow") | not)) | .node // (.link // [] | join(" "))] | unique | join(", ")' out
+}
+
+bypassed() {
+	jq -r '[.findings[] | select(.kind | test("bypassed")) | .node // (.link | join(" "))] | sort | join(", ")' out
+}
+
+# judge_report: notes in ./wrong whatever the report in ./out blames besides $GUILTY.
+judge_report() {
+	[[ -z $(blamed) || $(blamed) == "${GUILTY:-}" ]] || jq -c .findings out >>wrong
+}
+
+# sees BLAMED BYPASSED [SNAPSHOT OPTION]...
+sees() {
+	fleet_report "${@:3}"
+	judge_report
+	same "$(blamed); $(bypassed)" "$1; $2"
+}
+
+nothing_else_was_blamed() {
+	[[ ! -s wrong ]] || fail "a report blamed the wrong part: $(head -c 3000 wrong)"
+}
+
+# on_switches COMMAND...
+on_switches() {
+	local node
+	for node in $(fabprobe import "$LAB_TOPOLOGY" --json 2>/dev/null |
+		jq -r '.nodes | to_entries[] | select(.value.role != "host") | .key'); do
+		on "$node" "$@"
+	done
+}
