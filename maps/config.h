@@ -78,7 +78,7 @@ struct fp_config {
 	struct fp_port ports[FP_MAX_PORTS];
 	char node[FP_NAME_LEN];
 	struct fp_priorities priorities[FP_MAX_PORTS];
-	__u64 plan_id; /* of the fabric that the plan was made for; 0 if unknown */
+	__u64 plan_id;	    /* of the fabric that the plan was made for; 0 if unknown */
 	char pin_root[256]; /* by which the instance is recognised if its pins are lost */
 };
 FP_ASSERT_SIZE(struct fp_config, 18200);

@@ -42,8 +42,8 @@
 	X(SHORT_EXT, "truncated_ext", "cut short in an IPv6 extension header")                     \
 	X(SHORT_UDP, "truncated_udp", "cut short before the end of the UDP header")                \
 	X(SHORT_BTH, "truncated_bth", "cut short in the RoCE transport header")                    \
-	X(SHORT_AETH, "truncated_aeth", "a RoCE acknowledgement cut short before its syndrome") \
-	X(TRACE, "trace", "the answer to a query of our tracer") \
+	X(SHORT_AETH, "truncated_aeth", "a RoCE acknowledgement cut short before its syndrome")    \
+	X(TRACE, "trace", "the answer to a query of our tracer")                                   \
 	X(TRACE_RELAYED, "trace_relayed", "an ICMP error for a peer's tracer, sent on to it")
 
 enum fp_reason {

@@ -35,9 +35,9 @@ struct fp_path {
 	__u8 learnable; /* it is routed like any packet, with no SID */
 	__u8 traced;	/* the switches choose some of its route, which the tracer finds */
 	struct fp_return_tlv tlv;
-	__u16 source_port; /* the one in `header` */
-	__u8 varies;	   /* FP_VARY_*: what changes from probe to probe */
-	__u8 followups;	   /* follow-up probes a tick; to a reflector, a period */
+	__u16 source_port;	   /* the one in `header` */
+	__u8 varies;		   /* FP_VARY_*: what changes from probe to probe */
+	__u8 followups;		   /* follow-up probes a tick; to a reflector, a period */
 	__u8 peer_mac[FP_MAC_LEN]; /* of a peer on the port's own subnet */
 	__u8 on_link;		   /* its probes go to peer_mac, not to the gateway */
 	__u8 unused[5];

@@ -56,8 +56,8 @@ struct fp_trace {
 	__u32 lap;			/* of the tracer, when it last started on this path */
 	__u32 moves;			/* from one complete route to another */
 	__u8 unsteadiness;
-	__u8 moved;	/* the latest trace found another route */
-	__u8 doubted;	/* the latest trace missed a hop of the newest route */
+	__u8 moved;	 /* the latest trace found another route */
+	__u8 doubted;	 /* the latest trace missed a hop of the newest route */
 	__u8 stuck_hops; /* how far out the latest stuck trace came */
 };
 FP_ASSERT_SIZE(struct fp_trace, 1120);

@@ -39,8 +39,8 @@ FP_GLOBAL __u64 expiry_key(fp_ctx *ctx, __u32 offset)
 	if (!config || !frame_copy(ctx, offset, &quote.v4, sizeof(quote.v4)))
 		return 0;
 	if (quote.v4.ip.version_ihl == 0x45 && quote.v4.ip.protocol == FP_PROTO_UDP) {
-		addresses = fp_mix((__u64)quote.v4.ip.src << 32 | quote.v4.ip.dst, 0) +
-			    quote.v4.ip.id;
+		addresses =
+			fp_mix((__u64)quote.v4.ip.src << 32 | quote.v4.ip.dst, 0) + quote.v4.ip.id;
 	} else if (quote.v4.ip.version_ihl >> 4 == 6 &&
 		   frame_copy(ctx, offset, &quote.v6, sizeof(quote.v6)) &&
 		   quote.v6.ip.next == FP_PROTO_UDP) {

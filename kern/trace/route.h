@@ -65,7 +65,7 @@ FP_INLINE void route_confirm(struct fp_trace *trace, const struct fp_path_state 
 }
 
 FP_GLOBAL int route_add_newest(struct fp_trace *trace, const struct fp_path_state *state,
-			  const struct fp_trace_job *job, __u64 now_ns)
+			       const struct fp_trace_job *job, __u64 now_ns)
 {
 	struct fp_route *route;
 

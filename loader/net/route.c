@@ -201,14 +201,16 @@ static void offer_gateway(struct gateway_search *search, const struct rtmsg *hea
 	size_t address_len = header->rtm_family == AF_INET ? 4 : 16;
 	const struct nlattr *attr;
 
-	mnl_attr_for_each_payload(attributes, len) {
+	mnl_attr_for_each_payload(attributes, len)
+	{
 		const struct rtvia *via = mnl_attr_get_payload(attr);
 		size_t size = mnl_attr_get_payload_len(attr);
 
 		if (rank >= search->rank)
 			return;
 		if (mnl_attr_get_type(attr) == RTA_GATEWAY && size >= address_len)
-			take_address(header->rtm_family, mnl_attr_get_payload(attr), &search->gateway);
+			take_address(header->rtm_family, mnl_attr_get_payload(attr),
+				     &search->gateway);
 		else if (mnl_attr_get_type(attr) == RTA_VIA && size >= sizeof(*via) + 16)
 			take_address(AF_INET6, via->rtvia_addr, &search->gateway);
 		else
@@ -240,7 +242,8 @@ static int on_listed_route(const struct nlmsghdr *message, void *context)
 	mnl_attr_for_each(attr, message, sizeof(*header))
 		if (mnl_attr_get_type(attr) == RTA_MULTIPATH)
 			offer_next_hops(search, header, attr);
-		else if (mnl_attr_get_type(attr) == RTA_OIF && mnl_attr_get_u32(attr) == search->ifindex)
+		else if (mnl_attr_get_type(attr) == RTA_OIF &&
+			 mnl_attr_get_u32(attr) == search->ifindex)
 			offer_gateway(search, header, header + 1,
 				      mnl_nlmsg_get_payload_len(message) - sizeof(*header));
 	return MNL_CB_OK;

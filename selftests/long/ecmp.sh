@@ -88,11 +88,6 @@ test_a_dark_rack_is_told_from_a_dead_leaf() {
 	nothing_else_was_blamed
 }
 
-path_is_down() {
-	lab snapshot --window 1s | jq -s . >out
-	holds 'any(.[].paths[]; .state == "down")'
-}
-
 all_are_up() {
 	fleet_report
 	judge_report
@@ -134,7 +129,7 @@ is_ambiguous() {
 test_a_spine_that_never_answers_leaves_candidates() {
 	routed_fabric >fabric.json
 	lab up -t fabric.json --no-attach
-	on spine2 nft -f - <<<'table ip quiet { chain out { type filter hook output priority 0; icmp type time-exceeded drop; }; }'
+	on spine2 ip rule add iif lo blackhole
 	for host in h{1..8}; do
 		attach_on "$host"
 	done
@@ -161,10 +156,11 @@ is_placed_by_its_ends() {
 }
 
 test_sprayed_packets_are_placed_by_their_ends() {
+	[[ -e /proc/sys/net/ipv4/fib_multipath_hash_seed ]] || skip "this kernel has no seed for ECMP"
 	routed_fabric >fabric.json
 	lab up -t fabric.json --no-attach
 	for leaf in 1 2 3 4; do
-		spray "leaf$leaf"
+		spray "leaf$leaf" &
 	done
 	for host in h{1..8}; do
 		attach_on "$host"
@@ -174,19 +170,12 @@ test_sprayed_packets_are_placed_by_their_ends() {
 	nothing_else_was_blamed
 }
 
-# spray LEAF: sends each packet from its hosts to other leaves up a random link.
+# spray LEAF: changes its hash seed so often that no flow keeps its uplink.
 spray() {
-	local uplink own
-	own=$(on "$1" ip -json route | jq -r '[.[] | select(.dev // "" | test("swp[34]")) | .dst] | join(", ")')
-	for uplink in 1 2; do
-		on "$1" ip route add default table $uplink dev swp$uplink via inet6 \
-			"$(on "$1" ip -json -6 neighbour show dev swp$uplink | jq -r '.[0].dst')"
-		on "$1" ip rule add fwmark $uplink table $uplink
-	done
-	on "$1" nft -f - <<-EOF
-		table ip spray { chain up { type filter hook prerouting priority mangle;
-			iifname { swp3, swp4 } ip daddr != { $own } meta mark set numgen random mod 2 offset 1; }; }
-	EOF
+	exec fabprobe lab exec "$1" timeout 300 python3 -c 'import itertools, pathlib, time
+for seed in itertools.count(1):
+    pathlib.Path("/proc/sys/net/ipv4/fib_multipath_hash_seed").write_text(str(seed))
+    time.sleep(0.02)'
 }
 
 run_tests

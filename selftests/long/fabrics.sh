@@ -109,6 +109,13 @@ test_one_way_loss_is_named_with_its_direction() {
 	await 30 lossy_from null "leaf3:swp2 spine2:swp3"
 }
 
+attach_hosts() {
+	local host
+	for host in h{1..8}; do
+		on "$host" fabprobe attach -t "$LAB_TOPOLOGY" "$@"
+	done
+}
+
 learn() {
 	local host
 	for host; do
@@ -119,13 +126,15 @@ learn() {
 
 test_on_ipv4_ecmp_a_lossy_uplink_is_placed_by_its_ends_and_then_named() {
 	fabprobe generate --sids none >fabric.yaml
-	lab up -t fabric.yaml
+	lab up -t fabric.yaml --no-attach
+	attach_hosts --no-trace
 	await 20 all_probed 20
 	fleet_finds "" --window 1h
 	lab fault leaf3 spine2 --loss 10%
 	await 30 fleet_finds "fail path_lossy leaf3" --window 3s
 
 	lab heal
+	attach_hosts --sweep 2s
 	learn h{1..8}
 	await 10 fleet_finds "" --window 1s
 	holds '.summary.healthy_links == 16'

@@ -60,4 +60,40 @@ test_ipv6_routes_are_traced_on_tc() {
 	same "$(on h1 nstat -asz Icmp6InTimeExcds | awk '/Icmp/ { print $2 }')" 0
 }
 
+# The leaf is a bridge and has no address, so there is no gateway.
+test_peers_on_the_ports_own_subnet_are_discovered_and_probed() {
+	local host
+	ip link add name leaf up type bridge
+	for host in 1 2 3; do
+		ip netns add "n$host"
+		ip link add "swp$host" up master leaf type veth peer name eth1 netns "n$host"
+		ip -n "n$host" address add "10.0.0.$host/24" dev eth1
+		ip -n "n$host" link set eth1 up
+		nsenter --net="/run/netns/n$host" fabprobe discover --no-lldp --node "n$host"
+	done | fabprobe import - >fabric.yaml
+	for host in 1 2 3; do
+		in_host $host attach -t fabric.yaml --node "n$host" --mode tc --peer "10.0.0.$(((host + 1) % 3 + 1))"
+	done
+	for host in 1 2 3; do
+		await 20 reaches_both_peers $host
+	done
+}
+
+in_host() {
+	nsenter --net="/run/netns/n$1" fabprobe "${@:2}" --pin-root "/sys/fs/bpf/n$1"
+}
+
+reaches_both_peers() {
+	in_host "$1" snapshot >out
+	holds '.paths | length == 2 and all(.state == "up" and .sent > 100)'
+}
+
+clean_up() {
+	local host
+	for host in 1 2 3; do
+		[[ ! -e /run/netns/n$host ]] || { in_host $host detach || true; ip netns delete "n$host"; }
+	done
+	[[ ! -d /run/fabprobe ]] || fabprobe lab down
+}
+
 run_tests

@@ -15,11 +15,17 @@ routes_known() {
 	holds '[.[].paths[].trace // empty] | length > 0 and all(.state == "known" and .confirmed_ms > .since_ms)'
 }
 
+path_is_down() {
+	lab snapshot --window 1s | jq -s . >out
+	holds 'any(.[].paths[]; .state == "down")'
+}
+
 # The links and switches that the findings in ./out hold at fault. A busy machine delays probes,
 # which makes a lossy link look congested and a healthy one slow.
 blamed() {
 	jq -r '[.findings[] | select(.level != "info" and (.kind | test("^(links?|switch|nic|never|mtu|queue)")) and
-		(.kind | test("bypassed|slow") | not)) | .node // (.link // [] | join(" "))] | unique | join(", ")' out
+		(.kind | test("bypassed|slow") | not) and (.message | startswith("an unidentified hop") | not)) |
+		.node // (.link // [] | join(" "))] | unique | join(", ")' out
 }
 
 bypassed() {

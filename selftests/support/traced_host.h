@@ -25,7 +25,8 @@ struct true_leg {
 typedef struct traced_host {
 	struct instance *instance;
 	/* The result is good until the next call for the same path and direction. */
-	const struct true_leg *(*leg)(struct traced_host *host, uint32_t slot, enum fp_direction way);
+	const struct true_leg *(*leg)(struct traced_host *host, uint32_t slot,
+				      enum fp_direction way);
 	void (*on_error)(struct traced_host *host, uint32_t responder); /* or NULL */
 	void *context;
 	bool old_reflectors; /* the peers do not know the query's TLV */

@@ -29,7 +29,7 @@ static struct {
 	double *loss; /* by port: of what leaves by it */
 	bool *lossy;  /* by link */
 	bool *withdrawn[EPOCHS];
-	uint8_t **distances[EPOCHS]; /* by leaf, made when first needed; then by node */
+	uint8_t **distances[EPOCHS];	 /* by leaf, made when first needed; then by node */
 	uint32_t (*errors)[SECONDS + 1]; /* by node */
 	uint64_t probes, trace_packets;
 } fabric;
@@ -188,7 +188,8 @@ static int run_host(const struct plan *plan, uint64_t end_ns, uint64_t window_ns
 
 	traced_host_attach(&host, plan);
 	traced_host_run_until(&host, end_ns);
-	err = snapshot_collect(host.instance, &(struct period){ .window_ns = window_ns }, &snapshot);
+	err = snapshot_collect(host.instance, &(struct period){ .window_ns = window_ns },
+			       &snapshot);
 	instance_close(&host.instance);
 	fabric.probes += host.probes;
 	fabric.trace_packets += host.trace_packets;
@@ -202,8 +203,8 @@ struct score {
 static void score_finding(const struct finding *finding, uint32_t epoch, struct score *score)
 {
 	const struct topology *topology = fabric.topology;
-	uint32_t port = finding->link.ends[0] ? topology_find_port(topology, finding->link.ends[0]) :
-						NONE;
+	uint32_t port =
+		finding->link.ends[0] ? topology_find_port(topology, finding->link.ends[0]) : NONE;
 	uint32_t link = port == NONE ? NONE : topology->ports.items[port].link;
 
 	if (link != NONE && finding->kind == KIND_link_bypassed) {
@@ -257,7 +258,8 @@ static void write_score(const struct report *report, const struct planner *plann
 	json_count(&json, "sweep_ms", planner_sweep(planner).duration_ns / FP_NS_PER_MS);
 	json_count(&json, "most_errors_in_a_second", most_errors);
 	/* Every probe is answered, so the hosts send twice as many packets as probes. */
-	json_number(&json, "added_packets", (double)fabric.trace_packets / 2 / (double)fabric.probes);
+	json_number(&json, "added_packets",
+		    (double)fabric.trace_packets / 2 / (double)fabric.probes);
 	json_end(&json);
 }
 

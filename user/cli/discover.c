@@ -57,7 +57,8 @@ const struct command discover_command = {
 	.name = "discover",
 	.summary = "print this host's fabric ports, addresses and leaves, for `import`",
 	.options = options,
-	.examples = EXAMPLES("pdsh -w gpu[001-512] fabprobe discover | fabprobe import - > fabric.yaml",
-			     "fabprobe discover --dev eth1 --dev eth2 --no-lldp"),
+	.examples =
+		EXAMPLES("pdsh -w gpu[001-512] fabprobe discover | fabprobe import - > fabric.yaml",
+			 "fabprobe discover --dev eth1 --dev eth2 --no-lldp"),
 	.run = run,
 };

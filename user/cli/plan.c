@@ -189,7 +189,7 @@ static void print_paths(struct job *job)
 			shown++;
 		}
 	if (!shown) {
-		say("No paths: no host is linked to a switch with SIDs, or has a peer.");
+		say("No paths: no host has a peer to probe, or a switch that turns its probes round.");
 		return;
 	}
 	table_print(&table);

@@ -74,7 +74,8 @@ static int add_port(struct discovery *discovery, const struct ifaddrs *interface
 	if (link_by_name(name, &link) || !link.ethernet)
 		return -ENODEV;
 	for (const struct ifaddrs *entry = interfaces; entry; entry = entry->ifa_next) {
-		const char *text = is_of(entry, name) ? address_text(entry, &discovery->arena) : NULL;
+		const char *text =
+			is_of(entry, name) ? address_text(entry, &discovery->arena) : NULL;
 
 		if (text && port.address_count < DISCOVERY_MAX_ADDRESSES)
 			port.addresses[port.address_count++] = text;
@@ -95,7 +96,9 @@ static int add_named_ports(const struct discovery_request *request,
 		int err = add_port(discovery, interfaces, name);
 
 		if (err == -ENODEV)
-			return fail_system(err, "there is no Ethernet interface %s in this network namespace", name);
+			return fail_system(
+				err, "there is no Ethernet interface %s in this network namespace",
+				name);
 		if (err)
 			return fail_system(err, "%s has no address to probe from", name);
 	}
@@ -115,7 +118,9 @@ static void add_roce_ports(const struct discovery_request *request,
 
 static bool is_for_containers(const char *name)
 {
-	static const char *const prefixes[] = { "docker", "virbr", "cni", "br-", "flannel", "cali" };
+	static const char *const prefixes[] = {
+		"docker", "virbr", "cni", "br-", "flannel", "cali"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
@@ -153,7 +158,8 @@ static int guess_ports(const struct discovery_request *request, const struct ifa
 			add_port(discovery, interfaces, entry->ifa_name);
 	keep_fastest(discovery);
 	if (!discovery->ports.count)
-		return fail_system(-ENODEV, "this host has no Ethernet port that is up and has an address");
+		return fail_system(-ENODEV,
+				   "this host has no Ethernet port that is up and has an address");
 	return 0;
 }
 
@@ -168,7 +174,8 @@ static void find_gateways(struct discovery *discovery)
 			sleep_ns(RESOLVE_ROUND_NS);
 		waiting = false;
 		vec_for_each(port, &discovery->ports) {
-			struct next_hop hop = { .ifindex = port->ifindex, .gateway = port->gateway };
+			struct next_hop hop = { .ifindex = port->ifindex,
+						.gateway = port->gateway };
 
 			if (addr_is_zero(&port->gateway) || port->has_gateway_mac)
 				continue;
@@ -226,7 +233,8 @@ int discovery_collect(const struct discovery_request *request, struct discovery 
 
 	if (getifaddrs(&interfaces))
 		return fail_errno("cannot list this host's interfaces");
-	err = (request->device_count ? add_named_ports : guess_ports)(request, interfaces, discovery);
+	err = (request->device_count ? add_named_ports : guess_ports)(request, interfaces,
+								      discovery);
 	if (err)
 		return err;
 	vec_sort(&discovery->ports, by_name);

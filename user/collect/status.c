@@ -84,7 +84,8 @@ static struct tracer_status tracer_status_of(const struct fp_maps *maps)
 {
 	struct tracer_status tracer = {
 		.paths = maps->tracer->path_count,
-		.sweep_ns = FP_LAPS_PER_SWEEP * MAX(maps->tracer->lap_ns, maps->tracer->last_lap_ns),
+		.sweep_ns =
+			FP_LAPS_PER_SWEEP * MAX(maps->tracer->lap_ns, maps->tracer->last_lap_ns),
 		.queries = maps->tracer->queries,
 	};
 

@@ -112,7 +112,8 @@ static bool still_holds(const struct splitter *self, uint32_t slot, const struct
 {
 	const struct fp_maps *maps = &self->instance->maps;
 	const struct fp_path_state *state = &maps->states[slot];
-	uint64_t sweep_ns = FP_LAPS_PER_SWEEP * MAX(maps->tracer->lap_ns, maps->tracer->last_lap_ns);
+	uint64_t sweep_ns =
+		FP_LAPS_PER_SWEEP * MAX(maps->tracer->lap_ns, maps->tracer->last_lap_ns);
 
 	if (self->span->to_ns > trace->traced_ns + STALE_SWEEPS * sweep_ns + FP_FINE_NS)
 		return false;

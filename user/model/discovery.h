@@ -10,7 +10,7 @@
 struct discovered_port {
 	const char *name;
 	uint32_t ifindex;
-	uint64_t speed_bps; /* 0 if unknown */
+	uint64_t speed_bps;				/* 0 if unknown */
 	const char *addresses[DISCOVERY_MAX_ADDRESSES]; /* with their prefix lengths */
 	size_t address_count;
 	union fp_addr gateway; /* zero if there is none */

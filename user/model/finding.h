@@ -97,7 +97,7 @@ struct finding {
 	double harm; /* the share of traffic that the named parts would lose; 1 if they are dead */
 	double severity; /* orders the findings of one level */
 	uint64_t since_ms;
-	double capacity_lost;  /* the share of their uplinks that bypassed parts cost the switches */
+	double capacity_lost; /* the share of their uplinks that bypassed parts cost the switches */
 	uint64_t route_age_ms; /* since the traced routes that show it were confirmed; or 0 */
 
 	/* The evidence: the probes across it, and how many paths and nodes they came from. */

@@ -116,8 +116,8 @@ struct snapshot_path {
 	size_t episode_count;
 	struct loss_event *recent_losses; /* the newest first */
 	size_t recent_loss_count;
-	uint8_t hops;	    /* routers crossed at the end of the window; 0 if unknown */
-	uint8_t least_hops; /* the fewest since the path was first probed */
+	uint8_t hops;		 /* routers crossed at the end of the window; 0 if unknown */
+	uint8_t least_hops;	 /* the fewest since the path was first probed */
 	struct path_trace trace; /* fills in the route's unknown segments */
 
 	/* Only metrics carry the rest. */

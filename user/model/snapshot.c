@@ -73,7 +73,8 @@ static int read_earlier(const struct schema_field *field, const struct doc *doc,
 	struct snapshot *snapshot = record;
 
 	for (const struct doc *entry = doc->first; entry && !err; entry = entry->next)
-		err = schema_read(&path_schema, entry, vec_push(&snapshot->earlier_paths, {}), arena);
+		err = schema_read(&path_schema, entry, vec_push(&snapshot->earlier_paths, {}),
+				  arena);
 	return err;
 }
 

@@ -10,7 +10,8 @@
 /* The path to the next host under the same leaf comes first, and needs no tracing. */
 #define WATCHED 1
 
-/* Every path goes leaf, spine, leaf. Spine N answers from 10.0.N.1, and the far leaf from 10.9.N.1. */
+/* Every path goes leaf, spine, leaf. Spine N answers from 10.0.N.1, and the far leaf from 10.9.N.1.
+ */
 static struct {
 	struct topology *topology;
 	struct plan plan;
@@ -48,7 +49,10 @@ static void count_error(struct traced_host *host, uint32_t responder)
 /* h1 of the default lab, with a sweep of 8 s. */
 static int start(void **state)
 {
-	struct shape shape = { .groups = 1, .leaves = 4, .spines = 2, .hosts_per_leaf = 2,
+	struct shape shape = { .groups = 1,
+			       .leaves = 4,
+			       .spines = 2,
+			       .hosts_per_leaf = 2,
 			       .addressing = ADDRESSING_NONE };
 	CLEANUP(planner_free) struct planner *planner = NULL;
 
@@ -238,7 +242,8 @@ static void tracing_keeps_to_its_share_of_packets(void **state)
 	world.plan.sweep_ns = FP_NS_PER_MS;
 	traced_host_attach(&world.host, &world.plan);
 	run_for(60);
-	assert_between((double)world.host.trace_packets / 2 / (double)world.host.probes, 0.01, 0.02);
+	assert_between((double)world.host.trace_packets / 2 / (double)world.host.probes, 0.01,
+		       0.02);
 }
 
 #define TRACER_TEST(function) cmocka_unit_test_setup_teardown(function, start, stop)

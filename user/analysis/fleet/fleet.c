@@ -320,9 +320,9 @@ static void add_paths(struct fleet *fleet, const struct snapshot *snapshot)
 
 	resolver_begin(&resolver, fleet->topology, snapshot);
 	for (size_t i = 0; i < count + snapshot->earlier_paths.count; i++) {
-		const struct snapshot_path *path = i < count ?
-							   &snapshot->paths.items[i] :
-							   &snapshot->earlier_paths.items[i - count];
+		const struct snapshot_path *path =
+			i < count ? &snapshot->paths.items[i] :
+				    &snapshot->earlier_paths.items[i - count];
 		struct resolved resolved;
 
 		if (!path->turn) {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
  * Many nodes' snapshots as one graph: paths, the parts of the fabric that they cross, and for
- * each part the paths that cross it. It is built from routes alone, and uses a topology only to name
- * the switches that answered traces.
+ * each part the paths that cross it. It is built from routes alone, and uses a topology only to
+ * name the switches that answered traces.
  */
 #pragma once
 

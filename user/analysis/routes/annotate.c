@@ -3,7 +3,8 @@
 #include "user/analysis/routes/resolve.h"
 #include "user/analysis/routes/routes.h"
 
-#define ADVICE_CABLING "check the cabling against the topology, and the routes and ACLs at both ends"
+#define ADVICE_CABLING \
+	"check the cabling against the topology, and the routes and ACLs at both ends"
 #define ADVICE_WAIT \
 	"report again once the routes are confirmed; `fabprobe status` says how long a sweep takes"
 #define ADVICE_SPRAYED "read the error counters of its uplinks; no route holds still to name one"
@@ -15,28 +16,18 @@ struct annotator {
 	const struct fleet *fleet;
 	const struct topology *topology;
 	struct arena *arena;
-	uint32_t *route_of;  /* by path: its place in the fleet's routes, plus one */
-	uint32_t *live_leaf; /* by node: its leaf plus one, if that answers traces that it does not */
-	bool has_sids, sprayed;
+	uint32_t *route_of; /* by path: its place in the fleet's routes, plus one */
+	uint32_t *
+		live_leaf; /* by node: its leaf plus one, if that answers traces that it does not */
+	size_t sprayed;	   /* routes */
+	bool has_sids;
 };
-
-static uint32_t part_of(const struct fleet *fleet, const struct finding *finding)
-{
-	uint32_t node;
-
-	if (finding->link.ends[0])
-		return fleet_find_link(fleet, finding->link.ends[0], finding->link.ends[1]);
-	if (finding_kinds[finding->kind].subject != SUBJECT_SWITCH || !finding->node)
-		return NONE;
-	node = fleet_find_node(fleet, finding->node);
-	return node == NONE ? NONE : fleet->nodes.items[node].part;
-}
 
 /* The age is that of the least recently confirmed route among the paths that lose there. */
 static void add_route_age(const struct annotator *self, struct finding *finding)
 {
 	const struct fleet *fleet = self->fleet;
-	uint32_t part = part_of(fleet, finding);
+	uint32_t part = finding_part(fleet, finding);
 
 	if (part == NONE || part_touches_host(fleet, part))
 		return;
@@ -128,10 +119,10 @@ static void note_live_leaf(const struct annotator *self, struct finding *finding
 	uint32_t host = fleet_find_node(self->fleet, finding->node);
 
 	if (host != NONE && self->live_leaf[host])
-		finding->message =
-			arena_printf(self->arena, "%s; it reflects nothing, and its leaf %s is alive",
-				     finding->message,
-				     names_text(&self->fleet->node_names, self->live_leaf[host] - 1));
+		finding->message = arena_printf(
+			self->arena, "%s; it reflects nothing, and its leaf %s is alive",
+			finding->message,
+			names_text(&self->fleet->node_names, self->live_leaf[host] - 1));
 }
 
 static void fit_advice(const struct annotator *self, struct finding *finding)
@@ -139,7 +130,9 @@ static void fit_advice(const struct annotator *self, struct finding *finding)
 	if (!finding->next_step)
 		return;
 	if (!strcmp(finding->next_step, NEXT_STEP_LOCALISE))
-		finding->next_step = self->sprayed ? ADVICE_SPRAYED : ADVICE_WAIT;
+		finding->next_step = 4 * self->sprayed > self->fleet->routes.count ?
+					     ADVICE_SPRAYED :
+					     ADVICE_WAIT;
 	else if (strstr(finding->next_step, "uSID"))
 		finding->next_step = "check that it forwards in hardware, and look at its queues";
 	else if (strstr(finding->next_step, "SID"))
@@ -187,7 +180,8 @@ static void join_directions(struct finding *up, const struct finding *down, stru
 	up->harm = (up->harm + down->harm) / 2;
 	up->severity += down->severity;
 	up->route_age_ms = MAX(up->route_age_ms, down->route_age_ms);
-	up->message = arena_printf(arena, "%s; by the other direction, %s", up->message, down->message);
+	up->message =
+		arena_printf(arena, "%s; by the other direction, %s", up->message, down->message);
 }
 
 /* Without a topology, the two directions of an uplink have different names. */
@@ -216,14 +210,15 @@ static void index_routes(struct annotator *self)
 
 	vec_for_each(route, &fleet->routes) {
 		self->route_of[route->path] = route - fleet->routes.items + 1;
-		self->sprayed |= route->state == TRACE_SPRAYED;
+		self->sprayed += route->state == TRACE_SPRAYED;
 		if (route->far_leaf_sign == LEAF_ANSWERS && route->far_leaf != NONE &&
 		    route_is_current(fleet, route))
 			self->live_leaf[route->peer] = route->far_leaf + 1;
 	}
 	/* Only a SID turns a probe round at a switch. */
 	for (uint32_t path = 0; path < fleet->paths.count; path++)
-		self->has_sids |= !self->route_of[path] && fleet->paths.items[path].role != ROLE_LEG;
+		self->has_sids |=
+			!self->route_of[path] && fleet->paths.items[path].role != ROLE_LEG;
 }
 
 void findings_annotate_routes(const struct fleet *fleet, const struct topology *topology,

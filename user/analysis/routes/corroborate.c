@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Paths whose route is unknown lose unevenly, and what a fit leaves over of that can settle on a link
- * that they all cross, such as a host's. A link stays named only if paths on known routes do not
- * speak against it.
+ * Paths whose route is unknown lose unevenly, and what a fit leaves over of that can settle on a
+ * link that they all cross, such as a host's, or on their leaf. That stays named only if paths on
+ * known routes do not speak against it.
  */
 #include "user/analysis/routes/routes.h"
 
@@ -15,28 +15,29 @@ struct witnesses {
 };
 
 static bool crosses_another_fault(const struct fleet *fleet, const bool *faulty, uint32_t path,
-				  uint32_t link)
+				  uint32_t part)
 {
 	for_each_crossing(crossing, fleet, path)
-		if (faulty[crossing->id] && part_base(fleet, crossing->id) != link)
+		if (faulty[crossing->id] && part_base(fleet, crossing->id) != part)
 			return true;
 	return false;
 }
 
-static struct witnesses hear_witnesses(const struct fleet *fleet, const bool *faulty, uint32_t link,
+static struct witnesses hear_witnesses(const struct fleet *fleet, const bool *faulty, uint32_t part,
 				       double loss)
 {
 	struct witnesses witnesses = {};
 
-	for_each_path_of(user, fleet, link) {
+	for_each_path_of(user, fleet, part) {
 		const struct fleet_path *path = &fleet->paths.items[user->id];
 
 		if (!path->trusted || path->role == ROLE_LEG)
 			continue;
 		if (crosses_unknown_segment(fleet, user->id)) {
 			witnesses.lost_on_unknown_routes += path->lost;
-		} else if (!crosses_another_fault(fleet, faulty, user->id, link)) {
-			witnesses.expected += (double)path->sent * loss * user->weight / WEIGHT_WHOLE;
+		} else if (!crosses_another_fault(fleet, faulty, user->id, part)) {
+			witnesses.expected +=
+				(double)path->sent * loss * user->weight / WEIGHT_WHOLE;
 			witnesses.lost += (double)path->lost;
 		}
 	}
@@ -51,12 +52,25 @@ static struct finding unlocated_instead(const struct finding *finding, const cha
 		.kind = KIND_path_lossy,
 		.node = node,
 		.unlocated = true,
-		.message = arena_printf(arena, "paths through %s lose probes on routes that are not known", node),
+		.message = arena_printf(
+			arena, "paths through %s lose probes on routes that are not known", node),
 		.since_ms = finding->since_ms,
 		.counts = finding->counts,
 		.paths = finding->paths,
 		.reporters = finding->reporters,
 	});
+}
+
+uint32_t finding_part(const struct fleet *fleet, const struct finding *finding)
+{
+	uint32_t node;
+
+	if (finding->link.ends[0])
+		return fleet_find_link(fleet, finding->link.ends[0], finding->link.ends[1]);
+	if (!finding->node || finding->unlocated || finding->link_count)
+		return NONE;
+	node = fleet_find_node(fleet, finding->node);
+	return node == NONE ? NONE : fleet->nodes.items[node].part;
 }
 
 void findings_corroborate(const struct fleet *fleet, bool *faulty, struct arena *arena,
@@ -65,20 +79,19 @@ void findings_corroborate(const struct fleet *fleet, bool *faulty, struct arena 
 	if (!fleet->routes.count)
 		return;
 	vec_for_each(finding, findings) {
-		const char *const *ends = finding->link.ends;
+		const char *near = finding->link.ends[0] ? finding->link.ends[1] : finding->node;
+		uint32_t part = finding_part(fleet, finding);
 		struct witnesses witnesses;
-		uint32_t link;
 
-		if (!finding->has_loss || !ends[0] || finding->counts.corrupt || finding->classes)
+		if (part == NONE || !finding->has_loss || finding->counts.corrupt ||
+		    finding->classes)
 			continue;
-		link = fleet_find_link(fleet, ends[0], ends[1]);
-		if (link == NONE)
-			continue;
-		witnesses = hear_witnesses(fleet, faulty, link, finding->loss);
+		witnesses = hear_witnesses(fleet, faulty, part, finding->loss);
 		if (!witnesses.lost_on_unknown_routes || witnesses.expected < 1 ||
 		    witnesses.lost >= LEAST_SHARE * witnesses.expected)
 			continue;
-		faulty[link] = false;
-		*finding = unlocated_instead(finding, arena_text(arena, ends[1], strcspn(ends[1], ":")), arena);
+		faulty[part] = false;
+		*finding = unlocated_instead(finding, arena_text(arena, near, strcspn(near, ":")),
+					     arena);
 	}
 }

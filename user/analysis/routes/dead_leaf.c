@@ -41,15 +41,21 @@ void dead_leaf_findings(const struct fleet *fleet, struct arena *arena, findings
 
 		if (leaf->cleared || leaf->silent < MIN_SILENT_TRACES || !leaf->several_callers)
 			continue;
-		findings_add(findings, (struct finding){
-			.level = LEVEL_FAIL,
-			.kind = KIND_switch_not_forwarding,
-			.action = ACTION_INVESTIGATE,
-			.node = name,
-			.message = arena_printf(arena, "%s has stopped answering: %u traces to its silent hosts end at the switch before it", name, leaf->silent),
-			.next_step = "check the leaf's power and uplinks; its rack may have lost power with it",
-			.harm = 1,
-			.severity = leaf->silent,
-		});
+		findings_add(
+			findings,
+			(struct finding){
+				.level = LEVEL_FAIL,
+				.kind = KIND_switch_not_forwarding,
+				.action = ACTION_INVESTIGATE,
+				.node = name,
+				.message = arena_printf(
+					arena,
+					"%s has stopped answering: %u traces to its silent hosts end at the switch before it",
+					name, leaf->silent),
+				.next_step =
+					"check the leaf's power and uplinks; its rack may have lost power with it",
+				.harm = 1,
+				.severity = leaf->silent,
+			});
 	}
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Decides which paths to reflectors say nothing about the fabric, and notes what limits the rest. */
+/* Decides which paths to reflectors say nothing about the fabric, and notes what limits the rest.
+ */
 #include "user/analysis/routes/routes.h"
 
 /* Clocks differ, and a peer attaches a moment before it reflects. */
@@ -77,7 +78,8 @@ static void note_plans(struct fleet *fleet, size_t refused)
 static bool are_joined_by_parallel_links(const struct topology *topology, const char *one,
 					 const char *other)
 {
-	uint32_t node = topology_find_node(topology, one), far = topology_find_node(topology, other);
+	uint32_t node = topology_find_node(topology, one),
+		 far = topology_find_node(topology, other);
 
 	if (node == NONE || far == NONE || topology->nodes.items[far].role == ROLE_HOST ||
 	    topology->nodes.items[node].role == ROLE_HOST)

@@ -162,7 +162,8 @@ static void add_hops(struct route_builder *route, struct hop from, const struct 
 		const struct hop *to = &leg->hops[i];
 		bool last = i + 1 == leg->count, parallel = false;
 		uint32_t port = entered_port(route->resolver, &from, to, &parallel);
-		/* One hop from leaf to leaf is a tunnel, and a trace that stops has not seen all. */
+		/* One hop from leaf to leaf is a tunnel, and a trace that stops has not seen all.
+		 */
 		bool direct = !last || (i && !leg->stops);
 
 		if (port != NONE) {
@@ -333,14 +334,16 @@ void resolver_begin(struct resolver *self, const struct topology *topology,
 		if (!last_link_of(path, &link))
 			continue;
 		contradicted |= answers_from_elsewhere(topology, &link);
-		for (size_t i = links.count - MIN(links.count, PATHS_COMPARED); i < links.count; i++)
+		for (size_t i = links.count - MIN(links.count, PATHS_COMPARED); i < links.count;
+		     i++)
 			if (!strcmp(links.items[i].peer, link.peer) &&
 			    !addr_equal(&links.items[i].from, &link.from) &&
 			    switch_at(topology, &link.from) == NONE)
 				votes += addr_equal(&links.items[i].to, &link.to) ? -1 : 1;
 		vec_push(&links, link);
 	}
-	*self = (struct resolver){ .topology = topology, .by_ingress = !contradicted && votes >= 0 };
+	*self = (struct resolver){ .topology = topology,
+				   .by_ingress = !contradicted && votes >= 0 };
 }
 
 void resolver_free(struct resolver *self)

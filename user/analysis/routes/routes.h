@@ -9,7 +9,10 @@
 /* A step of fleet_finish(): withdraws trust from losses that a peer's restart or plan explains. */
 void routes_judge(struct fleet *fleet);
 
-/* Takes the blame off links that only paths on unknown routes accuse. `faulty` is by part. */
+/* The one link or switch that a finding names, or NONE. */
+uint32_t finding_part(const struct fleet *fleet, const struct finding *finding);
+
+/* Takes the blame off parts that only paths on unknown routes accuse. `faulty` is by part. */
 void findings_corroborate(const struct fleet *fleet, bool *faulty, struct arena *arena,
 			  findings_t *findings);
 

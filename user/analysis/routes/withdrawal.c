@@ -24,10 +24,10 @@ struct survey {
 	const struct fleet *fleet;
 	const struct topology *topology;
 	struct tiers tiers;
-	bool *current;		 /* by path */
-	bool *unclear;		 /* by node of the fleet: a route may use any of its links */
-	struct names bundles;	 /* pairs of the fleet's nodes whose parallel links are in use */
-	bool *used;		 /* by link of the topology, as is the next */
+	bool *current;	      /* by path */
+	bool *unclear;	      /* by node of the fleet: a route may use any of its links */
+	struct names bundles; /* pairs of the fleet's nodes whose parallel links are in use */
+	bool *used;	      /* by link of the topology, as is the next */
 	bool *withdrawn;
 	struct uplinks *uplinks; /* by node of the topology */
 };

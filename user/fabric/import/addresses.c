@@ -63,10 +63,11 @@ int read_netbox_address(struct survey *survey, const struct doc *object)
 {
 	const struct doc *interface = doc_find(object, "assigned_object");
 
-	return take_address(survey, (struct address_record){
-					    .address = doc_text(object, "address"),
-					    .device = doc_text(doc_find(interface, "device"), "name"),
-					    .interface = doc_text(interface, "name"),
-					    .status = doc_text(doc_find(object, "status"), "value"),
-					    .origin = origin_of(object) });
+	return take_address(
+		survey,
+		(struct address_record){ .address = doc_text(object, "address"),
+					 .device = doc_text(doc_find(interface, "device"), "name"),
+					 .interface = doc_text(interface, "name"),
+					 .status = doc_text(doc_find(object, "status"), "value"),
+					 .origin = origin_of(object) });
 }

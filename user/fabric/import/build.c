@@ -153,6 +153,7 @@ static void infer_cables(struct builder *self)
 	}
 }
 
+/* Their near ports have been added in their turn, since a host's order of ports gives its rails. */
 static void add_guessed_cables(struct builder *self)
 {
 	vec_for_each(cable, &self->survey->cables) {
@@ -230,7 +231,9 @@ int survey_build(struct survey *survey, const char *name, struct topology **buil
 	registry_make(survey, self.topology, &self.registry);
 	remark_on_sources(&self);
 	vec_for_each(cable, &survey->cables)
-		if (!cable->guessed)
+		if (cable->guessed)
+			add_port(&self, &cable->ends[0]);
+		else
 			add_cable(&self, cable);
 	infer_cables(&self);
 	add_guessed_cables(&self);

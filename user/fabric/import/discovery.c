@@ -36,8 +36,10 @@ static int parse_line(const struct doc *doc, struct port_line *line)
 	int err = doc_read_fields(doc, fields, 1, DOC_LENIENT);
 
 	if (!err && version != DISCOVERY_VERSION)
-		return doc_fail(doc, "this is version %s of `fabprobe discover`'s output, and this fabprobe reads version %d",
-				format_count(version).text, DISCOVERY_VERSION);
+		return doc_fail(
+			doc,
+			"this is version %s of `fabprobe discover`'s output, and this fabprobe reads version %d",
+			format_count(version).text, DISCOVERY_VERSION);
 	line->origin = origin_of(doc);
 	if (!err)
 		err = doc_read(doc, fields, DOC_LENIENT);
@@ -132,7 +134,8 @@ static const char *leaf_from_subnet(const struct port_line *line, struct arena *
 		return NULL;
 	for (int bit = len; bit < 128; bit++)
 		subnet.bytes[bit / 8] &= ~(0x80 >> bit % 8);
-	return without_colons(arena_printf(arena, "subnet-%s", format_address(&subnet).text), arena);
+	return without_colons(arena_printf(arena, "subnet-%s", format_address(&subnet).text),
+			      arena);
 }
 
 static bool guess_end(const struct port_line *line, struct cable_end *end, struct arena *arena)
@@ -214,8 +217,9 @@ static int read_line(struct json_parser *parser, const struct found_line *found,
 	json_parser_begin(parser, found->origin.file, found->origin.line);
 	fed = json_parser_feed(parser, found->text, strlen(found->text), &doc);
 	if (!fed)
-		return origin_fail(found->origin,
-				   "the line is cut short; run `fabprobe discover` on that host again");
+		return origin_fail(
+			found->origin,
+			"the line is cut short; run `fabprobe discover` on that host again");
 	return fed < 0 ? fed : parse_line(doc, line);
 }
 
@@ -234,10 +238,13 @@ static int find_lines(struct survey *survey, const struct source *source,
 		origin.line++;
 		found.origin = origin;
 		if (!found.text || !strstr(found.text, "\"" DISCOVERY_FORMAT "\"")) {
-			/* Such as a launcher's complaint. A banner round a host's name has no colon. */
+			/* Such as a launcher's complaint. A banner round a host's name has no
+			 * colon. */
 			if (strchr(text, ':'))
-				origin_remark(survey, REMARK_WARNING, origin,
-					      "a host may be missing; this line is no port's: %.200s", text);
+				origin_remark(
+					survey, REMARK_WARNING, origin,
+					"a host may be missing; this line is no port's: %.200s",
+					text);
 			continue;
 		}
 		err = read_line(parser, &found, &line);
@@ -270,8 +277,9 @@ int read_discovery(struct survey *survey, const struct source *source)
 			return err;
 	}
 	if (guessed)
-		survey_remark(survey, REMARK_WARNING,
-			      "%s port%s of %s heard no LLDP; a leaf that no file names is told by its gateway or subnet",
-			      format_count(guessed).text, plural(guessed), source->name);
+		survey_remark(
+			survey, REMARK_WARNING,
+			"%s port%s of %s heard no LLDP; a leaf that no file names is told by its gateway or subnet",
+			format_count(guessed).text, plural(guessed), source->name);
 	return 0;
 }

@@ -44,7 +44,7 @@ struct cable {
 	const char *label;
 	bool drained;
 	bool guessed; /* its far end is made up, and any other source knows better */
-	bool dropped;			/* by a stage that resolves the cables */
+	bool dropped; /* by a stage that resolves the cables */
 	const struct lldp_report *lldp; /* NULL for a cable that is declared, and not heard */
 	struct origin origin;
 };

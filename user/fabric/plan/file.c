@@ -37,7 +37,8 @@ static void write_routing(const struct plan *plan, struct json *json)
 	CLEANUP(arena_free) struct arena arena = {};
 
 	if (plan->id)
-		json_text(json, "id", arena_printf(&arena, "%016llx", (unsigned long long)plan->id));
+		json_text(json, "id",
+			  arena_printf(&arena, "%016llx", (unsigned long long)plan->id));
 	json_count_if(json, "sweep_ms", plan->sweep_ns / FP_NS_PER_MS);
 	if (!plan->prefixes.count)
 		return;
@@ -45,7 +46,9 @@ static void write_routing(const struct plan *plan, struct json *json)
 	vec_for_each(prefix, &plan->prefixes)
 		json_text(json, NULL,
 			  arena_printf(&arena, "%s/%d", format_address(&prefix->address).text,
-				       prefix->len - (addr_is_ipv4(&prefix->address) ? IPV4_MAPPED_BITS : 0)));
+				       prefix->len - (addr_is_ipv4(&prefix->address) ?
+							      IPV4_MAPPED_BITS :
+							      0)));
 	json_list_end(json);
 }
 
@@ -252,7 +255,8 @@ static int read_prefix(struct plan *plan, const struct doc *doc)
 	int len = -1;
 
 	if (doc->kind != DOC_SCALAR || parse_address(doc->text, &prefix.address, &len) || len < 0)
-		return doc_fail(doc, "prefixes has something other than a prefix, such as 10.0.0.0/16");
+		return doc_fail(doc,
+				"prefixes has something other than a prefix, such as 10.0.0.0/16");
 	if (plan->prefixes.count == PLAN_MAX_PREFIXES)
 		return doc_fail(doc, "the plan has over %d prefixes", PLAN_MAX_PREFIXES);
 	prefix.len = len + (strchr(doc->text, ':') ? 0 : IPV4_MAPPED_BITS);

@@ -65,8 +65,8 @@ struct plan {
 	const char *node;
 	VEC(struct plan_port) ports;
 	VEC(struct plan_path) paths;
-	VEC(union fp_addr) callers; /* the peers that will probe this node's reflector */
-	VEC(union fp_addr) blocks;  /* of the fabric's SIDs */
+	VEC(union fp_addr) callers;	  /* the peers that will probe this node's reflector */
+	VEC(union fp_addr) blocks;	  /* of the fabric's SIDs */
 	VEC(struct plan_prefix) prefixes; /* of the routed hosts, which its reflector answers */
 	uint32_t block_bits;
 	uint64_t sweep_ns; /* in which every route is traced; 0 if the plan does not say */

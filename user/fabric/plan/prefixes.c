@@ -14,7 +14,8 @@
 static struct plan_prefix prefix_around(const union fp_addr *address, unsigned int widening)
 {
 	struct plan_prefix prefix = {
-		.len = (addr_is_ipv4(address) ? IPV4_MAPPED_BITS + IPV4_BITS : IPV6_BITS) - widening,
+		.len = (addr_is_ipv4(address) ? IPV4_MAPPED_BITS + IPV4_BITS : IPV6_BITS) -
+		       widening,
 	};
 
 	for (unsigned int bit = 0; bit < prefix.len; bit++)

@@ -59,7 +59,8 @@ static bool leads_up(const struct load *self, uint32_t node, uint32_t port)
 static bool has_sideways_link(const struct load *self, uint32_t node)
 {
 	for_each_cabled_port(port, self->topology, node)
-		if (self->tiers.tier[port_peer_node(self->topology, port)] == self->tiers.tier[node])
+		if (self->tiers.tier[port_peer_node(self->topology, port)] ==
+		    self->tiers.tier[node])
 			return true;
 	return false;
 }

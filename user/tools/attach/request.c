@@ -103,7 +103,8 @@ static uint8_t what_varies(const struct plan_path *path)
 {
 	const struct addressing *to = &path->addressing;
 
-	if (has_unknown_segment(path) || to->flow_label || to->source_port != PROBE_SOURCE_PORT || (path->turn && to->bare))
+	if (has_unknown_segment(path) || to->flow_label || to->source_port != PROBE_SOURCE_PORT ||
+	    (path->turn && to->bare))
 		return 0;
 	/* A reflector numbers its replies by source port, and those numbers give a loss's
 	 * direction. */

@@ -165,6 +165,7 @@ int fault_set(struct lab *lab, const struct fault_target *target, const struct f
 	CLEANUP(lab_switch_close) struct lab_switch *tables = NULL;
 	struct fp_lab_fault entry = entry_of(fault, 1);
 	int err = check_fault(lab, target, fault);
+	bool reroutes;
 
 	if (!has_tables(lab))
 		return fail_input(
@@ -175,8 +176,11 @@ int fault_set(struct lab *lab, const struct fault_target *target, const struct f
 		return err;
 	if (target->link == NONE)
 		return lab_switch_node_fault(tables, target->node, &entry);
+	/* Otherwise the routes are left alone, since a routing daemon may be in charge of them. */
+	reroutes = fault->detour !=
+		   lab_switch_port_is_withdrawn(tables, lab_ifindex(lab->topology, target->from));
 	err = set_link(lab, tables, target->from, fault);
-	return err ? err : lab_reroute(lab, tables);
+	return err || !reroutes ? err : lab_reroute(lab, tables);
 }
 
 static int clear_tables(struct lab *lab)

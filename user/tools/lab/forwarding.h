@@ -10,7 +10,7 @@
  * carries that mark along; so for that mode the kernel routes to hosts' SIDs, which clears it.
  */
 int lab_set_up_forwarding(struct lab *lab, const struct lab_options *options);
-/* Routes to other switches' SIDs afresh, over the links that the tables do not mark withdrawn. */
+/* Routes to hosts and SIDs afresh, over the links that the tables do not mark withdrawn. */
 int lab_reroute(struct lab *lab, struct lab_switch *tables);
 /* Brings every interface back up, with the addresses and routes that it lost by going down. */
 int lab_restore_routes(struct lab *lab, bool linux_switches);

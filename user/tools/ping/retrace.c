@@ -18,8 +18,8 @@ static size_t count_waiting(const struct fp_maps *maps, uint64_t since_ns)
 	size_t waiting = 0;
 
 	for (uint32_t slot = 0; slot < maps->path_capacity; slot++)
-		waiting += is_traced(maps, slot) &&
-			   __atomic_load_n(&maps->traces[slot].traced_ns, __ATOMIC_ACQUIRE) < since_ns;
+		waiting += is_traced(maps, slot) && __atomic_load_n(&maps->traces[slot].traced_ns,
+								    __ATOMIC_ACQUIRE) < since_ns;
 	return waiting;
 }
 
