@@ -74,6 +74,7 @@ struct fp_native *fp_native_new(__u32 path_capacity, __u32 flow_capacity)
 		return NULL;
 	engine->maps.path_capacity = path_capacity;
 	engine->maps.flow_capacity = flow_capacity;
+	engine->maps.has_traces = true;
 #define X(name, type, entries, flows)                                              \
 	engine->maps.name = calloc(fp_entries(&engine->maps, name), sizeof(type)); \
 	complete = complete && engine->maps.name;

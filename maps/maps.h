@@ -22,6 +22,8 @@
 
 /* As many entries as the instance has room for paths. */
 #define FP_PER_PATH 0
+/* The same once the instance has had a path to trace, and one until then. */
+#define FP_PER_TRACED_PATH 0xffffffffU
 #define FP_FIXED 0
 
 /*
@@ -38,7 +40,7 @@
 	X(names, struct fp_names, FP_PER_PATH, FP_FIXED)                          \
 	X(states, struct fp_path_state, FP_PER_PATH, FP_FIXED)                    \
 	X(history, struct fp_history, FP_PER_PATH, FP_FIXED)                      \
-	X(traces, struct fp_trace, FP_PER_PATH, FP_FIXED)                         \
+	X(traces, struct fp_trace, FP_PER_TRACED_PATH, FP_FIXED)                  \
 	X(tracer, struct fp_tracer, 1, FP_FIXED)                                  \
 	X(receivers, struct fp_receiver, FP_MAX_PORTS, FP_FIXED)                  \
 	X(reflector, struct fp_reflector, 1, FP_FIXED)                            \
@@ -66,6 +68,7 @@ struct fp_maps {
 	__u32 path_capacity;
 	__u32 flow_capacity; /* 0 unless it collects; else a power of two, at least FP_LOCAL_FLOWS
 			      */
+	bool has_traces;
 };
 
 static inline __u32 fp_entries_of(__u32 entries, __u32 flows, __u32 path_capacity,
@@ -84,4 +87,20 @@ static inline __u32 fp_entries_of(__u32 entries, __u32 flows, __u32 path_capacit
 FP_ARRAYS(X)
 #undef X
 
-#define fp_entries(maps, name) fp_entries_##name((maps)->path_capacity, (maps)->flow_capacity)
+/* The same for an instance's own arrays, of which one depends on whether it traces routes. */
+static inline __u32 fp_entries_in(const struct fp_maps *maps, __u32 entries, __u32 flows)
+{
+	if (entries == FP_PER_TRACED_PATH)
+		return maps->has_traces ? maps->path_capacity : 1;
+	return fp_entries_of(entries, flows, maps->path_capacity, maps->flow_capacity);
+}
+
+#define X(name, type, entries, flows)                                        \
+	static inline __u32 fp_entries_in_##name(const struct fp_maps *maps) \
+	{                                                                    \
+		return fp_entries_in(maps, entries, flows);                  \
+	}
+FP_ARRAYS(X)
+#undef X
+
+#define fp_entries(maps, name) fp_entries_in_##name(maps)

@@ -19,13 +19,16 @@
 /* Keeps the compiler from moving a bounds check to a copy that the verifier does not track. */
 #define fp_opaque(x) asm volatile("" : "+r"(x))
 
-#define X(name, value_type, entries, flows)                                                   \
-	struct {                                                                              \
-		__uint(type, BPF_MAP_TYPE_ARRAY);                                             \
-		__uint(map_flags, BPF_F_MMAPABLE);                                            \
-		__uint(max_entries, (entries) == FP_PER_PATH ? FP_DEFAULT_PATHS : (entries)); \
-		__type(key, __u32);                                                           \
-		__type(value, value_type);                                                    \
+#define DEFAULT_ENTRIES(entries) \
+	((entries) == FP_PER_PATH || (entries) == FP_PER_TRACED_PATH ? FP_DEFAULT_PATHS : (entries))
+
+#define X(name, value_type, entries, flows)                    \
+	struct {                                               \
+		__uint(type, BPF_MAP_TYPE_ARRAY);              \
+		__uint(map_flags, BPF_F_MMAPABLE);             \
+		__uint(max_entries, DEFAULT_ENTRIES(entries)); \
+		__type(key, __u32);                            \
+		__type(value, value_type);                     \
 	} fp_##name SEC(".maps");
 FP_ARRAYS(X)
 #undef X

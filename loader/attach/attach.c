@@ -17,6 +17,7 @@
 #include "loader/instance/objects.h"
 #include "loader/instance/path_table.h"
 #include "loader/instance/pin_root.h"
+#include "loader/instance/trace_table.h"
 #include "loader/net/nic_clock.h"
 #include "loader/net/route.h"
 
@@ -90,6 +91,7 @@ static struct instance *instance_for(const char *root, const struct request *req
 		paths ? paths : MIN(MAX(path_table_capacity(request), usual_paths), FP_MAX_PATHS));
 
 	instance->maps.flow_capacity = collector_table_capacity(&request->collection);
+	instance->maps.has_traces = trace_table_count(request);
 	return instance;
 }
 

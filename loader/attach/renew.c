@@ -45,6 +45,7 @@ static void open_old_maps(struct renewal *self)
 			self->old_entries[id] = info.max_entries;
 	}
 	maps->path_capacity = MAX(maps->path_capacity, self->old_entries[MAP_paths]);
+	maps->has_traces |= self->old_entries[MAP_traces] > 1;
 	maps->flow_capacity =
 		MAX(maps->flow_capacity, flow_capacity_of(self->old_entries[MAP_trails]));
 }
@@ -67,7 +68,7 @@ static bool keep_what_fits(struct renewal *self)
 
 static bool belongs_to_pacer(enum map_id id)
 {
-	return map_is_per_path(id) || id == MAP_feed || id == MAP_events;
+	return map_is_per_path(id) || id == MAP_traces || id == MAP_feed || id == MAP_events;
 }
 
 /* A hash table of another size starts empty. The log of incasts is put in order afterwards. */

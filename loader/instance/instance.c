@@ -47,8 +47,7 @@ static void **map_pointer(struct instance *instance, enum map_id id)
 
 uint32_t instance_entries(const struct instance *instance, enum map_id id)
 {
-	return fp_entries_of(kinds[id].entries, kinds[id].flows, instance->maps.path_capacity,
-			     instance->maps.flow_capacity);
+	return fp_entries_in(&instance->maps, kinds[id].entries, kinds[id].flows);
 }
 
 static size_t map_bytes(const struct instance *instance, enum map_id id)
@@ -109,6 +108,8 @@ static int adopt_map(struct instance *instance, enum map_id id, int fd)
 		instance->maps.path_capacity = info.max_entries;
 	if (id == MAP_trails && !instance->maps.flow_capacity)
 		instance->maps.flow_capacity = flow_capacity_of(info.max_entries);
+	if (id == MAP_traces)
+		instance->maps.has_traces |= info.max_entries > 1;
 	if (info.max_entries != instance_entries(instance, id) ||
 	    (id == MAP_cpu && info.value_size != sizeof(struct fp_cpu)) ||
 	    (kinds[id].value_size && info.value_size != kinds[id].value_size))

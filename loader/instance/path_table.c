@@ -172,7 +172,8 @@ static void fill_slots(struct fp_maps *maps, size_t count, uint32_t *slots)
 			slot++;
 		memset(&maps->states[slot], 0, sizeof(maps->states[slot]));
 		memset(&maps->history[slot], 0, sizeof(maps->history[slot]));
-		memset(&maps->traces[slot], 0, sizeof(maps->traces[slot]));
+		if (slot < fp_entries(maps, traces))
+			memset(&maps->traces[slot], 0, sizeof(maps->traces[slot]));
 		maps->paths[slot].id = generation * FP_MAX_PATHS + slot;
 		slots[i] = slot;
 	}

@@ -3,6 +3,15 @@
 
 #include <string.h>
 
+uint32_t trace_table_count(const struct request *request)
+{
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < request->path_count && !request->settings.untraced; i++)
+		count += request->paths[i].traced;
+	return count;
+}
+
 void trace_table_write(struct fp_maps *maps, const struct request *request, uint64_t now_ns)
 {
 	const struct settings *settings = &request->settings;
@@ -10,9 +19,7 @@ void trace_table_write(struct fp_maps *maps, const struct request *request, uint
 	struct fp_tracer *tracer = maps->tracer;
 	uint64_t random = fp_mix(maps->config->key[0], now_ns);
 
-	tracer->path_count = 0;
-	for (size_t i = 0; i < request->path_count && !settings->untraced; i++)
-		tracer->path_count += request->paths[i].traced;
+	tracer->path_count = trace_table_count(request);
 	tracer->lap_ns = tracer->path_count ? MAX(sweep_ns / FP_LAPS_PER_SWEEP, 1) : 0;
 	tracer->schedule_len = request->path_count;
 	/* Hosts that attach at one moment must not trace the same rail at the same time. */

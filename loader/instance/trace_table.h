@@ -4,5 +4,8 @@
 
 #include "loader/instance/configure.h"
 
+/* How many of the request's paths are to be traced. */
+uint32_t trace_table_count(const struct request *request);
+
 /* Call after the paths are written. Those that have stayed keep their routes. */
 void trace_table_write(struct fp_maps *maps, const struct request *request, uint64_t now_ns);

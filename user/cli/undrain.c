@@ -57,7 +57,7 @@ static const char *explain(const struct repair_proof *proof, struct arena *arena
 	if (proof->verdict == REPAIR_FAULTY)
 		return arena_printf(arena, "it is still faulty: %s", proof->finding->message);
 	if (proof->verdict == REPAIR_UNPROBED)
-		return "no probe crosses it while it is drained, so nothing can prove it: that takes a SID, a port that is up, and the snapshot of a node that probes it";
+		return "no probe crosses it while it is drained, so nothing can prove it: that takes a probe that routing cannot steer away, a port that is up, and the snapshot of a node that probes it";
 	return arena_printf(
 		arena,
 		"%s of %s probes over %s - %s were lost or damaged, which proves a loss under %s%s",

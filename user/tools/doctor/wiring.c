@@ -99,9 +99,10 @@ static void note_doubts(struct checkup *checkup, const struct snapshot_port *por
 	if (!path || (!neighbour->node && turns_round(path)))
 		return;
 	if (!neighbour->node) {
-		checkup_skip(checkup,
-			     port->no_carrier ? "it has no carrier" :
-						"no switch's SIDs answer there, and " NO_LLDP,
+		const char *unheard =
+			path->turn ? NO_LLDP : "no switch's SIDs answer there, and " NO_LLDP;
+
+		checkup_skip(checkup, port->no_carrier ? "it has no carrier" : unheard,
 			     "the cable of %s", port->name);
 		return;
 	}
