@@ -180,7 +180,7 @@ int fault_set(struct lab *lab, const struct fault_target *target, const struct f
 	reroutes = fault->detour !=
 		   lab_switch_port_is_withdrawn(tables, lab_ifindex(lab->topology, target->from));
 	err = set_link(lab, tables, target->from, fault);
-	return err || !reroutes ? err : lab_reroute(lab, tables);
+	return err || !reroutes ? err : lab_reroute(lab, tables, true);
 }
 
 static int clear_tables(struct lab *lab)
@@ -193,7 +193,7 @@ static int clear_tables(struct lab *lab)
 			       &(struct fault){});
 	for (uint32_t node = 0; node < lab->topology->nodes.count && !err; node++)
 		err = lab_switch_node_fault(tables, node, &(struct fp_lab_fault){});
-	return err ? err : lab_reroute(lab, tables);
+	return err ? err : lab_reroute(lab, tables, false);
 }
 
 int faults_clear(struct lab *lab)

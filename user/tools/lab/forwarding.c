@@ -287,7 +287,7 @@ static int reroute_hosts(const struct fabric *fabric, uint32_t node)
 	return is_switch(fabric->topology, node) ? route_to_hosts(fabric, node, NONE) : 0;
 }
 
-int lab_reroute(struct lab *lab, struct lab_switch *tables)
+int lab_reroute(struct lab *lab, struct lab_switch *tables, bool hosts_too)
 {
 	AUTO_FREE struct fabric *fabric = xcalloc(1, sizeof(*fabric));
 	const struct topology *topology = lab->topology;
@@ -303,7 +303,7 @@ int lab_reroute(struct lab *lab, struct lab_switch *tables)
 	for (uint32_t node = 0; node < topology->nodes.count && !err; node++)
 		if (is_switch(topology, node))
 			err = route_to_switches(fabric, node);
-	return err ? err : in_each_node(lab, fabric, reroute_hosts);
+	return err || !hosts_too ? err : in_each_node(lab, fabric, reroute_hosts);
 }
 
 int lab_restore_routes(struct lab *lab, bool linux_switches)

@@ -10,7 +10,7 @@
  * carries that mark along; so for that mode the kernel routes to hosts' SIDs, which clears it.
  */
 int lab_set_up_forwarding(struct lab *lab, const struct lab_options *options);
-/* Routes to hosts and SIDs afresh, over the links that the tables do not mark withdrawn. */
-int lab_reroute(struct lab *lab, struct lab_switch *tables);
+/* Routes to SIDs afresh, and perhaps to hosts, round the links that the tables mark withdrawn. */
+int lab_reroute(struct lab *lab, struct lab_switch *tables, bool hosts_too);
 /* Brings every interface back up, with the addresses and routes that it lost by going down. */
 int lab_restore_routes(struct lab *lab, bool linux_switches);
