@@ -12,6 +12,7 @@ simulate() {
 test_lossy_links_are_named_while_others_leave_and_rejoin_ecmp() {
 	simulate clos 1 32 32 32 0 links 60
 	holds '.named >= .lossy - 1'
+	holds '.since_change_ms < 1.5 * .sweep_ms or .bypassed >= .withdrawn - 1'
 }
 
 test_every_link_of_a_wide_core_is_on_a_route() {
