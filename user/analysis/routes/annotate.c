@@ -235,7 +235,7 @@ void findings_annotate_routes(const struct fleet *fleet, const struct topology *
 		add_route_age(&self, finding);
 		if (topology && finding->unlocated && !finding->ambiguous && finding->node)
 			make_ambiguous(&self, finding);
-		if (finding->kind == KIND_node_silent)
+		if (finding->kind == KIND_node_silent && finding->node)
 			note_live_leaf(&self, finding);
 		if (!self.has_sids)
 			fit_advice(&self, finding);
