@@ -8,6 +8,7 @@
 #include "loader/attach/gateway.h"
 #include "loader/attach/gateway_table.h"
 #include "loader/attach/hook_plan.h"
+#include "loader/attach/on_link.h"
 #include "loader/attach/pacer.h"
 #include "loader/attach/priority.h"
 #include "loader/attach/renew.h"
@@ -16,6 +17,7 @@
 #include "loader/instance/objects.h"
 #include "loader/instance/path_table.h"
 #include "loader/instance/pin_root.h"
+#include "loader/instance/trace_table.h"
 #include "loader/net/nic_clock.h"
 #include "loader/net/route.h"
 
@@ -89,6 +91,7 @@ static struct instance *instance_for(const char *root, const struct request *req
 		paths ? paths : MIN(MAX(path_table_capacity(request), usual_paths), FP_MAX_PATHS));
 
 	instance->maps.flow_capacity = collector_table_capacity(&request->collection);
+	instance->maps.has_traces = trace_table_count(request);
 	return instance;
 }
 
@@ -339,7 +342,9 @@ int attach(const char *root, struct request *request)
 	request->reflection.own = own;
 	request->tai_offset_ns = tai_offset_ns();
 	priorities_choose(request);
+	on_link_peers_find(request);
 	gateways_find(request->ports, request->port_count);
+	on_link_peers_stand_in(request);
 	routers_ask(request->ports, request->port_count);
 	lock = pin_root_lock(root, LOCK_EX, true);
 	if (lock < 0)
