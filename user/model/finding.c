@@ -49,6 +49,30 @@ const char *action_name(enum action action)
 	return names[action];
 }
 
+const char *repair_name(enum repair repair)
+{
+	static const char *const names[] = {
+		[REPAIR_CLEAN_CONNECTOR] = "clean_connector",
+		[REPAIR_RESEAT_MODULE] = "reseat_module",
+		[REPAIR_REPLACE_MODULE] = "replace_module",
+		[REPAIR_REPLACE_CABLE] = "replace_cable",
+		[REPAIR_REPLACE_SHARED_PART] = "replace_shared_part",
+	};
+
+	return names[repair];
+}
+
+const char *pause_cause_name(enum pause_cause cause)
+{
+	static const char *const names[] = {
+		[PAUSE_CAUSE_HOST] = "host",
+		[PAUSE_CAUSE_INCAST] = "incast",
+		[PAUSE_CAUSE_COLLISION] = "collision",
+	};
+
+	return names[cause];
+}
+
 struct finding finding_with_defaults(struct finding finding)
 {
 	if (finding.action == ACTION_DEFAULT)

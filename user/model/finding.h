@@ -67,6 +67,40 @@ struct location {
 	size_t cable_count, rack_count;
 };
 
+/* What to do to a link's hardware, as its ends' counters and light say. */
+enum repair {
+	REPAIR_UNKNOWN,
+	REPAIR_CLEAN_CONNECTOR,
+	REPAIR_RESEAT_MODULE,
+	REPAIR_REPLACE_MODULE,
+	REPAIR_REPLACE_CABLE,
+	REPAIR_REPLACE_SHARED_PART, /* a breakout cable or a line card */
+};
+
+/* The module in one end of a link. */
+struct module_name {
+	const char *port;   /* "node:port" */
+	const char *serial; /* NULL if no module is known there */
+	const char *part;   /* the vendor's part number, or NULL */
+};
+
+/* Why the root of a pause storm holds its neighbours up. */
+enum pause_cause {
+	PAUSE_CAUSE_UNKNOWN,
+	PAUSE_CAUSE_HOST, /* it pauses while it receives little */
+	PAUSE_CAUSE_INCAST,
+	PAUSE_CAUSE_COLLISION,
+};
+
+/* A port that pauses keep from sending. */
+struct pause_victim {
+	const char *port;     /* "node:port" */
+	const char *waits_on; /* the next port towards the root, or NULL if the root pauses it */
+	double paused;	      /* the share of the time, from 0 to 1 */
+	bool at_most;	      /* `paused` is a bound from a count of frames, not a measured time */
+	bool is_host;
+};
+
 struct finding {
 	enum level level;
 	enum finding_kind kind;
@@ -103,6 +137,16 @@ struct finding {
 	uint32_t paths;
 	uint32_t reporters;
 
+	/* From the counters and modules of the link's ends, where they are known. */
+	enum repair repair;
+	const char *repair_at;	       /* the port to work on; NULL for the cable */
+	struct module_name modules[2]; /* in the order of `link` */
+
+	/* Of a pause storm or deadlock, whose root is `port`. The nearest victims come first. */
+	enum pause_cause pause_cause;
+	const struct pause_victim *victims;
+	size_t victim_count;
+
 	/* From the journal, where there is one. */
 	uint64_t incident;
 	uint32_t occurrences; /* at this place in the last 30 days, this one included */
@@ -138,3 +182,6 @@ static inline const char *kind_name(enum finding_kind kind)
 
 const char *level_name(enum level level);
 const char *action_name(enum action action);
+/* Both return NULL for the unknown one. */
+const char *repair_name(enum repair repair);
+const char *pause_cause_name(enum pause_cause cause);

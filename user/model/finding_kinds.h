@@ -84,6 +84,14 @@
 	X(node_silent, HOST, INVESTIGATE, FOLDS, \
 	  "check that it is up, that its clock is right, and `fabprobe status` on it")
 
+#define COUNTER_FINDING_KINDS(X) \
+	X(link_marginal, LINK, DRAIN, REJECTS, "drain the link; clean and reseat its optics") \
+	X(pause_storm, PORT, INVESTIGATE, REJECTS, \
+	  "leave the victims alone; find out why the root does not take what it is sent") \
+	X(pause_deadlock, PORT, INVESTIGATE, REJECTS, \
+	  "flap one link of the cycle, look for the detour that made it, and turn on the PFC watchdog") \
+	X(config_drift, HOST, CONFIGURE, FOLDS, "give the port the settings of its peers")
+
 #define INFINIBAND_FINDING_KINDS(X) \
 	X(ib_port_init, PORT, INVESTIGATE, REJECTS, \
 	  "check that a subnet manager runs on the fabric that it is cabled to, and read its log") \
@@ -163,6 +171,7 @@
 #define FINDING_KINDS(X) \
 	PROBE_FINDING_KINDS(X) \
 	FLEET_FINDING_KINDS(X) \
+	COUNTER_FINDING_KINDS(X) \
 	INFINIBAND_FINDING_KINDS(X) \
 	BGP_FINDING_KINDS(X) \
 	DOCTOR_FINDING_KINDS(X)

@@ -33,6 +33,45 @@ static void write_location(const struct location *location, struct json *json)
 	json_object_end(json);
 }
 
+static void write_repair(const struct finding *finding, struct json *json)
+{
+	json_text_if(json, "repair", repair_name(finding->repair));
+	json_text_if(json, "repair_at", finding->repair_at);
+	if (!finding->modules[0].serial && !finding->modules[1].serial)
+		return;
+	json_list(json, "modules");
+	for (size_t end = 0; end < ARRAY_SIZE(finding->modules); end++) {
+		const struct module_name *module = &finding->modules[end];
+
+		if (!module->serial)
+			continue;
+		json_object(json, NULL);
+		json_text(json, "port", module->port);
+		json_text(json, "serial", module->serial);
+		json_text_if(json, "part", module->part);
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
+static void write_victims(const struct finding *finding, struct json *json)
+{
+	json_text_if(json, "cause", pause_cause_name(finding->pause_cause));
+	if (!finding->victim_count)
+		return;
+	json_list(json, "victims");
+	for (size_t i = 0; i < finding->victim_count; i++) {
+		const struct pause_victim *victim = &finding->victims[i];
+
+		json_object(json, NULL);
+		json_text(json, "port", victim->port);
+		json_text_if(json, "waits_on", victim->waits_on);
+		json_number(json, victim->at_most ? "paused_at_most" : "paused", victim->paused);
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
 void finding_write_fields(const struct finding *finding, struct json *json)
 {
 	json_text(json, "level", level_name(finding->level));
@@ -68,6 +107,8 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 		if (finding->large_loss)
 			json_number(json, "large_loss", finding->large_loss);
 	}
+	write_repair(finding, json);
+	write_victims(finding, json);
 	json_count_if(json, "extra_rtt_ns", (uint64_t)finding->extra_rtt_ns);
 	json_count_if(json, "since_ms", finding->since_ms);
 	json_text_if(json, "next_step", finding->next_step);
