@@ -2,6 +2,7 @@
 /* Switches that send us their samples or their mirrored packets. */
 #pragma once
 #include "maps/incast.h"
+#include "maps/link.h"
 #include "maps/reflector.h"
 
 #define FP_UDP_SFLOW 6343
@@ -183,6 +184,9 @@ struct fp_sflow_sample {
 	__u32 lag_ifindex;
 	__u32 name_offset;
 	__u32 name_len;
+	__u32 optics_offset;
+	__u32 optics_len;
+	__u32 inverted[FP_POLLED_COUNTERS]; /* each counter's complement */
 	__u8 has_counters;
 	__u8 is_lag;
 	__u8 is_up;

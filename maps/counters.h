@@ -121,4 +121,4 @@ struct fp_cpu {
 	struct fp_byte_batch credit;
 	struct fp_sflow_sample sflow;
 };
-FP_ASSERT_SIZE(struct fp_cpu, 14136);
+FP_ASSERT_SIZE(struct fp_cpu, 14176);

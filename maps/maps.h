@@ -11,6 +11,7 @@
 #include "maps/flow.h"
 #include "maps/gateway.h"
 #include "maps/incast.h"
+#include "maps/link.h"
 #include "maps/manifest.h"
 #include "maps/neighbour.h"
 #include "maps/nic.h"
@@ -43,11 +44,13 @@
 	X(neighbours, struct fp_neighbour, FP_MAX_PORTS, FP_FIXED)                \
 	X(gateways, struct fp_gateways, 1, FP_FIXED)                              \
 	X(nics, struct fp_nics, 1, FP_FIXED)                                      \
+	X(own_links, struct fp_own_link, FP_MAX_PORTS, FP_FIXED)                  \
 	X(collector, struct fp_collector, 1, FP_FIXED)                            \
 	X(trails, struct fp_hop_set, 1, FP_FLOW_WAYS)                             \
 	X(agents, struct fp_agent_set, 1, 256)                                    \
 	X(flows, struct fp_flow_set, FP_LOCAL_FLOWS / FP_FLOW_WAYS, FP_FLOW_WAYS) \
 	X(egresses, struct fp_egress_set, 128, 16)                                \
+	X(switch_links, struct fp_switch_link_set, 1, 16)                         \
 	X(watches, struct fp_incast, 64, 512)                                     \
 	X(poll_senders, struct fp_incast, 1, 128)                                 \
 	X(destinations, struct fp_destination_set, 1, 4)                          \

@@ -2,11 +2,14 @@
 /* sFlow's counter samples: a switch's name, and each port's speed, name, LAG, octets and discards.
  */
 #pragma once
-#include "kern/collector/sflow_source.h"
+#include "kern/collector/sflow_link.h"
 #include "kern/incast/incast.h"
 
 #define COUNTERS_INTERFACE 1
+#define COUNTERS_ETHERNET 2
 #define COUNTERS_LAG 7
+#define COUNTERS_OPTICS 10
+#define COUNTERS_PFC 11
 #define COUNTERS_PORT_NAME 1005
 #define COUNTERS_HOST 2000
 
@@ -19,7 +22,8 @@ struct sflow_interface {
 	__be64 speed_bps;
 	__be32 direction, status;
 	__be64 in_octets;
-	__be32 in_packets[6];
+	__be32 in_packets[4];
+	__be32 in_errors, in_unknown_protocols;
 	__be64 out_octets;
 	__be32 out_packets[3];
 	__be32 out_discards;
@@ -74,6 +78,17 @@ FP_GLOBAL int counters_record(fp_ctx *ctx, __u32 format, __u32 offset, __u32 len
 		cpu->sflow.in_octets = be64(interface->in_octets);
 		cpu->sflow.out_octets = be64(interface->out_octets);
 		cpu->sflow.out_discards = be32(interface->out_discards);
+		link_note(cpu, FP_POLLED_IN_ERRORS, interface->in_errors);
+		link_note(cpu, FP_POLLED_OUT_DISCARDS, interface->out_discards);
+	} else if (format == COUNTERS_ETHERNET && len >= sizeof(struct sflow_ethernet) &&
+		   frame_copy(ctx, offset, cpu->scratch, sizeof(struct sflow_ethernet))) {
+		link_note_ethernet(cpu, (const void *)cpu->scratch);
+	} else if (format == COUNTERS_PFC && len >= sizeof(struct sflow_pfc) &&
+		   frame_copy(ctx, offset, cpu->scratch, sizeof(struct sflow_pfc))) {
+		link_note_pfc(cpu, (const void *)cpu->scratch);
+	} else if (format == COUNTERS_OPTICS && len >= sizeof(struct sflow_optics)) {
+		cpu->sflow.optics_offset = offset;
+		cpu->sflow.optics_len = len;
 	} else if (format == COUNTERS_LAG && len >= sizeof(*lag) &&
 		   frame_copy(ctx, offset, cpu->scratch, sizeof(*lag))) {
 		cpu->sflow.lag_ifindex = be32(lag->aggregator);
@@ -169,7 +184,7 @@ FP_GLOBAL int counters_take_speed(struct fp_egress *port, struct fp_switch *stat
 	struct fp_cpu *cpu = fp_this_cpu();
 	__u64 speed_bps;
 
-	if (!port || !state || !cpu)
+	if (!port || !state || !cpu || !cpu->sflow.has_counters)
 		return 0;
 	speed_bps = cpu->sflow.speed_bps;
 	if (!port->declared || !port->speed_bps)
@@ -235,9 +250,10 @@ FP_GLOBAL int counters_apply(fp_ctx *ctx)
 	struct fp_cpu *cpu = fp_this_cpu();
 	struct fp_egress *port;
 	struct fp_agent *agent;
+	__u64 tag;
 
 	if (!config || !cpu || !cpu->sflow.source ||
-	    !(cpu->sflow.has_counters | cpu->sflow.name_len))
+	    !(cpu->sflow.has_counters | cpu->sflow.name_len | cpu->sflow.optics_len))
 		return 0;
 	agent = agent_at(cpu->sflow.switch_index);
 	port = switch_port(config, cpu, cpu->sflow.source);
@@ -248,10 +264,14 @@ FP_GLOBAL int counters_apply(fp_ctx *ctx)
 		frame_copy(ctx, cpu->sflow.name_offset, port->name,
 			   fp_chunk(cpu->sflow.name_len, MAX_PORT_NAME));
 	}
+	tag = fp_egress_tag(config->key[1], &port->key);
+	counters_take_speed(port, &agent->sflow);
+	/* A LAG's errors are its members' over again. */
+	if (!cpu->sflow.is_lag)
+		link_take_sample(ctx, tag);
 	if (!cpu->sflow.has_counters)
 		return 0;
-	counters_take_speed(port, &agent->sflow);
-	counters_take_octets(port, &agent->sflow, fp_egress_tag(config->key[1], &port->key));
+	counters_take_octets(port, &agent->sflow, tag);
 	counters_take_discards(port);
 	return counters_take_lag(port);
 }

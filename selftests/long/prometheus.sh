@@ -114,8 +114,8 @@ test_counters_survive_reconfiguration_and_feed_the_dashboard() {
 	await 10 all_probed 1000
 	run 0 on h1 fabprobe metrics
 	promtool check metrics <out
-	# As the manual states it: 24 for the node, 2 for a port and at most 5 for a healthy path.
-	(($(grep -v -E 'packets_total.*reason="(.*_|[^orp])' out | grep -c '^fabprobe_') <= 24 + 2 + 5 * 3))
+	# As the manual states it: 24 for the node, 3 for a port that has no counters, and at most 5 for a healthy path.
+	(($(grep -v -E 'packets_total.*reason="(.*_|[^orp])' out | grep -c '^fabprobe_') <= 24 + 3 + 5 * 3))
 	sent=$(awk '/^fabprobe_path_sent_total.*slot="0"/ { print $NF }' out)
 	on h1 fabprobe attach -t "$LAB_TOPOLOGY" --interval 2ms
 	node_says h1 metrics "any(.metrics[]; .name == \"fabprobe_path_sent_total\" and .labels.slot == \"0\" and

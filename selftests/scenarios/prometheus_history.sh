@@ -134,7 +134,7 @@ test_partial_answers_busy_servers_tenants_and_redirects() {
 	SERVER=$PROXY/nan_carrier finds healthy "$INCOMPLETE, warn evidence_incomplete h2"
 
 	SERVER=$PROXY/busy finds lossy "$LOSSY"
-	same "$(awk '$1 == "busy" { print $2 }' requests | xargs)" "429 200 502 503 200 200 200 200"
+	same "$(awk '$1 == "busy" { print $2 }' requests | xargs)" "429 200 502 503 200 200 200 200 200"
 	SERVER=$PROXY/limited refuses 3 'status 429, "slow down"' ask lossy
 	same "$(grep -c limited requests)" 1
 	SERVER=$PROXY/moved refuses 3 "redirects to $PROXY/login (status 302)" ask lossy

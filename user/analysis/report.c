@@ -11,6 +11,7 @@
 #include "user/analysis/gap.h"
 #include "user/analysis/incast.h"
 #include "user/analysis/infiniband/findings.h"
+#include "user/analysis/link/evidence.h"
 #include "user/analysis/locate/locate.h"
 #include "user/analysis/location.h"
 #include "user/analysis/lost_coverage.h"
@@ -24,6 +25,7 @@ struct maker {
 	const struct report_options *options;
 	struct report *report;
 	struct scope scope;
+	struct link_evidence links;
 	bool *faulty; /* by part */
 };
 
@@ -75,7 +77,8 @@ static void add_finding(struct maker *maker, struct finding finding)
 
 	if (finding.beyond && maker->options->topology)
 		list_group(maker, &finding);
-	if (!scope_has_finding(&maker->scope, &finding))
+	if (!link_evidence_review(&maker->links, &finding) ||
+	    !scope_has_finding(&maker->scope, &finding))
 		return;
 	excuse = scope_excuse(&maker->scope, &finding);
 	if (excuse) {
@@ -206,6 +209,23 @@ static void add_forwarding(struct maker *maker)
 	}
 }
 
+static void judge_link_ends(struct maker *maker)
+{
+	maker->links = (struct link_evidence){ .fleet = maker->fleet,
+					       .topology = maker->options->topology,
+					       .faulty = maker->faulty };
+	link_evidence_judge(&maker->links, &maker->report->incasts, &maker->report->arena);
+	maker->report->counters = link_evidence_coverage(&maker->links);
+}
+
+static void add_link_ends(struct maker *maker)
+{
+	AUTO_FINDINGS findings_t findings = {};
+
+	link_evidence_findings(&maker->links, &findings);
+	add_all(maker, &findings);
+}
+
 static void add_lost_coverage(struct maker *maker, const struct fleet *whole)
 {
 	const struct report_options *options = maker->options;
@@ -323,10 +343,12 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	if (fleet_subsample(fleet, options->min_loss, &sample))
 		maker.fleet = &sample;
 	add_congestion(&maker);
+	judge_link_ends(&maker);
 	locate(maker.fleet, &report->incasts, options->min_loss, &located);
 	add_tiers(&maker, &located.background);
 	add_causes(&maker, &located.causes);
 	add_forwarding(&maker);
+	add_link_ends(&maker);
 	add_stalls(&maker);
 	add_wiring(&maker, fleet);
 	add_infiniband(&maker);
@@ -339,6 +361,7 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	for (size_t i = 0; options->topology && i < report->findings.count; i++)
 		finding_add_location(&report->findings.items[i], options->topology, &report->arena);
 	findings_sort(&report->findings);
+	link_evidence_free(&maker.links);
 	scope_free(&maker.scope);
 	free(maker.faulty);
 }

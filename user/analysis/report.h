@@ -4,6 +4,7 @@
 
 #include "user/analysis/fleet/fleet.h"
 #include "user/analysis/infiniband/fabric.h"
+#include "user/analysis/link/coverage.h"
 #include "user/analysis/nic.h"
 #include "user/model/finding.h"
 #include "user/model/gap.h"
@@ -31,6 +32,7 @@ struct report {
 	incasts_t incasts;   /* collisions follow the incasts */
 	struct sampling_coverage sampling;
 	struct nic_roles nic_roles;
+	struct counter_coverage counters;
 	struct ib_fabrics ib_fabrics;
 	VEC(struct unknown_link) unknown;
 	size_t nodes, paths, healthy_links, faulty_links;

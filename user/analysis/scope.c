@@ -91,6 +91,9 @@ bool scope_has_finding(const struct scope *scope, const struct finding *finding)
 	for (size_t i = 0; i < finding->link_count; i++)
 		if (has_link(scope, &finding->links[i]))
 			return true;
+	for (size_t i = 0; i < finding->victim_count; i++)
+		if (scope_has_name(scope, finding->victims[i].port))
+			return true;
 	if (finding->link.ends[0])
 		return has_link(scope, &finding->link);
 	return !finding->link_count && (!finding->node || scope_has_name(scope, finding->node));
@@ -159,7 +162,8 @@ static bool concerns_reporter(const struct scope *scope, const struct finding *f
 
 const char *scope_excuse(const struct scope *scope, const struct finding *finding)
 {
-	if (scope_is_drained(scope, finding))
+	/* A drained part that still pauses others still does harm. */
+	if (scope_is_drained(scope, finding) && finding->victim_count < 2)
 		return "it is drained";
 	if (scope->options->host_scope && !concerns_reporter(scope, finding))
 		return "it is not this host's own link";

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/cli/shared.h"
+#include "user/cli/switch_counters.h"
 #include "user/collect/files.h"
 #include "user/collect/prometheus/prometheus.h"
 #include "user/collect/slurm.h"
@@ -28,6 +29,7 @@ static struct {
 	double min_loss;
 	struct query_options query;
 	texts_t headers, matches;
+	struct switch_choices switches;
 } args = { .min_loss = DEFAULT_MIN_LOSS, .query.timeout_ns = 30 * FP_NS_PER_S };
 
 const struct option analysis_options[] = {
@@ -48,6 +50,7 @@ const struct option analysis_options[] = {
 	       .help = "take the evidence from this server; the window is then 5m by default"),
 	OPTION("match", OPTION_TEXTS, &args.matches, .argument = "LABEL=VALUE,...",
 	       .help = "only Prometheus's series with these labels, as in cluster=east"),
+	SWITCH_COUNTER_OPTIONS(args.switches),
 	OPTION("token-file", OPTION_TEXT, &args.query.token_file, .argument = "FILE",
 	       .help = "a bearer token for Prometheus"),
 	OPTION("header", OPTION_TEXTS, &args.headers, .argument = "HEADER",
@@ -130,21 +133,35 @@ static struct snapshot_sink sink_of(struct analysis *analysis,
 	};
 }
 
-static int read_prometheus(const struct invocation *call, struct analysis *analysis)
+static struct prometheus_request prometheus_request(void)
 {
-	struct snapshot_sink sink = sink_of(analysis, take_snapshot);
 	struct prometheus_request request = {
 		.query = args.query,
 		.period = args.period,
 		.matches = args.matches.items,
 		.match_count = args.matches.count,
 	};
+
+	request.query.headers = args.headers.items;
+	request.query.header_count = args.headers.count;
+	return request;
+}
+
+static int read_switches(struct analysis *analysis)
+{
+	struct prometheus_request request = prometheus_request();
+
+	return switch_counters_add(&args.switches, &request, &analysis->fleet, &analysis->gaps);
+}
+
+static int read_prometheus(const struct invocation *call, struct analysis *analysis)
+{
+	struct snapshot_sink sink = sink_of(analysis, take_snapshot);
+	struct prometheus_request request = prometheus_request();
 	int err;
 
 	if (call->operand_count)
 		return fail_input("give snapshots or --prometheus, not both");
-	request.query.headers = args.headers.items;
-	request.query.header_count = args.headers.count;
 	err = prometheus_gather(&request, &sink);
 	if (!err && !analysis->fleet.reporters.count && analysis->gaps.list.count)
 		return fail_no_data("Prometheus has no node's evidence: %s",
@@ -273,6 +290,9 @@ static int analyse(const struct invocation *call, struct analysis *analysis)
 		      format_count(analysis->fleet.reporters.count).text,
 		      plural(analysis->fleet.reporters.count));
 	fleet_finish(&analysis->fleet);
+	err = read_switches(analysis);
+	if (err)
+		return err;
 	load_drains(analysis);
 	report_make(&analysis->fleet,
 		    &(struct report_options){

@@ -9,6 +9,7 @@
 #include "user/cli/commands.h"
 #include "user/cli/own_plan.h"
 #include "user/cli/shared.h"
+#include "user/collect/link/own.h"
 #include "user/collect/nic.h"
 #include "user/collect/port_readings.h"
 #include "user/collect/status.h"
@@ -178,6 +179,7 @@ static void take_first_reading(const struct instance *instance)
 	nics_t nics = {};
 
 	port_readings_take(instance);
+	own_links_begin(instance);
 	nics_collect(instance, 0, &arena, &nics);
 	vec_free(&nics);
 }

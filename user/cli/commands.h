@@ -12,7 +12,7 @@ extern const struct command accept_command, attach_command, demo_command, denyli
 
 extern const struct command drain_command, incidents_command, job_command, undrain_command;
 
-extern const struct command routes_command, top_command;
+extern const struct command links_command, routes_command, top_command;
 
 extern const struct command complete_command, manual_command;
 

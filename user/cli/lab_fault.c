@@ -11,7 +11,7 @@
 
 static struct {
 	struct fault fault;
-	uint64_t mtu, dscp, queue_bytes;
+	uint64_t mtu, dscp, queue_bytes, counters;
 	bool dead;
 } args = { .fault.loss = UNSET, .dscp = ANY_CLASS };
 
@@ -19,7 +19,7 @@ static bool is_plain_loss(const struct fault *fault)
 {
 	return !(fault->corruption || fault->bit_error_rate || fault->mtu || fault->one_class ||
 		 fault->one_way || fault->transit || fault->flows || fault->port_pairs ||
-		 fault->burst_ns || fault->queue_bytes || fault->detour);
+		 fault->burst_ns || fault->queue_bytes || fault->detour || fault->counters);
 }
 
 static void show(const struct invocation *call, const char *target, const struct fault *fault,
@@ -74,7 +74,7 @@ static int run_fault(const struct invocation *call)
 		return fail_input("give --loss or --dead, not both");
 	if (fault->loss == UNSET)
 		fault->loss = args.dead || !(fault->corruption || fault->bit_error_rate ||
-					     args.mtu || args.queue_bytes);
+					     args.mtu || args.queue_bytes || args.counters);
 	if (fault->period_ns && !fault->burst_ns)
 		return fail_input("--every is the period of --burst; give that too");
 	if (fault->burst_ns && !fault->period_ns)
@@ -83,6 +83,7 @@ static int run_fault(const struct invocation *call)
 		return fail_input("--burst must be shorter than --every, which is %s",
 				  format_duration(fault->period_ns).text);
 	fault->queue_bytes = args.queue_bytes;
+	fault->counters = args.counters;
 	fault->mtu = args.mtu;
 	fault->one_class = args.dscp != ANY_CLASS;
 	fault->dscp = args.dscp;
@@ -118,6 +119,8 @@ static const struct option options[] = {
 	       .help = "shape the link to its speed, so that `lab traffic` overflows this buffer"),
 	OPTION("detour", OPTION_FLAG, &args.fault.detour,
 	       .help = "and route the switches' uNs round the link"),
+	OPTION("counters", OPTION_CHOICE, &args.counters, .argument = COUNTER_FAULT_NAMES,
+	       .help = "emulate this in the counters and modules, at the port that is named first"),
 	{},
 };
 

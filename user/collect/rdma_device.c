@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/collect/rdma_device.h"
 
+#include <arpa/inet.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
@@ -67,6 +68,30 @@ void rdma_ports_list(const char *root, struct rdma_ports *ports)
 		for (const char **number = names_in(folder, "ports", arena); *number; number++)
 			add_port(ports, *device, folder, *number);
 	}
+}
+
+int rdma_port_find_gid(const struct rdma_port *port, const union fp_addr *address,
+		       struct arena *arena)
+{
+	const char *gids = arena_printf(arena, "%s/gids", port->folder);
+	const char *types = arena_printf(arena, "%s/gid_attrs/types", port->folder);
+
+	for (const char **index = names_in(port->folder, "gids", arena); *index; index++) {
+		const char *text = sysfs_read(gids, *index, arena), *type;
+		union fp_addr gid;
+
+		if (!text || inet_pton(AF_INET6, text, &gid) != 1 || !addr_equal(&gid, address))
+			continue;
+		type = sysfs_read(types, *index, arena);
+		if (type && !strcmp(type, "RoCE v2"))
+			return (int)strtol(*index, NULL, 10);
+	}
+	return -1;
+}
+
+bool gid_is_routable(const union fp_addr *address)
+{
+	return address->bytes[0] != 0xfe || (address->bytes[1] & 0xc0) != 0x80;
 }
 
 void rdma_ports_free(struct rdma_ports *ports)

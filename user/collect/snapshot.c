@@ -4,8 +4,20 @@
 #include "user/collect/coverage.h"
 #include "user/collect/host_loss.h"
 #include "user/collect/incast.h"
+#include "user/collect/link/lab.h"
+#include "user/collect/link/own.h"
+#include "user/collect/link/sflow.h"
 #include "user/collect/nic.h"
 #include "user/collect/path.h"
+
+static void collect_link_ends(const struct instance *instance, uint64_t window_ns,
+			      struct snapshot *snapshot)
+{
+	own_links_collect(instance, window_ns, MODULE_BUDGET_NS, &snapshot->arena,
+			  &snapshot->link_ends);
+	sflow_links_collect(instance, window_ns, &snapshot->arena, &snapshot->link_ends);
+	lab_links_collect(instance, snapshot);
+}
 
 int snapshot_collect(const struct instance *instance, const struct period *period,
 		     struct snapshot *snapshot)
@@ -33,5 +45,7 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 	if (span.current && !instance->native)
 		nics_collect(instance, span.to_ns - span.from_ns, &snapshot->arena,
 			     &snapshot->nics);
+	if (span.current)
+		collect_link_ends(instance, span.to_ns - span.from_ns, snapshot);
 	return 0;
 }

@@ -138,6 +138,8 @@ struct finding {
 	uint32_t reporters;
 
 	/* From the counters and modules of the link's ends, where they are known. */
+	bool marginal;			/* they are bad, whatever the finding's kind */
+	const struct link_end *ends[2]; /* in the order of `link`; each may be NULL */
 	enum repair repair;
 	const char *repair_at;	       /* the port to work on; NULL for the cable */
 	struct module_name modules[2]; /* in the order of `link` */

@@ -140,6 +140,13 @@
 	  "name a host's ports in the topology as `ip link` does") \
 	X(roce_bypasses_xdp, HOST, CONFIGURE, 0, \
 	  "for flows and incasts, send this node the switches' sFlow (--sflow) or a mirror (--mirror); without them, reports use the NICs' counters") \
+	X(rdma_port_down, PORT, INVESTIGATE, 0, \
+	  "read the kernel's log for the NIC's firmware, and reload its RDMA driver") \
+	X(gid_missing, PORT, CONFIGURE, 0, \
+	  "add the address again; if that makes no GID, turn RoCE on and see that the table has room") \
+	X(rdma_mtu, PORT, CONFIGURE, 0, "raise the MTU to 4200 or more, here and on the switches") \
+	X(pcie_degraded, PORT, INVESTIGATE, 0, \
+	  "check that the slot can do more, and then reseat the NIC") \
 	X(sflow_falls_short, HOST, CONFIGURE, 0, \
 	  "the manual's page on sFlow has each vendor's commands") \
 	X(sflow_unanswered, HOST, CONFIGURE, 0, "attach with --sflow-consume") \

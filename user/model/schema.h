@@ -74,6 +74,7 @@ struct schema_field {
 
 	/* In metrics: either a family of its own, or a label. */
 	const char *metric, *help;
+	double per_sample; /* how many of an integer's units make one of its metric's; 0 for 1 */
 	bool (*is_exposed)(const void *record); /* replaces the test for zero */
 	const char *label;
 	const char *label_of; /* a metric of this table; NULL if the label identifies the record */

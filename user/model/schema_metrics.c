@@ -4,7 +4,7 @@
 
 #include "user/model/schema.h"
 
-#define MAX_LABELS 16
+#define MAX_LABELS 24
 #define EXPORTED "exported_"
 /* Doubles hold whole numbers exactly up to here. */
 #define MAX_SAMPLE 1e15
@@ -29,7 +29,7 @@ static double units_per_sample(const struct schema_field *field)
 	case SCHEMA_NS:
 		return 1e9;
 	default:
-		return 1;
+		return field->per_sample ? field->per_sample : 1;
 	}
 }
 
@@ -79,7 +79,7 @@ static double sample_of(const struct schema_field *field, const void *record)
 	if (field->type == SCHEMA_COUNTER && *schema_total(field, record) == TOTAL_UNKNOWN)
 		return NAN;
 	if (field->type == SCHEMA_COUNTER)
-		value = (double)*schema_total(field, record);
+		value = (double)*schema_total(field, record) / units_per_sample(field);
 	else if (field->type == SCHEMA_NUMBER)
 		value = *(const double *)schema_member(field, record);
 	else if (field->type == SCHEMA_INFO)
@@ -280,12 +280,15 @@ static const char *take_labels(const struct schema *schema, const char *metric,
 }
 
 /* A series may be there twice over while its labels change, and then the higher total is newer. */
-static void take_total(uint64_t *total, double sample)
+static void take_total(const struct schema_field *field, double sample, void *record)
 {
+	uint64_t *total = schema_total(field, record);
+
+	sample = round(sample * units_per_sample(field));
 	if (isnan(sample))
 		*total = TOTAL_UNKNOWN;
 	else if (*total == TOTAL_UNKNOWN || sample > (double)*total)
-		*total = (uint64_t)MIN(sample, MAX_SAMPLE);
+		*total = (uint64_t)MIN(sample, field->max ? (double)field->max : MAX_SAMPLE);
 }
 
 static void take_value(const struct schema_field *field, double sample, void *record)
@@ -298,7 +301,7 @@ static void take_value(const struct schema_field *field, double sample, void *re
 		schema_set(field, record, whole != 0);
 	else if (field->type == SCHEMA_CHOICE)
 		schema_set(field, record, whole <= field->max ? whole : 0);
-	else if (field->size)
+	else if (field->size && field->type != SCHEMA_CUSTOM)
 		schema_set(field, record, field->max ? MIN(whole, field->max) : whole);
 }
 
@@ -382,7 +385,7 @@ const char *schema_take(const struct schema *schema, const struct series *series
 		return objection;
 	record = (char *)record + place.offset;
 	if (place.field->type == SCHEMA_COUNTER) {
-		take_total(schema_total(place.field, record), series->value);
+		take_total(place.field, series->value, record);
 		return NULL;
 	}
 	if (isnan(series->value))

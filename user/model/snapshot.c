@@ -66,6 +66,7 @@ static const struct schema_field snapshot_fields[] = {
 	{ NULL, AS_LIST(incast_series, incast_series_schema) },
 	{ "sampling", AS(CUSTOM, sampling), .codec = &sampling_codec },
 	{ "nics", AS_LIST(nics, nic_schema) },
+	{ "link_ends", AS_LIST(link_ends, link_end_schema) },
 	{ "infiniband", AS_LIST(ib_ports, ib_port_schema), .max = IB_MAX_PORTS,
 	  .entries = "InfiniBand ports" },
 };

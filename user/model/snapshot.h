@@ -7,6 +7,7 @@
 #include "user/model/coverage.h"
 #include "user/model/incast_series.h"
 #include "user/model/infiniband.h"
+#include "user/model/link_end.h"
 #include "user/model/nic.h"
 #include "user/model/path.h"
 #include "user/model/port.h"
@@ -33,6 +34,7 @@ struct snapshot {
 	incast_series_t incast_series; /* the same, only on the way to and from Prometheus */
 	struct sampling_coverage sampling;
 	nics_t nics;
+	link_ends_t link_ends;
 	ib_ports_t ib_ports;
 	struct arena arena;
 };

@@ -152,6 +152,11 @@ struct fleet_nic {
 	uint32_t reporter;
 };
 
+struct fleet_link_end {
+	struct link_end end;
+	uint32_t reporter; /* NONE if it is from no node's snapshot */
+};
+
 /* A host port whose neighbour is known. */
 struct fleet_wire {
 	const char *port, *declared;
@@ -171,6 +176,7 @@ struct fleet_wire {
 	X(struct fleet_incast, incasts)     \
 	X(struct fleet_sampling, sampling)  \
 	X(struct fleet_nic, congested_nics) \
+	X(struct fleet_link_end, link_ends) \
 	X(struct ib_port, ib_ports)
 
 struct fleet {

@@ -32,13 +32,19 @@ void fleet_add_congested_nics(struct fleet *fleet, const struct snapshot *snapsh
 	vec_for_each(nic, &snapshot->nics) {
 		struct nic *copy;
 
-		if (!nic_is_congested(nic))
+		if (!nic_has_role(nic))
 			continue;
 		copy = &vec_push(&fleet->congested_nics, { *nic, reporter })->nic;
 		copy->node = arena_strdup(&fleet->arena, snapshot->node);
 		copy->device = arena_strdup(&fleet->arena, nic->device);
 		copy->interface = arena_strdup(&fleet->arena, nic->interface);
 	}
+}
+
+void fleet_add_link_ends(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+{
+	vec_for_each(end, &snapshot->link_ends)
+		vec_push(&fleet->link_ends, { link_end_copy(end, &fleet->arena), reporter });
 }
 
 void fleet_add_ib_ports(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)

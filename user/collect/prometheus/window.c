@@ -135,7 +135,7 @@ static void add_rises(const struct schema *schema, const void *earlier, const vo
 		      void *sum)
 {
 	schema_for_each(field, schema) {
-		uint64_t before, now, rise;
+		uint64_t before, now, rise, so_far;
 
 		if (field->type != SCHEMA_COUNTER)
 			continue;
@@ -144,7 +144,8 @@ static void add_rises(const struct schema *schema, const void *earlier, const vo
 		if (before == TOTAL_UNKNOWN || now == TOTAL_UNKNOWN)
 			continue;
 		rise = schema->rise ? schema->rise(before, now) : now - MIN(before, now);
-		schema_set(field, sum, schema_get(field, sum) + rise);
+		so_far = schema_get(field, sum);
+		schema_set(field, sum, (so_far == TOTAL_UNKNOWN ? 0 : so_far) + rise);
 	}
 }
 

@@ -73,6 +73,8 @@ static void write_finding(struct page *page, uint32_t id)
 	emit_badge(page, id);
 	emit(page, "<div><h3>%s</h3>", finding->message);
 	write_evidence(page, finding);
+	lanes_figure(page, finding);
+	storm_figure(page, finding);
 	if (finding->next_step)
 		emit(page, "<p><b>Next:</b> %s</p>", finding->next_step);
 	emit(page, "</div><code>%s: %s</code></article>\n", level_name(finding->level),

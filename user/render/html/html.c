@@ -7,6 +7,7 @@
 #include "user/lib/file.h"
 #include "user/render/html/page.h"
 #include "user/render/text/coverage.h"
+#include "user/render/text/link.h"
 
 #define UNKNOWN_SHOWN 50
 #define NOTES_SHOWN 30
@@ -75,6 +76,8 @@ static void coverage_section(struct page *page)
 		if (text)
 			emit(page, "<p>%s.</p>\n", text);
 	}
+	if (counter_coverage_text(&report->counters, &page->arena))
+		emit(page, "<p>%s</p>\n", counter_coverage_text(&report->counters, &page->arena));
 	for (size_t i = 0; i < MIN(report->note_count, NOTES_SHOWN); i++)
 		emit(page, "<p>Note: %s</p>\n", report->notes[i]);
 	if (report->unknown.count)

@@ -25,6 +25,10 @@ void heat_section(struct page *page);
 void timeline_section(struct page *page);
 void rtt_section(struct page *page);
 
+/* These draw a finding's link or its pause storm, if it has one. */
+void lanes_figure(struct page *page, const struct finding *finding);
+void storm_figure(struct page *page, const struct finding *finding);
+
 struct scene;
 /* Adds an incast's flows between the nodes that a scene of the fabric has. */
 void incast_overlay(const struct incast *incast, struct scene *scene);

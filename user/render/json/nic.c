@@ -16,4 +16,5 @@ void nic_roles_write(const struct nic_roles *roles, struct json *json)
 {
 	write_list("victims", &roles->victims, json);
 	write_list("contributors", &roles->contributors, json);
+	write_list("retransmitting", &roles->retransmitting, json);
 }

@@ -2,6 +2,7 @@
 #include "user/render/text/report.h"
 
 #include "user/render/json/infiniband.h"
+#include "user/render/json/link.h"
 #include "user/render/json/nic.h"
 
 static void write_evidence(const struct finding *finding, struct json *json)
@@ -108,6 +109,7 @@ void finding_write_fields(const struct finding *finding, struct json *json)
 			json_number(json, "large_loss", finding->large_loss);
 	}
 	write_repair(finding, json);
+	finding_write_ends(finding, json);
 	write_victims(finding, json);
 	json_count_if(json, "extra_rtt_ns", (uint64_t)finding->extra_rtt_ns);
 	json_count_if(json, "since_ms", finding->since_ms);
@@ -147,6 +149,7 @@ void report_write(const struct report *report, FILE *out)
 	json_list_end(&json);
 	incasts_write(&report->incasts, &json);
 	sampling_coverage_write(&report->sampling, &json);
+	counter_coverage_write(&report->counters, &json);
 	nic_roles_write(&report->nic_roles, &json);
 	ib_fabrics_write(&report->ib_fabrics, &json);
 	write_summary(report, &json);

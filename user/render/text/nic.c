@@ -21,6 +21,33 @@ static void add_rows(struct table *table, const char *role, const nics_t *nics)
 	}
 }
 
+static struct short_text recent_text(const struct nic *nic, enum nic_counter counter)
+{
+	if (nic->totals[counter] == NIC_ABSENT)
+		return (struct short_text){ "-" };
+	return format_count(nic->recent[counter]);
+}
+
+void nic_retransmits_print(const nics_t *nics)
+{
+	struct table table = TABLE("RETRANSMITTING NIC", ">TIME-OUTS", ">SEQUENCE ERRORS", ">IN");
+
+	if (!nics->count)
+		return;
+	for (const struct nic *nic = nics->items; nic < nics->items + MIN(nics->count, NICS_SHOWN);
+	     nic++) {
+		table_printf(&table, "%s %s", nic->node, nic->device);
+		table_text(&table, recent_text(nic, NIC_timeouts).text);
+		table_text(&table, recent_text(nic, NIC_sequence_errors).text);
+		table_text(&table, format_duration(nic->recent_ms * FP_NS_PER_MS).text);
+	}
+	table_print(&table);
+	if (nics->count > NICS_SHOWN)
+		say("And %s more; --json lists them all.",
+		    format_count(nics->count - NICS_SHOWN).text);
+	say_blank();
+}
+
 bool nic_roles_print(const struct nic_roles *roles)
 {
 	struct table table = TABLE("CONGESTION", "NIC", ">ECN/S", ">CNPS OUT/S", ">CNPS IN/S",

@@ -6,3 +6,5 @@
 
 /* Returns whether there was anything to print. */
 bool nic_roles_print(const struct nic_roles *roles);
+/* Prints the NICs that count time-outs or sequence errors, if any do. */
+void nic_retransmits_print(const nics_t *nics);

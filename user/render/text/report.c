@@ -5,6 +5,7 @@
 #include "user/render/text/coverage.h"
 #include "user/render/text/incast.h"
 #include "user/render/text/infiniband.h"
+#include "user/render/text/link.h"
 #include "user/render/text/nic.h"
 
 #define FINDINGS_SHOWN 100
@@ -28,6 +29,27 @@ const char *finding_evidence_text(const struct finding *finding, struct arena *a
 		finding->since_ms ? format_time(finding->since_ms).text : "");
 }
 
+static void add_link_rows(struct table *table, const struct finding *finding)
+{
+	for (size_t i = 0; finding->marginal && i < ARRAY_SIZE(finding->ends); i++) {
+		const char *light = light_text(finding->ends[i], &table->arena);
+		const struct module_name *module = &finding->modules[i];
+
+		if (!light)
+			continue;
+		table_text(table, "");
+		table_text(table, "");
+		table_printf(table, "%s %s%s%s", module->port, light,
+			     module->serial ? ", serial " : "",
+			     module->serial ? module->serial : "");
+	}
+	if (finding->victim_count) {
+		table_text(table, "");
+		table_text(table, "");
+		table_printf(table, "paused: %s", victims_text(finding, &table->arena));
+	}
+}
+
 static void add_finding_rows(struct table *table, const struct finding *finding)
 {
 	static const enum colour colours[] = { COLOUR_RED, COLOUR_YELLOW, COLOUR_NONE };
@@ -41,6 +63,7 @@ static void add_finding_rows(struct table *table, const struct finding *finding)
 		table_text(table, "");
 		table_text(table, finding_evidence_text(finding, &table->arena));
 	}
+	add_link_rows(table, finding);
 	if (finding->next_step) {
 		table_text(table, "");
 		table_text(table, "");
@@ -139,6 +162,11 @@ static void print_unprobed(const struct report *report)
 
 static void print_summary(const struct report *report)
 {
+	CLEANUP(arena_free) struct arena arena = {};
+	const char *counters = counter_coverage_text(&report->counters, &arena);
+
+	if (counters)
+		say("%s", counters);
 	if (report->paths)
 		say("%s node%s, %s probes in %s. Links: %s healthy, %s faulty, %s unknown.",
 		    format_count(report->nodes).text, plural(report->nodes),
@@ -169,6 +197,7 @@ void report_print(const struct report *report)
 		if (nic_roles_print(&report->nic_roles))
 			say_blank();
 	}
+	nic_retransmits_print(&report->nic_roles.retransmitting);
 	sampling_coverage_print(&report->sampling);
 	print_summary(report);
 }

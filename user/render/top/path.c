@@ -2,6 +2,7 @@
 /* One path, on a screen of its own. */
 #include <string.h>
 
+#include "user/render/text/link.h"
 #include "user/render/top/screen.h"
 
 #define LABEL_WIDTH 12
@@ -109,6 +110,24 @@ static int draw_route(struct screen *screen, int row, const struct snapshot_path
 	return row;
 }
 
+/* The counters and the lanes of the port that the path leaves by, where its driver has any. */
+static int draw_own_end(struct screen *screen, int row, const struct snapshot_path *path)
+{
+	CLEANUP(arena_free) struct arena arena = {};
+
+	vec_for_each(end, &screen->frame->snapshot.link_ends) {
+		if (!path->route_len || !path->route[0] || strcmp(end->port, path->route[0]) != 0)
+			continue;
+		if (end_knows(end, LINK_fcs_errors) || end_knows(end, LINK_lost_codewords))
+			put_line(screen, row++, COLOUR_NONE, "Port        %s",
+				 counters_text(end, &arena));
+		if (light_text(end, &arena))
+			put_line(screen, row++, COLOUR_NONE, "Lanes       %s",
+				 light_text(end, &arena));
+	}
+	return row;
+}
+
 void path_draw(struct screen *screen, const struct top_path *path)
 {
 	size_t len = strlen(path->name);
@@ -117,6 +136,7 @@ void path_draw(struct screen *screen, const struct top_path *path)
 
 	draw_title(screen, 1, PANE_PATHS, path->name);
 	row = draw_figures(screen, 2, path);
+	row = draw_own_end(screen, row, path->path);
 	row = draw_route(screen, row + 1, path->path) + 1;
 	vec_for_each(event, &screen->frame->events) {
 		/* Two blanks end a path's name; after one blank, a longer path's name goes on. */

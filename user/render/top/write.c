@@ -65,6 +65,7 @@ void view_write(const struct view *view, const struct frame *frame, FILE *out)
 	vec_for_each(path, &view->paths)
 		write_path(*path, &json);
 	json_list_end(&json);
+	schema_write_key(&snapshot_schema, "link_ends", &frame->snapshot, &json);
 	json_list(&json, "flows");
 	for (size_t i = 0; i < MIN(view->flows.count, DEFAULT_FLOWS_SHOWN); i++)
 		write_flow(view->flows.items[i], &json);

@@ -8,6 +8,7 @@
 #include "loader/attach/attach.h"
 #include "loader/base/clock.h"
 #include "loader/instance/path_table.h"
+#include "user/collect/link/own.h"
 #include "user/collect/snapshot.h"
 #include "user/lib/output/progress.h"
 #include "user/lib/stop.h"
@@ -165,6 +166,7 @@ static int probe(const char *root, const struct topology *topology, struct run *
 		err = instance_open(root, &instance);
 	if (err)
 		return err;
+	own_links_begin(instance);
 	instance_unlock(instance);
 	err = topology ? routes_learn(instance, topology, &learnt) : 0;
 	if (!err)

@@ -33,7 +33,8 @@ static bool is_failure(const struct finding *finding, double max_loss)
 {
 	if (finding->level == LEVEL_INFO || !finding_kinds[finding->kind].fails_acceptance)
 		return false;
-	return !finding->has_loss || finding->loss_low > max_loss || finding->counts.corrupt;
+	return !finding->has_loss || finding->loss_low > max_loss || finding->counts.corrupt ||
+	       finding->marginal;
 }
 
 static void blame_link(struct judge *judge, const struct link_name *link,

@@ -90,6 +90,7 @@ int checkup_run(struct checkup *checkup, const char *node, const char *const *de
 		check_ports(checkup);
 		check_priority(checkup);
 		check_rdma(checkup);
+		check_roce(checkup);
 		check_sflow(checkup);
 		check_topology(checkup);
 		check_wiring(checkup);

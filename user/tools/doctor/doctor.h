@@ -48,6 +48,7 @@ void check_system(struct checkup *checkup);
 void check_ports(struct checkup *checkup);
 void check_priority(struct checkup *checkup);
 void check_rdma(struct checkup *checkup);
+void check_roce(struct checkup *checkup);
 void check_sflow(struct checkup *checkup);
 void check_topology(struct checkup *checkup);
 void check_wiring(struct checkup *checkup);

@@ -152,6 +152,8 @@ static int check_fault(const struct lab *lab, const struct fault_target *target,
 
 	if (!is_link && (fault->one_way || fault->queue_bytes || fault->detour))
 		return fail_input("--one-way, --queue and --detour are for a link");
+	if (!is_link && fault->counters)
+		return fail_input("--counters is for a link; name its port as node:port");
 	if (is_link && (fault->transit || fault->port_pairs))
 		return fail_input("--transit and --port-pairs are for a switch");
 	if (fault->detour && (fault->one_way || port_is_host(lab->topology, target->from) ||
@@ -169,6 +171,8 @@ int fault_set(struct lab *lab, const struct fault_target *target, const struct f
 	if (!has_tables(lab))
 		return fail_input(
 			"this lab's switches are Linux's; give it faults with `tc qdisc add ... netem`");
+	if (!err && target->link != NONE)
+		err = counter_fault_set(lab, target->from, fault->counters);
 	if (!err)
 		err = lab_switch_open(lab_path(lab, "bpf"), &tables);
 	if (err)
@@ -196,5 +200,6 @@ int faults_clear(struct lab *lab)
 {
 	int err = has_tables(lab) ? clear_tables(lab) : 0;
 
+	counter_faults_clear(lab);
 	return err ? err : lab_restore_routes(lab, !has_tables(lab));
 }

@@ -2,7 +2,7 @@
 /* Faults in a lab. They are silent: every link keeps its carrier. */
 #pragma once
 
-#include "user/tools/lab/lab.h"
+#include "user/tools/lab/counters.h"
 
 struct fault_target {
 	uint32_t link; /* or NONE, and then `node` is a switch */
@@ -34,6 +34,7 @@ struct fault {
 	uint32_t
 		queue_bytes; /* the link's switch ports are shaped to its speed, with this buffer */
 	bool detour;	     /* the routes to other switches' SIDs go round the link */
+	enum counter_fault counters;
 };
 
 int fault_set(struct lab *lab, const struct fault_target *target, const struct fault *fault);

@@ -12,10 +12,10 @@
 #include "loader/instance/configure.h"
 #include "loader/net/route.h"
 #include "maps/lab.h"
+#include "user/collect/link/lab.h"
 #include "user/fabric/topology.h"
 #include "user/model/snapshot.h"
 
-#define LAB_ROOT "/run/fabprobe"
 /* What veth on a small machine can carry with time to spare; nothing is shaped to it. */
 #define LAB_DEFAULT_SPEED_BPS 100000000ULL
 /* Holds RoCE's largest path MTU. */
