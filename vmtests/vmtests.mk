@@ -18,7 +18,7 @@ VM_TOOLS := $(VM)/virtme-ng $(VM)/qemu $(DEBIAN_KERNELS:%=$(VM)/%)
 VM_TOOLS += $(if $(filter %/switch_config.sh,$(VM_TESTS)),$(VM)/frr)
 VM_BUILT := $(BUILD)/fabprobe $(TEST_BPF_OBJECTS) $(VM_PROGRAMS)
 ifneq ($(filter 6.12,$(KERNELS)),)
-VM_BUILT += $(VM)/dcb/veth_dcb.ko
+VM_BUILT += $(VM)/dcb/veth_dcb.ko $(VM)/phy/veth_phy.ko
 endif
 ifneq ($(filter arm64,$(KERNELS)),)
 VM_TOOLS += $(VM)/arm64-root
@@ -33,10 +33,10 @@ $(addprefix $(VM)/,virtme-ng qemu frr 6.1 6.12 6.12-headers arm64 arm64-root):
 $(VM)/6.12-headers: | $(VM)/6.12
 $(VM)/arm64-root: | $(VM)/arm64
 
-$(VM)/dcb/veth_dcb.ko: vmtests/dcb/veth_dcb.c | $(VM)/6.12-headers
+$(VM)/%.ko: vmtests/%.c | $(VM)/6.12-headers
 	@echo "  KMOD  $<"
 	@install -D -m 644 -t $(@D) $<
-	@echo 'obj-m := veth_dcb.o' >$(@D)/Kbuild
+	@echo 'obj-m := $(*F).o' >$(@D)/Kbuild
 	@MAKEFLAGS= make -s -C $(VM)/6.12-headers/usr/src/linux-headers-*-amd64 M=$(abspath $(@D)) \
 		CONFIG_DEBUG_INFO_BTF_MODULES= modules
 

@@ -150,4 +150,18 @@ test_the_page_has_stdout_to_itself_or_a_file() {
 	contains err "cannot write missing/page.html"
 }
 
+test_a_links_lanes_and_a_storms_spread_are_drawn() {
+	snapshots | jq -c 'def read($port; $recent): {port: $port, recent_ms: 10000, speed_bps: 400e9, recent: $recent,
+			source: (if $port[:1] == "h" then "host" else "prometheus" end),
+			tx_nw: {lanes: [1.4e6, 1.5e6, 1.3e6, 1.4e6]}, rx_nw: {lanes: [1e6, 9e5, 1e6, 1e6], low: 2.5e5, high: 3e6}};
+		if .node != "h1" then . else .link_ends = [(read("h2:eth1"; {lost_codewords: 90}) | .rx_nw.lanes[2] = 1e5),
+			read("leaf1:Ethernet12"; {}), read("h3:eth1"; {pausing_us: 9.9e6}), read("h1:eth1"; {paused_us: 4e6}),
+			read("spine1:Ethernet4", "spine2:Ethernet4", "leaf1:Ethernet0", "h4:eth1"; {paused_us: 7e6})]
+		end' >fleet.json
+	run 1 fabprobe report fleet.json -t "$FABRIC" --html page.html
+	browse
+	holds '.findings | length == 2'
+	contains page.html ">-10.0!</text>" "<title>spine2:Ethernet4</title>"
+}
+
 run_tests

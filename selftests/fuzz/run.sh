@@ -9,7 +9,7 @@ source "$TOP/selftests/support/lab_folder.sh"
 source "$TOP/selftests/support/inventories.sh"
 PATH=$TOP/build:$PATH
 cd "$TOP/build/fuzz"
-mkdir -p corpus/{packet,snapshot,topology,small,bmp}
+mkdir -p corpus/{packet,snapshot,topology,small,bmp,module}
 
 # unhex FILE WORD...
 unhex() {
@@ -30,8 +30,18 @@ seed_packets() {
 		"00000001 00000074 00000001 00000003 000003e8 00000001 00000000 00000003 00000009 00000001" \
 		"00000001 0000004c 00000001 0000103e 00000004 0000003a $roce 0000" \
 		"00000002 0000001c 00000007 00000009 00000001 000003ed 00000008 00000004 73777039"
+	unhex packet/sflow_link "$macs 0800 45000134 00014000 40110000 $pair c00018c7 01200000" \
+		"00000005 00000001 0a000001 00000000 00000001 00000001 00000001 00000002 000000f4 00000001 00000003 00000004" \
+		"00000001 00000058 $(printf '00000003%.0s' {1..22}) 0000000b 00000014 $(printf '00000001%.0s' {1..5})" \
+		"0000000a 0000003c $(printf '00000001%.0s' {1..15}) 00000002 00000020 $(printf '00000001%.0s' {1..8})"
 	unhex packet/lldp "0180c200000e 020000000002 88cc 0207 04020000000001 0405 0573777031 0602 0078" \
 		"0a05 6c65616632 0000"
+}
+
+# Each byte is the fate of one read: see module.c.
+seed_modules() {
+	unhex module/cmis "18 00 00 42 42 06 0e 20 30 20 00"
+	unhex module/sff8636 "0c 00 00 42 42 00 0c 20 30 20 00"
 }
 
 seed_bmp() {
@@ -82,6 +92,7 @@ fuzz() {
 }
 
 seed_packets
+seed_modules
 seed_bmp
 seed_files
 echo "# seed ${FABPROBE_SEED:=1}; set FABPROBE_SEED to repeat it"

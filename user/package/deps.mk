@@ -18,6 +18,7 @@ TEST_PACKAGES += ethtool iproute2 iputils-ping tcpdump tcpreplay tshark
 TEST_PACKAGES += python3 python3-scapy
 TEST_PACKAGES += frr lldpd nfdump nfdump-sflow
 TEST_PACKAGES += prometheus prometheus-node-exporter victoria-metrics
+TEST_PACKAGES += prometheus-snmp-exporter snmpd
 TEST_PACKAGES += ibsim-utils infiniband-diags libumad2sim0 opensm
 TEST_PACKAGES += clustershell munge pdsh slurm-client slurmctld slurmd
 TEST_PACKAGES += chromium libxml2-utils man-db sqlite3 tmux zsh
@@ -35,6 +36,7 @@ VM_PACKAGES += ethtool ibverbs-providers ibverbs-utils perftest tcpdump
 # The tests start these themselves, in namespaces; as services they would join the real network.
 SERVICE_PACKAGES := frr lldpd nfdump opensm prometheus prometheus-node-exporter victoria-metrics
 SERVICE_PACKAGES += munge slurmctld slurmd
+SERVICE_PACKAGES += prometheus-snmp-exporter snmpd
 
 # Ubuntu 24.04's names, where they differ from Debian's.
 UBUNTU_bpftool := linux-tools-common linux-tools-generic

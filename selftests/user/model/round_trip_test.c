@@ -163,6 +163,38 @@ static void add_port(struct snapshot *snapshot, size_t number)
 				    .recent_ms = random_count() });
 }
 
+static void add_link_end(struct snapshot *snapshot, size_t number)
+{
+	struct arena *arena = &snapshot->arena;
+	struct link_end end =
+		link_end_named(random_name(arena, arena_printf(arena, ":p%zu", number)),
+			       random_below(END_PROMETHEUS + 1));
+
+	for (enum link_counter counter = 0; counter < LINK_COUNTER_COUNT; counter++)
+		if (random_chance(0.7))
+			end.totals[counter] = end.recent[counter] = random_count();
+	/* Metrics have only totals, and recent errors decide whether they show the lanes. */
+	end.recent[LINK_lost_codewords] = end.recent[LINK_fcs_errors] = 0;
+	end.recent_ms = random_count();
+	end.speed_bps = random_count();
+	end.serial = random_name(arena, "");
+	end.settings[random_below(SETTING_COUNT)] = random_name(arena, "");
+	end.fec_histogram[random_below(FEC_BINS)] = random_count();
+	for (enum fp_gauge gauge = 0; gauge < FP_GAUGES; gauge++) {
+		for (size_t lane = 0; lane < 4; lane++)
+			end.light.now[gauge][lane] = 100000 + random_below(500000);
+		end.light.low[gauge] = random_below(150000);
+		end.light.high[gauge] = 900000;
+	}
+	light_keep_first(&end.light);
+	end.light.temperature_mc = random_below(90000);
+	end.weakest_rx_nw = light_weakest_rx_nw(&end.light);
+	end.feeds = arena_alloc(arena, sizeof(*end.feeds));
+	end.feeds[0] = random_name(arena, ":p");
+	end.feed_count = random_below(2);
+	vec_push(&snapshot->link_ends, end);
+}
+
 static void fill_randomly(struct snapshot *snapshot)
 {
 	*snapshot = (struct snapshot){ "h1", random_count(), random_count() };
@@ -171,6 +203,7 @@ static void fill_randomly(struct snapshot *snapshot)
 	for (size_t count = random_below(3); count--;) {
 		add_incast(snapshot);
 		add_port(snapshot, count);
+		add_link_end(snapshot, count);
 		snapshot->sampling.by[random_below(SAMPLE_SOURCES)] =
 			(struct coverage){ .senders = 1,
 					   .sample_rate = random_count(),
