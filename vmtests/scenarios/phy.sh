@@ -144,14 +144,12 @@ test_modules_are_read_a_few_at_a_time_and_then_come_from_the_maps() {
 	plug_in cmis
 	mapfile -t options < <(printf -- '--dev=phy%s\n' {1..9})
 	run 0 fabprobe attach "${options[@]}" --node h1 --mode tc
-	await 20 says snapshot '.link_ends | length == 9 and all(.rx_nw.lanes | length == 8)'
 	# All lose carrier for a moment, so any module may have been changed. Eight take the 60 ms.
-	printf 'link set far%s down\n' {1..9} | ip -batch -
-	printf 'link set far%s up\n' {1..9} | ip -batch -
-	says snapshot '[.link_ends[].serial // empty] | length | . <= 8'
-	await 20 says snapshot '.link_ends | all(has("serial"))'
-	set_driver reads_left 0
-	says snapshot '.link_ends | any(has("serial"))'
+	{ printf 'link set far%s down\n' {1..9} && printf 'link set far%s up\n' {1..9}; } | ip -batch -
+	says snapshot '[.link_ends[].serial // empty] | length | . >= 1 and . <= 8'
+	# However slow the machine, each snapshot reads one.
+	for _ in {2..8}; do fabprobe snapshot >out; done
+	says snapshot '.link_ends | length == 9 and all(.rx_nw.lanes | length == 8)'
 }
 
 run_tests

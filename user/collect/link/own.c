@@ -177,7 +177,7 @@ void own_links_collect(const struct instance *instance, uint64_t window_ns,
 	vec_for_each(port, &ports) {
 		uint64_t now_ns = instance_now_ns(instance);
 
-		if (port->overdue >= 1 && monotonic_ns() < deadline_ns)
+		if (port->overdue >= 1 && (port == ports.items || monotonic_ns() < deadline_ns))
 			refresh_module(port, now_ns);
 		if (is_same_link(port) && now_ns < port->kept.module_ns + MODULE_STALE_NS)
 			link_end_set_module(&ends->items[port->end], &port->kept.module, arena);
