@@ -19,14 +19,17 @@
 #endif
 
 static const struct command *const commands[] = {
-	&demo_command,	   &lab_command,      &discover_command,  &import_command,
-	&generate_command, &plan_command,     &attach_command,	  &detach_command,
-	&status_command,   &report_command,   &top_command,	  &snapshot_command,
-	&metrics_command,  &job_command,      &incidents_command, &drain_command,
-	&undrain_command,  &denylist_command, &ping_command,	  &trace_command,
-	&accept_command,   &flows_command,    &tail_command,	  &replay_command,
-	&dump_command,	   &doctor_command,   &nics_command,	  &export_command,
-	&routes_command,   &complete_command, &manual_command,	  NULL,
+	&demo_command,	   &lab_command,      &discover_command,
+	&import_command,   &generate_command, &plan_command,
+	&attach_command,   &detach_command,   &status_command,
+	&report_command,   &top_command,      &snapshot_command,
+	&metrics_command,  &job_command,      &incidents_command,
+	&drain_command,	   &undrain_command,  &denylist_command,
+	&ping_command,	   &trace_command,    &accept_command,
+	&flows_command,	   &tail_command,     &replay_command,
+	&dump_command,	   &doctor_command,   &nics_command,
+	&links_command,	   &export_command,   &routes_command,
+	&complete_command, &manual_command,   NULL,
 };
 
 static void show_version(bool as_json)

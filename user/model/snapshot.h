@@ -7,6 +7,7 @@
 #include "user/model/coverage.h"
 #include "user/model/incast_series.h"
 #include "user/model/infiniband.h"
+#include "user/model/link_end.h"
 #include "user/model/nic.h"
 #include "user/model/path.h"
 #include "user/model/port.h"
@@ -39,6 +40,7 @@ struct snapshot {
 	struct sampling_coverage sampling;
 	nics_t nics;
 	queue_pair_owners_t queue_pairs;
+	link_ends_t link_ends;
 	ib_ports_t ib_ports;
 	struct arena arena;
 };

@@ -50,7 +50,7 @@ void fleet_add_congested_nics(struct fleet *fleet, const struct snapshot *snapsh
 			      uint32_t reporter)
 {
 	vec_for_each(nic, &snapshot->nics)
-		if (nic_is_congested(nic))
+		if (nic_has_role(nic))
 			vec_push(&fleet->congested_nics,
 				 { copy_nic(fleet, snapshot, nic), reporter });
 }
@@ -60,6 +60,12 @@ void fleet_add_paused_nics(struct fleet *fleet, const struct snapshot *snapshot,
 	vec_for_each(nic, &snapshot->nics)
 		if (nic_rate(nic, NIC_pauses))
 			vec_push(&fleet->paused_nics, { copy_nic(fleet, snapshot, nic), reporter });
+}
+
+void fleet_add_link_ends(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
+{
+	vec_for_each(end, &snapshot->link_ends)
+		vec_push(&fleet->link_ends, { link_end_copy(end, &fleet->arena), reporter });
 }
 
 void fleet_add_ib_ports(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
