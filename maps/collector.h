@@ -33,8 +33,8 @@ struct fp_collector {
 	struct fp_metering usual; /* for a switch port of unknown speed */
 	__u32 mirror_offset;	  /* from GRE to the frame */
 	__u32 consume_sflow;	  /* decoded datagrams are dropped, not passed to the stack */
-	__u64 wanted_incast_ns; /* the shortest that the operator wants to see; only advice uses it
-				 */
+	/* The shortest that the operator wants to see; only advice uses it. */
+	__u64 wanted_incast_ns;
 };
 FP_ASSERT_SIZE(struct fp_collector, 2096);
 
@@ -92,8 +92,8 @@ struct fp_switch {
 	__u64 second_ns; /* when the second that second_samples counts began */
 	__u32 second_samples;
 	__u32 peak_samples; /* in one second */
-	__u32 pool_ratio;   /* packets per sample over the nominal rate: a moving average, in
-			       65,536ths */
+	/* Packets per sample over the nominal rate: a moving average, in 65,536ths. */
+	__u32 pool_ratio;
 	__u16 header_bytes; /* of the latest sample that was cut short */
 	__u8 real_pool; /* the pool counts packets, rather than adding the rate for each sample */
 	__u8 scaled;	/* the pool shows a loss, so samples are weighted by it */
@@ -117,8 +117,8 @@ struct fp_agent {
 	__u64 earlier_drops;  /* and those that they had dropped before */
 	union fp_addr sender; /* the source address of its latest datagram */
 	__u64 sender_changed_ns;
-	union fp_addr
-		shared_addr; /* the agent address that it shares, if it goes by its sender's */
+	/* The agent address that it shares, if it goes by its sender's. */
+	union fp_addr shared_addr;
 	struct fp_switch sflow;
 	__u8 shared; /* several switches use this address, so each goes by its sender's instead */
 

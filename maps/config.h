@@ -28,8 +28,8 @@ struct fp_port {
 	__u8 router_mac[FP_MAC_LEN]; /* that answered at `attach`, to notice a change; or zeros */
 	__u8 reserved[6];
 	struct fp_metering metering;
-	char mirrors[FP_AGENT_NAME_LEN]; /* "node:port", if it is a SPAN port that is known to show
-					    that */
+	/* "node:port", if it is a SPAN port that is known to show that. */
+	char mirrors[FP_AGENT_NAME_LEN];
 	enum fp_clock clock;
 	__u64 carrier_changes;		/* the interface's count when it was first attached */
 	__u32 kin[FP_MAX_BOND_MEMBERS]; /* the members of its bond, up to a 0 */

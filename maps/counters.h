@@ -5,8 +5,10 @@
 #include "maps/collector.h"
 #include "maps/feed.h"
 
-/* Every received packet is counted under exactly one of these. PROBE to STAMP_UNANSWERED are
- * consumed, and so is TRACE. */
+/*
+ * Every received packet is counted under exactly one of these. PROBE to STAMP_UNANSWERED are
+ * consumed, and so is TRACE.
+ */
 #define FP_REASONS(X)                                                                              \
 	X(OTHER, "other", "neither RoCE nor a probe")                                              \
 	X(ROCE, "roce", "RoCEv2")                                                                  \

@@ -46,8 +46,8 @@ struct fp_gateway {
 
 struct fp_gateways {
 	__u64 review_due_ns;
-	__u64 silent_ports; /* a bit each; the receive path looks for answers only while any is set
-			     */
+	/* A bit each; the receive path looks for answers only while any is set. */
+	__u64 silent_ports;
 	struct fp_gateway ports[FP_MAX_PORTS];
 };
 FP_ASSERT_SIZE(struct fp_gateways, 22032);

@@ -112,10 +112,10 @@ struct fp_egress {
 	__u64 bucket_ns;
 	__s64 lead_ns; /* by how much the leader is ahead of the other senders */
 	__u64 busy_ns[FP_WINDOW_BUCKETS];
-	__u64 crowd_ns[FP_WINDOW_BUCKETS]; /* the part of busy_ns from other senders than the leader
-					    */
-	__u64 incast_id;		   /* the latest record that its window raised */
-	__u64 checked_epoch;		   /* when its sender table was last checked */
+	/* The part of busy_ns from other senders than the leader. */
+	__u64 crowd_ns[FP_WINDOW_BUCKETS];
+	__u64 incast_id;     /* the latest record that its window raised */
+	__u64 checked_epoch; /* when its sender table was last checked */
 	__u32 leader; /* the hash of the source and destination that have lately carried most */
 	__u8 hot;
 

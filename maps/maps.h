@@ -69,8 +69,8 @@ struct fp_maps {
 	FP_ARRAYS(X)
 #undef X
 	__u32 path_capacity;
-	__u32 flow_capacity; /* 0 unless it collects; else a power of two, at least FP_LOCAL_FLOWS
-			      */
+	/* 0 unless it collects; else a power of two, at least FP_LOCAL_FLOWS. */
+	__u32 flow_capacity;
 	bool has_traces;
 };
 

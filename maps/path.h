@@ -262,8 +262,8 @@ struct fp_bucket {
 	__u64 ends_detoured : 1;
 	__u64 : 0;
 	__u64 followup_lost : 16, followup_large_lost : 16, followup_events : 12;
-	__u64 last_run : 20; /* the scheduled probes that it ends with, all lost or without carrier
-			      */
+	/* The scheduled probes that it ends with, all lost or without carrier. */
+	__u64 last_run : 20;
 };
 
 #define FP_BUCKET_MAX_12_BITS 0xfff

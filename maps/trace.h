@@ -152,7 +152,8 @@ struct fp_trace_query {
 };
 FP_ASSERT_SIZE(struct fp_trace_query, 64);
 
-/* The payload that tells a query's sender where the reply expired. Any ICMP error has room for it.
+/*
+ * The payload that tells a query's sender where the reply expired. Any ICMP error has room for it.
  */
 struct fp_trace_relay {
 	__u64 ticket;

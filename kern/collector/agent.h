@@ -65,8 +65,10 @@ FP_GLOBAL __u32 agent_enter(const struct fp_agent_key *key, __u64 now_ns)
 	return AGENT_NONE;
 }
 
-/* Counts gaps and restarts. Returns false for a copy of the latest datagram. A mirror's uptime is
- * 0. */
+/*
+ * Counts gaps and restarts. Returns false for a copy of the latest datagram. A
+ * mirror's uptime is 0.
+ */
 FP_GLOBAL int agent_follow(struct fp_agent *agent, __u32 sequence, __u32 uptime_ms)
 {
 	__s32 step, older_ms;

@@ -17,7 +17,8 @@ FP_INLINE __u32 inner_ip_len(const struct fp_cpu *cpu, const struct packet *pkt,
 	return offset + be16(ip->length);
 }
 
-/* Parses a copy of the CPU's inner frame, with offsets into the whole. Returns an enum fp_reason.
+/*
+ * Parses a copy of the CPU's inner frame, with offsets into the whole. Returns an enum fp_reason.
  */
 FP_GLOBAL int inner_parse(fp_ctx *ctx, struct packet *pkt)
 {
@@ -49,7 +50,8 @@ FP_GLOBAL int inner_parse(fp_ctx *ctx, struct packet *pkt)
 	return reason;
 }
 
-/* Shows listeners a frame that is not RoCE, or was dropped. The caller sets time, port and point.
+/*
+ * Shows listeners a frame that is not RoCE, or was dropped. The caller sets time, port and point.
  */
 FP_INLINE void inner_publish_other(fp_ctx *ctx, struct fp_cpu *cpu, enum fp_vantage vantage)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* sFlow's counter samples: a switch's name, and each port's speed, name, LAG, octets and discards.
+/*
+ * sFlow's counter samples: a switch's name, and each port's speed, name, LAG, octets and discards.
  */
 #pragma once
 #include "kern/collector/sflow_link.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Adds to a log of the host's own trouble. Two CPUs at once may blur an entry, which is harmless.
+/*
+ * Adds to a log of the host's own trouble. Two CPUs at once may blur an entry, which is harmless.
  */
 #pragma once
 

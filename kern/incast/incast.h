@@ -13,7 +13,8 @@
 #include "kern/incast/polls.h"
 #include "kern/incast/sampled.h"
 
-/* A new sender leads once it has outweighed this share of a window, which a hand-over then costs.
+/*
+ * A new sender leads once it has outweighed this share of a window, which a hand-over then costs.
  */
 #define METERED_LEAD_SHARE 24
 /* Random samples interleave senders fully, so a lead of this many serves. */
@@ -106,7 +107,8 @@ FP_GLOBAL int incast_begin(struct fp_egress *egress, struct fp_incast *table, __
 	return 0;
 }
 
-/* Whether the table holds enough bytes, and bears out the vote. It is read once a bucket at most.
+/*
+ * Whether the table holds enough bytes, and bears out the vote. It is read once a bucket at most.
  */
 FP_INLINE bool sender_table_confirms(const struct fp_incast *table, struct fp_egress *egress)
 {
@@ -226,7 +228,8 @@ FP_INLINE void egress_judge(const struct fp_config *config, struct fp_cpu *cpu,
 		senders_add(incast, &cpu->sample, &cpu->credit);
 }
 
-/* Takes the CPU's batch. Returns false, having done nothing, if another CPU holds the port's set.
+/*
+ * Takes the CPU's batch. Returns false, having done nothing, if another CPU holds the port's set.
  */
 FP_GLOBAL int incast_account(void)
 {

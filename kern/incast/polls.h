@@ -65,7 +65,8 @@ FP_GLOBAL int interval_add(struct fp_egress *egress, __u64 tag, __u32 from_other
 	return senders_add(table, &cpu->sample, &cpu->credit);
 }
 
-/* Puts the interval that ends with the CPU's poll into the port's open record, or into a new one.
+/*
+ * Puts the interval that ends with the CPU's poll into the port's open record, or into a new one.
  */
 FP_GLOBAL int interval_record(struct fp_egress *egress, const struct fp_incast *table,
 			      __u64 out_bytes)

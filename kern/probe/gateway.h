@@ -75,7 +75,8 @@ FP_INLINE void gateway_end_silence(const struct gateway_view *view, __u32 heard_
 		ticks_between(gateway->trial_tick, heard_tick) < FP_FLIGHT_VALUE_MASK / 2;
 
 	if (gateway->trial_end_ns && sent_on_trial) {
-		/* Had an earlier trial failed, the old address would not explain all of the loss.
+		/*
+		 * Had an earlier trial failed, the old address would not explain all of the loss.
 		 */
 		view->state->excuses += !gateway->failed_trials;
 		gateway_adopt(view);
@@ -97,8 +98,10 @@ FP_INLINE void gateway_try_other(const struct gateway_view *view, __u32 tick)
 		return;
 	__builtin_memcpy(view->port->gateway_mac, gateway->other_mac, FP_MAC_LEN);
 	if (!view->port->has_gateway) {
-		/* There is nothing to go back to, and `attach` would have taken the only router
-		 * too. */
+		/*
+		 * There is nothing to go back to, and `attach` would have taken
+		 * the only router too.
+		 */
 		view->port->has_gateway = true;
 		gateway_adopt(view);
 		return;
@@ -166,7 +169,8 @@ FP_GLOBAL int gateway_review(struct __sk_buff *skb, __u32 index, __u64 now_ns)
 		gateway_watch_trial(&view);
 	else
 		gateway_try_other(&view, pacer->tick + 1);
-	/* An adoption must come before the path settles its returned probe, which ends its losses.
+	/*
+	 * An adoption must come before the path settles its returned probe, which ends its losses.
 	 */
 	if (gateway->trial_end_ns)
 		gateways->review_due_ns = 0;

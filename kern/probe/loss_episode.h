@@ -31,7 +31,8 @@ FP_INLINE __u32 episode_outage_run(const struct fp_loss_episode *episode)
 	return run < MIN_OUTAGE_RUN ? MIN_OUTAGE_RUN : run;
 }
 
-/* Clean probes that end a loss episode: 16 mean gaps, which steady loss gives once in nine million.
+/*
+ * Clean probes that end a loss episode: 16 mean gaps, which steady loss gives once in nine million.
  */
 FP_INLINE __u32 episode_clean_needed(const struct fp_loss_episode *episode)
 {

@@ -54,7 +54,8 @@ FP_GLOBAL int path_went_down(__u32 slot)
 		 fp_queue_may_be_stalled(queue, port, config->timeout_ticks, pacer->tick_ns));
 }
 
-/* Takes back the path's present run of losses, and any before `first_seq` that are yet to settle.
+/*
+ * Takes back the path's present run of losses, and any before `first_seq` that are yet to settle.
  */
 FP_INLINE void path_excuse(struct fp_path_state *state, __u32 first_seq)
 {

@@ -43,7 +43,8 @@ FP_INLINE void sample_count_down(fp_ctx *ctx, const struct fp_config *config, st
 		sample_take(ctx, pkt, bytes);
 }
 
-/* Makes the CPU's batch, for the port that its sample goes to. Returns false if that has no speed.
+/*
+ * Makes the CPU's batch, for the port that its sample goes to. Returns false if that has no speed.
  */
 FP_GLOBAL int batch_from_meter(__u64 bytes)
 {

@@ -218,7 +218,8 @@ static void note_reset(const struct instance *instance, struct port_request *por
 				link->carrier_changes - port->link.carrier_changes;
 }
 
-/* Waits for the ports that XDP has reset, so that our own flap is not counted against their links.
+/*
+ * Waits for the ports that XDP has reset, so that our own flap is not counted against their links.
  */
 static void await_carriers(const struct instance *instance, struct request *request)
 {
@@ -243,7 +244,8 @@ static void await_carriers(const struct instance *instance, struct request *requ
 	}
 }
 
-/* The order is the point: all that can fail comes before a NIC is touched or the settings change.
+/*
+ * The order is the point: all that can fail comes before a NIC is touched or the settings change.
  */
 static int apply(struct instance *instance, struct request *request, struct hook_plan *plan)
 {

@@ -70,7 +70,8 @@ int hook_set_extras(const struct instance *instance, struct hook_programs *progr
 		    struct fp_hook *hook, bool egress, bool promiscuous);
 /* Whether removing the hook goes through the driver, which resets the port. */
 bool hook_is_in_driver(const struct fp_hook *hook);
-/* Undoes all that the entry records, and never removes another's program. Needs only the manifest.
+/*
+ * Undoes all that the entry records, and never removes another's program. Needs only the manifest.
  */
 int hook_remove(const struct instance *instance, struct fp_hook *hook);
 

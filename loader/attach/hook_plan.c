@@ -37,7 +37,8 @@ static int plan_xdp(const struct instance *instance, const struct hook_plan *pla
 		port->doubtful = driver_may_refuse_xdp(link);
 		return xdp_check(instance, link, port->mode);
 	}
-	/* Replacing the orphan resets the port at most once. In another mode it is removed first.
+	/*
+	 * Replacing the orphan resets the port at most once. In another mode it is removed first.
 	 */
 	if (port->mode == FP_HOOK_NATIVE && xdp_mode(link->ifindex) == FP_HOOK_NATIVE)
 		port->step = STEP_REPLACE;

@@ -28,7 +28,8 @@ struct hook_plan {
 	struct hook_programs programs;
 };
 
-/* Chooses each port's mode, and fails on a conflict. Needs only the manifest, and changes nothing.
+/*
+ * Chooses each port's mode, and fails on a conflict. Needs only the manifest, and changes nothing.
  */
 int hook_plan_make(const struct instance *instance, struct request *request,
 		   struct hook_plan *plan);

@@ -37,6 +37,7 @@ enum hook_state orphans_xdp_state(const struct orphan *orphans, uint32_t ifindex
 
 /* Says whether native XDP must stay on the port for now. */
 typedef bool (*orphan_filter)(const struct link *link, const void *context);
-/* Stops the orphans and removes their parts. A program that `spare` keeps only passes packets on.
+/*
+ * Stops the orphans and removes their parts. A program that `spare` keeps only passes packets on.
  */
 int orphans_remove(struct orphan *orphans, orphan_filter spare, const void *context);

@@ -41,8 +41,10 @@ static struct xdp_multiprog *multiprog_get(const struct instance *instance, uint
 	struct xdp_multiprog *attached;
 
 	library_listen();
-	/* libxdp pins under /sys/fs/bpf, where its other users look. Without that it gets our
-	 * folder. */
+	/*
+	 * libxdp pins under /sys/fs/bpf, where its other users look. Without
+	 * that it gets our folder.
+	 */
 	if (instance && instance->root && !is_bpffs("/sys/fs/bpf"))
 		setenv("LIBXDP_BPFFS", instance->root, false);
 	attached = xdp_multiprog__get_from_ifindex((int)ifindex);

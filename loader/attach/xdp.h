@@ -9,7 +9,8 @@ int xdp_check(const struct instance *instance, const struct link *link, enum fp_
 /* Attaches through libxdp, in the entry's mode. */
 int xdp_add(const struct instance *instance, struct hook_programs *programs,
 	    const struct link *link, struct fp_hook *hook);
-/* Attaches the program that reads the NIC's timestamps. Returns whether it could; records no error.
+/*
+ * Attaches the program that reads the NIC's timestamps. Returns whether it could; records no error.
  */
 bool xdp_add_bound(const struct instance *instance, struct fp_hook *hook);
 /* Replaces, in one step, the program that has the hook to itself. The caller knows whose it is. */

@@ -63,7 +63,8 @@ static struct fp_egress_set *egress_set(const struct fp_maps *maps, uint64_t tag
 	return &maps->egresses[(tag >> 32) % fp_entries(maps, egresses)];
 }
 
-/* Returns the way that has the tag, or -1. With `enter`, a free way is given the tag if none has.
+/*
+ * Returns the way that has the tag, or -1. With `enter`, a free way is given the tag if none has.
  */
 static int way_of(__u64 *tags, int ways, uint64_t tag, bool enter)
 {

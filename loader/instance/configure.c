@@ -109,7 +109,8 @@ static void write_port(struct fp_port *entry, const struct port_request *wanted)
 		port.has_gateway = true;
 		memcpy(port.gateway_mac, entry->gateway_mac, FP_MAC_LEN);
 	}
-	/* While probes go to the router we knew, another in its place must still count as a change.
+	/*
+	 * While probes go to the router we knew, another in its place must still count as a change.
 	 */
 	if (entry->ifindex == port.ifindex &&
 	    !memcmp(entry->router_mac, port.gateway_mac, FP_MAC_LEN))

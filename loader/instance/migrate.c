@@ -98,7 +98,8 @@ static void plan(struct place from, struct place to, struct moves *moves)
 	}
 }
 
-/* Bit 0 is the least significant, as on the little-endian machines that the objects are built for.
+/*
+ * Bit 0 is the least significant, as on the little-endian machines that the objects are built for.
  */
 static void apply(const struct moves *moves, const uint8_t *from, uint8_t *to)
 {

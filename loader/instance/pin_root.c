@@ -72,8 +72,10 @@ static bool still_there(int fd, const char *path)
 	return !fstat(fd, &held) && !stat(path, &named) && held.st_ino == named.st_ino;
 }
 
-/* Names a process that holds the lock, from lines such as "1: FLOCK ADVISORY READ 77 00:1e:5 0
- * EOF". */
+/*
+ * Names a process that holds the lock, from lines such as "1: FLOCK ADVISORY
+ * READ 77 00:1e:5 0 EOF".
+ */
 static char *lock_holder(int fd)
 {
 	FILE *locks = fopen("/proc/locks", "re");

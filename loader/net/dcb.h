@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* How an interface assigns packets to IEEE 802.1p priorities: DCB tables and a VLAN's egress map.
+/*
+ * How an interface assigns packets to IEEE 802.1p priorities: DCB tables and a VLAN's egress map.
  */
 #pragma once
 
@@ -16,7 +17,8 @@ struct dcb {
 	/* 0, or why the NIC's tables could not be read: -EOPNOTSUPP if its driver has no DCB. */
 	int err;
 
-	/* The APP table's entries for each DSCP, for RoCEv2's UDP port, and for all other traffic.
+	/*
+	 * The APP table's entries for each DSCP, for RoCEv2's UDP port, and for all other traffic.
 	 */
 	uint8_t dscp_priorities[FP_DSCPS];
 	uint8_t roce_priorities;

@@ -19,7 +19,8 @@ void *netlink_begin(struct netlink_request *request, uint16_t type, uint16_t fla
 /* Starts a generic netlink request. Fails, and records no error, if the family is unknown. */
 int netlink_begin_generic(struct netlink_request *request, const char *family, uint8_t command);
 
-/* Sends a request and passes each reply to `each`, if given. Records no error: see netlink_why().
+/*
+ * Sends a request and passes each reply to `each`, if given. Records no error: see netlink_why().
  */
 int netlink_send(struct netlink_request *request, mnl_cb_t each, void *context);
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Which processes use RDMA, and on which ports, by the kernel's own accounting (as `rdma resource`
- * shows). */
+/*
+ * Which processes use RDMA, and on which ports, by the kernel's own accounting (as
+ * `rdma resource` shows).
+ */
 #pragma once
 
 #include "loader/net/link.h"
@@ -11,7 +13,8 @@ enum rdma_use {
 	RDMA_UNKNOWN, /* the device may be in another namespace, or the kernel does not answer */
 };
 
-/* Covers the devices of the port, and of its bond and the bond's other members. Records no error.
+/*
+ * Covers the devices of the port, and of its bond and the bond's other members. Records no error.
  */
 enum rdma_use rdma_use_of(const struct link *link);
 
@@ -22,7 +25,8 @@ struct rdma_queue_pair {
 	uint32_t pid;
 };
 
-/* Calls `each` for the queue pairs of the processes that are visible from here. Records no error.
+/*
+ * Calls `each` for the queue pairs of the processes that are visible from here. Records no error.
  */
 void rdma_list_queue_pairs(void (*each)(const struct rdma_queue_pair *queue_pair, void *context),
 			   void *context);

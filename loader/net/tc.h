@@ -28,7 +28,8 @@ void tc_list_filters_ahead(uint32_t ifindex, char **list);
 /* Removes clsact, unless somebody's filter is on it. */
 void tc_drop_unused_clsact(uint32_t ifindex);
 
-/* Attaches a filter, and clsact if need be. A filter with the same handle is replaced atomically.
+/*
+ * Attaches a filter, and clsact if need be. A filter with the same handle is replaced atomically.
  */
 int tc_attach(uint32_t ifindex, enum tc_side side, uint32_t handle, int program_fd);
 bool tc_is_attached(uint32_t ifindex, enum tc_side side, uint32_t handle);

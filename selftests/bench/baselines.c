@@ -4,7 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-/* NetBouncer stops once no link's estimate moves by more than this: a twentieth of the least fault.
+/*
+ * NetBouncer stops once no link's estimate moves by more than this: a twentieth of the least fault.
  */
 #define SETTLED 1e-3
 #define MAX_ROUNDS 100

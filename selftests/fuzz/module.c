@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* A module's memory, which may change or fail between any two reads, and all that judges its lanes.
+/*
+ * A module's memory, which may change or fail between any two reads, and all that judges its lanes.
  */
 #include "user/collect/link/module.h"
 #include "selftests/fuzz/fuzz.h"

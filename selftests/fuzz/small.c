@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The small parsers: plans, metrics read back from Prometheus, host lists, and every kind of value.
+/*
+ * The small parsers: plans, metrics read back from Prometheus, host lists, and every kind of value.
  */
 #include <string.h>
 

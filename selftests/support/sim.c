@@ -171,7 +171,8 @@ void sim_score(const struct sim *sim, const struct report *report, struct score 
 	vec_for_each(finding, &report->findings) {
 		uint32_t part = sim_part_named(sim, finding);
 
-		/* A background that is over --min-loss is rightly reported, and is no part's fault.
+		/*
+		 * A background that is over --min-loss is rightly reported, and is no part's fault.
 		 */
 		if (finding->kind == KIND_tier_lossy)
 			continue;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* stream FROM TO COUNT: sends seeded, mixed frames by one interface; prints how many come out of
- * the other, and their digest. */
+/*
+ * stream FROM TO COUNT: sends seeded, mixed frames by one interface; prints how many come out of
+ * the other, and their digest.
+ */
 #include <arpa/inet.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>

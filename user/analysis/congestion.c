@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* Incasts explain a link's loss if this share of it fell within them, while they covered at most
+/*
+ * Incasts explain a link's loss if this share of it fell within them, while they covered at most
  * MOST_COVERED of the window.
  */
 #define EXPLAINED_SHARE 0.9

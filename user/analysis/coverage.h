@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* What a switch's sFlow can show, going by what really arrives, and what to set if that is too
- * little. */
+/*
+ * What a switch's sFlow can show, going by what really arrives, and what to set
+ * if that is too little.
+ */
 #pragma once
 #include "maps/collector.h"
 #include "user/model/coverage.h"

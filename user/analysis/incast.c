@@ -87,7 +87,8 @@ static bool are_two_judgements(const struct incast *earlier, const struct incast
 		return false;
 	if (earlier->by_counters && later->by_counters)
 		return overlap(earlier, later, 0);
-	/* Counters miss part of an interval at either end, such as the burst that a policer passed.
+	/*
+	 * Counters miss part of an interval at either end, such as the burst that a policer passed.
 	 */
 	if (earlier->by_counters || later->by_counters)
 		return overlap(earlier, later,
@@ -148,7 +149,8 @@ static int by_destination_then_worth(const void *first, const void *second)
 	return order ? order : COMPARE(b->bps, a->bps);
 }
 
-/* Two at the same port are one only if they overlap, as from two collectors; else it has recurred.
+/*
+ * Two at the same port are one only if they overlap, as from two collectors; else it has recurred.
  */
 static bool are_one(const struct incast *a, const struct incast *b)
 {

@@ -51,7 +51,8 @@ void proof_end(struct proof *proof)
 	free(TAKE(proof->troubled, NULL));
 }
 
-/* Uses the paths that are no longer than `longest`, and lowers `*shortest` to their least length.
+/*
+ * Uses the paths that are no longer than `longest`, and lowers `*shortest` to their least length.
  */
 static struct loss_bound bound_by_paths(const struct proof *proof, uint32_t link, uint32_t longest,
 					uint32_t *shortest)

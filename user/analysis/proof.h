@@ -18,7 +18,8 @@ void proof_begin(struct proof *proof, const struct fleet *fleet, const findings_
 void proof_end(struct proof *proof);
 #define AUTO_PROOF CLEANUP(proof_end)
 
-/* Bounds a link's loss by the paths that cross no other troubled part, as if all theirs were its.
+/*
+ * Bounds a link's loss by the paths that cross no other troubled part, as if all theirs were its.
  */
 struct loss_bound proof_bound(const struct proof *proof, uint32_t link);
 /* Whether no finding names the link, and its loss is proven to be under `max_loss`. */

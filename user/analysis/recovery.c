@@ -59,7 +59,8 @@ bool incident_has_recovered(const struct incident *incident, const struct proof 
 	double max_loss = incident->last_loss ? fmin(incident->last_loss, MOST_PROOF) : MOST_PROOF;
 
 	max_loss = fmax(max_loss, LEAST_PROOF);
-	/* Where no single part can be looked at, a fleet as large as the one that saw it must do.
+	/*
+	 * Where no single part can be looked at, a fleet as large as the one that saw it must do.
 	 */
 	if (is_about_fabric(incident) ||
 	    (!incident->node && !incident->link.ends[0] && !incident->links.count))

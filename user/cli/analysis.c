@@ -306,7 +306,8 @@ static void load_drains(struct analysis *analysis)
 	int err = journal_open(args.db, JOURNAL_READ, &journal);
 
 	if (journal) {
-		/* A part that was drained for only some of the period carried traffic for the rest.
+		/*
+		 * A part that was drained for only some of the period carried traffic for the rest.
 		 */
 		drains_load(journal, time_ms, since_ms, &analysis->drains);
 		if (!args.period.since_ms)

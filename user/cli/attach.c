@@ -138,8 +138,10 @@ static int read_collection(const struct topology *topology, struct collection *c
 				   FP_COLLECTOR_PREFIXES);
 }
 
-/* A collector need not be one of the fabric's hosts. It then takes only names and speeds from the
- * topology. */
+/*
+ * A collector need not be one of the fabric's hosts. It then takes only names and
+ * speeds from the topology.
+ */
 static int read_plan(struct topology **topology, struct plan *plan)
 {
 	bool may_be_outside = args.topology && !args.plan && !args.node &&
@@ -313,8 +315,10 @@ static int attach_as_asked(const struct invocation *call)
 	return err;
 }
 
-/* An interface may appear, a lock be released, and a CPU become free. Other causes need an
- * operator. */
+/*
+ * An interface may appear, a lock be released, and a CPU become free. Other
+ * causes need an operator.
+ */
 static bool may_mend_itself(int err)
 {
 	return err == -ENODEV || err == -EAGAIN || err == -ETIMEDOUT;

@@ -28,7 +28,8 @@ static bool goes_ahead(const struct drain_assessment *assessment)
 	return assessment->effect.safe || args.force;
 }
 
-/* The check and the record are one transaction, so that two drains cannot both take the same slack.
+/*
+ * The check and the record are one transaction, so that two drains cannot both take the same slack.
  */
 static int assess_and_record(const struct drain *drain, struct drain_assessment *assessment)
 {

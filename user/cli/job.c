@@ -83,8 +83,10 @@ static int describe_job(struct analysis *analysis, struct names *nodes,
 	int err = analysis_prepare(analysis);
 
 	question->topology = analysis->topology;
-	/* The report is of the whole fleet, so that no fault elsewhere is put down to the job's
-	 * links. */
+	/*
+	 * The report is of the whole fleet, so that no fault elsewhere is put
+	 * down to the job's links.
+	 */
 	*nodes = TAKE(analysis->nodes, (struct names){});
 	question->nodes = nodes;
 	if (!err && args.id)

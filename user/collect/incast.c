@@ -213,7 +213,8 @@ static void take_error_bounds(const struct reading *self, struct incast *incast)
 		incast->error_bps = incast->bps * FP_COUNTER_AGE_NS / (double)record->hot_ns;
 		return;
 	}
-	/* A metered window stays hot for a while after the load has fallen; a sampled one is noisy.
+	/*
+	 * A metered window stays hot for a while after the load has fallen; a sampled one is noisy.
 	 */
 	incast->duration_error_ms =
 		incast->seen_by == SAMPLE_SOURCE_SFLOW ? window_ms : window_ms / 2;
@@ -223,8 +224,10 @@ static void take_error_bounds(const struct reading *self, struct incast *incast)
 static struct incast convert(const struct instance *instance, const struct fp_incast *record,
 			     size_t most_flows, struct arena *arena)
 {
-	/* Counters cannot show more than the port sends, whereas ingress samples show what is
-	 * offered. */
+	/*
+	 * Counters cannot show more than the port sends, whereas ingress samples
+	 * show what is offered.
+	 */
 	uint64_t busy_ns =
 		record->by_counters ? MIN(record->busy_ns, record->hot_ns) : record->busy_ns;
 	double bps = (double)record->speed_bps * (double)busy_ns / (double)record->hot_ns;

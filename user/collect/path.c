@@ -171,7 +171,8 @@ static void sum_buckets(const struct source *source, uint64_t owed, struct walk 
 			continue;
 		counts = counts_of(&bucket);
 		owed += bucket.excused;
-		/* Overruns go first: the late probes were sent before the ones that were dropped.
+		/*
+		 * Overruns go first: the late probes were sent before the ones that were dropped.
 		 */
 		excuse_overruns(source, epoch * span->width_ns, &counts);
 		counts_excuse(&counts, &owed);

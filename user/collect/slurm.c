@@ -10,7 +10,8 @@
 #include "user/lib/hostlist.h"
 #include "user/lib/units.h"
 
-/* Slurm's commands wait for minutes on a controller that is down. Its times come as Unix seconds.
+/*
+ * Slurm's commands wait for minutes on a controller that is down. Its times come as Unix seconds.
  */
 #define SLURM(...) \
 	((char *const[]){ "env", "SLURM_TIME_FORMAT=%s", "timeout", "20", __VA_ARGS__, NULL })

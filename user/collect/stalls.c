@@ -100,7 +100,8 @@ static bool diagnose_leaf(const struct instance *instance, size_t index, const c
 	static const uint8_t none[FP_MAC_LEN];
 	const struct fp_gateway *gateway = &instance->maps.gateways->ports[index];
 
-	/* With a fixed address, only a router that answered at `attach` can be seen to have gone.
+	/*
+	 * With a fixed address, only a router that answered at `attach` can be seen to have gone.
 	 */
 	if (!fp_gateway_has_changed(gateway, instance_now_ns(instance)) || gateway->failed_trials ||
 	    !instance->maps.config->ports[index].has_gateway ||

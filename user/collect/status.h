@@ -9,6 +9,7 @@
 int status_collect(const struct instance *instance, struct status *status);
 /* Adds what takes a look at the interfaces: the state of the hooks, stalls, and coverage. */
 void status_diagnose(const struct instance *instance, struct status *status);
-/* Describes the orphans that belong to a pin root, in a sentence. Returns NULL if there are none.
+/*
+ * Describes the orphans that belong to a pin root, in a sentence. Returns NULL if there are none.
  */
 const char *status_orphans(const char *root, struct arena *arena);

@@ -25,7 +25,8 @@ static bool check(struct database *database, int result)
 
 	if (database->err || result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
 		return !database->err;
-	/* Our statements are right, so a generic error means that a table or a column is missing.
+	/*
+	 * Our statements are right, so a generic error means that a table or a column is missing.
 	 */
 	if (result == SQLITE_NOTADB || result == SQLITE_CORRUPT || result == SQLITE_ERROR)
 		database->err = fail_input(

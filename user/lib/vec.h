@@ -64,7 +64,8 @@ static inline void vec_cleanup(void *any_vec)
 	free(vec->items);
 }
 
-/* For local variables: `AUTO_VEC(uint32_t) ids = {}`, or with a typedef `AUTO_VEC_FREE ids_t ids`.
+/*
+ * For local variables: `AUTO_VEC(uint32_t) ids = {}`, or with a typedef `AUTO_VEC_FREE ids_t ids`.
  */
 #define AUTO_VEC_FREE CLEANUP(vec_cleanup)
 #define AUTO_VEC(type) AUTO_VEC_FREE VEC(type)

@@ -18,10 +18,10 @@ struct coverage {
 
 	/* Of sFlow. */
 	uint64_t samples, roce_samples;
-	uint64_t
-		losing; /* senders of which clearly fewer samples arrive than their rate promises */
-	uint64_t by_counters; /* those of them that show incasts only from one counter poll to the
-				 next */
+	/* Senders of which clearly fewer samples arrive than their rate promises. */
+	uint64_t losing;
+	/* Those of them that show incasts only from one counter poll to the next. */
+	uint64_t by_counters;
 	uint64_t unconfirmed; /* senders whose shortest_ns only holds if no policer takes samples */
 	double arrived;	      /* the share of samples, at the worst sender; 0 if nothing tells */
 };

@@ -56,14 +56,14 @@ struct incast {
 	double not_roce_bps;
 	double speed_bps;
 	bool speed_assumed; /* neither the topology nor the switch gave it */
-	bool by_counters;   /* load and times are from the port's counters, and only shares from
-			       samples */
-	double arrived;	    /* if so, the share of the samples that arrived */
+	/* Load and times are from the port's counters, and only shares from samples. */
+	bool by_counters;
+	double arrived; /* if so, the share of the samples that arrived */
 	bool ongoing;
 	struct incast_source *sources; /* the largest first */
 	size_t source_count;
-	struct incast_flow
-		*flows; /* the largest first; those to another destination are bystanders */
+	/* The largest first; those to another destination are bystanders. */
+	struct incast_flow *flows;
 	size_t flow_count;
 	uint64_t pairs_in_all, flows_in_all;
 	/* Each of these is 0 where it is not known. */

@@ -5,7 +5,8 @@
 #include "user/model/schema.h"
 
 #define METRIC_INCAST_END "fabprobe_incast_end_timestamp_seconds"
-/* A node's metrics have the incasts that ended within this time, and of those the latest so many.
+/*
+ * A node's metrics have the incasts that ended within this time, and of those the latest so many.
  */
 #define INCAST_SERIES_AGE_MS 3600000
 #define INCAST_SERIES_MAX 128

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Incidents, which are findings followed over time, and the drains that take parts out of service.
+/*
+ * Incidents, which are findings followed over time, and the drains that take parts out of service.
  */
 #pragma once
 
@@ -33,7 +34,8 @@ struct incident {
 	uint64_t id;
 	enum incident_state state;
 
-	/* These are as the worst finding had them. A later release may have recorded other kinds.
+	/*
+	 * These are as the worst finding had them. A later release may have recorded other kinds.
 	 */
 	const char *kind, *level, *action, *message;
 

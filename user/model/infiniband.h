@@ -74,7 +74,8 @@ struct short_text format_guid(uint64_t guid);
 /* Takes "0x" and up to 16 digits, and gives 0 for anything else. */
 uint64_t parse_guid(const char *text);
 
-/* Names the port's fabric by the lowest GUID of its managers, past and present; 0 if it has none.
+/*
+ * Names the port's fabric by the lowest GUID of its managers, past and present; 0 if it has none.
  */
 uint64_t ib_port_fabric(const struct ib_port *port);
 /* Counts the port's managers that are on standby. */

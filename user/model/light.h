@@ -25,7 +25,8 @@ struct lane_fault {
 	uint32_t value, reference;
 };
 
-/* Whether the lane has a reading. A link is not up with a dark lane, so that lane is not its own.
+/*
+ * Whether the lane has a reading. A link is not up with a dark lane, so that lane is not its own.
  */
 bool lane_is_lit(const struct fp_light *light, enum fp_gauge gauge, size_t lane);
 struct lane_fault lane_judge(const struct fp_light *light, enum fp_gauge gauge, size_t lane,

@@ -54,9 +54,9 @@ struct probe_counts {
 	PROBE_COUNTS(X)
 #undef X
 	/* The kernel keeps no total of these two, so they have no metric. */
-	uint64_t variants;  /* flows tested; 0 on a path that keeps one flow */
-	uint64_t host_lost; /* lost while the host's receive queue overran; not in `sent` or `lost`
-			     */
+	uint64_t variants; /* flows tested; 0 on a path that keeps one flow */
+	/* Lost while the host's receive queue overran; not in `sent` or `lost`. */
+	uint64_t host_lost;
 };
 
 void counts_add(struct probe_counts *sum, const struct probe_counts *more);

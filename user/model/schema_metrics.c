@@ -171,7 +171,8 @@ void record_index_free(struct record_index *index)
 	vec_free(&index->places);
 }
 
-/* How often the key has Prometheus's prefix for a clashing label before `name`; -1 if not `name`.
+/*
+ * How often the key has Prometheus's prefix for a clashing label before `name`; -1 if not `name`.
  */
 static int times_exported(const char *key, const char *name)
 {
@@ -192,7 +193,8 @@ static size_t count_labels(const struct doc *labels, const char *name, const cha
 	return count;
 }
 
-/* Where the target has a label of the same name, ours is the one with a value beyond the target's.
+/*
+ * Where the target has a label of the same name, ours is the one with a value beyond the target's.
  */
 const char *series_label(const struct series *series, const char *name)
 {

@@ -158,7 +158,8 @@ static void find_devices(const struct finding *finding, struct arena *arena, con
 		devices[end != swap] = arena_text(arena, ends[end], strcspn(ends[end], ":"));
 }
 
-/* Alertmanager matches labels by name, so a switch is its own peer, to match either end of a link.
+/*
+ * Alertmanager matches labels by name, so a switch is its own peer, to match either end of a link.
  */
 static void add_finding_details(const struct report *report, struct exposition *out)
 {

@@ -293,8 +293,10 @@ static void builds_agree_on_damaged_telemetry(enum engine_kind kind)
 				mirrored(&mirror_table[random_below(ARRAY_SIZE(mirror_table))], 1);
 		struct fp_counters ours, theirs;
 
-		/* Beyond the agent's address, or the tables would fill, and each build has its own
-		 * hash. */
+		/*
+		 * Beyond the agent's address, or the tables would fill, and each
+		 * build has its own hash.
+		 */
 		for (size_t flips = 1 + random_below(3), from = round % 3 ? 58 : 42; flips--;)
 			frame.data[from + random_below(frame.len - from)] ^= 1 << random_below(8);
 		ours = pass(&frame, frame.len);

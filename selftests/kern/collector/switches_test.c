@@ -105,7 +105,8 @@ static void begin_with(enum engine_kind kind, uint32_t rate, const char *topolog
 		load_clocked(FP_LOCAL_FLOWS);
 	configure(seen.instance, &request);
 	collection_free(&request.collection);
-	/* Far ahead of the real clock, so that no agent seems silent however slowly the test runs.
+	/*
+	 * Far ahead of the real clock, so that no agent seems silent however slowly the test runs.
 	 */
 	seen.start_ns = (monotonic_ns() / (86400 * FP_NS_PER_S) + 2) * 86400 * FP_NS_PER_S;
 	if (kind == ENGINE_NATIVE)

@@ -50,8 +50,10 @@ static union fp_addr address_of(uint32_t host)
 	return (union fp_addr){ .bytes = { [10] = 0xff, 0xff, 10, host >> 16, host >> 8, host } };
 }
 
-/* Builds a header only, as a capture with a short snap length has it. Returns the length on the
- * wire. */
+/*
+ * Builds a header only, as a capture with a short snap length has it. Returns
+ * the length on the wire.
+ */
 static size_t emit(const struct stream *stream, double time_ns)
 {
 	bool ack = stream->opcode == FP_OP_RC_ACK;

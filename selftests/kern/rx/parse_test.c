@@ -300,8 +300,10 @@ static void builds_agree_on_damaged_frames(enum engine_kind kind)
 		assert_int_equal(engine_run(&native, frame, len), ENGINE_PASSED);
 		ours = engine_count(&engine);
 		theirs = engine_count(&native);
-		/* Natively, a frame that is cut short is one from a capture, and has its claimed
-		 * size. */
+		/*
+		 * Natively, a frame that is cut short is one from a capture, and
+		 * has its claimed size.
+		 */
 		for (int dscp = 0; dscp < 64 && kind != ENGINE_NATIVE; dscp++)
 			theirs.classes[dscp].bytes = MIN(theirs.classes[dscp].bytes, len);
 		ours.copied = theirs.copied;

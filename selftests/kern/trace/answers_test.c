@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* ICMP errors and replies that answer a trace, and those that only look so. Spelled from the RFCs.
+/*
+ * ICMP errors and replies that answer a trace, and those that only look so. Spelled from the RFCs.
  */
 #include "kern/native.h"
 #include "loader/base/checksum.h"
@@ -142,7 +143,8 @@ static void any_other_error_is_left_to_the_host(enum engine_kind kind)
 
 		provoke_error(&bench);
 		udp_at = bench.quote_at + family->ip_len;
-		/* The type and code, the quoted addresses and ports, the checksum, and the nonce.
+		/*
+		 * The type and code, the quoted addresses and ports, the checksum, and the nonce.
 		 */
 		check_is_ignored_if_changed(&bench, bench.quote_at - 8, 2);
 		check_is_ignored_if_changed(&bench, bench.quote_at + family->addresses_at,

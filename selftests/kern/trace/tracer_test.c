@@ -10,7 +10,8 @@
 /* The path to the next host under the same leaf comes first, and needs no tracing. */
 #define WATCHED 1
 
-/* Every path goes leaf, spine, leaf. Spine N answers from 10.0.N.1, and the far leaf from 10.9.N.1.
+/*
+ * Every path goes leaf, spine, leaf. Spine N answers from 10.0.N.1, and the far leaf from 10.9.N.1.
  */
 static struct {
 	struct topology *topology;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The drain check against brute force, which knows the tiers by name and walks every single path.
+/*
+ * The drain check against brute force, which knows the tiers by name and walks every single path.
  */
 #include "user/analysis/capacity.h"
 

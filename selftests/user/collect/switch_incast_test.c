@@ -130,8 +130,10 @@ static const struct incast *the_event(void)
 	return scene.replay.incasts.items;
 }
 
-/* A miss has a chance of about 1 in 10,000 and a false alarm less, so the runs have seeds of their
- * own. */
+/*
+ * A miss has a chance of about 1 in 10,000 and a false alarm less, so the runs
+ * have seeds of their own.
+ */
 static void runs_at_95_percent_are_found_and_at_60_are_not(void **state)
 {
 	static const struct {

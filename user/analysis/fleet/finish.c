@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Once every snapshot is in, decides which of them describe the same moment, and builds the
- * indexes. */
+/*
+ * Once every snapshot is in, decides which of them describe the same moment,
+ * and builds the indexes.
+ */
 #include <string.h>
 
 #include "user/analysis/forwarding/forwarding.h"
@@ -176,8 +178,10 @@ static void index_links(struct fleet *fleet)
 			fleet->node_links[--fleet->node_starts[part_node(fleet, part, end)]] = part;
 }
 
-/* A port that cannot probe may not reflect either, and its peers must not blame the fabric for
- * that. */
+/*
+ * A port that cannot probe may not reflect either, and its peers must not blame
+ * the fabric for that.
+ */
 static void distrust_callers(struct fleet *fleet)
 {
 	vec_for_each(entry, &fleet->stalls) {

@@ -122,7 +122,8 @@ static void end_path(struct fleet *fleet)
 	vec_push(&fleet->path_starts, fleet->crossings.count);
 }
 
-/* Looking a name up among millions misses the cache; comparing it with its mirror image does not.
+/*
+ * Looking a name up among millions misses the cache; comparing it with its mirror image does not.
  */
 static void number_ports(struct fleet *fleet, const struct snapshot_path *path,
 			 struct route_ids *ids)
@@ -272,8 +273,10 @@ static void add_path(struct fleet *fleet, const struct snapshot *snapshot,
 			.detail = fleet_add_detail(fleet, path),
 			.reporter = reporter,
 			.port = ids->ports[0],
-			/* Nothing is sent without carrier, so nothing is lost; the path is down all
-			   the same. */
+			/*
+			 * Nothing is sent without carrier, so nothing is lost; the path
+			 * is down all the same.
+			 */
 			.state = has_no_carrier(snapshot, path->route[0]) ? PATH_DOWN : path->state,
 			.dscp = path->has_dscp ? path->dscp : NO_DSCP,
 			.role = can_split(path) ? ROLE_SPLIT : ROLE_WHOLE,

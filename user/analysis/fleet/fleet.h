@@ -35,8 +35,10 @@ enum marks {
 #define SEEN_BUNDLE (1U << 4)
 
 struct part {
-	/* A link's two ports, a segment's two nodes, or a switch's node twice. A sub-component has
-	 * its parent part, and then its direction, DSCP or number. */
+	/*
+	 * A link's two ports, a segment's two nodes, or a switch's node twice. A sub-component has
+	 * its parent part, and then its direction, DSCP or number.
+	 */
 	uint32_t ends[2];
 	uint16_t kind; /* enum part_kind */
 	uint16_t seen;
@@ -64,8 +66,10 @@ typedef VEC(struct crossing) crossings_t;
 
 #define NO_DSCP 0xff
 
-/* Where a reflector tells in which direction probes were lost, the path is ROLE_SPLIT. Its two legs
- * follow it as paths of their own, and carry its losses. */
+/*
+ * Where a reflector tells in which direction probes were lost, the path is ROLE_SPLIT. Its two legs
+ * follow it as paths of their own, and carry its losses.
+ */
 enum path_role {
 	ROLE_WHOLE,
 	ROLE_SPLIT,
@@ -122,8 +126,8 @@ enum standing {
 	STANDING_USED,
 	STANDING_SUPERSEDED,
 	STANDING_STALE,
-	STANDING_EARLIER, /* within the period but not the node's latest: its paths and incasts
-			     count */
+	/* Within the period but not the node's latest: its paths and incasts count. */
+	STANDING_EARLIER,
 };
 
 /* One snapshot. */
@@ -249,7 +253,8 @@ int fleet_add(struct fleet *fleet, const struct snapshot *snapshot);
 				uint32_t reporter);
 FLEET_SOURCES(X)
 #undef X
-/* Steps of fleet_add(). They store the optional fields of a path or of a leg, and return the index.
+/*
+ * Steps of fleet_add(). They store the optional fields of a path or of a leg, and return the index.
  */
 uint32_t fleet_add_detail(struct fleet *fleet, const struct snapshot_path *path);
 uint32_t fleet_add_leg_detail(struct fleet *fleet, const struct snapshot_path *path,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Switches that drop all of some flows, or all between some pairs of ports, and forward the rest.
+/*
+ * Switches that drop all of some flows, or all between some pairs of ports, and forward the rest.
  */
 #include <string.h>
 

@@ -21,7 +21,8 @@ void black_hole_from_group(const struct fleet *fleet, struct finding *finding, s
 /* The rest is shared by the two. */
 typedef VEC(uint32_t) id_list_t;
 
-/* Whether the path is trusted, and goes out and back over the same known links with no reflector.
+/*
+ * Whether the path is trusted, and goes out and back over the same known links with no reflector.
  */
 bool path_is_pinned_loop(const struct fleet *fleet, uint32_t path);
 

@@ -84,8 +84,10 @@ static const char *usual_instead(struct census *census, const struct link_end *e
 	return tallies[group->commonest].value;
 }
 
-/* Ports of one name have one job, such as storage, so they are the better peers where they are
- * many. */
+/*
+ * Ports of one name have one job, such as storage, so they are the better peers
+ * where they are many.
+ */
 static const char *usual_value(struct census *census, const struct link_end *end,
 			       enum port_setting setting)
 {

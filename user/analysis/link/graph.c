@@ -149,7 +149,8 @@ static uint32_t place_end(struct link_graph *graph, const struct topology *topol
 	if (end->source == END_HOST)
 		return add_port(graph, end->port, true);
 	port = find_switch_port(graph, topology, end);
-	/* Whoever sends us sFlow is of the fabric. A Prometheus may know all of a site's switches.
+	/*
+	 * Whoever sends us sFlow is of the fabric. A Prometheus may know all of a site's switches.
 	 */
 	if (port == NONE && !topology && end->source == END_SFLOW)
 		return add_port(graph, end->port, false);

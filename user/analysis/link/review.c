@@ -6,7 +6,8 @@
 #define HEAVY_SHARE 0.5
 #define SLOWING_SHARE 0.01
 #define FRAME_BYTES 4200.0
-/* Counters explain a loss if they account for a tenth of it; their span is not quite the probes'.
+/*
+ * Counters explain a loss if they account for a tenth of it; their span is not quite the probes'.
  */
 #define EXPLAINING_SHARE 0.1
 

@@ -261,7 +261,8 @@ static void seed_dead_ends(struct tracer *self)
 	}
 }
 
-/* What no root has claimed waits for something that no root has claimed, and so leads to a cycle.
+/*
+ * What no root has claimed waits for something that no root has claimed, and so leads to a cycle.
  */
 static void seed_cycle(struct tracer *self, uint32_t start)
 {

@@ -22,7 +22,8 @@
 #define MIN_RATE 1e-7
 /* Healthy links differ by a few times their mean, or by more where their spread says so. */
 #define MARGIN_RATES 2
-/* Where a link expects few losses, chance outweighs that, and the price of blame allows for chance.
+/*
+ * Where a link expects few losses, chance outweighs that, and the price of blame allows for chance.
  */
 #define LEAST_MARGIN_RATES 0.5
 #define MARGIN_RATES_PER_LOSS 0.1

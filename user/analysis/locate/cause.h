@@ -126,7 +126,8 @@ struct background;
 
 struct loss_question {
 	struct trial *trials;
-	/* Dead paths that no dead part explains. Each joins the trials once lossy parts explain it.
+	/*
+	 * Dead paths that no dead part explains. Each joins the trials once lossy parts explain it.
 	 */
 	const uint32_t *withheld;
 	size_t withheld_count;
@@ -135,7 +136,8 @@ struct loss_question {
 	bool hosts; /* a host may be blamed instead of all its links */
 };
 
-/* Adds a cause for each part that loses at least `min_loss`, and clearly more than the background.
+/*
+ * Adds a cause for each part that loses at least `min_loss`, and clearly more than the background.
  */
 void loss_locate(const struct fleet *fleet, const struct loss_question *question, causes_t *causes);
 

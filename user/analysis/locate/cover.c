@@ -83,7 +83,8 @@ static enum standing_of_part examine(struct cover *cover, uint32_t part)
 	return cover->standing[part] = counts[VERDICT_GOOD] ? PART_CLEARED : PART_SUSPECT;
 }
 
-/* A path with an unknown segment may have died there, so it cannot convict one direction of a link.
+/*
+ * A path with an unknown segment may have died there, so it cannot convict one direction of a link.
  */
 static bool has_known_bad_path(const struct cover *cover, uint32_t part)
 {

@@ -8,7 +8,8 @@ struct located {
 	causes_t causes;
 	struct background background;
 	VEC(uint32_t) unanswering_hosts; /* they sent no snapshot, and reflect no probe */
-	/* By part: some path that got through has crossed it. Without that it is not known healthy.
+	/*
+	 * By part: some path that got through has crossed it. Without that it is not known healthy.
 	 */
 	bool *verified;
 };

@@ -39,8 +39,10 @@ static void screen(const struct model *model, struct screening *parts)
 
 	for (uint32_t path = 0; path < model->fleet->paths.count; path++) {
 		const struct trial trial = model->trials[path];
-		/* With the margin on a part crossed once. For one crossed more, this errs on the
-		 * high side. */
+		/*
+		 * With the margin on a part crossed once. For one crossed more, this
+		 * errs on the high side.
+		 */
 		double pass = trial.pass * survival_of(&margin, 1);
 		float slope = (float)(trial.lost * pass / (1 - pass)) - trial.returned;
 		float expected = (trial.lost + trial.returned) * (float)(1 - pass);
@@ -70,8 +72,10 @@ static bool add_links(struct model *model, const struct screening *parts)
 		if (parts[part].slope > 0 && !model->rates[part] &&
 		    !part_is_switch(model->fleet, part))
 			heap_push(&heap, (struct ranked){ promise(&parts[part]), part });
-	/* Once the suspects are mostly explained by now, screening again is cheaper than trying
-	 * each. */
+	/*
+	 * Once the suspects are mostly explained by now, screening again is
+	 * cheaper than trying each.
+	 */
 	while (heap.count &&
 	       !(accepted && refused > MIN_REFUSED + accepted + model->fleet->parts.count / 32)) {
 		uint32_t part = heap_pop(&heap).part;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* One cause is one finding: folds sub-components into their parts, and unknown segments into what
- * explains them. */
+/*
+ * One cause is one finding: folds sub-components into their parts, and unknown segments
+ * into what explains them.
+ */
 #include "user/analysis/locate/cause.h"
 #include "user/analysis/wording.h"
 
@@ -43,8 +45,10 @@ static void absorb(struct cause *kept, struct cause *more)
 	kept->per_path |= more->per_path;
 }
 
-/* Whether the loss is more than the outage could leave behind on paths that are probed too seldom
- * to call it one. */
+/*
+ * Whether the loss is more than the outage could leave behind on paths that are probed too
+ * seldom to call it one.
+ */
 static bool outweighs(const struct cause *loss, const struct cause *outage)
 {
 	const struct probe_counts *counts = &outage->evidence.counts;
@@ -124,7 +128,8 @@ static bool may_lie_within(const struct fleet *fleet, uint32_t part, uint32_t se
 	return upper || at_an_end;
 }
 
-/* A slight loss explains no dead path. A path may meet a loss in both directions, and with others.
+/*
+ * A slight loss explains no dead path. A path may meet a loss in both directions, and with others.
  */
 static bool is_as_bad(const struct cause *cause, const struct cause *segment)
 {

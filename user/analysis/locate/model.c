@@ -76,8 +76,10 @@ static void add_rivals(const struct model *model, uint32_t base, uint32_t except
 			vec_push(rivals, { .before = model->rates[sub], .part = sub });
 }
 
-/* The log-likelihood of the switch's paths, less the price of `part` and its rivals where they are
- * blamed. */
+/*
+ * The log-likelihood of the switch's paths, less the price of `part` and its rivals
+ * where they are blamed.
+ */
 static double switch_score(const struct model *model, uint32_t part, const rivals_t *rivals)
 {
 	double score = model->rates[part] ? -model->price : 0;
@@ -106,8 +108,10 @@ bool model_try_switch(struct model *model, uint32_t part)
 		return false;
 	add_rivals(model, part_base(model->fleet, part), part, &links);
 	before = switch_score(model, part, &links);
-	/* Links that fit perfectly leave the switch nothing to gain, so they keep only what stands
-	 * out. */
+	/*
+	 * Links that fit perfectly leave the switch nothing to gain, so they keep
+	 * only what stands out.
+	 */
 	vec_for_each(link, &links)
 		model_set_rate(model, link->part, 0);
 	vec_for_each(link, &links)

@@ -11,8 +11,10 @@ struct model {
 	double *rates; /* by part; 0 unless it is blamed */
 	VEC(uint32_t) blamed;
 	const struct background *background;
-	/* The log-likelihood that a part must add, set so that chance blames none in the whole
-	 * fleet. */
+	/*
+	 * The log-likelihood that a part must add, set so that chance blames
+	 * none in the whole fleet.
+	 */
 	double price;
 	struct profile profile;
 };
@@ -30,9 +32,11 @@ struct fit model_refit(struct model *model, uint32_t part);
 /* Leaves in `blamed` exactly the parts that have a rate, each once. */
 void model_tidy(struct model *model);
 
-/* Blames a switch instead of its links if that explains as much for less. Returns whether it did.
+/*
+ * Blames a switch instead of its links if that explains as much for less. Returns whether it did.
  */
 bool model_try_switch(struct model *model, uint32_t part);
-/* Blames a host instead of `part`, one of its links, if all of them lose alike. Fills in `cause`.
+/*
+ * Blames a host instead of `part`, one of its links, if all of them lose alike. Fills in `cause`.
  */
 bool model_try_host(struct model *model, uint32_t part, struct cause *cause);

@@ -11,8 +11,10 @@ struct stages {
 	uint8_t *verdicts; /* by path, on the symptom at hand */
 	bool *hidden;	   /* by path: untrusted, or behind a part already found dead */
 	bool *recovered;   /* by path: it is down, but a later snapshot shows its part up again */
-	/* Paths that are down or had an outage, though other probes crossed all their parts. An
-	 * entry becomes NONE once a lossy part explains it. */
+	/*
+	 * Paths that are down or had an outage, though other probes crossed all their parts. An
+	 * entry becomes NONE once a lossy part explains it.
+	 */
 	VEC(uint32_t) unexplained;
 	struct queueing usual_queueing;
 };

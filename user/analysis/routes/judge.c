@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Decides which paths to reflectors say nothing about the fabric, and notes what limits the rest.
+/*
+ * Decides which paths to reflectors say nothing about the fabric, and notes what limits the rest.
  */
 #include "user/analysis/routes/routes.h"
 

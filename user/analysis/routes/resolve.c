@@ -162,7 +162,8 @@ static void add_hops(struct route_builder *route, struct hop from, const struct 
 		const struct hop *to = &leg->hops[i];
 		bool last = i + 1 == leg->count, parallel = false;
 		uint32_t port = entered_port(route->resolver, &from, to, &parallel);
-		/* One hop from leaf to leaf is a tunnel, and a trace that stops has not seen all.
+		/*
+		 * One hop from leaf to leaf is a tunnel, and a trace that stops has not seen all.
 		 */
 		bool direct = !last || (i && !leg->stops);
 

@@ -148,7 +148,8 @@ static void survey_switch(struct survey *self, uint32_t node)
 	}
 }
 
-/* The share of a switch's uplink capacity that one of the links is; by count if speeds are unknown.
+/*
+ * The share of a switch's uplink capacity that one of the links is; by count if speeds are unknown.
  */
 static double share_of(const struct uplinks *uplinks, const struct topo_link *link)
 {

@@ -47,8 +47,10 @@ static bool await_reply(struct exchange *self, uint32_t transaction)
 		if (umad_recv(self->fd, self->packet, &self->len,
 			      (int)DIV_ROUND_UP(end_ns - now_ns, FP_NS_PER_MS)) < 0)
 			return false;
-		/* The kernel sets the upper half of the transaction ID. A request that timed out
-		 * comes back with a status. */
+		/*
+		 * The kernel sets the upper half of the transaction ID. A request that timed out
+		 * comes back with a status.
+		 */
 		if ((uint32_t)mad_get_field64(reply, 0, IB_MAD_TRID_F) == transaction)
 			return !umad_status(self->packet) &&
 			       !mad_get_field(reply, 0, IB_MAD_STATUS_F);

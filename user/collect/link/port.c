@@ -130,7 +130,8 @@ static void read_priorities(const struct link *link, struct arena *arena, struct
 		end->settings[SETTING_pfc] = list ? list : "off";
 }
 
-/* Jobs name one index for all nodes: that of the RoCEv2 GID of the IPv4 address, if there is one.
+/*
+ * Jobs name one index for all nodes: that of the RoCEv2 GID of the IPv4 address, if there is one.
  */
 static void read_gid_index(const struct link *link, const struct rdma_port *port,
 			   struct arena *arena, struct link_end *end)

@@ -164,8 +164,10 @@ int history_hand_over(struct node_history *history, uint64_t from_ms,
 		return 0;
 	}
 	summary = window_sum(history->steps.items, history->steps.count, from_ms);
-	/* Counts take two readings, but a node that only tells of InfiniBand needs just a fresh
-	 * one. */
+	/*
+	 * Counts take two readings, but a node that only tells of InfiniBand
+	 * needs just a fresh one.
+	 */
 	frozen = !history->end->snapshot.window_ms &&
 		 (history->end->attached_ms || history->end->snapshot.time_ms < from_ms);
 	doubt(doubts, DOUBT_FROZEN, frozen, node);

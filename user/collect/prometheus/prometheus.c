@@ -269,7 +269,8 @@ static int fetch_batch(struct fetcher *self, const struct listing *listings, siz
 	return err;
 }
 
-/* Fetches the nodes whose names are in that label, and halves a batch that is refused as too large.
+/*
+ * Fetches the nodes whose names are in that label, and halves a batch that is refused as too large.
  */
 static int fetch_by_label(struct fetcher *self, const char *label)
 {

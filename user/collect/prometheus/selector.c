@@ -82,7 +82,8 @@ int matchers_parse(const char *const *texts, size_t count, struct arena *arena,
 	return 0;
 }
 
-/* The names become a regular expression within a PromQL string, so an escape takes two backslashes.
+/*
+ * The names become a regular expression within a PromQL string, so an escape takes two backslashes.
  */
 const char *matcher_of_names(const char *label, const char *const *names, size_t count,
 			     struct arena *arena)

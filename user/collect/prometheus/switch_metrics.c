@@ -25,7 +25,8 @@ static const struct switch_metric shipped[] = {
 	{ "ieee8021PfcRequests", LINK_pause_requests },
 	{ "ieee8021PfcIndications", LINK_pause_indications },
 
-	/* gnmic: OpenConfig's paths, without their keys and with underscores between their words.
+	/*
+	 * gnmic: OpenConfig's paths, without their keys and with underscores between their words.
 	 */
 	{ "interface_state_counters_in_errors", LINK_input_errors },
 	{ "interface_state_counters_in_fcs_errors", LINK_fcs_errors },

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* The table that says what switches' metrics mean: ours for gnmic and snmp_exporter, and a site's.
+/*
+ * The table that says what switches' metrics mean: ours for gnmic and snmp_exporter, and a site's.
  */
 #pragma once
 

@@ -238,8 +238,10 @@ static int find_lines(struct survey *survey, const struct source *source,
 		origin.line++;
 		found.origin = origin;
 		if (!found.text || !strstr(found.text, "\"" DISCOVERY_FORMAT "\"")) {
-			/* Such as a launcher's complaint. A banner round a host's name has no
-			 * colon. */
+			/*
+			 * Such as a launcher's complaint. A banner round a
+			 * host's name has no colon.
+			 */
 			if (strchr(text, ':'))
 				origin_remark(
 					survey, REMARK_WARNING, origin,

@@ -85,7 +85,8 @@ static const char *vrf_named(struct topology *topology, const char *name)
 	return !name || !strcasecmp(name, "default") ? NULL : arena_strdup(&topology->arena, name);
 }
 
-/* Of several decap SIDs, takes the one that leads into the VRF of a host's port, or else the first.
+/*
+ * Of several decap SIDs, takes the one that leads into the VRF of a host's port, or else the first.
  */
 static void set_decap(struct builder *self, uint32_t id, const struct fact *fact)
 {

@@ -149,8 +149,10 @@ static bool is_cable(struct survey *survey, const struct csv_row *row)
 				      cells[PORT_A + !end]);
 			return false;
 		}
-		/* NetBox lists devices and ports as sets, each in no order, so they cannot be
-		 * paired. */
+		/*
+		 * NetBox lists devices and ports as sets, each in no order, so
+		 * they cannot be paired.
+		 */
 		if (device[element_len(device)]) {
 			origin_remark(
 				survey, REMARK_LEFT_OUT, *row,

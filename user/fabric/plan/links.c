@@ -36,8 +36,10 @@ static void measure_depths(struct planner *planner)
 		}
 }
 
-/* One of the ports that lead to `node` from a switch nearer the hosts: each in turn, pinned ones if
- * there are any. */
+/*
+ * One of the ports that lead to `node` from a switch nearer the hosts: each in turn, pinned
+ * ones if there are any.
+ */
 static uint32_t next_approach(struct planner *planner, uint32_t node)
 {
 	const struct topology *topology = planner->topology;
@@ -212,8 +214,10 @@ static void go_through(struct planner *planner, uint32_t up, uint32_t down)
 		roster_assign(planner, duty);
 }
 
-/* In by each of a spine's ports and out by the next: to turn at that leaf, or to reach a host under
- * it. */
+/*
+ * In by each of a spine's ports and out by the next: to turn at that leaf, or to
+ * reach a host under it.
+ */
 void plan_through_spines(struct planner *planner)
 {
 	const struct topology *topology = planner->topology;

@@ -201,8 +201,10 @@ static const char *self_probe(const struct topology *topology, const struct outb
 	return NULL;
 }
 
-/* The reply can be steered only if the request arrives with an outer header for the reflector to
- * reuse. */
+/*
+ * The reply can be steered only if the request arrives with an outer header for
+ * the reflector to reuse.
+ */
 static const char *reflected_probe(const struct topology *topology, const struct outbound *outbound,
 				   struct plan_path *path)
 {

@@ -48,10 +48,10 @@ struct plan_path {
 	uint32_t period; /* in intervals */
 	const char *route[FP_MAX_ROUTE];
 	size_t route_len;
-	const char *via; /* the switch that it turns at, beyond parallel links that it cannot choose
-			    among */
-	uint8_t turn;	 /* where in the route a reflector's reply starts; 0 for a self-probe */
-	bool standby;	 /* a slow path that keeps its links covered while other hosts are off */
+	/* The switch that it turns at, beyond parallel links that it cannot choose among. */
+	const char *via;
+	uint8_t turn; /* where in the route a reflector's reply starts; 0 for a self-probe */
+	bool standby; /* a slow path that keeps its links covered while other hosts are off */
 	struct addressing addressing;
 };
 

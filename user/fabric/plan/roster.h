@@ -62,8 +62,10 @@ static inline bool leaf_is_plain(const struct planner *planner, uint32_t leaf)
 const char *duty_path(const struct topology *topology, const struct duty *duty,
 		      struct plan_path *path);
 const char *roster_assign(struct planner *planner, struct duty duty);
-/* The longest period, a power of two, at which so many paths still send one probe an interval for
- * each link. */
+/*
+ * The longest period, a power of two, at which so many paths still send one probe an
+ * interval for each link.
+ */
 uint16_t shared_period(size_t paths, size_t links);
 
 uint32_t leaf_uplink_count(const struct topology *topology, uint32_t leaf);

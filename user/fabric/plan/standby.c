@@ -107,7 +107,8 @@ static bool try_path(struct standby *standby, const struct outbound *outbound, u
 	return true;
 }
 
-/* Finds a sender under the uplink's leaf, from so many quarters of the rack past its first prober.
+/*
+ * Finds a sender under the uplink's leaf, from so many quarters of the rack past its first prober.
  */
 static bool find_sender(struct standby *standby, struct outbound outbound, uint32_t quarters,
 			bool fresh)

@@ -14,7 +14,8 @@ struct exposition {
 void exposition_begin(struct exposition *exposition, FILE *out, bool as_json);
 void exposition_end(struct exposition *exposition);
 
-/* A name that ends in _total is a counter, and any other a gauge. Without samples it is not shown.
+/*
+ * A name that ends in _total is a counter, and any other a gauge. Without samples it is not shown.
  */
 void metric_family(struct exposition *exposition, const char *name, const char *help);
 /* `labels` are names and values in turn, up to a NULL name. A NULL value leaves its label out. */

@@ -46,7 +46,8 @@ static void put_option(struct block *block, uint16_t code, const void *value, si
 	put(block, value, len);
 }
 
-/* Only a write that the file has room for, so that a full disk leaves a capture that can be read.
+/*
+ * Only a write that the file has room for, so that a full disk leaves a capture that can be read.
  */
 static void write_block(struct pcapng *file, uint32_t type, const struct block *body)
 {

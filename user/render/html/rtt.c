@@ -4,7 +4,8 @@
 
 #include "user/render/html/page.h"
 
-/* There are four bins to the octave, as in the kernel, over all that 32 bits of nanoseconds hold.
+/*
+ * There are four bins to the octave, as in the kernel, over all that 32 bits of nanoseconds hold.
  */
 #define BINS 128
 #define LEAST_BINS 20

@@ -4,6 +4,7 @@
 
 #include "user/render/html/markup.h"
 
-/* Writes everything up to the body's first element. The page may run no script and fetch nothing.
+/*
+ * Writes everything up to the body's first element. The page may run no script and fetch nothing.
  */
 void markup_begin_page(struct markup *to, const char *title);

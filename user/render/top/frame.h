@@ -19,7 +19,8 @@ struct top_path {
 	const struct snapshot_path *path;
 	const char *name;
 	const char *port;
-	/* The switch where the path turns, less its plane's prefix, so that planes share columns.
+	/*
+	 * The switch where the path turns, less its plane's prefix, so that planes share columns.
 	 */
 	const char *column;
 	bool own_link;

@@ -33,7 +33,8 @@ struct view {
 	VEC(const struct top_flow *) flows;
 	VEC(const struct top_event *) events;
 
-	/* Rows and columns are in the order of their first paths, so the worst is at the top left.
+	/*
+	 * Rows and columns are in the order of their first paths, so the worst is at the top left.
 	 */
 	struct names ports, columns;
 	uint32_t *cells; /* positions in `paths`, plus one */

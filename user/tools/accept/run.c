@@ -35,8 +35,10 @@ static uint32_t stretch_of(const struct fp_config *config)
 	return stretch;
 }
 
-/* Self-probes prove the links by themselves, and need nobody else to be running. Standby
- * paths are too slow to prove anything. */
+/*
+ * Self-probes prove the links by themselves, and need nobody else to be running. Standby paths are
+ * too slow to prove anything.
+ */
 static void drop_optional_paths(struct plan *plan)
 {
 	AUTO_FREE bool *probes_itself = xcalloc(plan->ports.count, sizeof(bool));

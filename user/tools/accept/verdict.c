@@ -176,8 +176,10 @@ void acceptance_make(struct fleet *fleet, const struct topology *topology, bool 
 
 	acceptance->max_loss = max_loss;
 	excuse_absent_peers(fleet);
-	/* Every lossy part is wanted, however slight, so that its losses are not held against its
-	 * neighbours. */
+	/*
+	 * Every lossy part is wanted, however slight, so that its losses are not held
+	 * against its neighbours.
+	 */
 	report_make(fleet,
 		    &(struct report_options){ topology, .min_loss = 0, .one_node = !whole_fabric },
 		    &acceptance->report);

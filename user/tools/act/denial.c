@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-/* Of the bad choices, a part that has recovered is the best, and one in maintenance next to dead.
+/*
+ * Of the bad choices, a part that has recovered is the best, and one in maintenance next to dead.
  */
 #define HELD_HARM 1e-9
 #define DRAINED_HARM 0.99

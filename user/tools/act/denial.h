@@ -31,6 +31,7 @@ void denials_free(struct denials *denials);
 
 /* Of the port's link or of the node beyond it, whichever is worse. */
 struct denial denial_beyond(const struct denials *denials, uint32_t port);
-/* Why a host port's whole plane is to be avoided: its link, its leaf, or all of the leaf's uplinks.
+/*
+ * Why a host port's whole plane is to be avoided: its link, its leaf, or all of the leaf's uplinks.
  */
 struct denial denial_of_plane(const struct denials *denials, uint32_t host_port);

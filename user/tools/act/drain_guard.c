@@ -7,7 +7,8 @@
 #include "user/tools/journal/incidents.h"
 #include "user/tools/journal/journal.h"
 
-/* By default the breaker allows a tenth as many findings as there are links, within these limits.
+/*
+ * By default the breaker allows a tenth as many findings as there are links, within these limits.
  */
 #define BREAKER_LEAST 3
 #define BREAKER_MOST 10
@@ -39,7 +40,8 @@ static void check_breaker(struct drain_guard *guard, const struct report *report
 int drain_guard_begin(struct drain_guard *guard, const struct report *report)
 {
 	AUTO_DATABASE struct database *journal = NULL;
-	/* Opening it to write shows now, before any command has run, that drains can be recorded.
+	/*
+	 * Opening it to write shows now, before any command has run, that drains can be recorded.
 	 */
 	int err = journal_open(guard->journal_path, guard->dry_run ? JOURNAL_READ : JOURNAL_WRITE,
 			       &journal);

@@ -10,7 +10,8 @@
 #include "user/lib/stop.h"
 #include "user/render/text/report.h"
 
-/* Both how long a command counts against the limit, and how long a finding must be gone to be new.
+/*
+ * Both how long a command counts against the limit, and how long a finding must be gone to be new.
  */
 #define HOUR_MS (3600 * 1000ULL)
 #define RUN_KEY "run "
@@ -141,7 +142,8 @@ static bool is_wanted(const struct actor *self, const struct finding *finding)
 
 	if (finding->level == LEVEL_INFO)
 		return false;
-	/* A command for everything is likely to reboot or drain, which does not cure a wrong plan.
+	/*
+	 * A command for everything is likely to reboot or drain, which does not cure a wrong plan.
 	 */
 	return actions ? actions >> finding->action & 1 : finding->kind != KIND_never_answered;
 }
@@ -193,7 +195,8 @@ int exec_findings(const struct report *report, const struct exec_options *option
 
 	self.now_ms = wall_ms();
 	stop_catch();
-	/* The guard looks at the journal under our lock, so that it sees what another run has done.
+	/*
+	 * The guard looks at the journal under our lock, so that it sees what another run has done.
 	 */
 	if (!err && options->guard)
 		err = drain_guard_begin(options->guard, report);

@@ -41,8 +41,10 @@ static uint8_t *put_ipv4(uint8_t *at, const struct addressing *to)
 	return end;
 }
 
-/* The SRH is reduced: the first segment is only in the destination address, unless it is the only
- * one. */
+/*
+ * The SRH is reduced: the first segment is only in the destination address,
+ * unless it is the only one.
+ */
 static uint8_t *put_srh(uint8_t *at, const struct addressing *to, uint8_t next)
 {
 	size_t entries = MAX(to->segment_count, 1);
@@ -106,8 +108,10 @@ static uint8_t what_varies(const struct plan_path *path)
 	if (has_unknown_segment(path) || to->flow_label || to->source_port != PROBE_SOURCE_PORT ||
 	    (path->turn && to->bare))
 		return 0;
-	/* A reflector numbers its replies by source port, and those numbers give a loss's
-	 * direction. */
+	/*
+	 * A reflector numbers its replies by source port, and those numbers
+	 * give a loss's direction.
+	 */
 	return FP_VARY_FLOW_LABEL | (path->turn ? 0 : FP_VARY_SOURCE_PORT);
 }
 

@@ -13,6 +13,7 @@ void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
  * the request's index of each port of the plan. Makes no system call.
  */
 void plan_request_paths(const struct plan *plan, const int *index_of, struct request *request);
-/* Looks up the plan's interfaces and adds them, then its paths. The request points into the plan.
+/*
+ * Looks up the plan's interfaces and adds them, then its paths. The request points into the plan.
  */
 int plan_request(const struct plan *plan, struct request *request);

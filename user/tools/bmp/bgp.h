@@ -55,8 +55,8 @@ struct bgp_route {
  */
 struct path_id_usage {
 	uint32_t present, absent; /* as shown by a list that is valid only one way */
-	uint32_t expected_absent; /* a list was valid both ways, and there was reason to expect none
-				   */
+	/* A list was valid both ways, and there was reason to expect none. */
+	uint32_t expected_absent;
 	uint32_t guessed_present,
 		guessed_absent; /* a list was valid both ways, and nothing decided */
 };

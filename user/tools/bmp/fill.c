@@ -132,8 +132,10 @@ struct filled topology_fill(struct topology *topology, const struct placement *p
 	for (size_t i = 0; i < placement->leaves.count; i++)
 		if (placement->leaves.items[i].node != NONE)
 			only_hosts[i] = only_host(topology, placement->leaves.items[i].node);
-	/* Multiwith_hop addresses are left out, since an address on two nodes would identify
-	 * neither. */
+	/*
+	 * Multihop addresses are left out, since an address on two nodes
+	 * would identify neither.
+	 */
 	for (uint32_t id = 0; id < placement->rib->prefixes.count; id++) {
 		if (placement->places[id].count != 1 ||
 		    placement->rib->prefixes.items[id].len < 127)

@@ -65,7 +65,8 @@ static int read_initiation(struct message *message)
 		if (type < ARRAY_SIZE(found))
 			found[type] = value;
 	}
-	/* A router may repeat its Initiation. Only in a file does a second one start a connection.
+	/*
+	 * A router may repeat its Initiation. Only in a file does a second one start a connection.
 	 */
 	if (message->stream->from_start && !addr_is_zero(&message->stream->address))
 		return 0;

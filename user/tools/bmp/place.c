@@ -91,7 +91,8 @@ static bool is_origin(const struct rib *rib, const struct hop *hop, const char *
 
 	if (is_peer_itself(rib, hop))
 		return !hop->crossed_as && !reflected;
-	/* Across ASes the next hop may be another address of the peer, unless its owner is known.
+	/*
+	 * Across ASes the next hop may be another address of the peer, unless its owner is known.
 	 */
 	return !hop->crossed_as || (!peer->is_self && (peer->as == peer->own_as || name));
 }

@@ -122,8 +122,10 @@ int rib_connect(struct rib *rib, const union fp_addr *address, const char *name)
 	if (id == rib->routers.count)
 		vec_push(&rib->routers, { *address, name });
 	router = &rib->routers.items[id];
-	/* A router that reconnects resends its tables. A concurrent connection may be another
-	 * VRF's. */
+	/*
+	 * A router that reconnects resends its tables. A concurrent connection
+	 * may be another VRF's.
+	 */
 	router->epoch += !router->open_connections++;
 	if (++router->connections > RIB_MAX_PEERS || id >= RIB_MAX_PEERS)
 		return over_limit("routers or connections", RIB_MAX_PEERS);
@@ -216,7 +218,8 @@ int rib_find_peer(struct rib *rib, const struct peer *model)
 	return (int)id;
 }
 
-/* Whether no Peer Up on this connection has had these ends. Ports count only for unnumbered peers.
+/*
+ * Whether no Peer Up on this connection has had these ends. Ports count only for unnumbered peers.
  */
 static bool is_new_session(struct rib *rib, uint32_t id, const struct session_ends *ends)
 {

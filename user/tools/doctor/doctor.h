@@ -54,7 +54,8 @@ void check_topology(struct checkup *checkup);
 void check_wiring(struct checkup *checkup);
 int check_infiniband(struct checkup *checkup);
 
-/* Runs every check. Fails on bad options, or if `node`, which may be NULL, is not in the topology.
+/*
+ * Runs every check. Fails on bad options, or if `node`, which may be NULL, is not in the topology.
  */
 int checkup_run(struct checkup *checkup, const char *node, const char *const *devices,
 		size_t count);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Reads the journal's incidents, and adds people's entries to them. Errors stick to the database.
+/*
+ * Reads the journal's incidents, and adds people's entries to them. Errors stick to the database.
  */
 #pragma once
 

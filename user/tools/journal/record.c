@@ -23,7 +23,8 @@ struct recorder {
 	struct arena arena;
 };
 
-/* A link that is marginal, then lossy and then dead has one incident. Other kinds have their own.
+/*
+ * A link that is marginal, then lossy and then dead has one incident. Other kinds have their own.
  */
 static const char *key_of(const struct finding *finding, struct arena *arena)
 {
@@ -70,7 +71,8 @@ static double loss_of(const struct finding *finding)
 	return finding->unlocated && !finding->link_count ? 0 : finding->harm;
 }
 
-/* The first of a report's findings to name a module need not be the one that opened the incident.
+/*
+ * The first of a report's findings to name a module need not be the one that opened the incident.
  */
 static void add_modules(struct recorder *self, uint64_t id, const struct finding *finding)
 {

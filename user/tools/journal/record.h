@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Files a report's findings as incidents, by the evidence's own clock. Errors stick to the
- * database. */
+/*
+ * Files a report's findings as incidents, by the evidence's own clock. Errors
+ * stick to the database.
+ */
 #pragma once
 
 #include "user/analysis/report.h"

@@ -17,8 +17,8 @@ struct lab_agents {
 	uint32_t sample_rate, mirrored;
 	uint64_t flushed_ns;
 	struct sflow_agent sflow[FP_LAB_MAX_NODES];
-	struct vendor_switch
-		imitations[FP_LAB_MAX_NODES]; /* with no vendor unless one is imitated */
+	/* With no vendor unless one is imitated. */
+	struct vendor_switch imitations[FP_LAB_MAX_NODES];
 	struct datagram erspan;
 	uint32_t erspan_sequence;
 };

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* While traffic runs, this process is the switches' control plane: it sends their samples as sFlow,
- * and their mirrors as ERSPAN. */
+/*
+ * While traffic runs, this process is the switches' control plane: it sends their samples as sFlow,
+ * and their mirrors as ERSPAN.
+ */
 #pragma once
 #include "user/tools/lab/lab.h"
 #include "user/tools/lab/vendor.h"

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* The lab's switches have no process, so they send LLDP only when told to, and say that it holds
- * for 18 hours. */
+/*
+ * The lab's switches have no process, so they send LLDP only when told to, and say that
+ * it holds for 18 hours.
+ */
 #include <arpa/inet.h>
 #include <linux/if_packet.h>
 

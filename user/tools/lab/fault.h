@@ -31,9 +31,9 @@ struct fault {
 	double flows;	   /* the share of flows that suffer; 0 is all */
 	double port_pairs; /* likewise of a switch's pairs of ports */
 	uint64_t burst_ns, period_ns;
-	uint32_t
-		queue_bytes; /* the link's switch ports are shaped to its speed, with this buffer */
-	bool detour;	     /* the routes to other switches' SIDs go round the link */
+	/* The link's switch ports are shaped to its speed, with this buffer. */
+	uint32_t queue_bytes;
+	bool detour; /* the routes to other switches' SIDs go round the link */
 	enum counter_fault counters;
 };
 

@@ -21,7 +21,8 @@ struct reth {
 	uint32_t length;
 };
 
-/* Over eight bytes of ones, then the packet with every field that a router may change set to ones.
+/*
+ * Over eight bytes of ones, then the packet with every field that a router may change set to ones.
  */
 uint32_t roce_icrc(const uint8_t *packet, size_t len)
 {

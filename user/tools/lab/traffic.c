@@ -22,7 +22,8 @@
 #define MAX_FLOWS 4096
 #define PACE_NS (500 * FP_NS_PER_US)
 
-/* A host's sending socket, and a socket that swallows its RoCE so that the kernel does not object.
+/*
+ * A host's sending socket, and a socket that swallows its RoCE so that the kernel does not object.
  */
 struct endpoint {
 	int sender;
@@ -86,8 +87,10 @@ static int open_endpoint(struct lab *lab, struct run *run, uint32_t port)
 	endpoint->sink = socket(AF_INET6, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (endpoint->sender < 0 || endpoint->sink < 0)
 		return fail_errno("cannot open a socket on %s", node_name(lab->topology, node));
-	/* RoCE leaves the UDP checksum out. If the port is taken, another run is swallowing
-	 * already. */
+	/*
+	 * RoCE leaves the UDP checksum out. If the port is taken, another run
+	 * is swallowing already.
+	 */
 	setsockopt(endpoint->sink, IPPROTO_UDP, UDP_NO_CHECK6_RX, &on, sizeof(on));
 	(void)!bind(endpoint->sink, (void *)&any, sizeof(any));
 	return 0;

@@ -28,7 +28,8 @@ struct traffic_job {
 	const char *mirrored;	     /* a switch port, or NULL */
 };
 
-/* Adds `qps` flows that share `bps`. Each name is a host, meaning its first port, or "host:port".
+/*
+ * Adds `qps` flows that share `bps`. Each name is a host, meaning its first port, or "host:port".
  */
 int traffic_add(const struct lab *lab, struct traffic_job *job, const char *from, const char *to,
 		uint32_t qps, double bps);

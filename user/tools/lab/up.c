@@ -154,8 +154,10 @@ static int add_cable(struct lab *lab, const struct topo_link *link,
 		     const struct lab_options *options)
 {
 	const struct topology *topology = lab->topology;
-	/* From inside one end, so that no interface or index is ever in the machine's own
-	 * namespace. */
+	/*
+	 * From inside one end, so that no interface or index is ever in the
+	 * machine's own namespace.
+	 */
 	NETNS_VISIT int home =
 		netns_enter(lab_netns(lab, topology->ports.items[link->ends[0]].node));
 	AUTO_CLOSE int far = netns_open(lab_netns(lab, topology->ports.items[link->ends[1]].node));

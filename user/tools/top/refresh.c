@@ -11,8 +11,10 @@
 
 #define EVENTS_KEPT 200
 
-/* The history is read from the present backwards, since a loss is excused later than it was
- * counted. */
+/*
+ * The history is read from the present backwards, since a loss is excused later
+ * than it was counted.
+ */
 static void read_history(const struct instance *instance, uint64_t now_ns, struct top_path *path)
 {
 	const struct fp_bucket *buckets = instance->maps.history[path->path->slot].fine;

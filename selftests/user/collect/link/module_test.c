@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Modules' memory, on a bus that knows which bytes clear when read, and that can lose its module.
+/*
+ * Modules' memory, on a bus that knows which bytes clear when read, and that can lose its module.
  */
 #include "selftests/support/test.h"
 #include "user/collect/link/module.h"

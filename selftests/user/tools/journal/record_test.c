@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-/* Modules in the journal. The findings are made by hand, so that no source of counters is needed.
+/*
+ * Modules in the journal. The findings are made by hand, so that no source of counters is needed.
  */
 #include "user/tools/journal/record.h"
 
