@@ -61,7 +61,7 @@ boot() {
 	export LD_LIBRARY_PATH=$vm/qemu/usr/lib/x86_64-linux-gnu SHELL=/bin/bash
 	export QEMU_MODULE_DIR=$LD_LIBRARY_PATH/qemu
 	# virtme-ng wants a terminal.
-	timeout --kill-after=10 "${VM_TIMEOUT:-2400}" script -qec "$(printf '%q ' vng "${options[@]}")" /dev/null \
+	timeout --kill-after=10 "${VM_TIMEOUT:-3600}" script -qec "$(printf '%q ' vng "${options[@]}")" /dev/null \
 		</dev/null >"$folder/console" 2>&1
 }
 
