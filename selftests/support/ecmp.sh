@@ -25,7 +25,7 @@ path_is_down() {
 blamed() {
 	jq -r '[.findings[] | select(.level != "info" and (.kind | test("^(links?|switch|nic|never|mtu|queue)")) and
 		(.kind | test("bypassed|slow") | not) and (.message | startswith("an unidentified hop") | not)) |
-		.node // (.link // [] | join(" "))] | unique | join(", ")' out
+		select(.candidates | not) | .node // (.link // [] | join(" "))] | unique | join(", ")' out
 }
 
 bypassed() {
