@@ -16,7 +16,7 @@ static uint32_t next_port(struct builder *self, enum role role, const char *kind
 	snprintf(name, sizeof(name), "%s%u", kind, number + 1);
 	node = topology_add_node(self->topology, name, strlen(name));
 	self->topology->nodes.items[node].role = role;
-	if (node == self->port_counts.count)
+	while (node >= self->port_counts.count)
 		vec_push(&self->port_counts, 0);
 	snprintf(name, sizeof(name), "p%u", ++self->port_counts.items[node]);
 	return topology_add_port(self->topology, node, name);

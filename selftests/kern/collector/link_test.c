@@ -164,7 +164,7 @@ static void a_pausing_port_lists_where_its_sampled_flows_go(enum engine_kind kin
 	poll_port((struct poll){ UP });
 	assert_int_equal(poll_port((struct poll){ UP }).feed_count, 0);
 	end = poll_port((struct poll){ UP, .requests = 50 });
-	assert_int_equal(end.feed_count, 1);
+	check(end.feed_count == 1 && end.feeds, "%zu feeds", end.feed_count);
 	assert_string_equal(end.feeds[0], "172.16.0.1:9");
 	stop();
 }

@@ -75,7 +75,8 @@ static void a_dozen_readings_serve_every_window_up_to_an_hour(void **state)
 			size_t baseline = link_readings_baseline(kept.readings, kept.reading_count,
 								 windows_s[i] * FP_NS_PER_S);
 
-			assert_between(second - kept.readings[baseline].time_ns / FP_NS_PER_S,
+			assert_between((double)second -
+					       (double)kept.readings[baseline].time_ns / 1e9,
 				       windows_s[i], 4 * windows_s[i]);
 		}
 	}
