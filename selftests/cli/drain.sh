@@ -131,6 +131,29 @@ test_losses_from_before_a_proven_repair_do_not_make_it_a_failed_one() {
 	jq -c '.window_ms = 50000' evidence | finds "warn link_lossy $link" -
 }
 
+# counted_at OFFSET_MS ERRORS: h1's port has a module, and has counted so many bad frames.
+counted_at() {
+	healthy_at "$1" | jq -c --argjson errors "$2" 'select(.node == "h1").link_ends = [{port: "h1:eth1", serial: "SN17",
+		speed_bps: 400000000000, recent_ms: 10000, totals: {fcs_errors: 9000, lost_codewords: 9000},
+		recent: {fcs_errors: $errors, lost_codewords: $errors}}]'
+}
+
+test_what_only_counters_showed_is_hidden_while_they_go_unread() {
+	fabric
+	counted_at 0 500 | record 1
+	incidents_are "1 open link_marginal"
+	holds '[.incidents[0].modules[].serial] == ["SN17"]'
+	healthy_at 30000 | record 0
+	incidents_are "1 open link_marginal"
+	drain 0 h1:eth1
+	healthy_at $((2 * MINUTE)) | undrain 1 h1:eth1 $((2 * MINUTE))
+	contains out "the counters of h1:eth1 showed its fault"
+	counted_at $((2 * MINUTE)) 0 | undrain 0 h1:eth1 $((2 * MINUTE))
+	counted_at $DAY 500 | record 1
+	counted_at $((DAY + MINUTE)) 0 | record 0
+	incidents_are "2 closed link_marginal, 1 closed link_marginal"
+}
+
 test_a_switch_is_proven_by_all_its_links_and_force_proves_nothing() {
 	fabric
 	lossy_at 0 spine2: 100 | record 1

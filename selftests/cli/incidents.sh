@@ -99,7 +99,8 @@ test_acknowledgements_and_notes_are_kept_as_text() {
 
 test_a_journal_of_version_1_is_read_as_it_is_and_upgraded_by_a_writer() {
 	lossy_at 0 $UPLINK 1 | record 1
-	sqlite3 $JOURNAL 'DROP TABLE modules; DROP TABLE proven_drains; PRAGMA user_version = 1'
+	sqlite3 $JOURNAL 'DROP TABLE modules; DROP TABLE proven_drains; DROP TABLE counted_ports;
+		PRAGMA user_version = 1'
 	cp $JOURNAL before
 	incidents_are "1 open link_lossy"
 	cmp before $JOURNAL

@@ -117,7 +117,7 @@ static int use_journal(struct analysis *analysis)
 			       &journal);
 
 	if (journal && args.record) {
-		journal_record(journal, &analysis->fleet, &analysis->report,
+		journal_record(journal, &analysis->fleet, analysis->topology, &analysis->report,
 			       &analysis->drains.names);
 		err = database_commit(journal);
 	}

@@ -82,6 +82,28 @@ static struct outcome judge(const struct drain *drain, const struct analysis *an
 				 .why = explain(&repair, arena) };
 }
 
+/* Probes cannot prove the repair of what only counters showed. */
+static int demand_counters(const struct drain *drain, const struct analysis *analysis,
+			   struct arena *arena, struct outcome *outcome)
+{
+	CLEANUP(counter_check_free)
+	struct counter_check check = { .fleet = &analysis->fleet, .topology = analysis->topology };
+	AUTO_DATABASE struct database *journal = NULL;
+	int err = journal_open(analysis_journal_path(), JOURNAL_READ, &journal);
+	const char *port;
+
+	if (!journal)
+		return err;
+	port = drain_unread_port(journal, drain, &check);
+	if (port) {
+		outcome->proven = false;
+		outcome->why = arena_printf(
+			arena, "the counters of %s showed its fault, and the evidence lacks them",
+			port);
+	}
+	return database_status(journal);
+}
+
 /* On a machine that probes nothing itself, to have no evidence is a verdict and not an error. */
 static int prove(const struct invocation *call, const struct drain *drain, struct arena *arena,
 		 struct outcome *outcome)
@@ -95,6 +117,8 @@ static int prove(const struct invocation *call, const struct drain *drain, struc
 	err = analysis_run(&snapshots, &analysis);
 	if (!err) {
 		*outcome = judge(drain, &analysis, arena);
+		if (outcome->proven)
+			err = demand_counters(drain, &analysis, arena, outcome);
 	} else if (analysis_reads_own_maps(&snapshots) && error_status() == EXIT_REFUSED) {
 		*outcome = (struct outcome){
 			.loss_bound = 1,

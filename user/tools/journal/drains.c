@@ -63,6 +63,19 @@ void drain_begin(struct database *journal, const struct drain *drain)
 			incident_add_entry(journal, incident->id, &entry);
 }
 
+const char *drain_unread_port(struct database *journal, const struct drain *drain,
+			      struct counter_check *check)
+{
+	CLEANUP(incidents_free) struct incidents open = {};
+	const char *port = NULL;
+
+	load_incidents(journal, drain, &open);
+	vec_for_each(incident, &open.list)
+		if (!port && incident->state == INCIDENT_DRAINED)
+			port = incident_unread_port(journal, incident->id, check);
+	return port;
+}
+
 void drain_end(struct database *journal, const struct drain *drain, uint64_t time_ms,
 	       enum restoration restoration, const char *how)
 {

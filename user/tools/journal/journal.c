@@ -47,12 +47,15 @@ static const char schema[] =
  * What version 2 adds. A reader of version 1 gets the same as empty temporary tables, so that it
  * writes nothing to the file.
  */
-#define VERSION_2(temporary)                                                     \
-	"CREATE " temporary " TABLE modules ("                                   \
-	"  incident INTEGER NOT NULL, serial TEXT NOT NULL, port TEXT NOT NULL," \
-	"  part TEXT, first_ms INTEGER NOT NULL,"                                \
-	"  PRIMARY KEY (incident, serial, port)) WITHOUT ROWID;"                 \
-	"CREATE INDEX modules_by_serial ON modules (serial, first_ms);"          \
+#define VERSION_2(temporary)                                                         \
+	"CREATE " temporary " TABLE modules ("                                       \
+	"  incident INTEGER NOT NULL, serial TEXT NOT NULL, port TEXT NOT NULL,"     \
+	"  part TEXT, first_ms INTEGER NOT NULL,"                                    \
+	"  PRIMARY KEY (incident, serial, port)) WITHOUT ROWID;"                     \
+	"CREATE INDEX modules_by_serial ON modules (serial, first_ms);"              \
+	"CREATE " temporary " TABLE counted_ports ("                                 \
+	"  incident INTEGER NOT NULL, port TEXT NOT NULL, or_peer INTEGER NOT NULL," \
+	"  PRIMARY KEY (incident, port)) WITHOUT ROWID;"                             \
 	"CREATE " temporary " TABLE proven_drains (drain INTEGER PRIMARY KEY);"
 
 static void create_tables(struct database *journal)

@@ -2,6 +2,7 @@
 #include "user/tools/journal/record.h"
 
 #include "user/analysis/recovery.h"
+#include "user/tools/journal/counters.h"
 #include "user/tools/journal/drains.h"
 #include "user/tools/journal/incidents.h"
 
@@ -20,6 +21,7 @@ struct earlier {
 struct recorder {
 	struct database *journal;
 	const struct report *report;
+	const struct topology *topology;
 	struct arena arena;
 };
 
@@ -74,8 +76,9 @@ static double loss_of(const struct finding *finding)
 /*
  * The first of a report's findings to name a module need not be the one that opened the incident.
  */
-static void add_modules(struct recorder *self, uint64_t id, const struct finding *finding)
+static void add_hardware(struct recorder *self, uint64_t id, const struct finding *finding)
 {
+	incident_add_counted_ports(self->journal, id, finding);
 	for (size_t end = 0; end < ARRAY_SIZE(finding->modules); end++) {
 		const struct module_name *module = &finding->modules[end];
 
@@ -108,7 +111,7 @@ static void update(struct recorder *self, uint64_t id, const struct finding *fin
 	sql_run(self->journal,
 		"UPDATE incidents SET worst_loss = ?2 WHERE id = ?1 AND worst_loss < ?2",
 		SQL_COUNT(id), SQL_NUMBER(loss_of(finding)));
-	add_modules(self, id, finding);
+	add_hardware(self, id, finding);
 }
 
 static uint64_t insert(struct recorder *self, const struct finding *finding, uint64_t first_ms,
@@ -133,7 +136,7 @@ static uint64_t insert(struct recorder *self, const struct finding *finding, uin
 		sql_run(self->journal, "INSERT INTO incident_links VALUES (?1, ?2, ?3)",
 			SQL_COUNT(id), SQL_TEXT(finding->links[i].ends[0]),
 			SQL_TEXT(finding->links[i].ends[1]));
-	add_modules(self, id, finding);
+	add_hardware(self, id, finding);
 	return id;
 }
 
@@ -183,6 +186,8 @@ static void close_recovered(struct recorder *self, const struct fleet *fleet,
 			    const struct names *drained)
 {
 	CLEANUP(incidents_free) struct incidents open = {};
+	CLEANUP(counter_check_free)
+	struct counter_check counters = { .fleet = fleet, .topology = self->topology };
 	AUTO_PROOF struct proof proof = {};
 
 	incidents_load(self->journal, &(struct incident_filter){ .only_open = true }, drained,
@@ -190,14 +195,16 @@ static void close_recovered(struct recorder *self, const struct fleet *fleet,
 	proof_begin(&proof, fleet, &self->report->findings);
 	vec_for_each(incident, &open.list)
 		if (incident->state == INCIDENT_OPEN && incident->last_ms < self->report->time_ms &&
-		    incident_has_recovered(incident, &proof, self->report->nodes))
+		    incident_has_recovered(incident, &proof, self->report->nodes) &&
+		    !incident_unread_port(self->journal, incident->id, &counters))
 			incident_close(self->journal, incident->id, self->report->time_ms);
 }
 
 void journal_record(struct database *journal, const struct fleet *fleet,
-		    const struct report *report, const struct names *drained)
+		    const struct topology *topology, const struct report *report,
+		    const struct names *drained)
 {
-	struct recorder self = { .journal = journal, .report = report };
+	struct recorder self = { .journal = journal, .report = report, .topology = topology };
 
 	vec_for_each(finding, &report->findings)
 		record_finding(&self, finding);

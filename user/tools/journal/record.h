@@ -13,6 +13,7 @@
  * shows to be well. Recording the same evidence again changes nothing.
  */
 void journal_record(struct database *journal, const struct fleet *fleet,
-		    const struct report *report, const struct names *drained);
+		    const struct topology *topology, const struct report *report,
+		    const struct names *drained);
 /* Tells each finding its incident, and what its place and its modules have had before. */
 void journal_annotate(struct database *journal, struct report *report);

@@ -27,7 +27,7 @@ static void record(struct database *journal, uint64_t day, struct finding findin
 	report->findings.count = 0;
 	report->time_ms = START_MS + day * DAY_MS;
 	findings_add(&report->findings, finding);
-	journal_record(journal, &(struct fleet){}, report, &(struct names){});
+	journal_record(journal, &(struct fleet){}, NULL, report, &(struct names){});
 	journal_annotate(journal, report);
 	assert_ok(database_status(journal));
 }
