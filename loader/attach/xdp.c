@@ -226,6 +226,7 @@ int xdp_add(const struct instance *instance, struct hook_programs *programs,
 
 	if (err)
 		return err;
+	library_find_dispatcher();
 	library_listen();
 	err = xdp_program__attach(programs->xdp, (int)hook->ifindex,
 				  hook->mode == FP_HOOK_NATIVE ? XDP_MODE_NATIVE : XDP_MODE_SKB, 0);
@@ -274,6 +275,7 @@ static int fail_to_remove(int err, uint32_t ifindex)
 
 int xdp_remove_but(const struct instance *instance, uint32_t ifindex, uint32_t spared)
 {
+	library_find_dispatcher();
 	/* After an upgrade that was killed, the instance may have two programs there. */
 	for (;;) {
 		AUTO_MULTIPROG struct xdp_multiprog *attached = multiprog_get(instance, ifindex);

@@ -2,7 +2,11 @@
 #include "loader/net/library.h"
 
 #include <bpf/libbpf.h>
+#include <dlfcn.h>
+#include <libgen.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 #include <xdp/libxdp.h>
 
 #include "loader/base/base.h"
@@ -44,6 +48,18 @@ void library_listen(void)
 	libbpf_set_print(on_libbpf);
 	libxdp_set_print(on_libxdp);
 	kernel_message[0] = '\0';
+}
+
+void library_find_dispatcher(void)
+{
+	AUTO_FREE char *path = NULL;
+	Dl_info libxdp;
+
+	if (!dladdr(libxdp_set_print, &libxdp))
+		return;
+	path = xasprintf("%s/bpf/xdp-dispatcher.o", dirname(strdupa(libxdp.dli_fname)));
+	if (!access(path, R_OK))
+		setenv("LIBXDP_OBJECT_PATH", dirname(path), false);
 }
 
 const char *library_why(int err)

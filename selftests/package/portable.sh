@@ -38,6 +38,8 @@ works_alone() {
 
 # has_probed COMMAND
 has_probed() {
+	inside "$1" status --json >out
+	holds '.ports[0].mode == "native"'
 	inside "$1" snapshot --window 1h >out
 	holds '[.paths[] | .sent - .lost] | min > 100'
 }
@@ -63,7 +65,7 @@ test_the_tarball_runs_the_demo_and_the_units_without_the_nodes_libraries() {
 	machine_boot h1
 	inside tar -C / -xz <"$TARBALL"
 	inside test ! -e "$TOP/Makefile"
-	inside sh -c 'rm /usr/lib/*/libxdp.* /usr/lib/*/libyaml*'
+	inside sh -c 'rm -r /usr/lib/*/bpf /usr/lib/*/libxdp.* /usr/lib/*/libyaml*'
 	run 0 inside $PORTABLE demo --json
 	contains <(findings) "fail switch_not_forwarding spine2"
 

@@ -50,6 +50,12 @@ copy_converters() {
 	done
 }
 
+# libxdp attaches nothing without its dispatcher, which is a file of its package.
+copy_dispatcher() {
+	install -D -m 644 -t "$libraries/bpf" "$sysroot/usr/lib/$triplet/bpf/xdp-dispatcher.o"
+	llvm-strip -g "$libraries/bpf/xdp-dispatcher.o"
+}
+
 copy_licences() {
 	local package source sum
 	local -A copied
@@ -72,5 +78,6 @@ copy_licences() {
 
 llvm-strip --remove-section=.comment "$prefix/bin/fabprobe"
 copy_needs "$prefix/bin/fabprobe"
+copy_dispatcher
 copy_converters
 copy_licences
