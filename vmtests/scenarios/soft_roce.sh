@@ -89,6 +89,29 @@ has_user_queue_pair() {
 	rdma resource show qp link "$1/1" | grep -q ' pid '
 }
 
+# Each server makes its queue pair, and then waits for a client that never comes.
+test_a_queue_pairs_process_is_named_with_its_job() {
+	local cgroups=/run/fabprobe-test-cgroups
+	modprobe rdma_rxe
+	ip link add victim up type veth peer name victim-b
+	ip link set victim-b up
+	ip address add 10.9.0.9/24 dev victim
+	rdma link add rxe-victim type rxe netdev victim
+	mkdir -p $cgroups
+	mount -t cgroup2 test $cgroups
+	mkdir -p $cgroups/slurmstepd.scope/job_4712
+	SLURM_JOB_ID=4711 ibv_rc_pingpong -d rxe-victim -g 1 -p 18001 >first 2>&1 &
+	SLURM_JOB_ID=forged ibv_rc_pingpong -d rxe-victim -g 1 -p 18002 >second 2>&1 &
+	echo $! >$cgroups/slurmstepd.scope/job_4712/cgroup.procs
+	umount $cgroups
+	await 20 is_listening 18001
+	await 20 is_listening 18002
+	says snapshot "[.queue_pairs[] | [.address, .job, .command]] | sort ==
+		[[\"10.9.0.9\", \"4711\", \"ibv_rc_pingpong\"], [\"10.9.0.9\", \"4712\", \"ibv_rc_pingpong\"]]" --ib only
+	same "$(jq -r ".queue_pairs[] | select(.pid == $!).numbers" out)" \
+		"$(rdma -j resource show qp | jq ".[] | select(.pid == $!).lqpn")"
+}
+
 test_attaching_beside_running_perftest_takes_tc_and_perftest_sees_no_error() {
 	local job
 	set_up
