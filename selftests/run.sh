@@ -37,8 +37,8 @@ run_one() {
 
 started=0
 for test in "$@"; do
-	# Scenarios mostly wait, so there is one more than there are CPUs.
-	((started++ < ${FABPROBE_JOBS:-$(nproc) + 1})) || wait -n
+	# Scenarios mostly wait, so there are two more than there are CPUs.
+	((started++ < ${FABPROBE_JOBS:-$(nproc) + 2})) || wait -n
 	run_one "$test" "$results/$started" &
 done
 wait

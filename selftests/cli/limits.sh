@@ -21,7 +21,7 @@ test_a_gzip_bomb() {
 	capped "16 MiB" plan -t topology.gz
 	bomb 'StartDevice,StartPort,EndDevice,EndPort' ',,,' >cables.gz
 	capped "times its packed size" import cables.gz
-	bomb "$(snapshots | head -n 1)" "$(snapshots | head -n 1)" >snapshots.gz
+	bomb "$(snapshots | sed -n 1p)" "$(snapshots | sed -n 1p)" >snapshots.gz
 	capped "times its packed size" report snapshots.gz
 }
 

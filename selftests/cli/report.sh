@@ -112,7 +112,7 @@ test_stale_duplicate_skewed_and_missing_nodes_are_said() {
 	holds '.notes | map(capture("\\((?<node>.*)\\): (?<why>[a-z0-9 ]*)") | .node + " " + .why) ==
 		["h1 duplicate", "h2 stale", "h3 over 30 s from the time of most", "h3 of a different window than most"]'
 
-	snapshots | head -n 3 >three
+	snapshots | sed -n 1,3p >three
 	finds "" three
 	finds "warn node_silent h4" three -t "$FABRIC"
 	holds '.unknown == [{link: ["h4:eth1", "leaf2:Ethernet12"], reason: "unprobed"}]'

@@ -219,7 +219,7 @@ test_a_topology_is_filled_and_then_shows_what_moved() {
 }
 
 test_incast_sources_are_placed() {
-	snapshots | head -n 1 | jq -c '.incasts = [{time: .time_ms, destination: "10.2.0.1", bps: 9e10, speed_bps: 1e11,
+	snapshots | sed -n 1p | jq -c '.incasts = [{time: .time_ms, destination: "10.2.0.1", bps: 9e10, speed_bps: 1e11,
 		sources: [{source: "10.1.0.7", bps: 5e10}, {source: "10.9.0.1", bps: 4e10}]}]' >snapshot.json
 	fabprobe report snapshot.json --json >report.json
 	routes 0 'both + leaf1.announce("10.1.0.7") + leaf2.announce("10.2.0.0/24")' --report report.json

@@ -10,7 +10,7 @@ source "$TOP/selftests/support/host.sh"
 napi_thread() {
 	on h1 sh -c "ip link set eth1 down && ip link set eth1 name n$$ up"
 	on h1 unshare --mount sh -c "mount -t sysfs sys /sys && echo 1 >/sys/class/net/n$$/threaded"
-	grep -ls "^napi/n$$-" /proc/[0-9]*/comm | cut -d / -f 3 | head -n 1
+	pgrep --oldest "^napi/n$$-"
 }
 
 blames_only_the_host() {

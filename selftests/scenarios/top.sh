@@ -55,7 +55,7 @@ shows() {
 }
 
 is_coloured() {
-	terminal capture-pane -pe | grep -qP '\x1b\[([0-9]+;)*3[1-7]m'
+	terminal capture-pane -pe | grep -P '\x1b\[([0-9]+;)*3[1-7]m' >/dev/null
 }
 
 # ends STATUS: and leaves the terminal as it was.
