@@ -122,8 +122,7 @@ start_prometheus() {
 # server_sees BLAMED BYPASSED WINDOW
 server_sees() {
 	fabprobe report -t "$LAB_TOPOLOGY" --json --prometheus http://127.0.0.1:9090 --window "$3" >out || (($? == 1))
-	judge_report
-	same "$(blamed); $(bypassed)" "$1; $2"
+	report_shows "$1" "$2"
 	holds '.summary.nodes == 8'
 }
 

@@ -4,8 +4,9 @@
 # shellcheck source=selftests/support/lib.sh
 source "$(dirname "$0")/../support/lib.sh"
 
+# The bounds are statistical, so every run has the same seed.
 simulate() {
-	"$TOP/build/selftests/tools/ecmp_simulator" "${FABPROBE_SEED:-1}" "$@" >out
+	"$TOP/build/selftests/tools/ecmp_simulator" 1 "$@" >out
 	holds '.blamed_healthy <= 1 and .falsely_bypassed == 0 and .most_errors_in_a_second < 100 and .added_packets < 0.02'
 }
 

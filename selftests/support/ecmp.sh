@@ -37,11 +37,17 @@ judge_report() {
 	[[ -z $(blamed) || $(blamed) == "${GUILTY:-}" ]] || jq -c .findings out >>wrong
 }
 
+# report_shows BLAMED BYPASSED
+report_shows() {
+	judge_report
+	[[ "$(blamed); $(bypassed)" == "$1; $2" ]] ||
+		fail "expected \"$1; $2\" of: $(jq -c '{window_ms, findings, notes}' out | head -c 3000)"
+}
+
 # sees BLAMED BYPASSED [SNAPSHOT OPTION]...
 sees() {
 	fleet_report "${@:3}"
-	judge_report
-	same "$(blamed); $(bypassed)" "$1; $2"
+	report_shows "$1" "$2"
 }
 
 nothing_else_was_blamed() {

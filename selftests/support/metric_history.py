@@ -86,7 +86,7 @@ def with_incast(start, stop):
                 "end_timestamp_seconds": END + min(now, stop),
                 "time_error_seconds": 1,
                 "utilization_ratio": 0.95,
-                "port_speed_bits_per_second": 400e9,
+                "port_speed_bytes_per_second": 50e9,
                 "sources": 7}.items()}
         return series
     return make

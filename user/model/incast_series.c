@@ -30,8 +30,8 @@ static const struct schema_field series_fields[] = {
 	  .help = "How far those times may be off." },
 	{ NULL, AS(NUMBER, utilization), .metric = "fabprobe_incast_utilization_ratio",
 	  .help = "Its load, as a share of the port's speed." },
-	{ NULL, AS(NUMBER, speed_bps), .metric = "fabprobe_incast_port_speed_bits_per_second",
-	  .help = "That speed." },
+	{ NULL, AS(NUMBER, speed_bytes_per_s),
+	  .metric = "fabprobe_incast_port_speed_bytes_per_second", .help = "That speed." },
 	{ NULL, AS(COUNT, sources), .metric = "fabprobe_incast_sources",
 	  .help = "How many sources it has." },
 };
@@ -74,7 +74,7 @@ void incast_series_from(const incasts_t *incasts, uint64_t now_ms, struct arena 
 					 .end_ms = end_ms,
 					 .error_ms = (uint64_t)ceil(incast->duration_error_ms),
 					 .utilization = incast->bps / incast->speed_bps,
-					 .speed_bps = incast->speed_bps,
+					 .speed_bytes_per_s = incast->speed_bps / 8,
 					 .sources = incast->source_count,
 				 });
 	}
@@ -94,13 +94,13 @@ void incast_series_restore(const incast_series_t *series, uint64_t from_ms, inca
 			.time_ms = each->start_ms,
 			.duration_ms = (double)each->end_ms - (double)each->start_ms,
 			.duration_error_ms = (double)each->error_ms,
-			.bps = each->utilization * each->speed_bps,
-			.speed_bps = each->speed_bps,
+			.bps = 8 * each->utilization * each->speed_bytes_per_s,
+			.speed_bps = 8 * each->speed_bytes_per_s,
 			.pairs_in_all = each->sources,
 		};
 
 		/* Relabelling may have dropped a series, or spoilt a label. */
-		if (!each->start_ms || !each->speed_bps ||
+		if (!each->start_ms || !each->speed_bytes_per_s ||
 		    each->end_ms < MAX(each->start_ms, from_ms) ||
 		    parse_address(each->destination, &incast.destination, NULL) ||
 		    (each->agent && parse_address(each->agent, &incast.agent, NULL)))

@@ -17,7 +17,7 @@ struct incast_series {
 	const char *seen_by, *node, *port, *agent, *destination;
 	uint64_t ifindex;
 	uint64_t start_ms, end_ms, error_ms;
-	double utilization, speed_bps;
+	double utilization, speed_bytes_per_s;
 	uint64_t sources;
 };
 
