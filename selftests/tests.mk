@@ -12,8 +12,10 @@ RELEASED := 65fb1af
 # `make test TESTS=selftests/scenarios/demo.sh` runs one.
 TESTS ?= $(TEST_SCRIPTS) $(TEST_PROGRAMS)
 
-# Scenarios that take long by their nature, and those that must first build the release.
-LONG_TESTS := $(wildcard selftests/long/*.sh selftests/release/*.sh)
+# Scenarios that take long by their nature, and those that must first build the release. The longest
+# starts first.
+LONGEST_TEST := selftests/long/transaction.sh
+LONG_TESTS := $(LONGEST_TEST) $(filter-out $(LONGEST_TEST),$(wildcard selftests/long/*.sh selftests/release/*.sh))
 
 .PHONY: test test-long released next-release soak lint format
 
@@ -41,8 +43,9 @@ test:
 		$(if $(filter selftests/release/%,$(TESTS)),released)
 	@selftests/run.sh $(TESTS)
 
+# These labs are heavier, so fewer run at once.
 test-long:
-	@$(MAKE) --no-print-directory test TESTS='$(LONG_TESTS)'
+	@FABPROBE_JOBS=$${FABPROBE_JOBS:-$$(($$(nproc) + 1))} $(MAKE) --no-print-directory test TESTS='$(LONG_TESTS)'
 
 $(TEST_TOOLS): %: %.o $(BUILD)/libtest.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@

@@ -123,7 +123,8 @@ test_gnmics_names_and_a_sites_own_beside_snapshots() {
 }
 
 test_twenty_healthy_fleets_of_32768_links_give_at_most_one_finding() {
-	run 0 "$TOP/build/selftests/tools/healthy_links" "${FABPROBE_SEED:-1}" 20
+	# The bounds are statistical, so every run has the same seed.
+	run 0 "$TOP/build/selftests/tools/healthy_links" 1 20
 	cat err
 	holds '.links == 32768 and .findings <= 1 and .ends_that_lost_codewords > 100 and .cleaned >= 95'
 }

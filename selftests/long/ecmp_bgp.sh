@@ -12,6 +12,8 @@ source "$(dirname "$0")/../support/lab.sh"
 source "$(dirname "$0")/../support/ecmp.sh"
 
 UPLINK="leaf3:swp2 spine2:swp3"
+# At the default interval, Linux needs most of a CPU to route this lab's probes.
+PACE=(--interval 3ms --sweep 5s)
 
 # Like pdsh, it labels each line with its host.
 on_all_hosts() {
@@ -105,7 +107,7 @@ write_metrics() {
 		for host in h{1..8}; do
 			on "$host" fabprobe metrics -o "textfiles/$host.prom"
 		done
-		sleep 0.5
+		sleep 1
 	done
 }
 
@@ -114,7 +116,7 @@ start_prometheus() {
 	write_metrics &
 	prometheus-node-exporter --web.listen-address 127.0.0.1:9100 --collector.disable-defaults --collector.textfile \
 		--collector.textfile.directory textfiles --web.disable-exporter-metrics 2>exporter.log &
-	echo '{global: {scrape_interval: 1s}, scrape_configs: [{job_name: lab,
+	echo '{global: {scrape_interval: 2s}, scrape_configs: [{job_name: lab,
 		static_configs: [{targets: ["127.0.0.1:9100"]}]}]}' >scrape.yaml
 	prometheus --config.file scrape.yaml --storage.tsdb.path tsdb --web.listen-address 127.0.0.1:9090 2>prometheus.log &
 }
@@ -129,8 +131,9 @@ server_sees() {
 # both_see BLAMED BYPASSED: each source is judged on every try, whatever the other says.
 both_see() {
 	local status=0
-	(server_sees "$@" 6s) || status=1
-	sees "$@" --window 4s
+	(server_sees "$@" 12s) || status=1
+	sees "$@" --window 8s
+	sleep 1
 	return $status
 }
 
@@ -145,37 +148,37 @@ test_frr_drains_and_restores_links_and_no_other_is_blamed() {
 	start_router spine1 65005 swp{1..4}
 	start_router spine2 65006 swp{1..4}
 	await 60 has_converged
-	on_all_hosts fabprobe attach -t "$LAB_TOPOLOGY" --sweep 2s
+	on_all_hosts fabprobe attach -t "$LAB_TOPOLOGY" "${PACE[@]}"
 	start_prometheus
-	await 90 both_see "" ""
+	await 120 both_see "" ""
 
 	lab fault leaf3 spine2 --loss 3%
-	await 60 both_see "$UPLINK" ""
+	await 120 both_see "$UPLINK" ""
 	bgp leaf3 "neighbor swp2 shutdown"
-	await 60 both_see "" "$UPLINK"
+	await 120 both_see "" "$UPLINK"
 	server_sees "$UPLINK" "" 2m
 	bgp leaf3 "no neighbor swp2 shutdown"
-	await 60 both_see "$UPLINK" ""
+	await 120 both_see "$UPLINK" ""
 	lab heal leaf3 spine2
-	await 60 both_see "" ""
+	await 120 both_see "" ""
 
 	bgp spine1 "bgp shutdown"
-	await 60 both_see "" spine1
+	await 120 both_see "" spine1
 	holds '.findings[] | select(.kind == "switch_bypassed") | .capacity_lost == 0.5'
 	bgp spine1 "no bgp shutdown"
-	await 60 both_see "" ""
+	await 120 both_see "" ""
 
 	on h1 fabprobe detach
 	await 60 path_is_down
-	on h1 fabprobe attach -t "$LAB_TOPOLOGY" --node h1 --sweep 2s
-	await 60 has_reported_since_restart
+	on h1 fabprobe attach -t "$LAB_TOPOLOGY" --node h1 "${PACE[@]}"
+	await 120 has_reported_since_restart
 	nothing_else_was_blamed
 }
 
 has_reported_since_restart() {
 	both_see "" ""
 	jq -s . snapshots.json >out
-	holds '.[0] | .time_ms > .attached_ms + 8000'
+	holds '.[0] | .time_ms > .attached_ms + 14000'
 }
 
 run_tests
