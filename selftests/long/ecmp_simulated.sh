@@ -7,7 +7,7 @@ source "$(dirname "$0")/../support/lib.sh"
 # The bounds are statistical, so every run has the same seed.
 simulate() {
 	"$TOP/build/selftests/tools/ecmp_simulator" 1 "$@" >out
-	holds '.blamed_healthy <= 1 and .falsely_bypassed == 0 and .most_errors_in_a_second < 100 and .added_packets < 0.02'
+	holds '.blamed_healthy == 0 and .falsely_bypassed == 0 and .most_errors_in_a_second < 100 and .added_packets < 0.02'
 }
 
 test_lossy_links_are_named_while_others_leave_and_rejoin_ecmp() {

@@ -2,16 +2,19 @@
 /*
  * Paths whose route is unknown lose unevenly, and what a fit leaves over of that can settle on a
  * link that they all cross, such as a host's, or on their leaf. That stays named only if paths on
- * known routes do not speak against it.
+ * known routes do not speak against it. The same holds for what is left over of a worse fault.
  */
 #include "user/analysis/routes/routes.h"
 
 /* They speak against it if they lose under this share of what they should, and should lose one. */
 #define LEAST_SHARE (1.0 / 3)
+/* Dropping a finding altogether takes more. */
+#define LEAST_EXPECTED_TO_DROP 5
+#define MOST_LOST_TO_DROP 3
 
 struct witnesses {
 	double expected, lost;
-	uint64_t lost_on_unknown_routes;
+	uint64_t lost_on_unknown_routes, lost_beside_faults;
 };
 
 static bool crosses_another_fault(const struct fleet *fleet, const bool *faulty, uint32_t path,
@@ -35,7 +38,9 @@ static struct witnesses hear_witnesses(const struct fleet *fleet, const bool *fa
 			continue;
 		if (crosses_unknown_segment(fleet, user->id)) {
 			witnesses.lost_on_unknown_routes += path->lost;
-		} else if (!crosses_another_fault(fleet, faulty, user->id, part)) {
+		} else if (crosses_another_fault(fleet, faulty, user->id, part)) {
+			witnesses.lost_beside_faults += path->lost;
+		} else {
 			witnesses.expected +=
 				(double)path->sent * loss * user->weight / WEIGHT_WHOLE;
 			witnesses.lost += (double)path->lost;
@@ -73,25 +78,41 @@ uint32_t finding_part(const struct fleet *fleet, const struct finding *finding)
 	return node == NONE ? NONE : fleet->nodes.items[node].part;
 }
 
-void findings_corroborate(const struct fleet *fleet, bool *faulty, struct arena *arena,
-			  findings_t *findings)
+/* Returns whether the finding is to be kept, perhaps as another. */
+static bool corroborate(const struct fleet *fleet, bool *faulty, struct arena *arena,
+			struct finding *finding)
 {
-	if (!fleet->routes.count)
-		return;
-	vec_for_each(finding, findings) {
-		const char *near = finding->link.ends[0] ? finding->link.ends[1] : finding->node;
-		uint32_t part = finding_part(fleet, finding);
-		struct witnesses witnesses;
+	const char *near = finding->link.ends[0] ? finding->link.ends[1] : finding->node;
+	uint32_t part = finding_part(fleet, finding);
+	struct witnesses witnesses;
 
-		if (part == NONE || !finding->has_loss || finding->counts.corrupt ||
-		    finding->classes)
-			continue;
-		witnesses = hear_witnesses(fleet, faulty, part, finding->loss);
-		if (!witnesses.lost_on_unknown_routes || witnesses.expected < 1 ||
-		    witnesses.lost >= LEAST_SHARE * witnesses.expected)
-			continue;
+	if (part == NONE || !finding->has_loss || finding->counts.corrupt || finding->classes)
+		return true;
+	witnesses = hear_witnesses(fleet, faulty, part, finding->loss);
+	if (witnesses.expected < 1 || witnesses.lost >= LEAST_SHARE * witnesses.expected)
+		return true;
+	if (witnesses.lost_on_unknown_routes) {
 		faulty[part] = false;
 		*finding = unlocated_instead(finding, arena_text(arena, near, strcspn(near, ":")),
 					     arena);
+		return true;
 	}
+	if (!witnesses.lost_beside_faults || witnesses.expected < LEAST_EXPECTED_TO_DROP ||
+	    witnesses.lost > MOST_LOST_TO_DROP)
+		return true;
+	faulty[part] = false;
+	return false;
+}
+
+void findings_corroborate(const struct fleet *fleet, bool *faulty, struct arena *arena,
+			  findings_t *findings)
+{
+	size_t kept = 0;
+
+	if (!fleet->routes.count)
+		return;
+	vec_for_each(finding, findings)
+		if (corroborate(fleet, faulty, arena, finding))
+			findings->items[kept++] = *finding;
+	findings->count = kept;
 }
