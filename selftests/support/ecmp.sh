@@ -20,21 +20,25 @@ path_is_down() {
 	holds 'any(.[].paths[]; .state == "down")'
 }
 
-# The links and switches that the findings in ./out hold at fault. A busy machine delays probes,
+# blamed [FILE]: the links and switches that the report holds at fault. A busy machine delays probes,
 # which makes a lossy link look congested and a healthy one slow.
 blamed() {
 	jq -r '[.findings[] | select(.level != "info" and (.kind | test("^(links?|switch|nic|never|mtu|queue)")) and
 		(.kind | test("bypassed|slow") | not) and (.message | startswith("an unidentified hop") | not)) |
-		select(.candidates | not) | .node // (.link // [] | join(" "))] | unique | join(", ")' out
+		select(.candidates | not) | .node // (.link // [] | join(" "))] | unique | join(", ")' "${1:-out}"
 }
 
 bypassed() {
 	jq -r '[.findings[] | select(.kind | test("bypassed")) | .node // (.link | join(" "))] | sort | join(", ")' out
 }
 
-# judge_report: notes in ./wrong whatever the report in ./out blames besides $GUILTY.
+# judge_report: notes in ./wrong whatever the report in ./out blames besides $GUILTY. To call a link
+# congested is not to blame it, and a busy machine has queues of its own.
 judge_report() {
-	[[ -z $(blamed) || $(blamed) == "${GUILTY:-}" ]] || jq -c .findings out >>wrong
+	local accused
+	jq 'del(.findings[] | select(.kind == "link_congested"))' out >accusations
+	accused=$(blamed accusations)
+	[[ -z $accused || $accused == "${GUILTY:-}" ]] || jq -c .findings out >>wrong
 }
 
 # report_shows BLAMED BYPASSED

@@ -10,7 +10,8 @@
 #define LEAST_SHARE (1.0 / 3)
 /* Dropping a finding altogether takes more. */
 #define LEAST_EXPECTED_TO_DROP 5
-#define MOST_LOST_TO_DROP 3
+/* So few losses may be strays from another fault, and confirm nothing. */
+#define STRAY_LOSSES 2
 
 struct witnesses {
 	double expected, lost;
@@ -89,7 +90,8 @@ static bool corroborate(const struct fleet *fleet, bool *faulty, struct arena *a
 	if (part == NONE || !finding->has_loss || finding->counts.corrupt || finding->classes)
 		return true;
 	witnesses = hear_witnesses(fleet, faulty, part, finding->loss);
-	if (witnesses.expected < 1 || witnesses.lost >= LEAST_SHARE * witnesses.expected)
+	if (witnesses.expected < 1 ||
+	    (witnesses.lost > STRAY_LOSSES && witnesses.lost >= LEAST_SHARE * witnesses.expected))
 		return true;
 	if (witnesses.lost_on_unknown_routes) {
 		faulty[part] = false;
@@ -98,7 +100,7 @@ static bool corroborate(const struct fleet *fleet, bool *faulty, struct arena *a
 		return true;
 	}
 	if (!witnesses.lost_beside_faults || witnesses.expected < LEAST_EXPECTED_TO_DROP ||
-	    witnesses.lost > MOST_LOST_TO_DROP)
+	    witnesses.lost > STRAY_LOSSES)
 		return true;
 	faulty[part] = false;
 	return false;
