@@ -68,7 +68,9 @@ include selftests/bench/bench.mk
 
 C_FILES = $(shell find kern loader maps selftests user -name '*.[ch]')
 SHELL_FILES = .ci/run $(shell find selftests vmtests -name '*.sh')
-TIDY := xargs -P $$(nproc) -I {} clang-tidy --quiet {} --
+# How far the static analyser follows each function. Its own default, 225000, takes five to ten times as long.
+TIDY_NODES ?= 20000
+TIDY := xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
 lint: $(SKELETONS)
 	@echo clang-format
