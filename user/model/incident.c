@@ -62,7 +62,7 @@ static void rank_modules(struct incidents *incidents)
 			if (module > incident->modules.items &&
 			    !strcmp(module[-1].name.serial, serial))
 				continue;
-			if (id == by_serial.count)
+			if (id >= by_serial.count)
 				vec_push(&by_serial, { .latest = &module->name });
 			by_serial.items[id].incidents++;
 			by_serial.items[id].places +=

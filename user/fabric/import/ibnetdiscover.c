@@ -165,6 +165,7 @@ static int add_role(struct reader *self, uint32_t id)
 {
 	const struct device *device = &self->devices.items[id];
 	const struct fact fact = {
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the first pass listed it. */
 		.kind = device->is_switch ? FACT_SWITCH : FACT_NODE,
 		.node = end_at(self, id, 1).node,
 		.text = device->is_switch ? NULL : "host",
