@@ -37,7 +37,7 @@ static void check_other_programs(struct checkup *checkup, const struct link *lin
 	AUTO_FREE char *others = hook_others(checkup->instance, link->ifindex);
 	AUTO_FREE char *ahead = hook_programs_ahead(checkup->instance, hook);
 
-	if (ahead && hook->mode == FP_HOOK_TC)
+	if (ahead && hook && hook->mode == FP_HOOK_TC)
 		checkup_find(checkup, LEVEL_WARN, KIND_other_programs, link->name,
 			     "%s has other programs that get its packets before ours does: %s",
 			     link->name, ahead)
