@@ -5,6 +5,7 @@
 
 #include "loader/base/clock.h"
 
+#define LEAST_FABRIC_FLOWS (1U << 15)
 /* Without a topology to go by. */
 #define DEFAULT_SFLOW_FLOWS (1U << 18)
 #define LEAST_DEFAULT_FLOWS (1U << 16)
@@ -39,7 +40,7 @@ static uint64_t flows_wanted(const struct collection *collection)
 		return MAX(LEAST_DEFAULT_FLOWS, FLOWS_PER_SWITCH_PORT * collection->port_count);
 	if (!collection->fabric_ports)
 		return DEFAULT_SFLOW_FLOWS;
-	return MAX(LEAST_DEFAULT_FLOWS, FLOWS_PER_SWITCH_PORT * collection->fabric_ports);
+	return MAX(LEAST_FABRIC_FLOWS, FLOWS_PER_SWITCH_PORT * collection->fabric_ports);
 }
 
 uint32_t collector_table_capacity(const struct collection *collection)

@@ -56,6 +56,13 @@ test_sonics_defaults_are_judged_and_status_and_doctor_advise_alike() {
 	contains out "(leaf1) $advice"
 }
 
+test_a_collector_for_100_switches_takes_under_64_mib() {
+	fabprobe generate --leaves 68 --spines 32 --hosts 32 >fabric.yaml
+	lab up --leaves 1 --no-attach
+	on h1 fabprobe attach --dev eth1 --max-paths 16 -t fabric.yaml --sflow 172.16.0.0/16
+	node_says h1 status '.max_flows == 32768 and .memory_bytes < 64 * 1048576'
+}
+
 # The datagrams that h2's stack has refused, for want of a socket.
 refused() {
 	on h2 nstat -asz UdpNoPorts | awk '$1 == "UdpNoPorts" { print $2 }'
