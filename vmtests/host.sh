@@ -9,7 +9,7 @@ DSCP=26
 
 clean_up() {
 	fabprobe detach
-	ip netns delete leaf
+	[[ ! -e /run/netns/leaf ]] || ip netns delete leaf
 	ip link delete bond0 2>/dev/null || true
 	await 10 has_no_cable
 }
