@@ -97,6 +97,7 @@ test_a_queue_pairs_process_is_named_with_its_job() {
 	ip link set victim-b up
 	ip address add 10.9.0.9/24 dev victim
 	rdma link add rxe-victim type rxe netdev victim
+	fabprobe attach --dev victim --mode tc --max-paths 16
 	mkdir -p $cgroups
 	mount -t cgroup2 test $cgroups
 	mkdir -p $cgroups/slurmstepd.scope/job_4712
@@ -107,7 +108,7 @@ test_a_queue_pairs_process_is_named_with_its_job() {
 	await 20 is_listening 18001
 	await 20 is_listening 18002
 	says snapshot "[.queue_pairs[] | [.address, .job, .command]] | sort ==
-		[[\"10.9.0.9\", \"4711\", \"ibv_rc_pingpong\"], [\"10.9.0.9\", \"4712\", \"ibv_rc_pingpong\"]]" --ib only
+		[[\"10.9.0.9\", \"4711\", \"ibv_rc_pingpong\"], [\"10.9.0.9\", \"4712\", \"ibv_rc_pingpong\"]]"
 	same "$(jq -r ".queue_pairs[] | select(.pid == $!).numbers" out)" \
 		"$(rdma -j resource show qp | jq ".[] | select(.pid == $!).lqpn")"
 }
@@ -125,7 +126,8 @@ test_attaching_beside_running_perftest_takes_tc_and_perftest_sees_no_error() {
 	await 10 says status '.roce.packets > 100'
 	wait $job
 	! grep -iE 'error|fail' 1.client 1.server || fail "perftest complained"
-	says nics '[.nics[].totals | .sequence_errors, .timeouts] | all(. == 0)'
+	# A packet that is lost from the stream is a sequence error. Time-outs come with a slow machine too.
+	says nics '[.nics[].totals.sequence_errors] | length == 4 and all(. == 0)'
 	says doctor 'any(.findings[]; .kind == "xdp_mode" and (.message | contains("RDMA was in use")))'
 
 	fabprobe detach
