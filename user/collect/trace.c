@@ -15,10 +15,18 @@
 /* Loss since the last trace is the same trouble as before if it is within these bounds of it. */
 #define LIKE_LOSS_FACTOR 4
 #define LIKE_LOSS_SPARE 3
+/*
+ * Where two switches spray over two uplinks each, a trace agrees with the one before one time in
+ * four. Each confirmation then doubles the odds against spraying, and a route that ends without
+ * one quarters them. A port must reach these odds, in bits.
+ */
+#define STEADY_BITS 10
+#define UNCONFIRMED_ROUTE_BITS 2
 
 /* How the traced paths of one port behave together. */
 struct port_routes {
-	uint32_t retraced, moved, sprayed;
+	uint32_t retraced, moved, sprayed; /* paths */
+	int64_t steady_bits;
 };
 
 struct splitter {
@@ -98,12 +106,13 @@ static bool shows_nothing_new(const struct fp_trace *trace, const struct fp_path
 }
 
 /*
- * Where packets are sprayed, two traces now and then agree by chance. So while most of a port's
- * paths are moving, it takes three.
+ * Two traces that agree prove a route only on a port that is known not to spray. While most of its
+ * paths are moving, spraying may have begun, and it takes three.
  */
 static bool is_proven(const struct fp_route *route, const struct port_routes *port)
 {
-	return route->confirmations > (2 * port->moved > port->retraced);
+	return port->steady_bits >= STEADY_BITS &&
+	       route->confirmations > (2 * port->moved > port->retraced);
 }
 
 /* Whether the probes since the newest route was last confirmed count as its own. */
@@ -120,7 +129,7 @@ static bool still_holds(const struct splitter *self, uint32_t slot, const struct
 	if (trace->stuck_ns)
 		return true;
 	if (!is_proven(route, &self->ports[maps->paths[slot].port]))
-		return !fp_harmed_since_confirmed(trace, state);
+		return !trace->usual_harmed && !fp_harmed_since_confirmed(trace, state);
 	return self->span->to_ns <= route->confirmed_ns || shows_nothing_new(trace, state);
 }
 
@@ -166,6 +175,21 @@ static void split_path(struct splitter *self, uint32_t slot)
 	add_last_part(self, slot, done_ns, pending);
 }
 
+static int64_t steady_bits(const struct fp_trace *trace)
+{
+	int64_t bits = 0;
+
+	for (uint32_t age = MIN(trace->route_count, FP_KEPT_ROUTES); age > 0; age--) {
+		const struct fp_route *route =
+			&trace->routes[(trace->route_count - age) % FP_KEPT_ROUTES];
+
+		bits += (int64_t)MIN(route->confirmations, STEADY_BITS);
+		if (age > 1 && !route->confirmations)
+			bits -= UNCONFIRMED_ROUTE_BITS;
+	}
+	return bits;
+}
+
 static void survey_ports(struct splitter *self)
 {
 	const struct fp_maps *maps = &self->instance->maps;
@@ -178,6 +202,7 @@ static void survey_ports(struct splitter *self)
 			continue;
 		port->retraced += trace->route_count > 1 || trace->routes[0].confirmations;
 		port->moved += trace->moved;
+		port->steady_bits += steady_bits(trace);
 		port->sprayed += trace->unsteadiness >= FP_UNSTEADINESS_OF_SPRAYING;
 	}
 }

@@ -48,7 +48,7 @@ static void count_error(struct traced_host *host, uint32_t responder)
 }
 
 /* h1 of the default lab, with a sweep of 8 s. */
-static int start(void **state)
+static void start_world(void)
 {
 	struct shape shape = { .groups = 1,
 			       .leaves = 4,
@@ -57,7 +57,6 @@ static int start(void **state)
 			       .addressing = ADDRESSING_NONE };
 	CLEANUP(planner_free) struct planner *planner = NULL;
 
-	test_reset(state);
 	assert_ok(topology_generate(&shape, &world.topology));
 	assert_ok(planner_new(world.topology, &planner));
 	planner_plan(planner, topology_find_node(world.topology, "h1"), &world.plan);
@@ -65,6 +64,12 @@ static int start(void **state)
 	memset(world.spines, 1, sizeof(world.spines));
 	world.host = (struct traced_host){ .leg = leg_of, .on_error = count_error };
 	traced_host_attach(&world.host, &world.plan);
+}
+
+static int start(void **state)
+{
+	test_reset(state);
+	start_world();
 	return 0;
 }
 
@@ -222,6 +227,39 @@ static void spraying_is_recognised(void **state)
 	assert_int_equal(look(10)->trace.state, TRACE_KNOWN);
 }
 
+static uint64_t lost_on_routes(void)
+{
+	uint64_t lost = 0;
+
+	vec_for_each(path, &world.snapshot.paths)
+		lost += trace_has_route(&path->trace) ? path->counts.lost : 0;
+	vec_for_each(path, &world.snapshot.earlier_paths)
+		lost += trace_has_route(&path->trace) ? path->counts.lost : 0;
+	return lost;
+}
+
+/* In the first laps spraying is not yet recognised, and a quarter of the traces agree by chance. */
+static void sprayed_losses_are_put_on_no_route(void **state)
+{
+	int misled = 0;
+
+	for (int host = 0; host < 40; host++) {
+		uint64_t lost = 0;
+
+		stop(state);
+		start_world();
+		world.sprays = true;
+		world.loss[2] = 0.05;
+		for (int second = 0; second < 30; second++) {
+			run_for(1);
+			look(60);
+			lost += lost_on_routes();
+		}
+		misled += lost > 0;
+	}
+	assert_in_range(misled, 0, 2);
+}
+
 static uint64_t errors_in_80_s(void)
 {
 	run_for(16);
@@ -257,6 +295,6 @@ RUN_TESTS(TRACER_TEST(both_ways_are_traced_within_a_lap),
 	  TRACER_TEST(a_path_that_dies_in_a_rehash_loses_its_route),
 	  TRACER_TEST(a_silent_hop_is_passed_over),
 	  TRACER_TEST(heavy_loss_does_not_look_like_another_route),
-	  TRACER_TEST(spraying_is_recognised),
+	  TRACER_TEST(spraying_is_recognised), TRACER_TEST(sprayed_losses_are_put_on_no_route),
 	  TRACER_TEST(losing_paths_are_traced_twice_as_often_and_no_more),
 	  TRACER_TEST(tracing_keeps_to_its_share_of_packets))
