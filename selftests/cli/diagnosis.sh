@@ -144,6 +144,15 @@ test_a_good_path_clears_a_link_only_for_its_own_time() {
 	contains out "was down for 5 s and has recovered"
 }
 
+# One path met a delay at the outage's edge, as it would at a full queue; another was being followed up.
+test_an_outage_is_not_counted_again_as_loss() {
+	local outage='.state = "up" | .lost = (.sent * 0.04 | floor) | .outage_lost = .lost | .loss_events = 1' more
+	for more in '.delayed_events = 1' '.followup_sent = 900 | .followup_lost = 60 | .followup_events = 4'; do
+		snapshots "if over(\"leaf1:Ethernet0\") then $outage | if over(\"h1:\") then $more else . end else . end" |
+			finds "warn link_down $UPLINK" -
+	done
+}
+
 test_an_outage_that_no_part_explains_is_still_said() {
 	snapshots '.state = "up" | if '"$ONE_PATH"' then .lost = 3500 | .outage_lost = 3500 |
 		.outages = 1 else . end' | finds "warn path_down spine1" -

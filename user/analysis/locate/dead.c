@@ -210,6 +210,7 @@ static void locate_symptom(struct stages *stages, enum symptom symptom)
 		for_each_path_of(user, fleet, causes->items[i].part) {
 			const struct fleet_path *path = &fleet->paths.items[user->id];
 
+			stages->interrupted[user->id] |= symptom == SYMPTOM_OUTAGE;
 			stages->hidden[user->id] |=
 				symptom != SYMPTOM_OUTAGE || path_is_dead(path) ||
 				(path->lost && path->lost < 2 * MIN_OUTAGE_PROBES);

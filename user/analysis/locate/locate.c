@@ -67,6 +67,7 @@ void locate(const struct fleet *fleet, const incasts_t *incasts, double min_loss
 		.found = located,
 		.verdicts = xcalloc(fleet->paths.count, 1),
 		.hidden = xcalloc(fleet->paths.count, sizeof(bool)),
+		.interrupted = xcalloc(fleet->paths.count, sizeof(bool)),
 		.recovered = xcalloc(fleet->paths.count, sizeof(bool)),
 	};
 
@@ -92,6 +93,7 @@ void locate(const struct fleet *fleet, const incasts_t *incasts, double min_loss
 	causes_group_slow(&located->causes);
 	free(stages.verdicts);
 	free(stages.hidden);
+	free(stages.interrupted);
 	free(stages.recovered);
 	vec_free(&stages.unexplained);
 }

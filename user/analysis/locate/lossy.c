@@ -13,12 +13,22 @@
 /* Of a part's losses. The largest probes are an eighth of all. */
 #define LARGE_SHARE 0.5
 
-static struct trial trial_of(const struct fleet *fleet, uint32_t id)
+/*
+ * The probes lost in an outage are one event, which an earlier stage has placed. A path whose
+ * window holds too little of it to tell it from a full queue has had it all the same.
+ */
+static uint64_t lost_in_outages(const struct stages *stages, uint32_t id)
 {
-	const struct probe_counts *counts = &path_trouble(fleet, id)->counts;
-	const struct fleet_path *path = &fleet->paths.items[id];
-	/* The probes lost in an outage are one event, which an earlier stage has placed. */
-	uint64_t lost = path->lost - (had_outage(fleet, id) ? counts->outage_lost : 0);
+	if (!stages->interrupted[id] && !had_outage(stages->fleet, id))
+		return 0;
+	return path_trouble(stages->fleet, id)->counts.outage_lost;
+}
+
+static struct trial trial_of(const struct stages *stages, uint32_t id)
+{
+	const struct probe_counts *counts = &path_trouble(stages->fleet, id)->counts;
+	const struct fleet_path *path = &stages->fleet->paths.items[id];
+	uint64_t lost = path->lost - lost_in_outages(stages, id);
 
 	return (struct trial){ .lost = (float)(lost + counts->corrupt),
 			       .returned = (float)(path->sent - path->lost - counts->corrupt) };
@@ -37,16 +47,20 @@ static struct trial large_trial_of(const struct fleet *fleet, uint32_t id)
 
 /*
  * Follow-up probes go where there is loss, so they join the trials only after the background has
- * been learnt. One burst takes dozens of them, which would pass for as many separate losses.
+ * been learnt. One burst or outage takes dozens of them, which would pass for as many separate
+ * losses.
  */
-static void add_followups(const struct fleet *fleet, bool large, struct trial *trials)
+static void add_followups(const struct stages *stages, bool large, struct trial *trials)
 {
+	const struct fleet *fleet = stages->fleet;
+
 	for (uint32_t id = 0; id < fleet->paths.count && fleet->troubles.count > 1; id++) {
 		const struct probe_counts *counts = &path_trouble(fleet, id)->counts;
 		uint64_t sent = large ? counts->followup_large_sent : counts->followup_sent;
 		uint64_t lost = large ? counts->followup_large_lost : counts->followup_lost;
 
-		if (trials[id].lost + trials[id].returned <= 0 || followups_met_bursts(counts))
+		if (trials[id].lost + trials[id].returned <= 0 || followups_met_bursts(counts) ||
+		    lost_in_outages(stages, id))
 			continue;
 		trials[id].lost += (float)lost;
 		trials[id].returned += (float)(sent - lost);
@@ -64,7 +78,7 @@ static void make_trials(struct stages *stages, struct trial *trials)
 		if (stages->hidden[id] || !path->sent || path->role == ROLE_SPLIT)
 			continue;
 		stages->verdicts[id] = VERDICT_GOOD;
-		trials[id] = trial_of(fleet, id);
+		trials[id] = trial_of(stages, id);
 		if (path->lost < path->sent && !path_is_dead(path))
 			for_each_crossing(crossing, fleet, id)
 				stages->found->verified[crossing->id] = true;
@@ -188,7 +202,7 @@ static void locate_all_sizes(struct stages *stages, struct trial *trials, double
 	};
 
 	background_learn(stages->fleet, trials, min_loss, &stages->found->background);
-	add_followups(stages->fleet, false, trials);
+	add_followups(stages, false, trials);
 	loss_locate(stages->fleet, &question, causes);
 	losses_doubt_overshadowed(stages->fleet, trials, causes);
 	vec_for_each(cause, causes) {
@@ -232,7 +246,7 @@ static void locate_at_mtu(struct stages *stages, struct trial *trials, double mi
 					  .min_loss = min_loss };
 
 	background_learn(stages->fleet, trials, min_loss, &background);
-	add_followups(stages->fleet, true, trials);
+	add_followups(stages, true, trials);
 	loss_locate(stages->fleet, &question, causes);
 	vec_for_each(cause, causes) {
 		struct probe_counts counts;

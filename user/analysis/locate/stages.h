@@ -10,6 +10,7 @@ struct stages {
 	struct located *found;
 	uint8_t *verdicts; /* by path, on the symptom at hand */
 	bool *hidden;	   /* by path: untrusted, or behind a part already found dead */
+	bool *interrupted; /* by path: it crosses a part that had an outage */
 	bool *recovered;   /* by path: it is down, but a later snapshot shows its part up again */
 	/*
 	 * Paths that are down or had an outage, though other probes crossed all their parts. An
