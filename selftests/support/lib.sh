@@ -74,10 +74,17 @@ clean_up() {
 	:
 }
 
+# A daemon whose peers have gone may never finish stopping, as slurmd does not.
 end_test() {
-	local job
+	local job deadline=$((SECONDS + 5 * ${FABPROBE_PATIENCE:-1}))
 	for job in $(jobs -p); do
 		kill "$job" 2>/dev/null || true
+	done
+	for job in $(jobs -p); do
+		while kill -0 "$job" 2>/dev/null && ((SECONDS < deadline)); do
+			sleep 0.02
+		done
+		kill -KILL "$job" 2>/dev/null || true
 	done
 	wait
 	clean_up
@@ -85,6 +92,7 @@ end_test() {
 
 run_tests() {
 	local number=0 name folder status
+	trap 'echo "not ok $((number + 1)) - $name was stopped"; sed "s/^/# /" "$folder.log"; exit 1' TERM
 	for name in $(declare -F | awk '$3 ~ /^test_/ { print $3 }' | grep -E "${ONLY:-.}"); do
 		folder=$(mktemp -d)
 		(
