@@ -83,8 +83,9 @@ struct fp_trace_job {
 	__u32 hop_limit_left; /* on arrival */
 	__u32 answer;	      /* enum fp_hop_answer; written last */
 	__u64 started_ns;
-	__u64 deadline_ns; /* 0: no query is in flight */
-	__u32 path_id;	   /* 0: entry unused */
+	__u64 sent, harmed; /* the path's totals then */
+	__u64 deadline_ns;  /* 0: no query is in flight */
+	__u32 path_id;	    /* 0: entry unused */
 	__u8 direction;
 	__u8 attempts;
 	__u8 silent_hops; /* in a row */
@@ -130,7 +131,7 @@ struct fp_tracer {
 	struct fp_trace_job jobs[FP_TRACE_JOBS];
 	struct fp_expiry expiries[FP_EXPIRIES];
 };
-FP_ASSERT_SIZE(struct fp_tracer, 21704);
+FP_ASSERT_SIZE(struct fp_tracer, 21960);
 
 #define FP_STAMP_TLV_TRACE 251 /* experimental range */
 
@@ -167,10 +168,13 @@ static inline __u64 fp_path_harmed(const struct fp_path_state *state)
 }
 
 /* Excuses come after their losses, so the total can fall. */
+static inline __u64 fp_harm_between(__u64 earlier, __u64 later)
+{
+	return (__s64)(later - earlier) > 0 ? later - earlier : 0;
+}
+
 static inline __u64 fp_harmed_since_confirmed(const struct fp_trace *trace,
 					      const struct fp_path_state *state)
 {
-	__s64 harmed = (__s64)(fp_path_harmed(state) - trace->harmed);
-
-	return harmed > 0 ? harmed : 0;
+	return fp_harm_between(trace->harmed, fp_path_harmed(state));
 }

@@ -41,23 +41,24 @@ FP_GLOBAL int leg_compare(const struct fp_leg *traced, const struct fp_leg *know
 	return difference | LEG_SHORT;
 }
 
-FP_INLINE void route_mark_counts(struct fp_trace *trace, const struct fp_path_state *state)
+FP_INLINE void route_mark_counts(struct fp_trace *trace, __u64 sent, __u64 harmed)
 {
-	trace->sent = state->sent;
-	trace->harmed = fp_path_harmed(state);
+	trace->sent = sent;
+	trace->harmed = harmed;
 	trace->stuck_ns = 0;
 	trace->doubted = false;
 }
 
-FP_INLINE void route_confirm(struct fp_trace *trace, const struct fp_path_state *state)
+/* A trace vouches only for the probes before it began, since the path may have moved meanwhile. */
+FP_INLINE void route_confirm(struct fp_trace *trace, const struct fp_trace_job *job)
 {
 	struct fp_route *route = trace_newest(trace);
 
 	trace->usual_sent =
-		trace->usual_sent / 2 + (state->sent - trace->sent) * FP_ROUTE_AVERAGE_SCALE;
+		trace->usual_sent / 2 + (job->sent - trace->sent) * FP_ROUTE_AVERAGE_SCALE;
 	trace->usual_harmed = trace->usual_harmed / 2 +
-			      fp_harmed_since_confirmed(trace, state) * FP_ROUTE_AVERAGE_SCALE;
-	route_mark_counts(trace, state);
+			      fp_harm_between(trace->harmed, job->harmed) * FP_ROUTE_AVERAGE_SCALE;
+	route_mark_counts(trace, job->sent, job->harmed);
 	route->confirmed_ns = trace->traced_ns;
 	route->confirmations++;
 	trace->unsteadiness -= trace->unsteadiness != 0;
@@ -80,7 +81,7 @@ FP_GLOBAL int route_add_newest(struct fp_trace *trace, const struct fp_path_stat
 	route->confirmations = 0;
 	fp_publish(&route->first_ns, now_ns);
 	trace->usual_sent = trace->usual_harmed = 0;
-	route_mark_counts(trace, state);
+	route_mark_counts(trace, state->sent, fp_path_harmed(state));
 	fp_publish(&trace->route_count, trace->route_count + 1);
 	return 0;
 }
@@ -132,7 +133,7 @@ FP_GLOBAL int route_file(const struct fp_trace_job *job, __u64 now_ns)
 	trace->stuck_hops = job->legs[FP_OUT].count;
 
 	if (route->first_ns && !difference) {
-		route_confirm(trace, state);
+		route_confirm(trace, job);
 		return 0;
 	}
 	if (route->first_ns && !(difference & LEG_OTHER)) {

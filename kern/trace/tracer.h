@@ -171,9 +171,10 @@ FP_GLOBAL int job_run(fp_sender *sender, __u32 index, __u64 now_ns)
 /* Starts a trace of the path, unless one is running. Returns false if there is no room. */
 FP_GLOBAL int job_start(__u32 path_id, __u64 now_ns)
 {
+	const struct fp_path_state *state = fp_lookup(states, FP_PATH_SLOT(path_id));
 	struct fp_tracer *tracer = fp_lookup(tracer, 0);
 
-	if (!tracer)
+	if (!tracer || !state)
 		return false;
 	for (__u32 i = 0; i < FP_TRACE_JOBS; i++)
 		if (tracer->jobs[i].path_id == path_id)
@@ -184,6 +185,8 @@ FP_GLOBAL int job_start(__u32 path_id, __u64 now_ns)
 		__builtin_memset(&tracer->jobs[i], 0, sizeof(tracer->jobs[i]));
 		tracer->jobs[i].path_id = path_id;
 		tracer->jobs[i].started_ns = now_ns;
+		tracer->jobs[i].sent = state->sent;
+		tracer->jobs[i].harmed = fp_path_harmed(state);
 		tracer->job_count++;
 		return true;
 	}

@@ -151,6 +151,36 @@ static void losses_never_move_to_the_healthy_route(void **state)
 	}
 }
 
+static bool watched_is_traced_back(void)
+{
+	const struct fp_maps *maps = &world.host.instance->maps;
+
+	for (size_t i = 0; i < FP_TRACE_JOBS; i++)
+		if (maps->tracer->jobs[i].path_id == maps->paths[WATCHED].id)
+			return maps->tracer->jobs[i].direction == FP_BACK;
+	return false;
+}
+
+/* The trace has already been out by the healthy spine, and so confirms that route. */
+static void a_move_during_a_trace_leaves_no_loss_on_the_old_route(void **state)
+{
+	/* A silent hop makes the way back slow to trace. */
+	world.spines[WATCHED][FP_BACK] = 3;
+	world.silent[3] = true;
+	world.loss[2] = 0.1;
+	run_for(20);
+	for (int step = 0; !watched_is_traced_back(); step++) {
+		assert_true(step < 100);
+		traced_host_run_until(&world.host, world.host.time_ns + TRACED_COUNT_NS);
+	}
+	world.spines[WATCHED][FP_OUT] = 2;
+	for (int second = 0; second < 10; second++) {
+		run_for(1);
+		look(50);
+		assert_int_equal(counts_by("10.0.1.").lost, 0);
+	}
+}
+
 static void every_probe_is_counted_once(void **state)
 {
 	uint64_t sent;
@@ -210,6 +240,7 @@ static void a_silent_hop_is_passed_over(void **state)
 
 static void heavy_loss_does_not_look_like_another_route(void **state)
 {
+	run_for(10);
 	world.loss[1] = 0.2;
 	run_for(120);
 	assert_int_equal(world.host.instance->maps.traces[WATCHED].moves, 0);
@@ -290,6 +321,7 @@ static void tracing_keeps_to_its_share_of_packets(void **state)
 RUN_TESTS(TRACER_TEST(both_ways_are_traced_within_a_lap),
 	  TRACER_TEST(an_old_reflector_leaves_the_way_back_unknown),
 	  TRACER_TEST(losses_never_move_to_the_healthy_route),
+	  TRACER_TEST(a_move_during_a_trace_leaves_no_loss_on_the_old_route),
 	  TRACER_TEST(every_probe_is_counted_once), TRACER_TEST(routes_survive_another_attach),
 	  TRACER_TEST(a_dead_path_keeps_its_route),
 	  TRACER_TEST(a_path_that_dies_in_a_rehash_loses_its_route),
