@@ -1,22 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * The fast path. Nearly every frame has no tag, option or extension header, is not for us, and
- * ends neither of RoCE's countdowns. Here such a frame is read at constant offsets and counted,
- * with nothing on the stack. Each function returns false, having changed nothing, for a frame that
- * needs more; receive() then parses it in full. The native build has no fast path.
+ * The fast path. Nearly every frame has at most one tag, no option or extension header, is not for
+ * us, and ends neither of RoCE's countdowns. Here such a frame is read at constant offsets and
+ * counted, with nothing on the stack. Each function returns false, having changed nothing, for a
+ * frame that needs more; receive() then parses it in full. The native build has no fast path.
  */
 #pragma once
 
 #include "kern/env/generation.h"
 #include "kern/roce/roce.h"
+#include "kern/rx/parse_frame.h"
 
 /* The low bits of every transport's acknowledgement. */
 #define OPERATION_ACK 0x11
+#define FAST_PATH_LEAST_LEN \
+	(sizeof(struct fp_eth) + sizeof(struct fp_vlan) + sizeof(struct fp_ipv6))
 
 struct fast_path {
 	fp_ctx *ctx;
 	struct fp_cpu *cpu;
-	const void *start, *end;
+	const void *start, *end; /* of the frame, or of a copy of its headers */
 };
 
 FP_INLINE bool fast_path_other(const struct fast_path *self)
@@ -100,9 +103,9 @@ FP_INLINE bool ipv4_is_foreign(const struct fp_ipv4 *ip)
 					       ip->protocol != FP_PROTO_GRE;
 }
 
-FP_INLINE bool fast_path_ipv4(const struct fast_path *self)
+FP_INLINE bool fast_path_ipv4(const struct fast_path *self, const __u32 offset)
 {
-	const struct fp_ipv4 *ip = self->start + sizeof(struct fp_eth);
+	const struct fp_ipv4 *ip = self->start + offset;
 	const struct fp_udp *udp = (const void *)(ip + 1);
 	__u32 len;
 
@@ -114,8 +117,8 @@ FP_INLINE bool fast_path_ipv4(const struct fast_path *self)
 		return false;
 	if (!udp_is_roce(udp))
 		return fast_path_udp(self, udp);
-	len = sizeof(struct fp_eth) + be16(ip->length);
-	if (!fast_path_takes_roce(self, sizeof(struct fp_eth) + sizeof(*ip), len) ||
+	len = offset + be16(ip->length);
+	if (!fast_path_takes_roce(self, offset + sizeof(*ip), len) ||
 	    !fast_path_meter(self->cpu, ipv4_pair_hash(ip), len))
 		return false;
 	roce_count(self->cpu, *(const __u8 *)(udp + 1), ip->tos >> 2, len,
@@ -129,10 +132,10 @@ FP_INLINE bool ipv6_is_marked(const struct fp_ipv6 *ip)
 }
 
 /* `ip` is the outer header or the one right behind it, and lies at `offset`. */
-FP_INLINE bool fast_path_ipv6(const struct fast_path *self, const __u32 offset)
+FP_INLINE bool fast_path_ipv6(const struct fast_path *self, const __u32 outer_offset,
+			      const __u32 offset)
 {
-	const struct fp_ipv6 *outer = self->start + sizeof(struct fp_eth),
-			     *ip = self->start + offset;
+	const struct fp_ipv6 *outer = self->start + outer_offset, *ip = self->start + offset;
 	const struct fp_udp *udp = (const void *)(ip + 1);
 	__u32 len;
 
@@ -142,7 +145,7 @@ FP_INLINE bool fast_path_ipv6(const struct fast_path *self, const __u32 offset)
 		return ip->next == FP_PROTO_TCP && fast_path_other(self);
 	if (!udp_is_roce(udp))
 		return fast_path_udp(self, udp);
-	len = sizeof(struct fp_eth) + sizeof(*ip) + be16(outer->payload_length);
+	len = outer_offset + sizeof(*ip) + be16(outer->payload_length);
 	if (!fast_path_takes_roce(self, offset + sizeof(*ip), len) ||
 	    !fast_path_meter(self->cpu, ipv6_pair_hash(ip), len))
 		return false;
@@ -151,25 +154,61 @@ FP_INLINE bool fast_path_ipv6(const struct fast_path *self, const __u32 offset)
 	return true;
 }
 
+/* The IP header lies at `offset`, right behind its EtherType. */
+FP_INLINE bool fast_path_ip(const struct fast_path *self, const __u32 offset)
+{
+	const struct fp_ipv6 *outer = self->start + offset;
+	__be16 type = ((const __be16 *)outer)[-1];
+
+	if (type == be16(FP_ETH_IPV4))
+		return fast_path_ipv4(self, offset);
+	if (type != be16(FP_ETH_IPV6))
+		return false;
+	if (outer->next != FP_PROTO_IPV6)
+		return fast_path_ipv6(self, offset, offset);
+	return *(const __u8 *)outer >> 4 == 6 &&
+	       fast_path_ipv6(self, offset, offset + sizeof(*outer));
+}
+
+/* The first FAST_PATH_LEAST_LEN bytes must be there. */
+FP_INLINE bool fast_path_eth(const struct fast_path *self)
+{
+	const struct fp_eth *eth = self->start;
+
+	if (likely(eth->type != be16(FP_ETH_VLAN)))
+		return fast_path_ip(self, sizeof(*eth));
+	return fast_path_ip(self, sizeof(*eth) + sizeof(struct fp_vlan));
+}
+
+/* For a frame whose headers are not linear, as mlx5's are not at jumbo MTU. */
+FP_INLINE bool fast_path_receive_copy(fp_ctx *ctx, struct fp_cpu *cpu)
+{
+	struct fast_path self = { ctx, cpu };
+	__u64 len = USUAL_HEADERS;
+
+	if (unlikely(!frame_copy(ctx, 0, cpu->scratch, len))) {
+		len = fp_chunk(frame_len(ctx), USUAL_HEADERS);
+		if (len < FAST_PATH_LEAST_LEN || !frame_copy(ctx, 0, cpu->scratch, len))
+			return false;
+	}
+	self.start = cpu->scratch;
+	self.end = self.start + len;
+	if (!fast_path_eth(&self))
+		return false;
+	self.cpu->counters.copied++;
+	return true;
+}
+
 FP_INLINE bool fast_path_receive(fp_ctx *ctx)
 {
 	struct fast_path self = { ctx, fp_this_cpu() };
-	const struct fp_ipv6 *outer;
-	const struct fp_eth *eth;
 
 	if (unlikely(!self.cpu || !generation_is_current()))
 		return false;
-	eth = self.start = frame_start(ctx);
+	self.start = frame_start(ctx);
 	self.end = frame_linear_end(ctx);
-	outer = (const void *)(eth + 1);
-	if (unlikely((const void *)(outer + 1) > self.end))
-		return false;
-	if (eth->type == be16(FP_ETH_IPV4))
-		return fast_path_ipv4(&self);
-	if (eth->type != be16(FP_ETH_IPV6))
-		return false;
-	if (outer->next != FP_PROTO_IPV6)
-		return fast_path_ipv6(&self, sizeof(*eth));
-	return *(const __u8 *)outer >> 4 == 6 &&
-	       fast_path_ipv6(&self, sizeof(*eth) + sizeof(*outer));
+	if (unlikely(self.start + FAST_PATH_LEAST_LEN > self.end))
+		return self.start + sizeof(struct fp_eth) >= self.end &&
+		       fast_path_receive_copy(ctx, self.cpu);
+	return fast_path_eth(&self);
 }
