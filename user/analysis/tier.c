@@ -5,9 +5,6 @@
 
 #include "user/analysis/describe.h"
 
-/* Strata whose rates are within this factor of the worst share its finding. */
-#define ALIKE 4
-
 struct lossy_tiers {
 	uint32_t tiers;	      /* a bit for each enum link_tier */
 	uint32_t sound_tiers; /* likewise, those that the same planes have besides */
@@ -110,8 +107,8 @@ void tier_findings(const struct fleet *fleet, const struct background *backgroun
 				worst = MAX(worst, stratum->rate);
 		if (worst <= 0)
 			return;
-		found = collect(background, MAX(worst / ALIKE, min_loss), below);
+		found = collect(background, MAX(worst / TIERS_ALIKE, min_loss), below);
 		findings_add(findings, describe_tiers(fleet, &found, arena));
-		below = worst / ALIKE;
+		below = worst / TIERS_ALIKE;
 	}
 }

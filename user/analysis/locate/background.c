@@ -15,10 +15,12 @@
 /* In a sample this small, the paths of one faintly lossy link would raise the rate. */
 #define SMALL_SAMPLE 256
 #define PATHS_OF_ONE_LINK 4
+#define LONE_LOSS 1.5
 /* Where a path expects fewer losses, faults cannot be kept out of the spread. */
 #define MIN_LOST_FOR_SPREAD 1
 /* Of the paths that an even loss would have hit. */
 #define WIDESPREAD 0.7
+#define MIN_LOST_UNDER_UPLINKS 6
 #define MIN_RATE 1e-7
 /* Healthy links differ by a few times their mean, or by more where their spread says so. */
 #define MARGIN_RATES 2
@@ -28,6 +30,7 @@
 #define LEAST_MARGIN_RATES 0.5
 #define MARGIN_RATES_PER_LOSS 0.1
 #define MARGIN_DEVIATIONS 6
+#define DOUBT_DEVIATIONS 3
 /* Even on a spotless fabric, unless a lower --min-loss asks for less. */
 #define USUAL_MARGIN 1e-5
 
@@ -242,6 +245,21 @@ static bool is_widespread(const struct sample *samples, size_t count, double rat
 	return losing >= WIDESPREAD * expected;
 }
 
+/*
+ * Leaves out the lossiest of the sorted samples, as those of one link. Where more paths than that
+ * have lost a single probe, such paths are most of the evidence, and stay.
+ */
+static size_t count_without_one_link(const struct sample *samples, size_t count)
+{
+	size_t least = count - MIN(PATHS_OF_ONE_LINK, count / 8);
+
+	if (!least || samples[least - 1].lost <= 0)
+		return least;
+	while (count > least && samples[count - 1].lost > LONE_LOSS)
+		count--;
+	return count;
+}
+
 /* The rate starts from above, as set by the best paths, and falls as the outliers drop away. */
 static struct stratum estimate(struct sample *samples, size_t count)
 {
@@ -249,7 +267,7 @@ static struct stratum estimate(struct sample *samples, size_t count)
 
 	if (count < SMALL_SAMPLE) {
 		qsort(samples, count, sizeof(*samples), by_loss);
-		count -= MIN(PATHS_OF_ONE_LINK, count / 8);
+		count = count_without_one_link(samples, count);
 	}
 	for (int round = 0; round < ROUNDS; round++) {
 		double lost = 0, lower = 0, crossings = 0;
@@ -341,6 +359,19 @@ static void learn_tier(struct learner *learner, struct sample *samples, size_t c
 	}
 }
 
+/* Under lossy uplinks it takes fewer losses to believe that the host links lose about as much. */
+static void join_host_links_to_uplinks(struct background *background)
+{
+	for (size_t first = 0; first < background->strata.count; first += LINK_TIERS) {
+		struct stratum *hosts = &background->strata.items[first + TIER_HOST_LINK];
+		const struct stratum *uplinks = &background->strata.items[first + TIER_UPLINK];
+
+		hosts->significant |= uplinks->significant &&
+				      hosts->lost >= MIN_LOST_UNDER_UPLINKS &&
+				      TIERS_ALIKE * hosts->rate >= uplinks->rate;
+	}
+}
+
 /* Returns how many probes cross the usual link, out and back. */
 static double crossings_per_link(const struct learner *learner)
 {
@@ -356,6 +387,23 @@ static double crossings_per_link(const struct learner *learner)
 	       (double)learner->samples.count;
 }
 
+/*
+ * The paths that end at a leaf may have few probes. What they get wrong of the host links' rate is
+ * made up by the uplinks', so either may be off by that error, but by no more than the other's
+ * rate.
+ */
+static double doubt_between_tiers(const struct background *background,
+				  const struct stratum *stratum)
+{
+	enum link_tier tier = stratum_tier(background, stratum);
+	const struct stratum *strata = stratum - tier, *hosts = &strata[TIER_HOST_LINK];
+
+	if (tier > TIER_UPLINK || hosts->crossings <= 0)
+		return 0;
+	return MIN(DOUBT_DEVIATIONS * sqrt(hosts->lost + 1) / hosts->crossings,
+		   strata[tier == TIER_UPLINK ? TIER_HOST_LINK : TIER_UPLINK].rate);
+}
+
 static void set_margins(const struct fleet *fleet, double crossings, double min_loss,
 			struct background *background)
 {
@@ -366,6 +414,7 @@ static void set_margins(const struct fleet *fleet, double crossings, double min_
 
 		stratum->margin = MAX(MIN(rates, MARGIN_RATES) * stratum->rate,
 				      MARGIN_DEVIATIONS * sqrt(stratum->variance));
+		stratum->margin += doubt_between_tiers(background, stratum);
 		stratum->margin =
 			MAX(stratum->margin, MAX(MIN(USUAL_MARGIN, min_loss / 2), MIN_RATE));
 		if (stratum->links)
@@ -410,6 +459,7 @@ void background_learn(const struct fleet *fleet, const struct trial *trials, dou
 			end++;
 		learn_tier(&learner, samples + first, end - first);
 	}
+	join_host_links_to_uplinks(background);
 	set_margins(fleet, crossings_per_link(&learner), min_loss, background);
 	vec_free(&learner.samples);
 	free(learner.lossy_ports);

@@ -12,6 +12,9 @@ enum link_tier {
 	LINK_TIERS,
 };
 
+/* Strata whose rates are within this factor of the worst share its finding. */
+#define TIERS_ALIKE 4
+
 /* The links of one tier in one plane. Rates are of one link, out and back. */
 struct stratum {
 	double rate;
