@@ -7,6 +7,7 @@
  *	+------------------------- token -------------------+
  *
  * The qdisc's rate is one token per interval, and its hrtimer releases the token on time.
+ * A copy of the token goes back first, so the packet that long probes have made grow is dropped.
  */
 #include "kern/probe/gateway.h"
 #include "kern/probe/token.h"
@@ -30,40 +31,30 @@ FP_INLINE bool may_become_token(struct __sk_buff *skb)
 	return next == FP_PROTO_ICMPV6 || next == FP_PROTO_NONE;
 }
 
-/* How many probes the present tick has scheduled. */
-FP_GLOBAL __u32 pacer_due(void)
-{
-	const struct fp_config *config = fp_lookup(config, 0);
-	const struct fp_pacer *pacer = fp_lookup(pacer, 0);
-
-	return config && pacer ? schedule_due(config, pacer->tick) : 0;
-}
-
 FP_INLINE void pacer_trace(struct __sk_buff *skb, struct fp_pacer *pacer)
 {
 	const struct fp_tracer *tracer = fp_lookup(tracer, 0);
 
 	if (!tracer || !tracer->lap_ns || !fp_claim(&pacer->owner, FP_PACER_FREE, FP_PACER_TICKING))
 		return;
-	tracer_tick(skb, pacer_due(), pacer->tick_ns);
+	tracer_tick(skb, pacer->due.count, pacer->tick_ns);
 	fp_publish(&pacer->owner, FP_PACER_FREE);
 }
 
-/* Does what the token is due for. Returns the length of token that brings the next call on time. */
-FP_INLINE __u32 pacer_run(struct __sk_buff *skb, const struct fp_config *config,
-			  struct fp_pacer *pacer, enum token_verdict verdict, __u64 now_ns)
+/* A copy also lets go of a seed's socket, which would hold its namespace for ever. */
+FP_INLINE void token_requeue(struct __sk_buff *skb, const struct fp_config *config,
+			     const struct fp_token *token, __u32 len)
 {
-	if (verdict == TOKEN_TIMED_PROBE) {
-		pacer_send_timed(skb);
+	if (!bpf_skb_change_tail(skb, len, 0) &&
+	    !bpf_skb_store_bytes(skb, FP_TOKEN_OFFSET, token, sizeof(*token), 0))
+		bpf_clone_redirect(skb, config->pacer_ifindex, 0);
+}
+
+/* The length of token that brings the next call on time. */
+FP_INLINE __u32 token_len_after(const struct fp_pacer *pacer, enum token_verdict verdict)
+{
+	if (verdict == TOKEN_TIMED_PROBE)
 		return FP_TOKEN_LEN - FP_TOKEN_SHORT_LEN;
-	}
-	if (verdict == TOKEN_TICK) {
-		pacer->cpu = bpf_get_smp_processor_id();
-		gateways_review(skb, now_ns);
-		pacer_tick(skb);
-		pacer_trace(skb, pacer);
-		token_rest(pacer, config->interval_ns, now_ns, fp_now_ns());
-	}
 	return pacer->timed_id ? FP_TOKEN_SHORT_LEN : FP_TOKEN_LEN;
 }
 
@@ -73,12 +64,11 @@ int fabprobe_pacer(struct __sk_buff *skb)
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_pacer *pacer = fp_lookup(pacer, 0);
 	__u64 now_ns = fp_now_ns();
-	__be16 ipv6 = be16(FP_ETH_IPV6);
 	enum token_verdict verdict;
 	struct fp_token token;
-	__u32 len;
+	bool ticks;
 
-	if (!config || !pacer || !config->pacer_ifindex || skb->protocol != ipv6 ||
+	if (!config || !pacer || !config->pacer_ifindex || skb->protocol != be16(FP_ETH_IPV6) ||
 	    (config->stop_ns && now_ns > config->stop_ns))
 		return TC_ACT_SHOT;
 	/* On failure the helper zeroes the token, which makes it a seed. */
@@ -89,16 +79,17 @@ int fabprobe_pacer(struct __sk_buff *skb)
 	verdict = token_judge(pacer, &token, config->interval_ns, now_ns);
 	if (verdict == TOKEN_DROP)
 		return TC_ACT_STOLEN;
-	len = pacer_run(skb, config, pacer, verdict, now_ns);
+	ticks = verdict == TOKEN_TICK && pacer_begin_tick();
+	token_requeue(skb, config, &token, token_len_after(pacer, verdict));
 
-	if (!token_set_protocol(skb, false) || bpf_skb_change_tail(skb, len, 0) ||
-	    bpf_skb_store_bytes(skb, offsetof(struct fp_eth, type), &ipv6, sizeof(ipv6), 0) ||
-	    bpf_skb_store_bytes(skb, FP_TOKEN_OFFSET, &token, sizeof(token), 0))
-		return TC_ACT_SHOT;
-	if (!skb->sk)
-		return bpf_redirect(config->pacer_ifindex, 0);
-
-	/* A seed would hold its socket, and so its namespace, for ever. A copy holds neither. */
-	bpf_clone_redirect(skb, config->pacer_ifindex, 0);
+	if (verdict == TOKEN_TIMED_PROBE)
+		pacer_send_timed(skb);
+	if (ticks) {
+		pacer->cpu = bpf_get_smp_processor_id();
+		pacer_finish_tick(skb);
+		gateways_review(skb, now_ns);
+		pacer_trace(skb, pacer);
+		token_rest(pacer, config->interval_ns, now_ns, fp_now_ns());
+	}
 	return TC_ACT_STOLEN;
 }

@@ -2,15 +2,20 @@
 /* The pacer's own state, and the packet that is its clock. */
 #pragma once
 
+#include "maps/config.h"
 #include "maps/path.h"
 #include "maps/stamp.h"
 #include "maps/wire.h"
 
-/* The token is long, so that a router solicitation in the same qdisc delays a tick little. */
-#define FP_TOKEN_LEN 1000
+/*
+ * The token is long, so that a router solicitation in the same qdisc delays a tick little. It still
+ * fits in a buffer of 1 KiB, which each probe has to allocate.
+ */
+#define FP_TOKEN_LEN 600
 /* A shorter token is released sooner: this far into the interval, when the burst has drained. */
-#define FP_TOKEN_SHORT_LEN 700
-#define FP_TOKEN_MAGIC 0x6e656b6f742d7066ULL /* "fp-token" */
+#define FP_TOKEN_SHORT_LEN 420
+/* "fp-tick2". A token of release 0.1.0, whose buffer may have grown, is not taken over. */
+#define FP_TOKEN_MAGIC 0x326b6369742d7066ULL
 
 /* The token's payload, behind an Ethernet and an IPv6 header. */
 struct fp_token {
@@ -62,7 +67,13 @@ struct fp_followup {
 	__u32 path_id;	   /* 0: entry unused */
 	__u32 end_seq;	   /* once it is draining: the first probe after it */
 	__u32 draining;	   /* it sends no more, and waits for its probes to settle */
-	__u32 large;	   /* some of its probes are large */
+	__u16 large;	   /* some of its probes are large */
+	__u16 restoring;   /* it only brings a quiet leaf path back to a probe a tick */
+};
+
+struct fp_burst {
+	__u32 count;
+	__u16 slots[FP_MAX_BURST];
 };
 
 struct fp_pacer {
@@ -81,15 +92,19 @@ struct fp_pacer {
 	__u64 runaway_tokens;
 	struct fp_rate_mark rate_marks[2]; /* the older one first */
 	__u64 followup_probes;
-	__s64 followup_bytes; /* the bandwidth that follow-ups may still use */
-	__u64 followup_count; /* entries in use */
+	__s64 followup_bytes;  /* the bandwidth that follow-ups may still use */
+	__u32 followup_count;  /* entries in use */
+	__u32 restoring_count; /* of those */
 	struct fp_followup followups[FP_FOLLOWUPS];
 	struct fp_port_state ports[FP_MAX_PORTS];
+	struct fp_burst due;	     /* in this tick */
+	struct fp_burst long_probes; /* those of them that go last */
 	/* The probe being built. Two bytes of lead align its IPv6 header. */
 	__u8 frame[2 + sizeof(struct fp_eth) + FP_MAX_HEADER + FP_PROBE_LEAST_LEN +
 		   sizeof(struct fp_return_tlv)];
 };
-FP_ASSERT_SIZE(struct fp_pacer, 6320);
+FP_ASSERT_SIZE(struct fp_pacer, 8376);
+_Static_assert(__builtin_offsetof(struct fp_pacer, frame) % 8 == 0, "frames are written in words");
 
 static inline __u64 fp_rate_mark_spacing_ns(__u64 interval_ns)
 {

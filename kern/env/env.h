@@ -38,6 +38,16 @@
 #define fp_claim(word, from, to) (__sync_val_compare_and_swap(word, from, to) == (from))
 #define fp_publish(word, value) ((void)__atomic_exchange_n(word, value, __ATOMIC_SEQ_CST))
 
+/* A word of a frame, which need not be aligned. */
+FP_INLINE __u64 fp_load64(const void *at)
+{
+	const struct {
+		__u64 word;
+	} FP_WIRE *unaligned = at;
+
+	return unaligned->word;
+}
+
 /* `index`, in a form that the verifier can see is below `count`. */
 FP_INLINE __u64 fp_bound(__u64 index, const __u64 count)
 {

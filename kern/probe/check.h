@@ -4,8 +4,34 @@
 
 #include "kern/probe/stamp.h"
 
-/* Checks one chunk of padding; `left` is how much there is from `offset` on. */
-FP_GLOBAL int pattern_differs(fp_ctx *ctx, __u32 offset, __u64 left, __u64 word)
+/* The verifier wants a bound on an offset into a packet. */
+#define MAX_PADDING_OFFSET 32768
+
+/* Returns the bits in which any word of a whole chunk differs. */
+FP_INLINE __u64 chunk_difference(const __u64 *words, __u64 word)
+{
+	__u64 difference = 0;
+
+	_Pragma("GCC unroll 64") for (__u32 i = 0; i < PATTERN_CHUNK / 8; i++) difference |=
+		fp_load64(words + i) ^ word;
+	return difference;
+}
+
+/* Checks a whole chunk of padding: in place if it is linear, and else in a copy. */
+FP_GLOBAL int chunk_differs(fp_ctx *ctx, __u32 offset, __u64 word)
+{
+	const void *chunk = frame_start(ctx) + fp_bound(offset, MAX_PADDING_OFFSET);
+	struct fp_cpu *cpu;
+
+	if (offset < MAX_PADDING_OFFSET && chunk + PATTERN_CHUNK <= frame_linear_end(ctx))
+		return chunk_difference(chunk, word) != 0;
+	cpu = fp_this_cpu();
+	return !cpu || !frame_copy(ctx, offset, cpu->scratch, PATTERN_CHUNK) ||
+	       chunk_difference(cpu->scratch, word);
+}
+
+/* Checks the last `left` bytes of padding, which are less than a chunk. */
+FP_GLOBAL int remainder_differs(fp_ctx *ctx, __u32 offset, __u64 left, __u64 word)
 {
 	struct fp_cpu *cpu = fp_this_cpu();
 	__u64 len = fp_chunk(left, PATTERN_CHUNK), difference = 0;
@@ -39,11 +65,11 @@ FP_GLOBAL int padding_differs(fp_ctx *ctx, __u32 offset, __u32 tlv_len, __u64 wo
 	    be16(udp.length) != sizeof(udp) + FP_PROBE_LEAST_LEN + tlv_len + len)
 		return true;
 	offset += FP_PROBE_LEAST_LEN + tlv_len;
-	for (__u32 done = 0; done < PATTERN_MAX_CHUNKS * PATTERN_CHUNK && done < len;
-	     done += PATTERN_CHUNK)
-		if (pattern_differs(ctx, offset + done, len - done, word))
+	for (__u32 i = 0; i < PATTERN_MAX_CHUNKS && i < len / PATTERN_CHUNK; i++)
+		if (chunk_differs(ctx, offset + i * PATTERN_CHUNK, word))
 			return true;
-	return false;
+	return len % PATTERN_CHUNK && remainder_differs(ctx, offset + len - len % PATTERN_CHUNK,
+							len % PATTERN_CHUNK, word);
 }
 
 /* The tag has vouched for the sequence number and the identity. */

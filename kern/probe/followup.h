@@ -3,6 +3,10 @@
  * Follow-up probing: a path that has lost a probe gets more for a few seconds, which confirms
  * faint loss and tells a burst from a bad link. These probes are counted apart, so the scheduled
  * ones still sample time evenly, and whether one is sent never depends on its own fate.
+ *
+ * The loss may have been on the host's own link, so the port's quiet leaf path is followed up too,
+ * at the probe a tick that it would otherwise have had. After a second loss it gets as many as the
+ * path that is losing, which tells the host's link from the rest of that path.
  */
 #pragma once
 
@@ -29,9 +33,53 @@ FP_INLINE bool followup_is_over(const struct fp_followup *followup,
 
 	if (followup->draining || losses >= FOLLOWUP_ENOUGH_LOSSES)
 		return true;
-	if (losses > FOLLOWUP_MAX_EXTENSIONS)
+	if (losses > FOLLOWUP_MAX_EXTENSIONS || followup->restoring)
 		losses = FOLLOWUP_MAX_EXTENSIONS;
 	return now_ns >= followup->until_ns + losses * FOLLOWUP_EXTENSION_NS;
+}
+
+FP_INLINE void followup_wish_for_leaf(const struct fp_path *path, enum fp_followup_wish wish)
+{
+	struct fp_path_state *leaf = fp_lookup(states, FP_PATH_SLOT(path->leaf_id));
+
+	if (path->leaf_id && leaf && !leaf->followup_wish)
+		leaf->followup_wish = wish;
+}
+
+FP_INLINE void followup_start(struct fp_pacer *pacer, struct fp_followup *followup,
+			      const struct fp_path *path, struct fp_path_state *state,
+			      enum fp_followup_wish wish)
+{
+	*followup = (struct fp_followup){
+		.until_ns = pacer->tick_ns + FOLLOWUP_NS,
+		.enough_lost = state->followup_lost + FOLLOWUP_ENOUGH_LOSSES,
+		.path_id = path->id,
+		.large = wish == FP_FOLLOWUP_LARGE,
+		.restoring = wish == FP_FOLLOWUP_RESTORE,
+	};
+	pacer->followup_count++;
+	pacer->restoring_count += followup->restoring;
+	state->followup_rest_ns = pacer->tick_ns + FOLLOWUP_LONGEST_NS + FOLLOWUP_REST_NS;
+}
+
+FP_INLINE void followup_end(struct fp_pacer *pacer, struct fp_followup *followup)
+{
+	pacer->followup_count--;
+	pacer->restoring_count -= followup->restoring;
+	followup->path_id = followup->restoring = 0;
+}
+
+/* Ends the path's follow-up if that only restores it. Returns whether it did. */
+FP_GLOBAL int followup_stop_restoring(__u32 path_id)
+{
+	struct fp_pacer *pacer = fp_lookup(pacer, 0);
+
+	for (__u32 i = 0; pacer && i < FP_FOLLOWUPS; i++)
+		if (pacer->followups[i].path_id == path_id && pacer->followups[i].restoring) {
+			followup_end(pacer, &pacer->followups[i]);
+			return true;
+		}
+	return false;
 }
 
 /* Starts following the path up if it has asked for that, is not resting and there is room. */
@@ -47,50 +95,62 @@ FP_GLOBAL int followup_begin(__u32 slot)
 		return 0;
 	wish = state->followup_wish;
 	state->followup_wish = FP_FOLLOWUP_NONE;
+	followup_wish_for_leaf(
+		path, pacer->tick_ns < state->followup_rest_ns ? wish : FP_FOLLOWUP_RESTORE);
+	if (wish == FP_FOLLOWUP_RESTORE && pacer->followup_count >= FP_FOLLOWUPS / 2)
+		return 0;
+	/* A loss of its own is worth a full follow-up. */
+	if (wish != FP_FOLLOWUP_RESTORE && followup_stop_restoring(path->id))
+		state->followup_rest_ns = 0;
 	if (!path->followups || !config->followup_bytes_per_tick ||
 	    pacer->tick_ns < state->followup_rest_ns || state->silent >= state->outage_run)
 		return 0;
 	for (__u32 i = 0; i < FP_FOLLOWUPS; i++) {
 		if (pacer->followups[i].path_id)
 			continue;
-		pacer->followups[i] = (struct fp_followup){
-			.until_ns = pacer->tick_ns + FOLLOWUP_NS,
-			.enough_lost = state->followup_lost + FOLLOWUP_ENOUGH_LOSSES,
-			.path_id = path->id,
-			.large = wish == FP_FOLLOWUP_LARGE,
-		};
-		pacer->followup_count++;
-		state->followup_rest_ns = pacer->tick_ns + FOLLOWUP_LONGEST_NS + FOLLOWUP_REST_NS;
+		followup_start(pacer, &pacer->followups[i], path, state, wish);
 		break;
 	}
 	return 0;
 }
 
-/* Sends one follow-up probe, if the path's flights and the bandwidth allow. Returns whether. */
-FP_GLOBAL int followup_send_one(fp_sender *sender, __u32 slot, __u32 large, __u32 period)
+/* Sends one follow-up probe, if the path's flights allow. Returns its length, or else 0. */
+FP_GLOBAL __u32 followup_send_one(fp_sender *sender, __u32 slot, __u32 size, __u32 period)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_path_state *state = fp_lookup(states, slot);
 	struct fp_pacer *pacer = fp_lookup(pacer, 0);
-	struct probe_job job = { .slot = slot };
+	struct probe_job job = { .slot = slot, .ip_len = size };
 
 	if (!config || !state || !pacer || !period)
-		return false;
+		return 0;
 	path_review(slot);
-	if (pacer->followup_bytes <= 0 || state->silent >= state->outage_run ||
-	    state->next_seq - state->settle_seq + config->timeout_ticks / period +
-			    FOLLOWUP_SPARE_FLIGHTS >=
-		    FP_FLIGHTS)
-		return false;
-	/* Small probes come first: a large one goes only on bandwidth that has been saved up. */
-	large = large && config->large_size && pacer->followup_bytes >= FP_PROBE_MAX_IP_LEN;
-	job.ip_len = large ? config->large_size : config->small_size;
-	if (probe_launch(sender, &job, large ? FP_FLIGHT_LARGE : 0, FP_DEPARTURE_FOLLOWUP) !=
-	    FP_SEND_OK)
-		return false;
-	pacer->followup_bytes -= job.ip_len + sizeof(struct fp_eth);
+	if (state->silent >= state->outage_run || state->next_seq - state->settle_seq +
+								  config->timeout_ticks / period +
+								  FOLLOWUP_SPARE_FLIGHTS >=
+							  FP_FLIGHTS)
+		return 0;
+	if (probe_launch(sender, &job, size_is_large(config, size) ? FP_FLIGHT_LARGE : 0,
+			 FP_DEPARTURE_FOLLOWUP) != FP_SEND_OK)
+		return 0;
 	pacer->followup_probes++;
-	return true;
+	return job.ip_len + sizeof(struct fp_eth);
+}
+
+/* Sends one if the bandwidth allows. Small probes come first: a large one needs it saved up. */
+FP_GLOBAL int followup_spend(fp_sender *sender, __u32 slot, __u32 large, __u32 period)
+{
+	const struct fp_config *config = fp_lookup(config, 0);
+	struct fp_pacer *pacer = fp_lookup(pacer, 0);
+	__u32 len;
+
+	if (!config || !pacer || pacer->followup_bytes <= 0)
+		return false;
+	large = large && config->large_size && pacer->followup_bytes >= FP_PROBE_MAX_IP_LEN;
+	len = followup_send_one(sender, slot, large ? config->large_size : config->small_size,
+				period);
+	pacer->followup_bytes -= len;
+	return len != 0;
 }
 
 /* A slow path is seldom visited, so its follow-up ends only once its last probe has settled. */
@@ -106,8 +166,7 @@ FP_INLINE void followup_drain(struct fp_pacer *pacer, struct fp_followup *follow
 			return;
 		state->followup_rest_ns = pacer->tick_ns + FOLLOWUP_REST_NS;
 	}
-	followup->path_id = 0;
-	pacer->followup_count--;
+	followup_end(pacer, followup);
 }
 
 /* One tick of one follow-up. Returns how many probes it sent, which is at most `room`. */
@@ -133,11 +192,16 @@ FP_GLOBAL __u32 followup_run(fp_sender *sender, __u32 index, __u32 room)
 		return 0;
 	}
 	period = config->lanes[fp_bound(path->lane, FP_MAX_LANES)].period;
+	/* These are the probes that the plan has saved, so they have its sizes and are not charged.
+	 */
+	if (followup->restoring)
+		return room && followup_send_one(sender, slot, nth_size(config, pacer->tick + slot),
+						 period);
 	/* A reflector has a rate limit, which all its callers together must stay within. */
 	if (path->turn && period && pacer->tick % period)
 		return 0;
 	while (sent < FOLLOWUP_MAX_PATH_BURST && sent < path->followups && sent < room &&
-	       followup_send_one(sender, slot, followup->large && !sent, period))
+	       followup_spend(sender, slot, followup->large && !sent, period))
 		sent++;
 	return sent;
 }
@@ -147,7 +211,7 @@ FP_GLOBAL __u32 followups_send(fp_sender *sender, __u32 due)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_pacer *pacer = fp_lookup(pacer, 0);
-	__u32 room, share, sent = 0;
+	__u32 room, sharers, share, sent = 0;
 
 	if (!config || !pacer || !pacer->followup_count)
 		return 0;
@@ -155,7 +219,8 @@ FP_GLOBAL __u32 followups_send(fp_sender *sender, __u32 due)
 		pacer->followup_bytes += config->followup_bytes_per_tick;
 	room = config->budget > due ? config->budget - due : 0;
 	room = room < FOLLOWUP_MAX_BURST ? room : FOLLOWUP_MAX_BURST;
-	share = (room + pacer->followup_count - 1) / pacer->followup_count;
+	sharers = pacer->followup_count - pacer->restoring_count;
+	share = sharers ? (room + sharers - 1) / sharers : 1;
 	for (__u32 i = 0; i < FP_FOLLOWUPS; i++)
 		sent += followup_run(sender, (pacer->tick + i) % FP_FOLLOWUPS,
 				     room - sent < share ? room - sent : share);

@@ -148,7 +148,7 @@ FP_GLOBAL int path_review(__u32 slot)
 	if (path->turn)
 		path_meet_reflector(state, heard_seq);
 	path_take_excuse(state, &pacer->ports[fp_bound(path->port, FP_MAX_PORTS)]);
-	for (int i = 0; i < SETTLE_PER_VISIT; i++)
+	for (int i = 0; i < SETTLE_PER_VISIT && state->settle_seq != state->next_seq; i++)
 		if (!path_settle_one(slot, pacer->tick, config->timeout_ticks,
 				     pacer->tick_ns / FP_NS_PER_MS))
 			break;

@@ -116,7 +116,7 @@ FP_INLINE void bucket_add_rare(struct fp_bucket *bucket, const struct outcome *o
 	bucket->last_run += outcome->no_carrier || flight_fate(outcome->flight) == FP_FATE_LOST;
 }
 
-FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct outcome *outcome)
+FP_GLOBAL int bucket_add_any(struct fp_bucket *bucket, __u32 epoch, const struct outcome *outcome)
 {
 	if (!bucket || !outcome)
 		return 0;
@@ -139,6 +139,17 @@ FP_GLOBAL int bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct out
 	if (flight_has_rtt(outcome->flight))
 		bucket_add_rtt(bucket, outcome->flight);
 	return 0;
+}
+
+/* Nearly every probe is small, untimed and back in order, and only needs counting. */
+FP_INLINE void bucket_add(struct fp_bucket *bucket, __u32 epoch, const struct outcome *outcome,
+			  bool ordinary)
+{
+	if (likely(ordinary && bucket->epoch == epoch && !bucket->last_run &&
+		   !bucket->ends_detoured))
+		bucket->sent++;
+	else
+		bucket_add_any(bucket, epoch, outcome);
 }
 
 FP_INLINE void totals_add_rare(struct fp_path_state *state, const struct outcome *outcome)
@@ -168,8 +179,11 @@ FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *sta
 {
 	__u32 second = outcome->sent_ms / (FP_FINE_NS / FP_NS_PER_MS);
 	__u32 minute = outcome->sent_ms / (FP_COARSE_NS / FP_NS_PER_MS);
+	bool eventful = outcome_is_eventful(outcome);
+	bool ordinary = !eventful && !outcome->followup &&
+			!(outcome->flight & (FP_FLIGHT_LARGE | FP_FLIGHT_TIMED));
 
-	if (outcome_is_eventful(outcome))
+	if (eventful)
 		totals_add_rare(state, outcome);
 	if (outcome->followup)
 		COUNT_PROBE(state, followup_, outcome->flight);
@@ -177,6 +191,8 @@ FP_INLINE void history_add(struct fp_history *history, struct fp_path_state *sta
 		COUNT_PROBE(state, , outcome->flight);
 	if (flight_has_rtt(outcome->flight))
 		histogram_add(state, rtt_bin(flight_rtt_ns(outcome->flight)));
-	bucket_add(&history->fine[fp_bound(second % FP_BUCKETS, FP_BUCKETS)], second, outcome);
-	bucket_add(&history->coarse[fp_bound(minute % FP_BUCKETS, FP_BUCKETS)], minute, outcome);
+	bucket_add(&history->fine[fp_bound(second % FP_BUCKETS, FP_BUCKETS)], second, outcome,
+		   ordinary);
+	bucket_add(&history->coarse[fp_bound(minute % FP_BUCKETS, FP_BUCKETS)], minute, outcome,
+		   ordinary);
 }

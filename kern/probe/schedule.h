@@ -1,37 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Which paths are due on a tick. Stateless: a lane of period P sends every P-th of its entries. */
+/* Which paths are due on a tick. A lane of period P sends every P-th of its entries. */
 #pragma once
 
 #include "kern/env/env.h"
 
-FP_INLINE __u32 lane_due(const struct fp_lane *lane, __u64 tick)
+FP_INLINE void burst_add(struct fp_burst *burst, __u32 slot)
 {
-	__u32 period = lane->period;
-
-	return period ? (lane->count + period - 1 - tick % period) / period : 0;
+	burst->slots[fp_bound(burst->count, FP_MAX_BURST)] = slot;
+	burst->count++;
 }
 
-FP_INLINE __u32 schedule_due(const struct fp_config *config, __u64 tick)
+FP_GLOBAL int lane_list_due(const struct fp_lane *lane, __u64 tick, struct fp_burst *burst)
 {
-	__u32 due = 0;
+	__u32 position;
 
-	for (__u32 i = 0; i < FP_MAX_LANES; i++)
-		due += lane_due(&config->lanes[i], tick);
-	return due < FP_MAX_BURST ? due : FP_MAX_BURST;
-}
+	if (!lane || !burst || !lane->count || !lane->period)
+		return 0;
+	position = tick % lane->period;
+	for (__u32 i = 0; i < FP_MAX_BURST && position < lane->count; i++) {
+		const struct fp_schedule_entry *entry = fp_lookup(schedule, lane->first + position);
 
-/* The `nth` entry due on this tick, or NULL. */
-FP_INLINE const struct fp_schedule_entry *schedule_nth(const struct fp_config *config, __u64 tick,
-						       __u32 nth)
-{
-	for (__u32 i = 0; i < FP_MAX_LANES; i++) {
-		const struct fp_lane *lane = &config->lanes[i];
-		__u32 due = lane_due(lane, tick);
-
-		if (nth < due)
-			return fp_lookup(schedule,
-					 lane->first + tick % lane->period + nth * lane->period);
-		nth -= due;
+		if (!entry || burst->count >= FP_MAX_BURST)
+			break;
+		burst_add(burst, entry->slot);
+		position += lane->period;
 	}
-	return NULL;
+	return 0;
+}
+
+FP_INLINE void schedule_list_due(const struct fp_config *config, __u64 tick, struct fp_burst *burst)
+{
+	burst->count = 0;
+	for (__u32 i = 0; i < FP_MAX_LANES; i++)
+		lane_list_due(&config->lanes[i], tick, burst);
 }

@@ -62,6 +62,24 @@ FP_GLOBAL int probe_launch(fp_sender *sender, struct probe_job *job, __u64 flags
 	return result;
 }
 
+FP_INLINE __u32 nth_size(const struct fp_config *config, __u32 nth)
+{
+	return config
+		->sizes[fp_bound(config->size_count ? nth % config->size_count : 0, FP_MAX_SIZES)];
+}
+
+FP_INLINE bool size_is_large(const struct fp_config *config, __u32 size)
+{
+	return config->large_size && size == config->large_size;
+}
+
+/* The size of the path's next scheduled probe. The slot staggers the large ones over the ticks. */
+FP_INLINE __u32 probe_next_size(const struct fp_config *config, const struct fp_path_state *state,
+				__u32 slot)
+{
+	return nth_size(config, state->scheduled + slot);
+}
+
 /* Returns an enum fp_send_result. */
 FP_INLINE int probe_launch_scheduled(fp_sender *sender, __u32 slot, bool timed)
 {
@@ -72,17 +90,16 @@ FP_INLINE int probe_launch_scheduled(fp_sender *sender, __u32 slot, bool timed)
 
 	if (!config || !state || !config->size_count)
 		return FP_SEND_NO_DEVICE;
-	/* The slot staggers the large probes over the ticks. They are slower, so are not timed. */
-	job.ip_len = config->sizes[fp_bound((state->scheduled + slot) % config->size_count,
-					    FP_MAX_SIZES)];
-	if (config->large_size && job.ip_len == config->large_size)
+	job.ip_len = probe_next_size(config, state, slot);
+	/* Large probes are slower, so they are not timed. */
+	if (size_is_large(config, job.ip_len))
 		flags = FP_FLIGHT_LARGE;
 	return probe_launch(sender, &job, flags,
 			    state->scheduled % ROUND_PROBES << FP_DEPARTURE_PLACE_SHIFT);
 }
 
 /* Brings the path up to date, and sends its scheduled probe. */
-FP_GLOBAL int probe_send(fp_sender *sender, __u32 slot, __u32 timed)
+FP_INLINE int probe_send(fp_sender *sender, __u32 slot, __u32 timed)
 {
 	struct fp_pacer *pacer = fp_lookup(pacer, 0);
 	const struct fp_path *path = fp_lookup(paths, slot);

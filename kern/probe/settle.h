@@ -41,9 +41,6 @@ FP_INLINE void path_note_return(struct fp_path_state *state, struct outcome *out
 FP_INLINE void path_note_loss(struct fp_path_state *state, struct outcome *outcome)
 {
 	loss_event_note_loss(state, outcome);
-	if (outcome->event_began)
-		state->followup_wish =
-			outcome->flight & FP_FLIGHT_LARGE ? FP_FOLLOWUP_LARGE : FP_FOLLOWUP_SMALL;
 	if (state->lost_run != ~0U)
 		state->lost_run++;
 	if (state->lost_run == state->outage_run) {
@@ -156,7 +153,11 @@ FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64
 
 	if (!path || !state || !history || state->settle_seq == state->next_seq)
 		return false;
-	outcome.flight = path_end_flight(state, tick, timeout_ticks);
+	outcome.flight = READ_ONCE(*flight_of(state, state->settle_seq));
+	if (flight_fate(outcome.flight) != FP_FATE_RETURNED || state->first_seq)
+		outcome.flight = path_end_flight(state, tick, timeout_ticks);
+	else
+		lost_bit_take(state, state->settle_seq);
 	fate = flight_fate(outcome.flight);
 	if (fate == FP_FATE_PENDING)
 		return false;
@@ -167,11 +168,16 @@ FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64
 		path_note_scheduled(state, &outcome);
 	else if (fate == FP_FATE_LOST)
 		loss_event_note_followup_loss(state, &outcome);
+	if (outcome.event_began)
+		state->followup_wish =
+			outcome.flight & FP_FLIGHT_LARGE ? FP_FOLLOWUP_LARGE : FP_FOLLOWUP_SMALL;
 	if (path->varies && !outcome.followup && fate != FP_FATE_UNSENT)
 		outcome.dead_variants = round_note(
 			&state->round, (departure >> FP_DEPARTURE_PLACE_SHIFT) % ROUND_PROBES,
 			fate == FP_FATE_LOST);
-	path_take_receive_counts(state, &outcome);
+	if (unlikely(READ_ONCE(state->to_file.excused) | READ_ONCE(state->to_file.duplicated) |
+		     READ_ONCE(state->to_file.reordered) | READ_ONCE(state->reply_gaps)))
+		path_take_receive_counts(state, &outcome);
 	history_add(history, state, &outcome);
 	return true;
 }

@@ -8,6 +8,15 @@
 
 #define FRAME_LEAD 2
 #define FRAME_IP (FRAME_LEAD + sizeof(struct fp_eth))
+/* IPv6 in IPv6, and UDP. */
+#define USUAL_PROBE_HEADERS 88
+
+/* Both must be aligned to 8. Of an array of bytes, memcpy() copies each byte apart. */
+FP_INLINE void words_copy(void *to, const void *from, const __u32 len)
+{
+	__builtin_memcpy((__u64 *)__builtin_assume_aligned(to, 8),
+			 (const __u64 *)__builtin_assume_aligned(from, 8), len);
+}
 
 FP_INLINE void probe_fill(struct fp_probe *probe, const struct fp_config *config,
 			  const struct fp_path *path, const struct probe_job *job, __u64 tag)
@@ -77,7 +86,10 @@ FP_INLINE struct fp_eth *frame_begin(struct fp_pacer *pacer, const struct fp_por
 		__builtin_memcpy(eth->dst, path->peer_mac, FP_MAC_LEN);
 	__builtin_memcpy(eth->src, port->mac, FP_MAC_LEN);
 	eth->type = path_is_ipv4(path) ? be16(FP_ETH_IPV4) : be16(FP_ETH_IPV6);
-	__builtin_memcpy(pacer->frame + FRAME_IP, path->header, FP_MAX_HEADER);
+	words_copy(pacer->frame + FRAME_IP, path->header, USUAL_PROBE_HEADERS);
+	if (unlikely(path->header_len > USUAL_PROBE_HEADERS))
+		words_copy(pacer->frame + FRAME_IP + USUAL_PROBE_HEADERS,
+			   path->header + USUAL_PROBE_HEADERS, FP_MAX_HEADER - USUAL_PROBE_HEADERS);
 	return eth;
 }
 
@@ -113,7 +125,8 @@ FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job, __
 
 	probe = (void *)pacer->frame + FRAME_IP + header_len;
 	probe_fill(probe, config, path, job, tag);
-	__builtin_memcpy((void *)probe + FP_PROBE_LEN, &path->tlv, sizeof(path->tlv));
+	if (tlv_len)
+		__builtin_memcpy((void *)probe + FP_PROBE_LEN, &path->tlv, sizeof(path->tlv));
 	padding = (void *)probe + FP_PROBE_LEN + tlv_len;
 	*padding = (struct fp_stamp_tlv){ FP_STAMP_TLV_UNRECOGNISED, FP_STAMP_TLV_PADDING,
 					  be16(job->ip_len - path_least_len(path)) };

@@ -128,11 +128,12 @@ int pacer_build(struct instance *instance, uint64_t interval_ns, int cpu)
 
 	if (cpu >= 0 || (config->pacer_ifindex && config->pacer_cpu >= 0))
 		err = link_steer(pair.ticking.name, cpu);
-	if (!err)
-		err = tc_pace(pair.paced.ifindex, FP_TOKEN_LEN, interval_ns);
+	/* The program goes first: an older one's token may be too long for our qdisc. */
 	if (!err)
 		err = tc_attach(pair.ticking.ifindex, TC_INGRESS, 1,
 				object ? object_program_fd(object, NULL) : pinned);
+	if (!err)
+		err = tc_pace(pair.paced.ifindex, FP_TOKEN_LEN, interval_ns);
 	if (!err)
 		err = link_set_up(pair.ticking.ifindex);
 	if (!err)

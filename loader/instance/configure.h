@@ -40,8 +40,9 @@ struct path_request {
 	uint16_t inner_offset;
 	uint16_t checksum;
 	uint8_t header[FP_MAX_HEADER];
-	uint32_t period; /* in intervals */
-	bool essential;	 /* never rotated */
+	uint32_t period;       /* in intervals */
+	uint32_t quiet_period; /* of a leaf path, while the paths after it cross its link; or 0 */
+	bool essential;	       /* never rotated */
 	size_t route_len;
 	const char *const *route;
 	const char *via;

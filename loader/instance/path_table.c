@@ -57,11 +57,14 @@ uint32_t path_table_capacity(const struct request *request)
 }
 
 /* Essential paths have lane 0, and the others one per period. Returns -1 if lanes run out. */
-static int lane_of(struct fp_lane *lanes, const struct path_request *path)
+static int lane_of(struct fp_lane *lanes, const struct path_request *path, bool quiet)
 {
-	for (int i = path->essential ? 0 : 1; i < FP_MAX_LANES; i++)
-		if (!lanes[i].planned_period || lanes[i].planned_period == path->period) {
-			lanes[i].planned_period = path->period;
+	bool slowed = quiet && path->quiet_period;
+	uint32_t period = slowed ? path->quiet_period : path->period;
+
+	for (int i = path->essential && !slowed ? 0 : 1; i < FP_MAX_LANES; i++)
+		if (!lanes[i].planned_period || lanes[i].planned_period == period) {
+			lanes[i].planned_period = lanes[i].period = period;
 			return i;
 		}
 	return -1;
@@ -79,7 +82,7 @@ int path_table_check(const struct request *request, uint32_t path_capacity)
 		return fail_input("the plan needs room for %u paths, and --max-paths is %u", needed,
 				  path_capacity);
 	for (size_t i = 0; i < request->path_count; i++)
-		if (lane_of(lanes, &request->paths[i]) < 0)
+		if (lane_of(lanes, &request->paths[i], false) < 0)
 			return fail_input("the plan has more than %d different periods",
 					  FP_MAX_LANES - 1);
 	return 0;
@@ -189,16 +192,36 @@ static uint32_t lanes_load(const struct fp_lane *lanes)
 	return load;
 }
 
+static uint32_t budget_of(const struct settings *settings)
+{
+	uint64_t usual = BUDGET_PER_MS * settings->interval_ns / FP_NS_PER_MS;
+
+	return MIN(settings->budget ? settings->budget : usual, FP_MAX_BURST);
+}
+
+/* Leaf paths may be quiet only if the paths that stand in for them need not wait for their turn. */
+static bool leaves_may_be_quiet(const struct request *request)
+{
+	struct fp_lane lanes[FP_MAX_LANES] = {};
+
+	for (size_t i = 0; i < request->path_count; i++) {
+		int lane = lane_of(lanes, &request->paths[i], true);
+
+		if (lane < 0)
+			return false;
+		lanes[lane].count++;
+	}
+	return lanes_load(lanes) <= budget_of(&request->settings);
+}
+
 /* Stretches every period but the essential paths' by the least factor that fits the budget. */
 static uint32_t lanes_fit(struct fp_lane *lanes, const struct settings *settings)
 {
-	uint64_t budget = settings->budget ? settings->budget :
-					     BUDGET_PER_MS * settings->interval_ns / FP_NS_PER_MS;
-	uint32_t least = lanes[0].count, stretch = 1;
+	uint32_t least = lanes[0].count, stretch = 1, budget;
 
 	for (size_t i = 1; i < FP_MAX_LANES; i++)
 		least += lanes[i].count > 0;
-	budget = MAX(MIN(budget, FP_MAX_BURST), least);
+	budget = MAX(budget_of(settings), least);
 	do {
 		for (size_t i = 0; i < FP_MAX_LANES; i++)
 			lanes[i].period = lanes[i].planned_period * (i ? stretch : 1);
@@ -238,6 +261,8 @@ void path_table_write(struct instance *instance, const struct request *request,
 	AUTO_FREE uint32_t *slots = xcalloc(request->path_count, sizeof(*slots));
 	struct pool pool = { .text = (char *)instance->maps.names };
 	struct fp_lane lanes[FP_MAX_LANES] = {};
+	bool quiet = leaves_may_be_quiet(request);
+	const struct fp_path *leaf = NULL;
 
 	keep_slots(instance, request, slots);
 	fill_slots(&instance->maps, request->path_count, slots);
@@ -246,7 +271,10 @@ void path_table_write(struct instance *instance, const struct request *request,
 		struct fp_path *path = &instance->maps.paths[slots[i]];
 
 		path->port = port_index[wanted->port];
-		path->lane = lane_of(lanes, wanted);
+		path->lane = lane_of(lanes, wanted, quiet);
+		if (quiet && wanted->quiet_period)
+			leaf = path;
+		path->leaf_id = leaf && leaf != path && leaf->port == path->port ? leaf->id : 0;
 		path->header_len = wanted->header_len;
 		path->inner_offset = wanted->inner_offset;
 		path->checksum = wanted->checksum;

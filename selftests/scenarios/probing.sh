@@ -39,10 +39,11 @@ has_ticked_since() {
 	holds "[to_entries[] | .value - $(cat "$1")[.key]] | min > $2"
 }
 
-# A busy machine misses ticks, but a pacer that is set too slow never has 20 in a row on time.
+# A busy machine misses ticks, but a pacer that is set too slow never has 40 in a row on time.
+# The path has every second one.
 ticks_on_time() {
 	on leaf1 timeout 60 tcpdump -Q in -ttni swp3 -c 400 "ip6 dst $1" 2>/dev/null |
-		awk '{ time[NR] = $1 } NR > 20 && $1 - time[NR - 20] < 0.0205 { found = 1 } END { exit !found }'
+		awk '{ time[NR] = $1 } NR > 20 && $1 - time[NR - 20] < 0.041 { found = 1 } END { exit !found }'
 }
 
 test_every_link_carries_its_planned_rate_with_no_process() {
@@ -58,14 +59,14 @@ test_every_link_carries_its_planned_rate_with_no_process() {
 	fabprobe plan -t "$LAB_TOPOLOGY" --json >plan.json
 	jq -n 'input.paths as $paths | [inputs] as [$t1, $first, $t2, $t3, $last, $t4] |
 		def planned($port; $from; $to): [$paths[] |
-			(($to[.node] - $from[.node]) / .period) as $probes |
+			(($to[.node] - $from[.node]) / (.quiet_period // .period)) as $probes |
 			.route as $route | range(0; $route | length; 2) | select($route[.] == $port) | $probes] | add;
 		$last | to_entries | map({port: .key, frames: (.value - $first[.key]),
 			least: planned(.key; $t2; $t3), most: planned(.key; $t1; $t4)})' \
 		plan.json {first,last}.{before,frames,after} >out
 	# The slack is for probes in flight, and for neighbour discovery.
 	holds 'length == 8 and all(.least >= 2000 and .frames >= .least - 20 and .frames <= .most + 20)'
-	await 60 ticks_on_time "$(jq -r 'first(.paths[] | select(.node == "h1" and .period == 1)).destination' plan.json)"
+	await 60 ticks_on_time "$(jq -r 'first(.paths[] | select(.node == "h1" and .period == 2)).destination' plan.json)"
 }
 
 test_tshark_reads_the_probes_as_planned() {

@@ -219,7 +219,8 @@ static void tick(struct host *host)
 	if (hash_unit(random) < host->traits.missed_ticks)
 		return;
 	receive_until(host, start_ns);
-	pacer_tick(host);
+	if (pacer_begin_tick())
+		pacer_finish_tick(host);
 	if (hash_unit(~random) < host->traits.stalls_per_tick) {
 		fp_engine->now_ns += draw(host) % LONGEST_STALL_NS;
 		host->next_tick_ns = fp_engine->now_ns + interval_ns;

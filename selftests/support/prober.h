@@ -74,29 +74,38 @@ static enum fp_send_result probe_transmit(fp_sender *self, const struct fp_path 
 
 #include "kern/probe/tick.h"
 
-/* `count` paths of one port, each like `model` but for its route. */
-static inline void prober_start(size_t count, struct path_request model, struct settings settings)
+/* Paths of one port. Their routes are filled in. */
+static inline void prober_start_paths(struct path_request *paths, size_t count,
+				      struct settings settings)
 {
 	static const char *const route[] = { "h1:eth1", "leaf1:swp1", "leaf1:swp1", "h1:eth1" };
-	struct path_request paths[PROBER_MAX_PATHS];
 	struct request request = { .node = "h1",
 				   .settings = settings,
 				   .port_count = 1,
 				   .paths = paths,
 				   .path_count = count };
 
-	model.route = route;
-	model.route_len = ARRAY_SIZE(route);
-	model.header_len = 88;
-	model.period = MAX(model.period, 1);
-	for (size_t i = 0; i < count; i++)
-		paths[i] = model;
+	for (struct path_request *path = paths; path < paths + count; path++) {
+		path->route = route;
+		path->route_len = ARRAY_SIZE(route);
+		path->header_len = 88;
+		path->period = MAX(path->period, 1);
+	}
 	request.ports[0] = (struct port_request){ .link = { "eth1", 1 }, .has_gateway = true };
 	prober.instance = instance_new_native(count, 0);
 	fp_engine = prober.instance->native;
 	fp_engine->now_ns = PROBER_START_MS * FP_NS_PER_MS;
 	fp_engine->random = random_below(UINT64_MAX);
 	configure(prober.instance, &request);
+}
+
+static inline void prober_start(size_t count, struct path_request model, struct settings settings)
+{
+	struct path_request paths[PROBER_MAX_PATHS];
+
+	for (size_t i = 0; i < count; i++)
+		paths[i] = model;
+	prober_start_paths(paths, count, settings);
 }
 
 static inline int prober_stop(void **state)
@@ -137,7 +146,8 @@ static inline void prober_run(size_t ticks, struct journey (*carry)(const struct
 	while (ticks--) {
 		uint64_t start_ns = fp_engine->now_ns;
 
-		pacer_tick(&prober);
+		if (pacer_begin_tick())
+			pacer_finish_tick(&prober);
 		prober_receive_until(start_ns + FP_NS_PER_MS * FP_TOKEN_SHORT_LEN / FP_TOKEN_LEN);
 		pacer_send_timed(&prober);
 		prober_receive_until(start_ns + FP_NS_PER_MS);

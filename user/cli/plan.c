@@ -185,7 +185,12 @@ static void print_paths(struct job *job)
 			table_text(&table, route_text(path->route, path->route_len, path->turn,
 						      path->via, &table.arena));
 			table_text(&table, format_address(&path->addressing.destination).text);
-			table_printf(&table, "%u interval%s", path->period, plural(path->period));
+			if (path->quiet_period)
+				table_printf(&table, "%u intervals; %u after a loss",
+					     path->quiet_period, path->period);
+			else
+				table_printf(&table, "%u interval%s", path->period,
+					     plural(path->period));
 			shown++;
 		}
 	if (!shown) {

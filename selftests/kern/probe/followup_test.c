@@ -188,10 +188,63 @@ static void a_slow_path_gets_the_full_rate_and_a_reflector_does_not(void **state
 	}
 }
 
+enum {
+	LEAF,
+	UPLINK
+};
+
+static struct journey lose_uplink(const struct probe_job *job)
+{
+	return (struct journey){ .lost = job->slot == UPLINK };
+}
+
+static void start_quiet_leaf(struct settings settings)
+{
+	struct path_request paths[] = {
+		[LEAF] = { .followups = 8, .essential = true, .quiet_period = 8 },
+		[UPLINK] = self_probe,
+	};
+
+	prober_start_paths(paths, ARRAY_SIZE(paths), settings);
+}
+
+/* The probes of either kind that the leaf path gets in the next second. */
+static uint64_t leaf_probes_a_second(void)
+{
+	uint64_t since_ms = (prober_ms() / 1000 + 1) * 1000;
+	const struct probe_counts *counts;
+
+	prober_run(since_ms + 1200 - prober_ms(), NULL);
+	counts = &prober_look(since_ms, since_ms + 999)[LEAF].counts;
+	return counts->sent + counts->followup_sent;
+}
+
+static void a_quiet_leaf_path_is_restored_by_the_first_loss_of_its_port(void **state)
+{
+	start_quiet_leaf(settings_default());
+	assert_int_equal(leaf_probes_a_second(), 125);
+	prober_run(1, lose_uplink);
+	assert_int_equal(leaf_probes_a_second(), 1125);
+	prober_run(FOLLOWUP_LONGEST_NS / FP_NS_PER_MS, NULL);
+	assert_int_equal(leaf_probes_a_second(), 125);
+}
+
+static void a_second_loss_follows_the_leaf_path_up_in_full(void **state)
+{
+	start_quiet_leaf(settings_default());
+	prober_run(1000, NULL);
+	prober_run(1, lose_uplink);
+	prober_run(400, NULL);
+	prober_run(1, lose_uplink);
+	assert_between(leaf_probes_a_second(), 8000, 8125);
+}
+
 RUN_TESTS(PROBER_TEST(one_loss_brings_four_seconds_of_it), PROBER_TEST(its_first_losses_prolong_it),
 	  PROBER_TEST(intermittent_loss_is_estimated_without_bias),
 	  PROBER_TEST(faint_loss_is_confirmed_at_its_true_rate),
 	  PROBER_TEST(it_stays_within_the_budget_and_the_bandwidth),
 	  PROBER_TEST(a_lost_large_probe_is_followed_by_large_ones),
 	  PROBER_TEST(a_path_that_dies_meanwhile_is_counted_as_without_it),
+	  PROBER_TEST(a_quiet_leaf_path_is_restored_by_the_first_loss_of_its_port),
+	  PROBER_TEST(a_second_loss_follows_the_leaf_path_up_in_full),
 	  PROBER_TEST(a_slow_path_gets_the_full_rate_and_a_reflector_does_not))

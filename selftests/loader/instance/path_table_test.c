@@ -60,9 +60,12 @@ static uint32_t check_turns(struct node *node, uint32_t ticks, uint32_t other_tu
 	uint64_t first = random_below(1ULL << 40);
 
 	for (uint64_t tick = first; tick < first + ticks; tick++) {
-		largest = MAX(largest, schedule_due(config, tick));
-		for (uint32_t nth = 0; nth < schedule_due(config, tick); nth++)
-			turns[schedule_nth(config, tick, nth)->slot]++;
+		struct fp_burst due;
+
+		schedule_list_due(config, tick, &due);
+		largest = MAX(largest, due.count);
+		for (uint32_t nth = 0; nth < due.count; nth++)
+			turns[due.slots[nth]]++;
 	}
 	for (size_t slot = 0; slot < node->request.path_count; slot++)
 		assert_int_equal(turns[slot], slot < PORTS ? ticks : other_turns);
@@ -88,6 +91,57 @@ static void beyond_it_all_but_the_leaf_paths_rotate_evenly(void **state)
 	node.request.settings.budget = 1;
 	apply(&node);
 	assert_int_equal(check_turns(&node, 4064, 1), PORTS + 1);
+}
+
+/* Each port has a quiet leaf path, and then two paths of period 2. */
+static void plan_quiet_leaves(struct node *node)
+{
+	plan(node, 0, 3UL * PORTS);
+	for (uint32_t i = 0; i < 3 * PORTS; i++) {
+		struct path_request *path = &node->request.paths[i];
+
+		path->port = i / 3;
+		path->essential = i % 3 == 0;
+		path->period = path->essential ? 1 : 2;
+		path->quiet_period = path->essential ? 8 : 0;
+	}
+}
+
+/* Checks that every port sends in each of 64 ticks. Returns how many probes they hold. */
+static uint32_t check_every_port_sends(const struct node *node)
+{
+	const struct fp_maps *maps = &node->instance->maps;
+	uint32_t probes = 0;
+
+	for (uint64_t tick = 0; tick < 64; tick++) {
+		struct fp_burst due;
+		uint32_t ports = 0;
+
+		schedule_list_due(maps->config, tick, &due);
+		for (uint32_t nth = 0; nth < due.count; nth++)
+			ports |= 1U << maps->paths[due.slots[nth]].port;
+		assert_int_equal(ports, UINT32_MAX);
+		probes += due.count;
+	}
+	return probes;
+}
+
+static void leaf_paths_are_quiet_unless_their_stand_ins_must_take_turns(void **state)
+{
+	CLEANUP(node_free) struct node node = {};
+	const struct fp_path *paths;
+
+	plan_quiet_leaves(&node);
+	apply(&node);
+	paths = node.instance->maps.paths;
+	assert_int_equal(check_every_port_sends(&node), (64 + 8) * PORTS);
+	for (uint32_t i = 0; i < 3 * PORTS; i++)
+		assert_int_equal(paths[i].leaf_id, i % 3 ? paths[i - i % 3].id : 0);
+
+	node.request.settings.budget = PORTS + 2;
+	apply(&node);
+	assert_int_equal(check_every_port_sends(&node), 64 * (PORTS + 2));
+	assert_int_equal(paths[1].leaf_id, 0);
 }
 
 static void paths_that_stay_keep_their_history(void **state)
@@ -125,4 +179,5 @@ static void a_plan_that_does_not_fit_is_refused(void **state)
 
 RUN_TESTS(TEST(within_the_budget_every_path_keeps_its_period),
 	  TEST(beyond_it_all_but_the_leaf_paths_rotate_evenly),
+	  TEST(leaf_paths_are_quiet_unless_their_stand_ins_must_take_turns),
 	  TEST(paths_that_stay_keep_their_history), TEST(a_plan_that_does_not_fit_is_refused))

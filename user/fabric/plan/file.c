@@ -98,6 +98,7 @@ void plan_write_paths(const struct plan *plan, struct json *json)
 		json_text_if(json, "via", path->via);
 		json_count_if(json, "turn", path->turn);
 		json_count(json, "period", path->period);
+		json_count_if(json, "quiet_period", path->quiet_period);
 		if (path->standby)
 			json_bool(json, "standby", true);
 		write_addressing(&path->addressing, json);
@@ -174,10 +175,11 @@ static int read_path(void *context, const struct doc *doc)
 	struct plan_path path = {};
 	const struct doc *route = NULL;
 	struct plan *plan = context;
-	uint64_t period = 1, turn = 0;
+	uint64_t period = 1, quiet_period = 0, turn = 0;
 	const struct field fields[] = {
 		{ "route", FIELD_LIST, &route, .required = true },
 		{ "period", FIELD_COUNT, &period, .max = PLAN_MAX_PERIOD },
+		{ "quiet_period", FIELD_COUNT, &quiet_period, .max = PLAN_MAX_PERIOD },
 		{ "via", FIELD_TEXT, &path.via },
 		{ "turn", FIELD_COUNT, &turn },
 		{ "standby", FIELD_BOOL, &path.standby },
@@ -203,6 +205,7 @@ static int read_path(void *context, const struct doc *doc)
 	path.via = arena_strdup(&plan->arena, path.via);
 	path.turn = turn;
 	path.period = period;
+	path.quiet_period = quiet_period;
 	vec_push(&plan->paths, path);
 	return 0;
 }

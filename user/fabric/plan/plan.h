@@ -46,6 +46,9 @@ struct addressing {
 struct plan_path {
 	uint32_t port;	 /* index into the plan's */
 	uint32_t period; /* in intervals */
+	/* A leaf path's period while no probe of its port is being lost; 0 if it is always
+	 * `period`. */
+	uint32_t quiet_period;
 	const char *route[FP_MAX_ROUTE];
 	size_t route_len;
 	/* The switch that it turns at, beyond parallel links that it cannot choose among. */

@@ -7,6 +7,7 @@
 #include "user/fabric/plan/roster.h"
 
 #define MAX_PERIOD 64
+#define QUIET_PERIOD 8
 /* Keeps source ports below the ephemeral range. */
 #define ENTROPY_SPAN 16384
 
@@ -247,18 +248,37 @@ static void add_duty(const struct planner *planner, const struct duty *duty, str
 	}
 }
 
+/*
+ * Whether the self-probes from `first` on cross their port's link in every interval. A port's paths
+ * of one period take consecutive turns, so that takes as many of them as the period.
+ */
+static bool fill_every_interval(const struct plan *plan, size_t first)
+{
+	uint32_t counts[MAX_PERIOD + 1] = {};
+
+	for (const struct plan_path *path = plan->paths.items + first;
+	     path < plan->paths.items + plan->paths.count; path++)
+		if (!path->turn && !path->standby && ++counts[path->period] == path->period)
+			return true;
+	return false;
+}
+
 static void add_port_paths(const struct planner *planner, uint32_t port, struct plan *plan)
 {
+	bool has_leaf_path = !port_is_plain(planner->topology, port);
 	AUTO_VEC(uint32_t) newest_first = {};
+	size_t first = plan->paths.count;
 	struct plan_path path;
 
-	if (!port_is_plain(planner->topology, port))
+	if (has_leaf_path)
 		add_duty(planner, &(struct duty){ { { port }, 1 }, NONE, 1, 1 }, plan);
 	for (uint32_t i = planner->first_duty[port]; i != NONE; i = planner->duties.items[i].next)
 		vec_push(&newest_first, i);
 	while (newest_first.count)
 		add_duty(planner, &planner->duties.items[newest_first.items[--newest_first.count]],
 			 plan);
+	if (has_leaf_path && fill_every_interval(plan, first + 1))
+		plan->paths.items[first].quiet_period = QUIET_PERIOD;
 	for (uint32_t i = planner->first_caller[port]; i != NONE;
 	     i = planner->duties.items[i].next_caller) {
 		duty_path(planner->topology, &planner->duties.items[i], &path);

@@ -136,6 +136,7 @@ void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
 	*request = (struct path_request){
 		.port = path->port,
 		.period = path->period,
+		.quiet_period = path->quiet_period,
 		.route = path->route,
 		.route_len = path->route_len,
 		.via = path->via,

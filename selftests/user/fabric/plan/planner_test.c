@@ -107,6 +107,20 @@ static void add_path(const struct topology *topology, const struct plan_path *pa
 	}
 }
 
+static void check_quiet_leaves(const struct plan *plan)
+{
+	vec_for_each(leaf, &plan->paths) {
+		double others = 0;
+
+		vec_for_each(path, &plan->paths)
+			if (path != leaf && path->port == leaf->port && !path->turn &&
+			    !path->standby)
+				others += 1.0 / path->period;
+		if (leaf->quiet_period)
+			assert_true(leaf->route_len == 4 && others >= 1);
+	}
+}
+
 static void check_plans(const struct topology *topology, const struct shape *shape)
 {
 	AUTO_FREE struct attention *links = xcalloc(topology->links.count, sizeof(*links));
@@ -121,6 +135,7 @@ static void check_plans(const struct topology *topology, const struct shape *sha
 		planner_plan(planner, node, &plan);
 		vec_for_each(path, &plan.paths)
 			add_path(topology, path, links);
+		check_quiet_leaves(&plan);
 	}
 	for (uint32_t link = 0; link < topology->links.count; link++) {
 		bool uplink = !port_is_host(topology, topology->links.items[link].ends[0]);
@@ -267,6 +282,22 @@ static void an_uplink_has_six_or_seven_probers_in_three_racks(void **state)
 	}
 }
 
+static void a_node_of_32_ports_sends_48_probes_an_interval(void **state)
+{
+	struct shape shape = { .groups = 32, .leaves = 8, .spines = 8, .hosts_per_leaf = 8 };
+	CLEANUP(planner_free) struct planner *planner = NULL;
+	AUTO_TOPOLOGY struct topology *topology = NULL;
+	CLEANUP(plan_free) struct plan plan = {};
+	double probes = 0;
+
+	assert_ok(topology_generate(&shape, &topology));
+	assert_ok(planner_new(topology, &planner));
+	planner_plan(planner, topology_find_node(topology, "h1"), &plan);
+	vec_for_each(path, &plan.paths)
+		probes += 1.0 / MAX(path->period, path->quiet_period);
+	assert_true(probes == 48);
+}
+
 static bool is_caller(const struct planner *planner, const struct topology *topology,
 		      const struct plan_path *path)
 {
@@ -311,6 +342,7 @@ static void without_sids_peers_are_on_the_rail_near_and_far_and_expect_it(void *
 }
 
 RUN_TESTS(TEST(every_link_gets_a_probe_per_interval_that_goes_where_it_says),
+	  TEST(a_node_of_32_ports_sends_48_probes_an_interval),
 	  TEST(standby_paths_are_new_ones_and_at_most_double_a_host),
 	  TEST(an_uplink_has_six_or_seven_probers_in_three_racks),
 	  TEST(without_sids_peers_are_on_the_rail_near_and_far_and_expect_it))
