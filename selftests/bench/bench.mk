@@ -12,9 +12,10 @@ $(BENCH)/load $(BENCH)/per_packet: $(BENCH)/frames.o
 $(BENCH_PROGRAMS): %: %.o $(BUILD)/libtest.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(BUILD)/libtest.a $(LDLIBS) -lcmocka -o $@
 
-bench-programs: $(BUILD)/fabprobe $(BENCH_PROGRAMS) $(BENCH)/empty.bpf.o
+bench-programs: $(BUILD)/fabprobe $(BENCH_PROGRAMS) $(BENCH)/empty.bpf.o $(BENCH)/floor.bpf.o
 
 bench-cost: bench-programs
+	@selftests/bench/node.sh
 	@selftests/bench/probing.sh
 	@selftests/bench/receiving.sh
 

@@ -20,6 +20,8 @@ static const struct {
 	{ "roce", 1024, { ETH("0800"), IPV4("11"), ROCE_UDP, BTH("07") } },
 	/* As long as a linear frame can be. */
 	{ "roce-long", 3400, { ETH("0800"), IPV4("11"), ROCE_UDP, BTH("07") } },
+	{ "roce-tagged", 1024, { ETH("8100"), VLAN("0800"), IPV4("11"), ROCE_UDP, BTH("07") } },
+	{ "roce-srv6-long", 3300, { ETH("86dd"), OUTER("29"), IPV6("11"), ROCE_UDP, BTH("07") } },
 	{ "roce-srv6", 1024, { ETH("86dd"), OUTER("29"), IPV6("11"), ROCE_UDP, BTH("07") } },
 };
 

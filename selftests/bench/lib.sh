@@ -34,10 +34,21 @@ compare() {
 		"$(calc "$ours / $peer")" "$(cut -d' ' -f3 rounds | percentile 0)" "$(cut -d' ' -f3 rounds | percentile 100)"
 }
 
-# plan_of PATHS: writes plan.json, with so many paths from h1 to its leaf, which differ only in an address.
-plan_of() {
-	fabprobe plan -t "$LAB_TOPOLOGY" --node h1 --json |
-		jq ".paths |= [.[0] | range($1) as \$n | .inner_source = \"2001:db8:ffff::\(\$n + 1)\"]" >plan.json
+# cpu_ns COMMAND...: what the machine spends while it runs, less what it spends at rest.
+cpu_ns() {
+	local measured lost took
+	measured=$(meter "$@")
+	read -r lost took <<<"${measured##*$'\n'}"
+	calc "$lost - $took * $AT_REST"
+}
+
+measure_rest() {
+	AT_REST=$(for _ in 1 2 3 4 5; do meter sleep 0.2 | awk '{ print $1 / $2 }'; done | percentile 50)
+}
+
+# many_paths COUNT: gives the plan on stdin so many paths to the first leaf, which differ only in an address.
+many_paths() {
+	jq ".paths |= [.[0] | del(.quiet_period) | range($1) as \$n | .inner_source = \"2001:db8:ffff::\(\$n + 1)\"]"
 }
 
 run_benches() {

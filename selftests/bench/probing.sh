@@ -8,6 +8,10 @@ one_host() {
 	lab up --leaves 1 --spines 1 --hosts 1 --no-attach >/dev/null
 }
 
+plan_of() {
+	fabprobe plan -t "$LAB_TOPOLOGY" --node h1 --json | many_paths "$1" >plan.json
+}
+
 attach() {
 	on h1 fabprobe attach --plan plan.json "$@" >/dev/null
 }
@@ -28,18 +32,6 @@ sixty_four_paths() {
 	attach --size min
 	on h1 tcpdump -i eth1 -Q out -c 256 -w probes.pcap 'ip6 proto 41' 2>/dev/null
 	detach
-}
-
-# cpu_ns COMMAND...: what the machine spends while it runs, less what it spends at rest.
-cpu_ns() {
-	local measured lost took
-	measured=$(meter "$@")
-	read -r lost took <<<"${measured##*$'\n'}"
-	calc "$lost - $took * $AT_REST"
-}
-
-measure_rest() {
-	AT_REST=$(for _ in 1 2 3 4 5; do meter sleep 0.2 | awk '{ print $1 / $2 }'; done | percentile 50)
 }
 
 probes_heard() {

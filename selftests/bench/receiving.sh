@@ -10,15 +10,19 @@ source "$(dirname "$0")/lib.sh"
 
 bench_per_packet() {
 	local kind
-	for kind in tcp udp6 roce roce-long roce-srv6; do
+	for kind in tcp udp6 roce roce-tagged roce-srv6 roce-long roce-srv6-long; do
 		compare "One packet, beside only passing it: $kind" ns \
-			"per_packet $PROGRAMS ours $kind 1" "per_packet $PROGRAMS pass $kind 1"
+			"per_packet $PROGRAMS ours $kind 1 linear" "per_packet $PROGRAMS pass $kind 1 linear"
+	done
+	for kind in tcp roce roce-srv6-long; do
+		compare "The same, with no linear headers: $kind" ns \
+			"per_packet $PROGRAMS ours $kind 1 paged" "per_packet $PROGRAMS pass $kind 1 paged"
 	done
 }
 
 # How many times as many packets two CPUs handle as one.
 scaling() {
-	calc "2 * $(per_packet "$PROGRAMS" "$1" "$2" 1) / $(per_packet "$PROGRAMS" "$1" "$2" 2)"
+	calc "2 * $(per_packet "$PROGRAMS" "$1" "$2" 1 linear) / $(per_packet "$PROGRAMS" "$1" "$2" 2 linear)"
 }
 
 bench_scaling() {
@@ -188,7 +192,7 @@ bench_sflow() {
 	LOAD=(sflow 200 4 5000)
 	wire
 	compare "sFlow samples, beside sfcapd" "M/CPU-s" xdp_samples "$sfcapd"
-	compare "The same, with --max-flows 65536" "M/CPU-s" "xdp_samples --max-flows 65536" "$sfcapd"
+	compare "The same, consumed" "M/CPU-s" "xdp_samples --sflow-consume" "$sfcapd"
 	cat >sfacctd.conf <<-END
 		sfacctd_ip: 192.168.0.1
 		sfacctd_pipe_size: 8000000
@@ -201,7 +205,8 @@ bench_sflow() {
 		imt_buckets: 65537
 		imt_mem_pools_number: 0
 	END
-	compare "sFlow samples, beside sfacctd" "M/CPU-s" xdp_samples "daemon_samples sfacctd -f sfacctd.conf"
+	compare "sFlow samples, consumed, beside sfacctd" "M/CPU-s" "xdp_samples --sflow-consume" \
+		"daemon_samples sfacctd -f sfacctd.conf"
 }
 
 run_benches
