@@ -75,7 +75,10 @@ static void background_loss_is_learnt_and_raises_nothing(void **state)
 	assert_between(score.wrong, 0, 1);
 }
 
-/* With 100 probes a path, some of its paths lose them all and others do not. */
+/*
+ * With 100 probes a path, some of its paths lose them all and others do not. There is no
+ * background loss, which by chance gives a finding of its own in one report of 300.
+ */
 static void a_switch_is_one_finding_however_nearly_dead(void **state)
 {
 	CLEANUP(sim_free) struct sim sim;
@@ -85,7 +88,7 @@ static void a_switch_is_one_finding_however_nearly_dead(void **state)
 	for (int percent = 70; percent <= 100; percent++) {
 		struct score score = {};
 
-		sim_heal(&sim, 0, 1e-4);
+		sim_heal(&sim, 0, 0);
 		sim_break_switch(&sim, percent / 100.0);
 		analyse(&sim, 100, DEFAULT_MIN_LOSS, &score);
 		check(score.named == 1 && !score.wrong, "at %d%%: %zu named, %zu wrong", percent,
