@@ -10,8 +10,8 @@
 #define UTF8_MAX_BYTES 4
 #define HUGE_BYTES (4U << 20)
 
-static char recorded[2048];
-static enum exit_status recorded_status;
+static __thread char recorded[2048];
+static __thread enum exit_status recorded_status;
 static char *deferred_notices; /* NULL while notices are printed at once */
 
 void error_record(enum exit_status status, const char *format, ...)

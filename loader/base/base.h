@@ -51,7 +51,8 @@ enum exit_status {
 
 /*
  * Functions return a negative errno, and the one that knows the cause records it for the user.
- * The first record stands, so that errors while cleaning up do not hide it.
+ * The first record stands, so that errors while cleaning up do not hide it. Each thread has its
+ * own.
  */
 void error_record(enum exit_status status, const char *format, ...) PRINTF_LIKE(2, 3);
 #define fail_input(...) (error_record(EXIT_BAD_INPUT, __VA_ARGS__), -EINVAL)

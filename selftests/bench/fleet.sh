@@ -6,18 +6,18 @@ cd "$(dirname "$0")/../.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# Prints the command's CPU seconds and peak MiB. Findings are exit status 1.
+# Prints the command's elapsed seconds, peak MiB and CPU seconds. Findings are exit status 1.
 measure() {
-	command time -qo "$scratch/time" -f '%U %S %M' "$@" >"${OUTPUT:-/dev/null}" || (($? == 1))
-	awk '{ printf "%.2f %d\n", $1 + $2, $3 / 1024 }' "$scratch/time"
+	command time -qo "$scratch/time" -f '%e %M %U %S' "$@" >"${OUTPUT:-/dev/null}" || (($? == 1))
+	awk '{ printf "%.2f %d %.2f\n", $1, $2 / 1024, $3 + $4 }' "$scratch/time"
 }
 
 # compare WHAT FILE: the run with the median ratio of three, each beside gzip.
 compare() {
 	for _ in 1 2 3; do
 		echo "$(OUTPUT=$scratch/report measure build/fabprobe report --json "$2") $(measure gzip -dc "$2")"
-	done | awk '{ print $1 / $3, $0 }' | sort -n | awk -v what="$1" '{ ratio[NR] = $1 }
-		NR == 2 { line = sprintf("%s s and %s MiB; gzip -dc %s s", $2, $3, $4) }
+	done | awk '{ print $1 / $4, $0 }' | sort -n | awk -v what="$1" '{ ratio[NR] = $1 }
+		NR == 2 { line = sprintf("%s s, %s s of CPU and %s MiB; gzip -dc %s s", $2, $4, $3, $5) }
 		END { printf "  report, %s: %s; %.1f times (%.1f to %.1f)\n", what, line, ratio[2], ratio[1], ratio[3] }'
 	[[ $(jq '.findings | length' "$scratch/report") == 2 ]]
 }
@@ -29,7 +29,7 @@ for leaves in 13 128; do
 	compare "all fields" "$scratch/all.gz"
 	gzip -dc "$scratch/all.gz" | sed -E 's/,"large_sent":[^}]*\}\}?/}/g; s/,"ports":.*/}/' | gzip >"$scratch/least.gz"
 	compare "required fields" "$scratch/least.gz"
-	read -r seconds memory < <(measure build/fabprobe plan -t "$scratch/fabric.yaml" --out "$scratch/plans")
+	read -r seconds memory _ < <(measure build/fabprobe plan -t "$scratch/fabric.yaml" --out "$scratch/plans")
 	echo "  plan --out: $seconds s and $memory MiB"
 	rm -r "$scratch/plans"
 done

@@ -19,24 +19,24 @@ struct gatherer {
 static int read_file(struct gatherer *self, struct input *input, bool in_folder)
 {
 	CLEANUP(plain_free) struct plain_reader plain = {};
+	CLEANUP(read_ahead_free) struct read_ahead *lines = read_ahead_new(input);
 	struct file_reader *reader = &self->reader;
+	struct parsed_line line;
 	int err = 0, more = 0;
-	size_t len;
-	char *line;
 
 	reader->file = input_name(input);
 	reader->line = reader->useful_line = 0;
-	while (!err && (more = input_line(input, MAX_SNAPSHOT_BYTES, &line, &len)) > 0) {
+	while (!err && (more = read_ahead_line(lines, &line)) > 0) {
 		if (++reader->line - reader->useful_line > MAX_USELESS_LINES) {
 			more = fail_input("%s:%u: no snapshot in %s lines; the rest is not read",
 					  reader->file, reader->line,
 					  format_count(MAX_USELESS_LINES).text);
 			break;
 		}
-		if (line_has_chunk(line))
-			err = chunked_take_line(&self->chunked, reader, line);
+		if (!line.doc && line_has_chunk(line.text))
+			err = chunked_take_line(&self->chunked, reader, line.text);
 		else
-			err = plain_take_line(&plain, reader, line, len);
+			err = plain_take_line(&plain, reader, &line);
 	}
 	if (more == -EFBIG && !in_folder)
 		return more;

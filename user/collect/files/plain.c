@@ -365,10 +365,28 @@ static int take_further_line(struct plain_reader *plain, struct file_reader *rea
 	return take_first_line(plain, reader, output, line);
 }
 
-int plain_take_line(struct plain_reader *plain, struct file_reader *reader, const char *line,
-		    size_t len)
+const struct doc *plain_parse_whole(struct json_parser **parser, const char *file, uint32_t number,
+				    const struct parsed_line *line)
 {
-	struct text text = { line, len }, label = take_label(&text);
+	struct text text = { line->text, line->len };
+	const struct doc *doc;
+
+	take_label(&text);
+	if (strncmp(text.start, SNAPSHOT_START, strlen(SNAPSHOT_START)) != 0)
+		return NULL;
+	if (!*parser)
+		*parser = json_parser_new();
+	json_parser_begin(*parser, file, number);
+	if (json_parser_feed(*parser, text.start, text.len, &doc) > 0)
+		return doc;
+	error_clear();
+	return NULL;
+}
+
+int plain_take_line(struct plain_reader *plain, struct file_reader *reader,
+		    const struct parsed_line *line)
+{
+	struct text text = { line->text, line->len }, label = take_label(&text);
 	uint32_t id = names_add(&plain->labels, label.start, label.len);
 	struct task_output *output;
 
@@ -378,7 +396,7 @@ int plain_take_line(struct plain_reader *plain, struct file_reader *reader, cons
 	if (id == plain->outputs.count)
 		vec_push(&plain->outputs, {});
 	output = &plain->outputs.items[id];
-	if (plain->spliced && !label.len && !output->parser && len > SRUN_PIECE_BYTES)
+	if (plain->spliced && !label.len && !output->parser && line->len > SRUN_PIECE_BYTES)
 		return take_mixed_line(plain, reader, text);
 	/* The task's stderr has the same label, and may come between the pieces. */
 	if (!strncmp(text.start, "fabprobe: ", strlen("fabprobe: "))) {
@@ -387,7 +405,10 @@ int plain_take_line(struct plain_reader *plain, struct file_reader *reader, cons
 	}
 	if (output->parser)
 		return take_further_line(plain, reader, output, text);
-	return take_first_line(plain, reader, output, text);
+	if (!line->doc)
+		return take_first_line(plain, reader, output, text);
+	output->skipping = false;
+	return reader_take(reader, line->doc);
 }
 
 void plain_finish(struct plain_reader *plain, struct file_reader *reader)

@@ -2,6 +2,7 @@
 /* Reads plain JSON snapshots, and rejoins those that a launcher has cut into labelled lines. */
 #pragma once
 
+#include "user/collect/files/read_ahead.h"
 #include "user/collect/files/reader.h"
 
 /* All zeros is the state at the start of a file. */
@@ -14,8 +15,14 @@ struct plain_reader {
 	bool spliced;	/* srun has been seen to mix tasks' output within a line */
 };
 
-int plain_take_line(struct plain_reader *plain, struct file_reader *reader, const char *line,
-		    size_t len);
+/*
+ * Returns the line's document if that is a whole snapshot. It depends on no other line, so any
+ * thread may call it. The parser is made if there is none, and owns the document.
+ */
+const struct doc *plain_parse_whole(struct json_parser **parser, const char *file, uint32_t number,
+				    const struct parsed_line *line);
+int plain_take_line(struct plain_reader *plain, struct file_reader *reader,
+		    const struct parsed_line *line);
 /* Names the snapshots that the file's end has cut short. */
 void plain_finish(struct plain_reader *plain, struct file_reader *reader);
 void plain_free(struct plain_reader *plain);
