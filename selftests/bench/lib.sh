@@ -8,7 +8,7 @@ set -e
 shopt -s inherit_errexit
 [[ -z ${SKIP_ALL:-} ]] || fail "$SKIP_ALL"
 PATH=$TOP/build/selftests/bench:$PATH
-export PROGRAMS=$TOP/build/selftests/bench/empty.bpf.o
+export PROGRAMS=$TOP/build/selftests/bench/empty.bpf.o FLOOR=$TOP/build/selftests/bench/floor.bpf.o
 ROUNDS=${ROUNDS:-7}
 
 calc() {

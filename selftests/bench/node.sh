@@ -7,7 +7,6 @@
 # shellcheck source=selftests/bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-FLOOR=$TOP/build/selftests/bench/floor.bpf.o
 SECONDS_METERED=${SECONDS_METERED:-2}
 
 # wire PORTS: also writes node.json, the plan of a node that has an uplink's worth of work for each port.

@@ -153,6 +153,12 @@ xdp_reflections() {
 	fabprobe detach
 }
 
+bare_reflections() {
+	ip link set nic xdpdrv obj "$FLOOR" program turn_round
+	with_xdp floor only_drop with_xdp source only_drop reflections
+	ip link set nic xdpdrv off
+}
+
 socket_reflections() {
 	serve "ss -uln | grep :862" socket_reflector
 	floor_dropping_at_tc reflections
@@ -163,6 +169,7 @@ bench_reflections() {
 	LOAD=(stamp 500 8 2000)
 	wire
 	compare "Reflections, beside a socket reflector" "M/CPU-s" xdp_reflections socket_reflections
+	compare "A bare XDP_TX, beside the same" "M/CPU-s" bare_reflections socket_reflections
 }
 
 overflows() {
