@@ -8,13 +8,8 @@
 # All listen on the loopback of this script's own network namespace.
 # shellcheck source=selftests/support/lab.sh
 source "$(dirname "$0")/../support/lab.sh"
-
-PROMETHEUS=http://127.0.0.1:9090
-
-start_prometheus() {
-	prometheus --storage.tsdb.path tsdb --web.listen-address 127.0.0.1:9090 "$@" 2>prometheus.log &
-	await 30 curl -sf $PROMETHEUS/-/ready
-}
+# shellcheck source=selftests/support/prometheus.sh
+source "$(dirname "$0")/../support/prometheus.sh"
 
 # snmpd serves IF-MIB for this namespace's veths, which have leaf1's port names. A veth has no FCS errors, so a
 # script gives that one column of EtherLike-MIB for swp2: many, and 100 more a second once ./since exists.
@@ -43,18 +38,9 @@ start_snmp() {
 	prometheus-snmp-exporter --config.file snmp.yml --web.listen-address 127.0.0.1:9116 2>snmp_exporter.log &
 }
 
-write_metrics() {
-	local host
-	trap 'exit 0' TERM
-	for ((deadline = SECONDS + 300; SECONDS < deadline; )); do
-		for host; do on "$host" fabprobe metrics -o "textfiles/$host.prom"; done
-		sleep 0.2
-	done
-}
-
 # server_finds EXPECTED FILTER: over the last seconds.
 server_finds() {
-	"$TOP/build/sanitized/fabprobe" report -t "$LAB_TOPOLOGY" --json --prometheus $PROMETHEUS --window 6s --until 1s \
+	"$TOP/build/sanitized/fabprobe" report -t "$LAB_TOPOLOGY" --json --prometheus "$PROMETHEUS" --window 6s --until 1s \
 		>out || (($? == 1))
 	same "$(findings)" "$1"
 	holds "$2"
@@ -63,10 +49,7 @@ server_finds() {
 test_a_link_with_growing_errors_is_named_from_snmp_and_a_dirty_one_from_our_own_metrics() {
 	lab up --leaves 1 --spines 2 --hosts 2 --interval 10ms
 	start_snmp
-	mkdir textfiles
-	write_metrics h1 h2 &
-	prometheus-node-exporter --web.listen-address 127.0.0.1:9100 --collector.disable-defaults --collector.textfile \
-		--collector.textfile.directory textfiles --web.disable-exporter-metrics 2>exporter.log &
+	export_metrics 0.2 h1 h2
 	cat >scrape.yaml <<-EOF
 		global: {scrape_interval: 1s, scrape_timeout: 1s}
 		scrape_configs:
@@ -76,7 +59,8 @@ test_a_link_with_growing_errors_is_named_from_snmp_and_a_dirty_one_from_our_own_
 		    params: {target: [127.0.0.1]}
 		    static_configs: [{targets: ["127.0.0.1:9116"], labels: {instance: leaf1}}]
 	EOF
-	start_prometheus --config.file scrape.yaml
+	start_prometheus scrape.yaml
+	await 30 curl -sf "$PROMETHEUS/-/ready"
 	await 60 server_finds "" '.counters | .one_end == 2 and .unmatched_ends > 0'
 	date +%s%2N >since.new && mv since.new since
 	await 60 server_finds "warn link_marginal leaf1:swp2 spine2:swp1" \
@@ -105,7 +89,8 @@ test_gnmics_names_and_a_sites_own_beside_snapshots() {
 			paths: map({route, sent: 1000, lost: 0})}' >fleet
 	switches_give healthy "warn evidence_incomplete"
 	contains out "the switches' counters are missing"
-	start_prometheus --config.file /dev/null
+	start_prometheus /dev/null
+	await 30 curl -sf "$PROMETHEUS/-/ready"
 	switches_give healthy ""
 	holds '.counters | .both_ends == 1 and .with_light == 1 and .unmatched_ends == 1'
 	for name in reset wrapped absurd missing own_name; do

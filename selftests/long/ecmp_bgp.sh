@@ -10,6 +10,8 @@
 source "$(dirname "$0")/../support/lab.sh"
 # shellcheck source=selftests/support/ecmp.sh
 source "$(dirname "$0")/../support/ecmp.sh"
+# shellcheck source=selftests/support/prometheus.sh
+source "$(dirname "$0")/../support/prometheus.sh"
 
 UPLINK="leaf3:swp2 spine2:swp3"
 # At the default interval, Linux needs most of a CPU to route this lab's probes.
@@ -100,30 +102,16 @@ has_converged() {
 	done
 }
 
-write_metrics() {
-	local host
-	trap 'exit 0' TERM
-	for ((deadline = SECONDS + 600; SECONDS < deadline; )); do
-		for host in h{1..8}; do
-			on "$host" fabprobe metrics -o "textfiles/$host.prom"
-		done
-		sleep 1
-	done
-}
-
-start_prometheus() {
-	mkdir textfiles
-	write_metrics &
-	prometheus-node-exporter --web.listen-address 127.0.0.1:9100 --collector.disable-defaults --collector.textfile \
-		--collector.textfile.directory textfiles --web.disable-exporter-metrics 2>exporter.log &
+scrape_hosts() {
+	export_metrics 1 h{1..8}
 	echo '{global: {scrape_interval: 2s}, scrape_configs: [{job_name: lab,
 		static_configs: [{targets: ["127.0.0.1:9100"]}]}]}' >scrape.yaml
-	prometheus --config.file scrape.yaml --storage.tsdb.path tsdb --web.listen-address 127.0.0.1:9090 2>prometheus.log &
+	start_prometheus scrape.yaml
 }
 
 # server_sees BLAMED BYPASSED WINDOW
 server_sees() {
-	fabprobe report -t "$LAB_TOPOLOGY" --json --prometheus http://127.0.0.1:9090 --window "$3" >out || (($? == 1))
+	fabprobe report -t "$LAB_TOPOLOGY" --json --prometheus "$PROMETHEUS" --window "$3" >out || (($? == 1))
 	report_shows "$1" "$2"
 	holds '.summary.nodes == 8'
 }
@@ -149,7 +137,7 @@ test_frr_drains_and_restores_links_and_no_other_is_blamed() {
 	start_router spine2 65006 swp{1..4}
 	await 60 has_converged
 	on_all_hosts fabprobe attach -t "$LAB_TOPOLOGY" "${PACE[@]}"
-	start_prometheus
+	scrape_hosts
 	await 120 both_see "" ""
 
 	lab fault leaf3 spine2 --loss 3%

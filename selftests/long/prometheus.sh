@@ -7,27 +7,12 @@
 # The servers listen on the loopback of this script's own network namespace.
 # shellcheck source=selftests/support/lab.sh
 source "$(dirname "$0")/../support/lab.sh"
-
-PROMETHEUS=http://127.0.0.1:9090
-
-write_metrics() {
-	local host
-	trap 'exit 0' TERM
-	for ((deadline = SECONDS + 300; SECONDS < deadline; )); do
-		for host; do
-			on "$host" fabprobe metrics -o "textfiles/$host.prom"
-		done
-		date +%s%3N >>rounds
-		sleep 0.2
-	done
-}
+# shellcheck source=selftests/support/prometheus.sh
+source "$(dirname "$0")/../support/prometheus.sh"
 
 # export_hosts HOST...: two jobs scrape the same exporter, as a pair of servers behind one API would.
 export_hosts() {
-	mkdir textfiles
-	write_metrics "$@" &
-	prometheus-node-exporter --web.listen-address 127.0.0.1:9100 --collector.disable-defaults --collector.textfile \
-		--collector.textfile.directory textfiles --web.disable-exporter-metrics 2>exporter.log &
+	export_metrics 0.2 "$@"
 	cat >scrape.yaml <<-EOF
 		global: {scrape_interval: 1s, scrape_timeout: 1s}
 		scrape_configs:
@@ -36,11 +21,6 @@ export_hosts() {
 		    static_configs: [{targets: ["127.0.0.1:9100"], labels: {${LABELS:-}}}]
 		    metric_relabel_configs: [{source_labels: [route], regex: ".*(spine.).*", target_label: spine}]
 	EOF
-}
-
-start_prometheus() {
-	prometheus --config.file scrape.yaml --storage.tsdb.path tsdb --web.listen-address 127.0.0.1:9090 "$@" \
-		2>prometheus.log &
 }
 
 # server_finds EXPECTED URL OPTION...: with every node heard, for the whole window.
@@ -82,7 +62,7 @@ test_random_pairs_of_faults_are_named_alike_from_files_and_from_prometheus() {
 	# Prometheus renames our labels of these names to exported_*.
 	LABELS='prober: blackbox, port: "9100", slot: "0", via: proxy' export_hosts h{1..8}
 	# Too few for all nodes at once.
-	start_prometheus --query.max-samples 200
+	start_prometheus scrape.yaml --query.max-samples 200
 	await 60 finds_just_now ""
 	for _ in 1 2 3; do
 		leaf=$((RANDOM % 4)) spine=$((RANDOM % 3))
@@ -110,7 +90,7 @@ test_counters_survive_reconfiguration_and_feed_the_dashboard() {
 	local expression sent
 	lab up --leaves 1 --spines 2 --hosts 2 --collector h1
 	export_hosts h1 h2
-	start_prometheus
+	start_prometheus scrape.yaml
 	await 10 all_probed 1000
 	run 0 on h1 fabprobe metrics
 	promtool check metrics <out

@@ -1,14 +1,13 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 # Sourced after lab.sh: Debian's node_exporter, Prometheus and Alertmanager on this script's loopback.
-
-export PROMETHEUS=http://127.0.0.1:9090
+# shellcheck source=selftests/support/prometheus.sh
+source "$(dirname "${BASH_SOURCE[0]}")/prometheus.sh"
 
 # start_alerting TEXTFILES FOLDER: scrapes the folders that the first matches, and takes alerts.yaml
 # and alertmanager.yaml from the second.
 start_alerting() {
-	prometheus-node-exporter --web.listen-address 127.0.0.1:9100 --collector.disable-defaults --collector.textfile \
-		--collector.textfile.directory "$1" --web.disable-exporter-metrics 2>exporter.log &
+	start_exporter "$1"
 	prometheus-alertmanager --config.file "$2/alertmanager.yaml" --storage.path alertmanager \
 		--web.listen-address 127.0.0.1:9093 --cluster.listen-address "" 2>alertmanager.log &
 	cat >prometheus.yaml <<-EOF
