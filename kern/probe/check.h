@@ -12,8 +12,9 @@ FP_INLINE __u64 chunk_difference(const __u64 *words, __u64 word)
 {
 	__u64 difference = 0;
 
-	_Pragma("GCC unroll 64") for (__u32 i = 0; i < PATTERN_CHUNK / 8; i++) difference |=
-		fp_load64(words + i) ^ word;
+#pragma GCC unroll 64
+	for (__u32 i = 0; i < PATTERN_CHUNK / 8; i++)
+		difference |= fp_load64(words + i) ^ word;
 	return difference;
 }
 

@@ -121,14 +121,13 @@ FP_GLOBAL __u32 followup_send_one(fp_sender *sender, __u32 slot, __u32 size, __u
 	struct fp_path_state *state = fp_lookup(states, slot);
 	struct fp_pacer *pacer = fp_lookup(pacer, 0);
 	struct probe_job job = { .slot = slot, .ip_len = size };
+	__u32 flights;
 
 	if (!config || !state || !pacer || !period)
 		return 0;
 	path_review(slot);
-	if (state->silent >= state->outage_run || state->next_seq - state->settle_seq +
-								  config->timeout_ticks / period +
-								  FOLLOWUP_SPARE_FLIGHTS >=
-							  FP_FLIGHTS)
+	flights = state->next_seq - state->settle_seq + config->timeout_ticks / period;
+	if (state->silent >= state->outage_run || flights + FOLLOWUP_SPARE_FLIGHTS >= FP_FLIGHTS)
 		return 0;
 	if (probe_launch(sender, &job, size_is_large(config, size) ? FP_FLIGHT_LARGE : 0,
 			 FP_DEPARTURE_FOLLOWUP) != FP_SEND_OK)
@@ -192,8 +191,7 @@ FP_GLOBAL __u32 followup_run(fp_sender *sender, __u32 index, __u32 room)
 		return 0;
 	}
 	period = config->lanes[fp_bound(path->lane, FP_MAX_LANES)].period;
-	/* These are the probes that the plan has saved, so they have its sizes and are not charged.
-	 */
+	/* These are the probes that the plan saved, so they have its sizes and are free. */
 	if (followup->restoring)
 		return room && followup_send_one(sender, slot, nth_size(config, pacer->tick + slot),
 						 period);

@@ -6,9 +6,6 @@
 
 #include "user/lib/ip_header.h"
 
-/* This is a megabyte of queue at 400G, and more than an idle path varies by. */
-#define QUEUEING_NS (20 * FP_NS_PER_US)
-
 /* The least of fewer RTTs may be one that waited for a CPU. */
 #define RTTS_PER_MINIMUM 16
 #define MIN_DOWN_RUN 3
@@ -93,8 +90,7 @@ static void keep_episodes(const struct episode *episodes, size_t count, struct a
 	struct episode kept[FP_BUCKETS];
 
 	for (size_t i = 0; i < count && 2 * path->counts.lost < path->counts.sent; i++)
-		if (episodes[i].lost ||
-		    episodes[i].rtt_max_ns > 2 * path->rtt.floor_ns + QUEUEING_NS)
+		if (episodes[i].lost || rtt_shows_queue(episodes[i].rtt_max_ns, path->rtt.floor_ns))
 			kept[path->episode_count++] = episodes[i];
 	if (path->episode_count)
 		path->episodes = memcpy(arena_alloc(arena, path->episode_count * sizeof(*kept)),

@@ -129,6 +129,12 @@ struct snapshot_path {
 
 extern const struct schema path_schema;
 
+/* 20 us is a megabyte of queue at 400G, and more than an idle path varies by. */
+static inline bool rtt_shows_queue(uint64_t rtt_ns, uint64_t floor_ns)
+{
+	return rtt_ns > 2 * floor_ns + 20 * FP_NS_PER_US;
+}
+
 /* Takes `excused`, and a false want of carrier, off counts that were made from totals. */
 void path_apply_excuses(struct snapshot_path *path);
 /* NULL for PATH_UNSTATED. */

@@ -113,20 +113,20 @@ static uint64_t down_since_ms(const struct fleet *fleet, uint32_t id)
 	return path->state == PATH_DOWN && since_ms ? MAX(since_ms, start_ms) : reporter->time_ms;
 }
 
-/* Whether `witness` worked for at least half of the dead path's window, while that was down. */
-static bool worked_meanwhile(const struct fleet *fleet, uint32_t witness, uint32_t dead)
+/* Whether `healthy` worked for at least half of the dead path's window, while that was down. */
+static bool worked_meanwhile(const struct fleet *fleet, uint32_t healthy, uint32_t dead)
 {
-	const struct fleet_path *path = &fleet->paths.items[witness];
-	const struct reporter *own = path_reporter(fleet, witness);
+	const struct fleet_path *path = &fleet->paths.items[healthy];
+	const struct reporter *own = path_reporter(fleet, healthy);
 	const struct reporter *other = path_reporter(fleet, dead);
 	uint64_t from_ms =
 		MAX(own->time_ms - MIN(own->time_ms, own->window_ms), down_since_ms(fleet, dead));
 
 	return path->lost < path->sent / 10 && path->state <= PATH_LOSSY &&
-	       !path_trouble(fleet, witness)->counts.outages &&
+	       !path_trouble(fleet, healthy)->counts.outages &&
 	       path->dscp == fleet->paths.items[dead].dscp &&
 	       MIN(own->time_ms, other->time_ms) >= from_ms + other->window_ms / 2 &&
-	       path_is_pinned_loop(fleet, witness);
+	       path_is_pinned_loop(fleet, healthy);
 }
 
 static bool link_worked_meanwhile(const struct fleet *fleet, uint32_t link, uint32_t dead)

@@ -17,8 +17,6 @@
 #define BURST_PROBES 3
 /* A window of fewer time buckets says nothing about when probes were lost. */
 #define MIN_BUCKETS 5
-/* A megabyte of queue at 400G, and more than an idle path varies by. */
-#define QUEUEING_NS (20 * FP_NS_PER_US)
 /* Shares of the loss events that were delayed, beyond those that chance would delay. */
 #define CONGESTED_SHARE 0.6
 #define DAMAGED_SHARE 0.3
@@ -60,8 +58,7 @@ struct pattern {
 
 static bool shows_queue(const struct path_detail *detail, const struct episode *episode)
 {
-	return detail->rtt_floor_ns &&
-	       episode->rtt_max_ns > 2ULL * detail->rtt_floor_ns + QUEUEING_NS;
+	return detail->rtt_floor_ns && rtt_shows_queue(episode->rtt_max_ns, detail->rtt_floor_ns);
 }
 
 struct queueing queueing_of_fleet(const struct fleet *fleet)

@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#include "user/analysis/locate/margin.h"
+
 /* With fewer, a fault or two would be most of the tier. */
 #define MIN_PATHS 12
 #define MAX_SAMPLE 200000
@@ -21,18 +23,6 @@
 /* Of the paths that an even loss would have hit. */
 #define WIDESPREAD 0.7
 #define MIN_LOST_UNDER_UPLINKS 6
-#define MIN_RATE 1e-7
-/* Healthy links differ by a few times their mean, or by more where their spread says so. */
-#define MARGIN_RATES 2
-/*
- * Where a link expects few losses, chance outweighs that, and the price of blame allows for chance.
- */
-#define LEAST_MARGIN_RATES 0.5
-#define MARGIN_RATES_PER_LOSS 0.1
-#define MARGIN_DEVIATIONS 6
-#define DOUBT_DEVIATIONS 3
-/* Even on a spotless fabric, unless a lower --min-loss asks for less. */
-#define USUAL_MARGIN 1e-5
 
 struct sample {
 	uint32_t path;
@@ -387,52 +377,6 @@ static double crossings_per_link(const struct learner *learner)
 	       (double)learner->samples.count;
 }
 
-/*
- * The paths that end at a leaf may have few probes. What they get wrong of the host links' rate is
- * made up by the uplinks', so either may be off by that error, but by no more than the other's
- * rate.
- */
-static double doubt_between_tiers(const struct background *background,
-				  const struct stratum *stratum)
-{
-	enum link_tier tier = stratum_tier(background, stratum);
-	const struct stratum *strata = stratum - tier, *hosts = &strata[TIER_HOST_LINK];
-
-	if (tier > TIER_UPLINK || hosts->crossings <= 0)
-		return 0;
-	return MIN(DOUBT_DEVIATIONS * sqrt(hosts->lost + 1) / hosts->crossings,
-		   strata[tier == TIER_UPLINK ? TIER_HOST_LINK : TIER_UPLINK].rate);
-}
-
-static void set_margins(const struct fleet *fleet, double crossings, double min_loss,
-			struct background *background)
-{
-	background->least_margin = INFINITY;
-	vec_for_each(stratum, &background->strata) {
-		double rates =
-			LEAST_MARGIN_RATES + MARGIN_RATES_PER_LOSS * stratum->rate * crossings;
-
-		stratum->margin = MAX(MIN(rates, MARGIN_RATES) * stratum->rate,
-				      MARGIN_DEVIATIONS * sqrt(stratum->variance));
-		stratum->margin += doubt_between_tiers(background, stratum);
-		stratum->margin =
-			MAX(stratum->margin, MAX(MIN(USUAL_MARGIN, min_loss / 2), MIN_RATE));
-		if (stratum->links)
-			background->least_margin = MIN(background->least_margin, stratum->margin);
-	}
-	for (uint32_t part = 0; part < fleet->parts.count; part++) {
-		uint32_t *stratum = &background->stratum_of[part];
-
-		*stratum = background->stratum_of[part_base(fleet, part)];
-		if (fleet->parts.items[part].kind != PART_SWITCH)
-			continue;
-		for_each_link_of(link, fleet, part_node(fleet, part, 0))
-			if (background_of(background, *link)->margin >
-			    background->strata.items[*stratum].margin)
-				*stratum = background->stratum_of[*link];
-	}
-}
-
 void background_learn(const struct fleet *fleet, const struct trial *trials, double min_loss,
 		      struct background *background)
 {
@@ -460,7 +404,7 @@ void background_learn(const struct fleet *fleet, const struct trial *trials, dou
 		learn_tier(&learner, samples + first, end - first);
 	}
 	join_host_links_to_uplinks(background);
-	set_margins(fleet, crossings_per_link(&learner), min_loss, background);
+	background_set_margins(fleet, crossings_per_link(&learner), min_loss, background);
 	vec_free(&learner.samples);
 	free(learner.lossy_ports);
 	free(learner.touches);
@@ -492,10 +436,11 @@ void background_apply(const struct fleet *fleet, const struct background *backgr
 
 			if (!has_background(fleet, crossing->id))
 				continue;
-			rate += MAX(stratum->rate, MIN_RATE) * crossing->weight / WEIGHT_WHOLE;
+			rate += MAX(stratum->rate, LEAST_BACKGROUND) * crossing->weight /
+				WEIGHT_WHOLE;
 			variance += stratum->variance * crossing->weight / WEIGHT_WHOLE;
 		}
-		rate = MAX(rate, MIN_RATE);
+		rate = MAX(rate, LEAST_BACKGROUND);
 		if (rate != last_rate)
 			pass = exp(-rate);
 		last_rate = rate;

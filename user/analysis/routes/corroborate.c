@@ -13,7 +13,7 @@
 /* So few losses may be strays from another fault, and confirm nothing. */
 #define STRAY_LOSSES 2
 
-struct witnesses {
+struct part_losses {
 	double expected, lost;
 	uint64_t lost_on_unknown_routes, lost_beside_faults;
 };
@@ -27,10 +27,10 @@ static bool crosses_another_fault(const struct fleet *fleet, const bool *faulty,
 	return false;
 }
 
-static struct witnesses hear_witnesses(const struct fleet *fleet, const bool *faulty, uint32_t part,
+static struct part_losses split_losses(const struct fleet *fleet, const bool *faulty, uint32_t part,
 				       double loss)
 {
-	struct witnesses witnesses = {};
+	struct part_losses losses = {};
 
 	for_each_path_of(user, fleet, part) {
 		const struct fleet_path *path = &fleet->paths.items[user->id];
@@ -38,16 +38,15 @@ static struct witnesses hear_witnesses(const struct fleet *fleet, const bool *fa
 		if (!path->trusted || path->role == ROLE_LEG)
 			continue;
 		if (crosses_unknown_segment(fleet, user->id)) {
-			witnesses.lost_on_unknown_routes += path->lost;
+			losses.lost_on_unknown_routes += path->lost;
 		} else if (crosses_another_fault(fleet, faulty, user->id, part)) {
-			witnesses.lost_beside_faults += path->lost;
+			losses.lost_beside_faults += path->lost;
 		} else {
-			witnesses.expected +=
-				(double)path->sent * loss * user->weight / WEIGHT_WHOLE;
-			witnesses.lost += (double)path->lost;
+			losses.expected += (double)path->sent * loss * user->weight / WEIGHT_WHOLE;
+			losses.lost += (double)path->lost;
 		}
 	}
-	return witnesses;
+	return losses;
 }
 
 static struct finding unlocated_instead(const struct finding *finding, const char *node,
@@ -85,22 +84,22 @@ static bool corroborate(const struct fleet *fleet, bool *faulty, struct arena *a
 {
 	const char *near = finding->link.ends[0] ? finding->link.ends[1] : finding->node;
 	uint32_t part = finding_part(fleet, finding);
-	struct witnesses witnesses;
+	struct part_losses losses;
 
 	if (part == NONE || !finding->has_loss || finding->counts.corrupt || finding->classes)
 		return true;
-	witnesses = hear_witnesses(fleet, faulty, part, finding->loss);
-	if (witnesses.expected < 1 ||
-	    (witnesses.lost > STRAY_LOSSES && witnesses.lost >= LEAST_SHARE * witnesses.expected))
+	losses = split_losses(fleet, faulty, part, finding->loss);
+	if (losses.expected < 1 ||
+	    (losses.lost > STRAY_LOSSES && losses.lost >= LEAST_SHARE * losses.expected))
 		return true;
-	if (witnesses.lost_on_unknown_routes) {
+	if (losses.lost_on_unknown_routes) {
 		faulty[part] = false;
 		*finding = unlocated_instead(finding, arena_text(arena, near, strcspn(near, ":")),
 					     arena);
 		return true;
 	}
-	if (!witnesses.lost_beside_faults || witnesses.expected < LEAST_EXPECTED_TO_DROP ||
-	    witnesses.lost > STRAY_LOSSES)
+	if (!losses.lost_beside_faults || losses.expected < LEAST_EXPECTED_TO_DROP ||
+	    losses.lost > STRAY_LOSSES)
 		return true;
 	faulty[part] = false;
 	return false;

@@ -46,8 +46,7 @@ struct addressing {
 struct plan_path {
 	uint32_t port;	 /* index into the plan's */
 	uint32_t period; /* in intervals */
-	/* A leaf path's period while no probe of its port is being lost; 0 if it is always
-	 * `period`. */
+	/* A leaf path's period while its port loses no probe; or 0. */
 	uint32_t quiet_period;
 	const char *route[FP_MAX_ROUTE];
 	size_t route_len;
