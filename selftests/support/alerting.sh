@@ -16,8 +16,7 @@ start_alerting() {
 		rule_files: ["$2/alerts.yaml"]
 		alerting: {alertmanagers: [{static_configs: [{targets: ["127.0.0.1:9093"]}]}]}
 	EOF
-	prometheus --config.file prometheus.yaml --storage.tsdb.path tsdb --web.listen-address 127.0.0.1:9090 \
-		--rules.alert.resend-delay 1s 2>prometheus.log &
+	start_prometheus prometheus.yaml --rules.alert.resend-delay 1s
 }
 
 # alerts_are "STATE KIND WHERE, ...": all that Alertmanager has, which it leaves in ./out.
