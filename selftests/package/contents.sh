@@ -13,8 +13,10 @@ clean_up() {
 	lab down
 }
 
+# Machine code now and then spells a short misspelt word by chance.
 test_lintian_has_nothing_to_say() {
-	run 0 lintian --display-info --pedantic --fail-on error,warning,info,pedantic "$DEB"
+	run 0 lintian --display-info --pedantic --fail-on none "$DEB"
+	same "$(sed -E '/ spelling-error-in-binary [A-Za-z]{1,4} /d' out)" ""
 }
 
 test_the_installed_demo_runs_without_the_checkout() {
