@@ -96,6 +96,22 @@ static void a_switch_is_one_finding_however_nearly_dead(void **state)
 	}
 }
 
+/* Each of its paths loses about three probes, which does not stand out from the tier by itself. */
+static void a_faintly_lossy_switch_is_not_taken_for_the_background(void **state)
+{
+	CLEANUP(sim_free) struct sim sim;
+	struct score score = {};
+
+	build(&sim, &(struct shape){ 2, 8, 4, 4 });
+	sim_use_plans(&sim);
+	for (int round = 0; round < 200; round++) {
+		sim_heal(&sim, 0, 0);
+		sim_break_switch(&sim, 0.0003);
+		analyse(&sim, 10000, DEFAULT_MIN_LOSS, &score);
+	}
+	assert_between(score.named, 196, 200);
+}
+
 static void a_sample_of_redundant_paths_finds_the_same(void **state)
 {
 	CLEANUP(fleet_subsample_free) struct fleet sample = {};
@@ -121,4 +137,5 @@ static void a_sample_of_redundant_paths_finds_the_same(void **state)
 RUN_TESTS(TEST(several_faults_are_named_on_every_shape),
 	  TEST(background_loss_is_learnt_and_raises_nothing),
 	  TEST(a_switch_is_one_finding_however_nearly_dead),
+	  TEST(a_faintly_lossy_switch_is_not_taken_for_the_background),
 	  TEST(a_sample_of_redundant_paths_finds_the_same))

@@ -10,6 +10,9 @@
 #include "user/fabric/topology.h"
 #include "user/model/finding.h"
 
+/* Numbers of paths, parts or nodes. */
+typedef VEC(uint32_t) id_list_t;
+
 enum part_kind {
 	PART_LINK,
 	PART_SWITCH,

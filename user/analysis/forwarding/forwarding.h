@@ -19,8 +19,6 @@ void bypasses_judge(struct fleet *fleet);
 void black_hole_from_group(const struct fleet *fleet, struct finding *finding, struct arena *arena);
 
 /* The rest is shared by the two. */
-typedef VEC(uint32_t) id_list_t;
-
 /*
  * Whether the path is trusted, and goes out and back over the same known links with no reflector.
  */

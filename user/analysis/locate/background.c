@@ -7,40 +7,31 @@
 
 #include <math.h>
 
+#include "user/analysis/locate/estimate.h"
 #include "user/analysis/locate/margin.h"
 
 /* With fewer, a fault or two would be most of the tier. */
 #define MIN_PATHS 12
 #define MAX_SAMPLE 200000
-#define MAX_CEILINGS 4000
-#define ROUNDS 8
-/* In a sample this small, the paths of one faintly lossy link would raise the rate. */
-#define SMALL_SAMPLE 256
-#define PATHS_OF_ONE_LINK 4
-#define LONE_LOSS 1.5
-/* Where a path expects fewer losses, faults cannot be kept out of the spread. */
-#define MIN_LOST_FOR_SPREAD 1
-/* Of the paths that an even loss would have hit. */
-#define WIDESPREAD 0.7
 #define MIN_LOST_UNDER_UPLINKS 6
+/* A node stands out beyond so many times what the others predict, and this much chance. */
+#define NODE_RATES 4
+#define NODE_DEVIATIONS 5
 
-struct sample {
-	uint32_t path;
-	uint32_t stratum; /* the highest that it crosses */
-	uint8_t weights[LINK_TIERS];
-	double probes;
-	double lost;	  /* scaled up so that the losses of links in series add up */
-	double crossings; /* probes times the links whose rate is being learnt */
-	double lower;	  /* the losses expected on the tiers below */
-	double lower_variance;
+/* All the paths are counted, but the losses only of those that do not stand out. */
+struct tally {
+	size_t paths;
+	double lost, lower, crossings;
 };
 
 struct learner {
 	const struct fleet *fleet;
 	struct background *background;
 	VEC(struct sample) samples;
-	bool *lossy_ports; /* by port: its own link stands out, so all of its paths do */
-	uint32_t *touches; /* by node; zero between uses */
+	bool *lossy_ports;     /* by port: its own link stands out, so all of its paths do */
+	struct tally *tallies; /* by node */
+	id_list_t tallied;     /* the nodes that have one */
+	id_list_t top_nodes;
 };
 
 static enum link_tier tier_of(const struct fleet *fleet, uint32_t part)
@@ -133,20 +124,23 @@ static void subtract_lower_tiers(const struct background *background, struct sam
 	}
 }
 
-/* Links differ, so a path may fairly lose twice the mean, and then some by chance. */
-static bool stands_out(const struct sample *sample, double rate)
+static void tally_add(struct tally *tally, const struct sample *sample, double rate)
 {
-	double expected = sample->lower + rate * sample->crossings;
-
-	return sample->lost > 2 * expected + 3 * sqrt(expected) + 2;
+	tally->paths++;
+	if (sample_stands_out(sample, rate))
+		return;
+	tally->lost += sample->lost;
+	tally->lower += sample->lower;
+	tally->crossings += sample->crossings;
 }
 
-/* Adds `step` for each node at an end of the path's top links, and returns the highest count. */
-static uint32_t touch_nodes(struct learner *learner, const struct sample *sample, int step)
+/* Lists the nodes at the ends of the path's top links. */
+static const id_list_t *top_nodes(struct learner *learner, const struct sample *sample)
 {
 	const struct fleet *fleet = learner->fleet;
-	uint32_t most = 0, previous = NONE;
+	uint32_t previous = NONE;
 
+	learner->top_nodes.count = 0;
 	for_each_crossing(crossing, fleet, sample->path) {
 		if (!has_background(fleet, crossing->id) ||
 		    learner->background->stratum_of[crossing->id] != sample->stratum)
@@ -154,131 +148,106 @@ static uint32_t touch_nodes(struct learner *learner, const struct sample *sample
 		for (int end = 0; end < 2; end++) {
 			uint32_t node = part_node(fleet, crossing->id, end);
 
-			if (previous != NONE && (node == part_node(fleet, previous, 0) ||
-						 node == part_node(fleet, previous, 1)))
-				continue;
-			learner->touches[node] += step;
-			most = MAX(most, learner->touches[node]);
+			if (previous == NONE || (node != part_node(fleet, previous, 0) &&
+						 node != part_node(fleet, previous, 1)))
+				vec_push(&learner->top_nodes, node);
 		}
 		previous = crossing->id;
 	}
-	return most;
+	return &learner->top_nodes;
 }
 
-/* Where most of the paths cross one switch or host, its fault would pass for the background. */
-static bool can_learn_from(struct learner *learner, const struct sample *samples, size_t count)
+/* Forgets the last tallies, and counts the paths at their top nodes. Returns the sum of all. */
+static struct tally tally_by_node(struct learner *learner, const struct sample *samples,
+				  size_t count, double rate)
 {
-	uint32_t most = 0;
+	struct tally all = {};
 
-	for (size_t i = 0; i < count; i++) {
-		uint32_t touches = touch_nodes(learner, &samples[i], 1);
+	vec_for_each(node, &learner->tallied)
+		learner->tallies[*node] = (struct tally){};
+	learner->tallied.count = 0;
+	for (const struct sample *sample = samples; sample < samples + count; sample++) {
+		const id_list_t *nodes = top_nodes(learner, sample);
 
-		most = MAX(most, touches);
+		tally_add(&all, sample, rate);
+		vec_for_each(node, nodes) {
+			if (!learner->tallies[*node].paths)
+				vec_push(&learner->tallied, *node);
+			tally_add(&learner->tallies[*node], sample, rate);
+		}
 	}
-	for (size_t i = 0; i < count; i++)
-		touch_nodes(learner, &samples[i], -1);
-	return count >= MIN_PATHS && 4UL * most <= 3 * count;
+	return all;
 }
 
-/* Returns a generous bound on the rate that gave the path's losses. */
-static double ceiling(const struct sample *sample)
+/* Where most of the tallied paths cross one switch or host, its fault would pass for the
+ * background. */
+static bool is_dominated(const struct learner *learner, const struct tally *all)
 {
-	return (MAX(sample->lost - sample->lower, 0) + 2 * sqrt(sample->lost) + 1) /
-	       sample->crossings;
+	vec_for_each(node, &learner->tallied)
+		if (4 * learner->tallies[*node].paths > 3 * all->paths)
+			return true;
+	return false;
 }
 
-static double starting_rate(const struct sample *samples, size_t count)
+/* Returns the tallied node whose paths together lose far more than the others do, or NONE. */
+static uint32_t find_lossy_node(const struct learner *learner, const struct tally *all)
 {
-	AUTO_VEC(double) ceilings = {};
+	uint32_t worst = NONE;
+	double most = 0;
 
-	for (size_t i = 0; i < count; i += count / MAX_CEILINGS | 1)
-		vec_push(&ceilings, ceiling(&samples[i]));
-	vec_sort(&ceilings, compare_double);
-	return ceilings.count ? ceilings.items[ceilings.count / 5] : 0;
+	vec_for_each(node, &learner->tallied) {
+		const struct tally *own = &learner->tallies[*node];
+		double others = MAX(all->lost - own->lost - (all->lower - own->lower), 0) + 1;
+		double expected = own->lower +
+				  others * own->crossings / MAX(all->crossings - own->crossings, 1);
+		double excess =
+			own->lost - NODE_RATES * expected - NODE_DEVIATIONS * sqrt(expected + 1);
+
+		if (excess > most) {
+			most = excess;
+			worst = *node;
+		}
+	}
+	return worst;
 }
 
-static int by_loss(const void *first, const void *second)
+static struct stratum estimate_without(struct learner *learner, const struct sample *samples,
+				       size_t count, uint32_t left_out)
 {
-	const struct sample *a = first, *b = second;
-
-	return COMPARE(a->lost / a->probes, b->lost / b->probes);
-}
-
-/* The variance that is left, beyond doubt, after the chance of which probes are lost. */
-static double variance_of(const struct sample *samples, size_t count, double rate)
-{
-	double excess = 0, noise = 0, scale = 0;
+	AUTO_VEC(struct sample) others = {};
 
 	for (const struct sample *sample = samples; sample < samples + count; sample++) {
-		double expected = sample->lower + rate * sample->crossings;
+		const id_list_t *nodes = top_nodes(learner, sample);
+		bool crosses = false;
 
-		if (stands_out(sample, rate) || expected < MIN_LOST_FOR_SPREAD)
-			continue;
-		excess += pow(sample->lost - expected, 2) - sample->lost - sample->lower_variance;
-		noise += 2 * expected * expected;
-		scale += sample->probes * sample->crossings;
+		vec_for_each(node, nodes)
+			crosses |= *node == left_out;
+		if (!crosses)
+			vec_push(&others, *sample);
 	}
-	return scale > 0 ? MIN(MAX(excess - 2 * sqrt(noise), 0) / scale, rate * rate) : 0;
-}
-
-/* A tier that loses does so on most of its paths. One bad link leaves too many of them clean. */
-static bool is_widespread(const struct sample *samples, size_t count, double rate)
-{
-	double losing = 0, expected = 0;
-
-	for (const struct sample *sample = samples; sample < samples + count; sample++) {
-		if (stands_out(sample, rate))
-			continue;
-		losing += sample->lost > 0;
-		expected -= expm1(-sample->lower - rate * sample->crossings);
-	}
-	return losing >= WIDESPREAD * expected;
+	return stratum_estimate(others.items, others.count);
 }
 
 /*
- * Leaves out the lossiest of the sorted samples, as those of one link. Where more paths than that
- * have lost a single probe, such paths are most of the evidence, and stay.
+ * Returns false if the paths cannot tell. A switch may lose too little for any one of its paths to
+ * stand out, and yet raise the rate and its spread enough to hide behind them; so it is left out.
  */
-static size_t count_without_one_link(const struct sample *samples, size_t count)
+static bool learn_rate(struct learner *learner, const struct sample *samples, size_t count,
+		       struct stratum *found)
 {
-	size_t least = count - MIN(PATHS_OF_ONE_LINK, count / 8);
+	struct tally all;
+	uint32_t lossy;
 
-	if (!least || samples[least - 1].lost <= 0)
-		return least;
-	while (count > least && samples[count - 1].lost > LONE_LOSS)
-		count--;
-	return count;
-}
-
-/* The rate starts from above, as set by the best paths, and falls as the outliers drop away. */
-static struct stratum estimate(struct sample *samples, size_t count)
-{
-	struct stratum found = { .rate = starting_rate(samples, count) };
-
-	if (count < SMALL_SAMPLE) {
-		qsort(samples, count, sizeof(*samples), by_loss);
-		count = count_without_one_link(samples, count);
-	}
-	for (int round = 0; round < ROUNDS; round++) {
-		double lost = 0, lower = 0, crossings = 0;
-
-		for (const struct sample *sample = samples; sample < samples + count; sample++) {
-			if (stands_out(sample, found.rate))
-				continue;
-			lost += sample->lost;
-			lower += sample->lower;
-			crossings += sample->crossings;
-		}
-		if (crossings <= 0)
-			break;
-		found.rate = MAX(lost - lower, 0) / crossings;
-		found.lost = lost;
-		found.crossings = crossings;
-		found.significant = lost - lower > 5 * sqrt(lost) + lower / 4;
-	}
-	found.significant &= is_widespread(samples, count, found.rate);
-	found.variance = variance_of(samples, count, found.rate);
-	return found;
+	if (count < MIN_PATHS)
+		return false;
+	*found = stratum_estimate(samples, count);
+	all = tally_by_node(learner, samples, count, found->rate);
+	if (is_dominated(learner, &all))
+		return false;
+	lossy = find_lossy_node(learner, &all);
+	if (lossy != NONE)
+		*found = estimate_without(learner, samples, count, lossy);
+	return true;
 }
 
 static void set_rate(struct background *background, uint32_t id, const struct stratum *found)
@@ -316,24 +285,17 @@ static void learn_tier(struct learner *learner, struct sample *samples, size_t c
 {
 	struct background *background = learner->background;
 	enum link_tier tier = samples->stratum % LINK_TIERS;
+	struct stratum found;
 
 	count = keep_usable(learner, samples, count);
-	if (can_learn_from(learner, samples, count)) {
-		struct stratum common = estimate(samples, count);
-
+	if (learn_rate(learner, samples, count, &found))
 		for (uint32_t id = tier; id < background->strata.count; id += LINK_TIERS)
-			set_rate(background, id, &common);
-		if (count < SMALL_SAMPLE)
-			qsort(samples, count, sizeof(*samples), by_tier_and_plane);
-	}
+			set_rate(background, id, &found);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && samples[end].stratum == samples[first].stratum)
 			end++;
-		if (can_learn_from(learner, samples + first, end - first)) {
-			struct stratum own = estimate(samples + first, end - first);
-
-			set_rate(background, samples[first].stratum, &own);
-		}
+		if (learn_rate(learner, samples + first, end - first, &found))
+			set_rate(background, samples[first].stratum, &found);
 	}
 	/* The lower tiers that shared this rate have one now, for higher tiers to subtract. */
 	for (uint32_t id = 0; id < background->strata.count; id++)
@@ -344,7 +306,8 @@ static void learn_tier(struct learner *learner, struct sample *samples, size_t c
 		uint32_t port = learner->fleet->paths.items[samples[i].path].port;
 
 		if (port != NONE &&
-		    stands_out(&samples[i], background->strata.items[samples[i].stratum].rate))
+		    sample_stands_out(&samples[i],
+				      background->strata.items[samples[i].stratum].rate))
 			learner->lossy_ports[port] = true;
 	}
 }
@@ -386,7 +349,7 @@ void background_learn(const struct fleet *fleet, const struct trial *trials, dou
 		.fleet = fleet,
 		.background = background,
 		.lossy_ports = xcalloc(fleet->ports.count, sizeof(bool)),
-		.touches = xcalloc(fleet->nodes.count, sizeof(uint32_t)),
+		.tallies = xcalloc(fleet->nodes.count, sizeof(struct tally)),
 	};
 
 	*background = (struct background){};
@@ -407,7 +370,9 @@ void background_learn(const struct fleet *fleet, const struct trial *trials, dou
 	background_set_margins(fleet, crossings_per_link(&learner), min_loss, background);
 	vec_free(&learner.samples);
 	free(learner.lossy_ports);
-	free(learner.touches);
+	free(learner.tallies);
+	vec_free(&learner.tallied);
+	vec_free(&learner.top_nodes);
 }
 
 /*
