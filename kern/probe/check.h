@@ -13,8 +13,11 @@ FP_INLINE __u64 chunk_difference(const __u64 *words, __u64 word)
 	__u64 difference = 0;
 
 #pragma GCC unroll 64
-	for (__u32 i = 0; i < PATTERN_CHUNK / 8; i++)
+	for (__u32 i = 0; i < PATTERN_CHUNK / 8; i++) {
 		difference |= fp_load64(words + i) ^ word;
+		/* Otherwise clang loads all the words first, and keeps them on the stack. */
+		fp_opaque(difference);
+	}
 	return difference;
 }
 

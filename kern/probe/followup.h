@@ -137,7 +137,7 @@ FP_GLOBAL __u32 followup_send_one(fp_sender *sender, __u32 slot, __u32 size, __u
 }
 
 /* Sends one if the bandwidth allows. Small probes come first: a large one needs it saved up. */
-FP_GLOBAL int followup_spend(fp_sender *sender, __u32 slot, __u32 large, __u32 period)
+FP_INLINE bool followup_spend(fp_sender *sender, __u32 slot, __u32 large, __u32 period)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_pacer *pacer = fp_lookup(pacer, 0);
