@@ -86,8 +86,8 @@ int fabprobe_pacer(struct __sk_buff *skb)
 		pacer_send_timed(skb);
 	if (ticks) {
 		pacer->cpu = bpf_get_smp_processor_id();
-		pacer_finish_tick(skb);
 		gateways_review(skb, now_ns);
+		pacer_finish_tick(skb);
 		pacer_trace(skb, pacer);
 		token_rest(pacer, config->interval_ns, now_ns, fp_now_ns());
 	}

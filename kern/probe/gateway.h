@@ -168,7 +168,7 @@ FP_GLOBAL int gateway_review(struct __sk_buff *skb, __u32 index, __u64 now_ns)
 	if (gateway->trial_end_ns)
 		gateway_watch_trial(&view);
 	else
-		gateway_try_other(&view, pacer->tick + 1);
+		gateway_try_other(&view, pacer->tick);
 	/*
 	 * An adoption must come before the path settles its returned probe, which ends its losses.
 	 */
@@ -179,18 +179,15 @@ FP_GLOBAL int gateway_review(struct __sk_buff *skb, __u32 index, __u64 now_ns)
 	return 0;
 }
 
-/* Runs before a tick. */
+/* Runs within a tick, before any of its paths is visited. */
 FP_GLOBAL int gateways_review(struct __sk_buff *skb, __u64 now_ns)
 {
 	struct fp_gateways *gateways = fp_lookup(gateways, 0);
-	struct fp_pacer *pacer = fp_lookup(pacer, 0);
 
-	if (!gateways || !pacer || now_ns < gateways->review_due_ns ||
-	    !fp_claim(&pacer->owner, FP_PACER_FREE, FP_PACER_TICKING))
+	if (!gateways || now_ns < gateways->review_due_ns)
 		return 0;
 	gateways->review_due_ns = now_ns + REVIEW_EVERY_NS;
 	for (__u32 index = 0; index < FP_MAX_PORTS; index++)
 		gateway_review(skb, index, now_ns);
-	fp_publish(&pacer->owner, FP_PACER_FREE);
 	return 0;
 }
