@@ -70,6 +70,9 @@ int run_prepare(struct plan *plan, uint64_t interval_ns, uint16_t stamp_port, ui
 	settings->size_count = 2;
 	settings->sizes[1] = FP_SIZE_MTU;
 	drop_optional_paths(plan);
+	/* A run is too short to wait for a loss before it tells a host's link from an uplink. */
+	vec_for_each(path, &plan->paths)
+		path->quiet_period = 0;
 	vec_for_each(path, &plan->paths)
 		if (path->turn)
 			settings->budget = MAX(DEFAULT_REFLECT_RATE / REFLECTED_SHARE *
