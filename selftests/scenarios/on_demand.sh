@@ -98,6 +98,7 @@ links_that() {
 
 test_accept_passes_a_clean_lab_and_is_inconclusive_for_an_absent_node() {
 	local before
+	stay_on_one_cpu
 	lab up --leaves 2
 	before=$(on h1 ip -br link && on h1 tc qdisc && ls /run/fabprobe/lab/bpf)
 	asks 0 accept --max-loss 0.5% --interval 500us --dry-run
@@ -117,6 +118,7 @@ test_accept_passes_a_clean_lab_and_is_inconclusive_for_an_absent_node() {
 }
 
 test_accept_fails_exactly_the_bad_links() {
+	stay_on_one_cpu
 	fabprobe generate --leaves 3 | with_probes "peers: true" | lab up -t - --no-attach
 	lab fault leaf1 spine1 --corrupt 2%
 	lab fault leaf2 spine2 --mtu 4000
@@ -133,6 +135,7 @@ test_accept_fails_exactly_the_bad_links() {
 }
 
 test_accept_without_sids_shares_no_session_and_fails_no_absent_peer() {
+	stay_on_one_cpu
 	fabprobe generate --leaves 2 --sids none | lab up -t - --no-attach
 	attach_all "$LAB_TOPOLOGY" --interval 5ms --stamp-port 9000
 	on h4 fabprobe detach

@@ -35,6 +35,13 @@ on() {
 	fabprobe lab exec "$@"
 }
 
+# Keeps this test, and the pacers that it starts, on the CPU that it is on. Two senders on one port can
+# otherwise make the lab reorder probes, as docs/lab.md explains.
+stay_on_one_cpu() {
+	local self=$BASHPID
+	taskset -pc "$(ps -o psr= -p "$self" | xargs)" "$self" >/dev/null
+}
+
 # start NODE NAME COMMAND...: runs a tail or a tcpdump in the background, with its output in
 # NAME.out and NAME.err, and returns once it listens. $! is its process.
 start() {
