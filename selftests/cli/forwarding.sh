@@ -79,6 +79,14 @@ test_a_lower_hop_limit_names_the_bypassed_link() {
 	snapshots "$STRAIGHT | if over(\"spine1:\") then .hops += 2 | .least_hops += 2 else . end" | finds "" -
 }
 
+test_a_path_that_has_just_begun_to_lose_clears_no_dead_link() {
+	eight_leaves
+	dead 'over("spine2:swp3")' |
+		jq -c '(.paths[] | select(.lost > 0 and .route[3] != "spine2:swp3")) |= (.sent = 2 | .lost = 2)' >begun
+	contains begun '"sent":2,"lost":2'
+	finds "fail link_down leaf3:swp2 spine2:swp3" begun
+}
+
 test_a_link_loses_coverage_only_when_all_its_probers_are_silent() {
 	eight_leaves
 	snapshots >all

@@ -77,7 +77,9 @@ static enum verdict judge(const struct stages *stages, uint32_t id, enum symptom
 	}
 	if (is_alive(path))
 		return VERDICT_GOOD;
-	return path->sent && path->state == PATH_UNSTATED ? VERDICT_FAINT : VERDICT_SILENT;
+	/* A path that has lost its first few probes has shown nothing to come through. */
+	return path->lost < path->sent && path->state == PATH_UNSTATED ? VERDICT_FAINT :
+									 VERDICT_SILENT;
 }
 
 /* Returns the host that reflects the path, or NONE. */
