@@ -17,6 +17,8 @@
 /* A node stands out beyond so many times what the others predict, and this much chance. */
 #define NODE_RATES 4
 #define NODE_DEVIATIONS 5
+/* With less of the tier's losses it cannot raise the rate enough to hide. */
+#define NODE_LEAST_SHARE 0.25
 
 /* All the paths are counted, but the losses only of those that do not stand out. */
 struct tally {
@@ -203,7 +205,7 @@ static uint32_t find_lossy_node(const struct learner *learner, const struct tall
 		double excess =
 			own->lost - NODE_RATES * expected - NODE_DEVIATIONS * sqrt(expected + 1);
 
-		if (excess > most) {
+		if (excess > most && own->lost >= NODE_LEAST_SHARE * all->lost) {
 			most = excess;
 			worst = *node;
 		}
@@ -262,6 +264,7 @@ static void set_rate(struct background *background, uint32_t id, const struct st
 		strata[tier].lost = found->lost;
 		strata[tier].crossings = found->crossings;
 		strata[tier].significant = found->significant;
+		strata[tier].borrowed = tier != id % LINK_TIERS;
 	}
 }
 

@@ -25,6 +25,7 @@ struct stratum {
 	uint32_t links;
 	uint32_t example; /* a switch in the plane */
 	bool separate;	  /* its rate is its own: some path crosses it and no higher tier */
+	bool borrowed;	  /* its rate was learnt together with a higher tier's */
 	bool significant; /* the rate is more than chance and the lower tiers account for */
 };
 

@@ -26,7 +26,7 @@ static double doubt_between_tiers(const struct background *background,
 	enum link_tier tier = stratum_tier(background, stratum);
 	const struct stratum *strata = stratum - tier, *hosts = &strata[TIER_HOST_LINK];
 
-	if (tier > TIER_UPLINK || hosts->crossings <= 0)
+	if (tier > TIER_UPLINK || hosts->borrowed || hosts->crossings <= 0)
 		return 0;
 	return MIN(DOUBT_DEVIATIONS * sqrt(hosts->lost + 1) / hosts->crossings,
 		   strata[tier == TIER_UPLINK ? TIER_HOST_LINK : TIER_UPLINK].rate);
