@@ -23,12 +23,19 @@ attach_on() {
 	on "$1" fabprobe attach -t "${2:-$LAB_TOPOLOGY}" --node "$1" --sweep 2s >/dev/null
 }
 
+has_lost_for_a_while() {
+	sees "$UPLINK" "" --window 50s
+	holds '.findings[] | select(.link[0] == "leaf3:swp2") | .evidence.lost >= 120'
+}
+
 test_a_lossy_uplink_is_drained_and_undrained() {
 	GUILTY=$UPLINK
 	fabric_up
 	lab fault leaf3 spine2 --loss 3%
 	await 60 sees "$UPLINK" ""
 	holds '.findings[] | select(.link[0] == "leaf3:swp2") | .route_age_ms > 0'
+	# Losses since a route's last trace belong to no link once it changes, so there must be older ones.
+	await 60 has_lost_for_a_while
 
 	lab fault leaf3 spine2 --loss 3% --detour
 	await 60 sees "" "$UPLINK" --window 3s
