@@ -162,7 +162,7 @@ static bool watched_is_traced_back(void)
 }
 
 /* The trace has already been out by the healthy spine, and so confirms that route. */
-static void a_move_during_a_trace_leaves_no_loss_on_the_old_route(void **state)
+static void check_move_during_a_trace(void)
 {
 	/* A silent hop makes the way back slow to trace. */
 	world.spines[WATCHED][FP_BACK] = 3;
@@ -178,6 +178,16 @@ static void a_move_during_a_trace_leaves_no_loss_on_the_old_route(void **state)
 		run_for(1);
 		look(50);
 		assert_int_equal(counts_by("10.0.1.").lost, 0);
+	}
+}
+
+/* Whether a wrong count would show depends on the draw, so several hosts try it. */
+static void a_move_during_a_trace_leaves_no_loss_on_the_old_route(void **state)
+{
+	for (int host = 0; host < 20; host++) {
+		stop(state);
+		start_world();
+		check_move_during_a_trace();
 	}
 }
 
