@@ -49,9 +49,9 @@ static const char *describe(const struct finding *finding, struct arena *arena)
 	return finding->link_count > LINKS_NAMED ? arena_printf(arena, "%s, ...", text) : text;
 }
 
-void lost_coverage_findings(const struct fleet *fleet, const struct topology *topology,
-			    struct arena *arena, findings_t *findings)
+void lost_coverage_findings(const struct scope *scope, struct arena *arena, findings_t *findings)
 {
+	const struct topology *topology = scope->options->topology;
 	struct finding finding = { .level = LEVEL_WARN, .kind = KIND_coverage_lost };
 	CLEANUP(planner_free) struct planner *planner = NULL;
 	AUTO_VEC(uint32_t) unprobed = {};
@@ -59,8 +59,9 @@ void lost_coverage_findings(const struct fleet *fleet, const struct topology *to
 	for (uint32_t link = 0; link < topology->links.count; link++) {
 		struct link_name name = name_of(topology, link);
 
-		if (could_be_planned(topology, &topology->links.items[link]) &&
-		    !is_probed(fleet, &name))
+		if (scope_has_topology_link(scope, link) &&
+		    could_be_planned(topology, &topology->links.items[link]) &&
+		    !is_probed(scope->fleet, &name))
 			vec_push(&unprobed, link);
 	}
 	if (!unprobed.count)
@@ -77,5 +78,10 @@ void lost_coverage_findings(const struct fleet *fleet, const struct topology *to
 	if (!finding.link_count)
 		return;
 	finding.message = describe(&finding, arena);
+	if (scope_saw_only_chosen(scope)) {
+		finding.level = LEVEL_INFO;
+		finding.next_step =
+			"give the snapshots of the other hosts in those racks too, since they probe these links";
+	}
 	findings_add(findings, finding);
 }

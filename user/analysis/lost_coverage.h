@@ -2,9 +2,7 @@
 /* Links between switches that the plan covers, but whose probers are all silent. */
 #pragma once
 
-#include "user/analysis/fleet/fleet.h"
-#include "user/model/finding.h"
+#include "user/analysis/scope.h"
 
-/* Adds one finding for them all, if there are any. The fleet must be the whole topology's. */
-void lost_coverage_findings(const struct fleet *fleet, const struct topology *topology,
-			    struct arena *arena, findings_t *findings);
+/* Adds one finding for all of them that are in the scope, which must have a topology. */
+void lost_coverage_findings(const struct scope *scope, struct arena *arena, findings_t *findings);

@@ -228,12 +228,10 @@ static void add_link_ends(struct maker *maker)
 	add_all(maker, &findings);
 }
 
-static void add_lost_coverage(struct maker *maker, const struct fleet *whole)
+static void add_lost_coverage(struct maker *maker)
 {
-	const struct report_options *options = maker->options;
-
-	if (options->topology && !options->one_node && !options->nodes)
-		lost_coverage_findings(whole, options->topology, &maker->report->arena,
+	if (maker->options->topology && !maker->options->one_node)
+		lost_coverage_findings(&maker->scope, &maker->report->arena,
 				       &maker->report->findings);
 }
 
@@ -300,13 +298,14 @@ static void count_coverage(struct maker *maker, const bool *verified)
 		else
 			vec_push(&report->unknown, { part_name(fleet, part) });
 	}
-	if (!topology || maker->options->one_node || maker->options->nodes)
+	if (!topology || maker->options->one_node)
 		return;
 	vec_for_each(link, &topology->links) {
 		struct link_name name = { { port_name(topology, link->ends[0]),
 					    port_name(topology, link->ends[1]) } };
 
-		if (fleet_find_link(fleet, name.ends[0], name.ends[1]) == NONE)
+		if (scope_has_topology_link(&maker->scope, link - topology->links.items) &&
+		    fleet_find_link(fleet, name.ends[0], name.ends[1]) == NONE)
 			vec_push(&report->unknown, { name, .unprobed = true });
 	}
 }
@@ -368,7 +367,7 @@ void report_make(const struct fleet *fleet, const struct report_options *options
 	add_wiring(&maker, fleet);
 	add_infiniband(&maker);
 	add_silent_nodes(&maker, &located);
-	add_lost_coverage(&maker, fleet);
+	add_lost_coverage(&maker);
 	add_gaps(&maker);
 	findings_annotate_routes(fleet, options->topology, &report->arena, &report->findings);
 	count_coverage(&maker, located.verified);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "user/analysis/silent.h"
+#include "user/fabric/tiers.h"
 #include "user/model/incident.h"
 
 static uint32_t node_named(const struct fleet *fleet, const char *name)
@@ -30,6 +31,31 @@ static bool spread_over(const struct fleet *fleet, uint32_t part, bool *usable)
 	return true;
 }
 
+/* The same climb over the topology, which also has the links that no path crosses. */
+static bool *find_usable_links(const struct topology *topology, const struct names *hosts)
+{
+	bool *usable = xcalloc(topology->links.count, sizeof(*usable));
+	AUTO_FREE bool *reached = xcalloc(topology->nodes.count, sizeof(*reached));
+	CLEANUP(tiers_free) struct tiers tiers = {};
+	AUTO_VEC(uint32_t) queue = {};
+
+	tiers_find(&tiers, topology);
+	vec_for_each(name, &hosts->texts)
+		if (topology_match_node(topology, *name) != NONE)
+			vec_push(&queue, topology_match_node(topology, *name));
+	for (size_t head = 0; head < queue.count; head++)
+		for_each_cabled_port(port, topology, queue.items[head]) {
+			uint32_t far = port_peer_node(topology, port);
+
+			if (tiers.tier[far] < MAX(tiers.tier[queue.items[head]], LEAF_TIER))
+				continue;
+			usable[topology->ports.items[port].link] = true;
+			if (!TAKE(reached[far], true))
+				vec_push(&queue, far);
+		}
+	return usable;
+}
+
 void scope_make(const struct fleet *fleet, const struct report_options *options,
 		struct scope *scope)
 {
@@ -39,6 +65,8 @@ void scope_make(const struct fleet *fleet, const struct report_options *options,
 	*scope = (struct scope){ .fleet = fleet, .options = options };
 	if (!options->nodes)
 		return;
+	if (options->topology)
+		scope->usable_links = find_usable_links(options->topology, options->nodes);
 	scope->usable = xcalloc(fleet->nodes.count, sizeof(*scope->usable));
 	reporters = match_reporters(fleet, options->nodes);
 	for (uint32_t id = 0; id < options->nodes->texts.count; id++) {
@@ -57,6 +85,7 @@ void scope_make(const struct fleet *fleet, const struct report_options *options,
 void scope_free(struct scope *scope)
 {
 	free(TAKE(scope->usable, NULL));
+	free(TAKE(scope->usable_links, NULL));
 }
 
 /* A name that no route has, such as an InfiniBand fabric's, is never left out. */
@@ -79,6 +108,19 @@ bool scope_has_reporter(const struct scope *scope, uint32_t id)
 
 	return (reporter->standing == STANDING_USED || reporter->standing == STANDING_EARLIER) &&
 	       (!scope->usable || scope->usable[reporter->node]);
+}
+
+bool scope_saw_only_chosen(const struct scope *scope)
+{
+	vec_for_each(reporter, &scope->fleet->reporters)
+		if (scope->usable && !scope->usable[reporter->node])
+			return false;
+	return scope->usable;
+}
+
+bool scope_has_topology_link(const struct scope *scope, uint32_t link)
+{
+	return !scope->usable_links || scope->usable_links[link];
 }
 
 static bool has_link(const struct scope *scope, const struct link_name *link)
