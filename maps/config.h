@@ -80,5 +80,7 @@ struct fp_config {
 	struct fp_priorities priorities[FP_MAX_PORTS];
 	__u64 plan_id;	    /* of the fabric that the plan was made for; 0 if unknown */
 	char pin_root[256]; /* by which the instance is recognised if its pins are lost */
+	__u32 far_leaf_count;
+	__u32 unused;
 };
-FP_ASSERT_SIZE(struct fp_config, 18200);
+FP_ASSERT_SIZE(struct fp_config, 18208);

@@ -7,6 +7,7 @@
 #include "maps/collector.h"
 #include "maps/config.h"
 #include "maps/counters.h"
+#include "maps/far_leaf.h"
 #include "maps/feed.h"
 #include "maps/flow.h"
 #include "maps/gateway.h"
@@ -41,6 +42,7 @@
 	X(names, struct fp_names, FP_PER_PATH, FP_FIXED)                          \
 	X(states, struct fp_path_state, FP_PER_PATH, FP_FIXED)                    \
 	X(history, struct fp_history, FP_PER_PATH, FP_FIXED)                      \
+	X(far_leaves, struct fp_far_leaf, FP_MAX_FAR_LEAVES, FP_FIXED)            \
 	X(traces, struct fp_trace, FP_PER_TRACED_PATH, FP_FIXED)                  \
 	X(tracer, struct fp_tracer, 1, FP_FIXED)                                  \
 	X(receivers, struct fp_receiver, FP_MAX_PORTS, FP_FIXED)                  \

@@ -67,7 +67,7 @@ struct fp_followup {
 	__u32 path_id;	   /* 0: entry unused */
 	__u32 end_seq;	   /* once it is draining: the first probe after it */
 	__u32 draining;	   /* it sends no more, and waits for its probes to settle */
-	__u16 large;	   /* some of its probes are large */
+	__u16 sent;	   /* it gives the next probe's size, and may wrap */
 	__u16 restoring;   /* it only brings a quiet leaf path back to a probe a tick */
 };
 
@@ -96,6 +96,8 @@ struct fp_pacer {
 	__u32 followup_count;  /* entries in use */
 	__u32 restoring_count; /* of those */
 	struct fp_followup followups[FP_FOLLOWUPS];
+	__u32 first_far_leaf; /* of the group that this tick visits */
+	__u32 far_leaves_due; /* a bit for each of that group */
 	struct fp_port_state ports[FP_MAX_PORTS];
 	struct fp_burst due;	     /* in this tick */
 	struct fp_burst long_probes; /* those of them that go last */
@@ -103,7 +105,7 @@ struct fp_pacer {
 	__u8 frame[2 + sizeof(struct fp_eth) + FP_MAX_HEADER + FP_PROBE_LEAST_LEN +
 		   sizeof(struct fp_return_tlv)];
 };
-FP_ASSERT_SIZE(struct fp_pacer, 8376);
+FP_ASSERT_SIZE(struct fp_pacer, 8384);
 _Static_assert(__builtin_offsetof(struct fp_pacer, frame) % 8 == 0, "frames are written in words");
 
 static inline __u64 fp_rate_mark_spacing_ns(__u64 interval_ns)

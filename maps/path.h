@@ -41,7 +41,7 @@ struct fp_path {
 	__u8 peer_mac[FP_MAC_LEN]; /* of a peer on the port's own subnet */
 	__u8 on_link;		   /* its probes go to peer_mac, not to the gateway */
 	__u8 unused;
-	__u32 leaf_id; /* the quiet leaf path that this one stands in for, or 0 */
+	__u32 leaf_id; /* its port's leaf path, which is followed up with it; or 0 */
 };
 FP_ASSERT_SIZE(struct fp_path, 320);
 
@@ -150,8 +150,7 @@ struct fp_rtt_median {
 
 enum fp_followup_wish {
 	FP_FOLLOWUP_NONE,
-	FP_FOLLOWUP_SMALL,
-	FP_FOLLOWUP_LARGE,   /* a large probe was lost */
+	FP_FOLLOWUP_FULL,
 	FP_FOLLOWUP_RESTORE, /* a path that stands in for this one lost a probe */
 };
 

@@ -144,6 +144,19 @@ FP_GLOBAL int arrival_note_queue(const struct probe_arrival *arrival, __u32 port
 	return 0;
 }
 
+/* Records a probe that has turned round at a far leaf. Returns an enum fp_reason. */
+FP_GLOBAL int far_leaf_arrive(__u32 id, __u32 seq)
+{
+	struct fp_far_leaf *far = fp_lookup(far_leaves, id - 1);
+
+	if (!far || READ_ONCE(far->seq) != seq)
+		return FP_REASON_PROBE_STALE;
+	if (READ_ONCE(far->heard_seq) == seq)
+		return FP_REASON_PROBE_DUPLICATE;
+	WRITE_ONCE(far->heard_seq, seq);
+	return FP_REASON_PROBE;
+}
+
 /* Returns an enum fp_reason. */
 FP_GLOBAL int probe_arrive(const struct probe_arrival *arrival)
 {

@@ -2,11 +2,12 @@
 /*
  * Follow-up probing: a path that has lost a probe gets more for a few seconds, which confirms
  * faint loss and tells a burst from a bad link. These probes are counted apart, so the scheduled
- * ones still sample time evenly, and whether one is sent never depends on its own fate.
+ * ones still sample time evenly, and whether one is sent never depends on its own fate. They
+ * have the same mix of sizes, or a path that got only small ones would clear a link of bit errors.
  *
- * The loss may have been on the host's own link, so the port's quiet leaf path is followed up too,
- * at the probe a tick that it would otherwise have had. After a second loss it gets as many as the
- * path that is losing, which tells the host's link from the rest of that path.
+ * The loss may have been on the host's own link, so a quiet leaf path is followed up too, at the
+ * probe a tick that it would otherwise have had. After a second loss any leaf path gets as many as
+ * the path that is losing, which tells the host's link from the rest of that path.
  */
 #pragma once
 
@@ -54,7 +55,6 @@ FP_INLINE void followup_start(struct fp_pacer *pacer, struct fp_followup *follow
 		.until_ns = pacer->tick_ns + FOLLOWUP_NS,
 		.enough_lost = state->followup_lost + FOLLOWUP_ENOUGH_LOSSES,
 		.path_id = path->id,
-		.large = wish == FP_FOLLOWUP_LARGE,
 		.restoring = wish == FP_FOLLOWUP_RESTORE,
 	};
 	pacer->followup_count++;
@@ -97,7 +97,9 @@ FP_GLOBAL int followup_begin(__u32 slot)
 	state->followup_wish = FP_FOLLOWUP_NONE;
 	followup_wish_for_leaf(
 		path, pacer->tick_ns < state->followup_rest_ns ? wish : FP_FOLLOWUP_RESTORE);
-	if (wish == FP_FOLLOWUP_RESTORE && pacer->followup_count >= FP_FOLLOWUPS / 2)
+	/* The paths of lane 0 have their probe in every tick already. */
+	if (wish == FP_FOLLOWUP_RESTORE &&
+	    (!path->lane || pacer->followup_count >= FP_FOLLOWUPS / 2))
 		return 0;
 	/* A loss of its own is worth a full follow-up. */
 	if (wish != FP_FOLLOWUP_RESTORE && followup_stop_restoring(path->id))
@@ -136,8 +138,8 @@ FP_GLOBAL __u32 followup_send_one(fp_sender *sender, __u32 slot, __u32 size, __u
 	return job.ip_len + sizeof(struct fp_eth);
 }
 
-/* Sends one if the bandwidth allows. Small probes come first: a large one needs it saved up. */
-FP_INLINE bool followup_spend(fp_sender *sender, __u32 slot, __u32 large, __u32 period)
+/* Sends one if any bandwidth is left. A large one may leave a debt, which later ticks repay. */
+FP_INLINE bool followup_spend(fp_sender *sender, struct fp_followup *followup, __u32 period)
 {
 	const struct fp_config *config = fp_lookup(config, 0);
 	struct fp_pacer *pacer = fp_lookup(pacer, 0);
@@ -145,10 +147,10 @@ FP_INLINE bool followup_spend(fp_sender *sender, __u32 slot, __u32 large, __u32 
 
 	if (!config || !pacer || pacer->followup_bytes <= 0)
 		return false;
-	large = large && config->large_size && pacer->followup_bytes >= FP_PROBE_MAX_IP_LEN;
-	len = followup_send_one(sender, slot, large ? config->large_size : config->small_size,
-				period);
+	len = followup_send_one(sender, FP_PATH_SLOT(followup->path_id),
+				nth_size(config, followup->sent), period);
 	pacer->followup_bytes -= len;
+	followup->sent += len != 0;
 	return len != 0;
 }
 
@@ -191,7 +193,7 @@ FP_GLOBAL __u32 followup_run(fp_sender *sender, __u32 index, __u32 room)
 		return 0;
 	}
 	period = config->lanes[fp_bound(path->lane, FP_MAX_LANES)].period;
-	/* These are the probes that the plan saved, so they have its sizes and are free. */
+	/* These are the probes that the plan saved, so they are free. */
 	if (followup->restoring)
 		return room && followup_send_one(sender, slot, nth_size(config, pacer->tick + slot),
 						 period);
@@ -199,7 +201,7 @@ FP_GLOBAL __u32 followup_run(fp_sender *sender, __u32 index, __u32 room)
 	if (path->turn && period && pacer->tick % period)
 		return 0;
 	while (sent < FOLLOWUP_MAX_PATH_BURST && sent < path->followups && sent < room &&
-	       followup_spend(sender, slot, followup->large && !sent, period))
+	       followup_spend(sender, followup, period))
 		sent++;
 	return sent;
 }

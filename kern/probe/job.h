@@ -21,7 +21,13 @@ struct probe_job {
 	/* These replace the values in the path's header, unless they are 0. */
 	__u32 flow_label;
 	__u32 source_port;
+	__u32 far_leaf_id; /* it gives the destination, and stands for the path's id */
 };
+
+FP_INLINE __u32 job_id(const struct probe_job *job, const struct fp_path *path)
+{
+	return job->far_leaf_id ? job->far_leaf_id : path->id;
+}
 
 FP_INLINE bool path_is_ipv4(const struct fp_path *path)
 {

@@ -80,6 +80,8 @@ FP_GLOBAL int probe_receive_tagged(fp_ctx *ctx, __u32 outer_offset, __u32 offset
 	arrival.sent_ns = be64(probe.sent_ns);
 	if (!id || be64(probe.tag) != probe_tag(config, id, arrival.seq, arrival.sent_ns))
 		return FP_REASON_PROBE_FOREIGN;
+	if (unlikely(id <= FP_MAX_FAR_LEAVES))
+		return far_leaf_arrive(id, arrival.seq);
 	path = fp_lookup(paths, arrival.slot);
 	if (!path || path->id != id)
 		return FP_REASON_PROBE_STALE;

@@ -169,8 +169,7 @@ FP_GLOBAL int path_settle_one(__u32 slot, __u32 tick, __u32 timeout_ticks, __u64
 	else if (fate == FP_FATE_LOST)
 		loss_event_note_followup_loss(state, &outcome);
 	if (outcome.event_began)
-		state->followup_wish =
-			outcome.flight & FP_FLIGHT_LARGE ? FP_FOLLOWUP_LARGE : FP_FOLLOWUP_SMALL;
+		state->followup_wish = FP_FOLLOWUP_FULL;
 	if (path->varies && !outcome.followup && fate != FP_FATE_UNSENT)
 		outcome.dead_variants = round_note(
 			&state->round, (departure >> FP_DEPARTURE_PLACE_SHIFT) % ROUND_PROBES,

@@ -2,6 +2,7 @@
 /* One tick of the pacer. The including file first defines a sender, as job.h describes. */
 #pragma once
 
+#include "kern/probe/far_leaf.h"
 #include "kern/probe/followup.h"
 #include "kern/probe/rate.h"
 #include "kern/probe/schedule.h"
@@ -66,7 +67,7 @@ FP_GLOBAL int burst_send_long_probes(fp_sender *sender)
 
 FP_INLINE bool probe_goes_alone(const struct fp_pacer *pacer)
 {
-	return pacer->due.count == 1 && !pacer->followup_count;
+	return pacer->due.count == 1 && !pacer->followup_count && !pacer->far_leaves_due;
 }
 
 /*
@@ -99,6 +100,7 @@ FP_GLOBAL int pacer_begin_tick(void)
 	pacer->tick++;
 	pacer->tick_ns = fp_now_ns();
 	schedule_list_due(config, pacer->tick, &pacer->due);
+	far_leaves_list_due();
 	burst_hold_one_back(pacer, config->interval_ns);
 	return true;
 }
@@ -113,7 +115,8 @@ FP_INLINE void pacer_finish_tick(fp_sender *sender)
 	if (probe_goes_alone(pacer)) {
 		path_visit(sender, pacer->due.slots[0], true);
 	} else {
-		followups_send(sender, pacer->due.count);
+		far_leaves_send(sender,
+				pacer->due.count + followups_send(sender, pacer->due.count));
 		burst_send(sender);
 		burst_send_long_probes(sender);
 	}

@@ -88,7 +88,7 @@ FP_INLINE enum fp_send_result probe_transmit(fp_sender *skb, const struct fp_pat
 
 	if (!config)
 		return FP_SEND_NO_DEVICE;
-	tag = probe_tag(config, path->id, job->seq, job->sent_ns);
+	tag = probe_tag(config, job_id(job, path), job->seq, job->sent_ns);
 	if (probe_write(skb, job, tag))
 		return FP_SEND_NO_MEMORY;
 	if (job->ip_len > path_least_len(path) &&

@@ -33,7 +33,7 @@ FP_INLINE void probe_fill(struct fp_probe *probe, const struct fp_config *config
 			      be16(FP_PROBE_IDENTITY_LEN) },
 		.sent_ns = be64(job->sent_ns),
 		.tag = be64(tag),
-		.path_id = be32(path->id),
+		.path_id = be32(job_id(job, path)),
 	};
 	if (path->turn)
 		twamp_mark_slot(&probe->stamp.sent, job->slot);
@@ -64,6 +64,15 @@ FP_INLINE void set_flow_label(__u8 *packet, __u64 offset, __u32 label)
 	struct fp_ipv6 *ip = (void *)packet + fp_bound(offset, FP_MAX_HEADER);
 
 	ip->version_class_label = (ip->version_class_label & ~be32(0xfffff)) | be32(label);
+}
+
+FP_INLINE void set_far_leaf(__u8 *packet, __u32 id)
+{
+	const struct fp_far_leaf *far = fp_lookup(far_leaves, id - 1);
+
+	if (far)
+		words_copy(packet + offsetof(struct fp_ipv6, dst), &far->route.destination,
+			   sizeof(far->route.destination));
 }
 
 /* The padding's own bytes add nothing. The length is in both UDP and its pseudo-header. */
@@ -118,6 +127,8 @@ FP_GLOBAL int probe_write(struct __sk_buff *skb, const struct probe_job *job, __
 	port = &config->ports[fp_bound(path->port, FP_MAX_PORTS)];
 	eth = frame_begin(pacer, port, path);
 	set_ip_lengths(pacer->frame + FRAME_IP, path, job->ip_len);
+	if (unlikely(job->far_leaf_id))
+		set_far_leaf(pacer->frame + FRAME_IP, job->far_leaf_id);
 	if (job->flow_label) {
 		set_flow_label(pacer->frame + FRAME_IP, 0, job->flow_label);
 		set_flow_label(pacer->frame + FRAME_IP, path->inner_offset, job->flow_label);

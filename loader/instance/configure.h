@@ -10,7 +10,7 @@
 #define DEFAULT_SAMPLE_RATE 1024
 #define MAX_SAMPLE_RATE (1U << 24)
 #define DEFAULT_REFLECT_RATE 200000
-#define DEFAULT_FOLLOWUP_BPS 100000000
+#define DEFAULT_FOLLOWUP_BPS 200000000
 #define DEFAULT_INCAST_THRESHOLD 0.8
 /* Not STAMP's 862, where a reflector would answer, and below the ephemeral range. */
 #define PROBE_UDP_PORT 8620
@@ -56,6 +56,8 @@ struct path_request {
 	uint8_t followups; /* likewise */
 	uint8_t tlv_len;
 	struct fp_return_tlv tlv;
+	const struct fp_far_leaf_route *far_leaves;
+	size_t far_leaf_count;
 };
 
 /* The IEEE 802.1p priorities that the operator chose, in place of the DCB table's. */

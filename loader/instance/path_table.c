@@ -4,6 +4,8 @@
 #include <endian.h>
 #include <string.h>
 
+#include "loader/instance/far_leaf_table.h"
+
 /* A probe costs 1 to 1.5 us, so this leaves the pacer's CPU more than half of each tick. */
 #define BUDGET_PER_MS 256
 #define NO_SLOT UINT32_MAX
@@ -272,7 +274,7 @@ void path_table_write(struct instance *instance, const struct request *request,
 
 		path->port = port_index[wanted->port];
 		path->lane = lane_of(lanes, wanted, quiet);
-		if (quiet && wanted->quiet_period)
+		if (wanted->essential && !wanted->turn)
 			leaf = path;
 		path->leaf_id = leaf && leaf != path && leaf->port == path->port ? leaf->id : 0;
 		path->header_len = wanted->header_len;
@@ -291,6 +293,7 @@ void path_table_write(struct instance *instance, const struct request *request,
 		store_names(&pool, wanted, path);
 	}
 	write_schedule(&instance->maps, request, slots, lanes);
+	far_leaf_table_write(&instance->maps, request, slots);
 }
 
 int path_table_rename(struct instance *instance, struct path_request *by_slot)

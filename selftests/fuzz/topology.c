@@ -24,7 +24,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len)
 	if (planner_new(topology, &planner))
 		return 0;
 	for (uint32_t node = 0; node < topology->nodes.count; node++)
-		if (topology->nodes.items[node].role == ROLE_HOST)
+		if (topology->nodes.items[node].role == ROLE_HOST) {
 			planner_plan(planner, node, &plan);
+			planner_add_far_leaves(planner, node, &plan);
+		}
 	return 0;
 }

@@ -63,4 +63,21 @@ test_a_spine_that_drops_some_flows_is_a_black_hole() {
 	await 60 reports '.kind == "switch_black_hole" and .node == "spine2"'
 }
 
+# The lab's switch chooses its pairs by a fixed hash, and no standby loop crosses these.
+test_far_leaves_find_port_pairs_that_no_path_crosses() {
+	lab up --leaves 12 --spines 1 --hosts 1 --interval 2ms
+	fabprobe plan -t "$LAB_TOPOLOGY" --out plans
+	await 20 all_probed 200
+	# A plan from a file has the same far leaves, and so they keep their state.
+	on h3 fabprobe attach --plan plans/h3.json --interval 2ms
+	lab fault spine1 --port-pairs 3%
+	await 60 fleet_finds "fail switch_black_hole spine1" --window 4s
+	contains out "leaf3 > spine1 > leaf6"
+	jq -c 'del(.dead_far_leaves)' snapshots.json | run 0 fabprobe report -
+	on h3 fabprobe metrics >series
+	contains series 'fabprobe_far_leaf_lost{prober="h3",port="h3:eth1",ingress="spine1:swp3",egress="spine1:swp6"}'
+	lab heal
+	await 20 fleet_finds "" --window 4s
+}
+
 run_tests

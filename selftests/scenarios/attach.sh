@@ -60,6 +60,16 @@ test_a_plan_file_is_all_that_a_node_needs() {
 	refuses 2 "is the plan of h1, not of h2" on h1 fabprobe attach --plan plans/h1.json --node h2
 }
 
+test_a_plan_whose_far_leaves_make_no_sense_is_refused() {
+	local edit
+	fabprobe generate --leaves 8 --spines 1 --hosts 1 | fabprobe plan -t - --node h1 --json >plan.json
+	for edit in '.egresses[0] = ["swp3"]=[PORT, ADDRESS]' '.egresses[0][0] = "p" * 48=under 48 bytes' \
+		'.egresses[0][1] = "far"="far"' '.egresses |= [range(8193) as $n | .[0]]=over 8192 far leaves' \
+		'.destination = "fcbb:bbbb:1001:9001::"=turn round at a spine'; do
+		jq ".far_leaves[0] |= (${edit%=*})" plan.json | refuses 2 "${edit##*=}" fabprobe attach --plan -
+	done
+}
+
 test_the_pacer_stays_on_the_chosen_cpu() {
 	local cpu
 	bare_lab

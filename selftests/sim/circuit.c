@@ -90,8 +90,11 @@ static bool selects(const struct impairment *impairment, uint64_t what)
 }
 
 /* `ingress` and `egress` are ports of the impaired switch. */
-static bool selects_ports(const struct impairment *impairment, uint32_t ingress, uint32_t egress)
+static bool selects_ports(const struct topology *topology, const struct impairment *impairment,
+			  uint32_t ingress, uint32_t egress)
 {
+	if (impairment->selector == SELECT_TENANTS)
+		return (port_peer_node(topology, ingress) ^ port_peer_node(topology, egress)) & 1;
 	if (impairment->selector == SELECT_PORT_PAIRS)
 		return selects(impairment, (uint64_t)ingress << 32 | egress);
 	return true;
@@ -105,7 +108,8 @@ static void add_hazards(struct circuit *circuit, const struct fabric *fabric, ui
 	for (uint32_t i = first; i != NONE; i = hazard.impairment->next) {
 		hazard.impairment = &fabric->impairments.items[i];
 		if (hazard.impairment->selector &&
-		    !selects_ports(hazard.impairment, port_peer(topology, egress[0]), egress[1]))
+		    !selects_ports(topology, hazard.impairment, port_peer(topology, egress[0]),
+				   egress[1]))
 			continue;
 		circuit->by_flow |= hazard.impairment->selector == SELECT_FLOWS;
 		vec_push(&circuit->hazards, hazard);
@@ -145,6 +149,24 @@ void circuit_trace(struct circuit *circuit, const struct fabric *fabric,
 		add_hazards(circuit, fabric, fabric->at_node[port_peer_node(topology, *egress)],
 			    hazard, egress);
 	}
+}
+
+void circuit_trace_far_leaf(struct circuit *circuit, const struct fabric *fabric,
+			    const struct plan_path *path, const struct fp_far_leaf_route *far)
+{
+	const struct topology *topology = fabric->topology;
+	AUTO_FREE char *name = xasprintf(
+		"%s:%s", node_name(topology, node_of(topology, path->route[3])), far->port);
+	uint32_t egress = topology_find_port(topology, name);
+	struct plan_path loop = *path;
+
+	loop.addressing.destination = far->destination;
+	loop.route[4] = port_name(topology, egress);
+	loop.route[5] = port_name(topology, port_peer(topology, egress));
+	loop.route_len = 6;
+	for (size_t hop = loop.route_len; hop--;)
+		loop.route[loop.route_len++] = loop.route[hop];
+	circuit_trace(circuit, fabric, &loop);
 }
 
 void circuit_free(struct circuit *circuit)

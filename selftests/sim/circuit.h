@@ -41,6 +41,8 @@ struct circuit {
 /* Where the planned route has an unknown segment, the switches choose by a hash of the flow. */
 void circuit_trace(struct circuit *circuit, const struct fabric *fabric,
 		   const struct plan_path *path);
+void circuit_trace_far_leaf(struct circuit *circuit, const struct fabric *fabric,
+			    const struct plan_path *path, const struct fp_far_leaf_route *far);
 void circuit_free(struct circuit *circuit);
 
 enum fate {

@@ -21,6 +21,7 @@ enum selector {
 	SELECT_ALL,
 	SELECT_FLOWS,	   /* by addresses, flow label and source port */
 	SELECT_PORT_PAIRS, /* by ingress and egress port */
+	SELECT_TENANTS,	   /* what passes between a switch of even number and one of odd number */
 };
 
 /* Bursts start at random, one in each period, and last from half to 1.5 times `length_ns`. */

@@ -157,6 +157,17 @@ static void black_hole_of_port_pairs(struct fabric *fabric)
 	add_black_hole(fabric, SELECT_PORT_PAIRS, 0.1);
 }
 
+/* Six ordered pairs on average, which the fixed loops of a large spine mostly miss. */
+static void black_hole_of_few_pairs(struct fabric *fabric)
+{
+	uint32_t any_spine = pick_node(fabric, ROLE_SPINE);
+	double ports = 0;
+
+	for_each_cabled_port(port, fabric->topology, any_spine)
+		ports++;
+	add_black_hole(fabric, SELECT_PORT_PAIRS, 6 / (ports * (ports - 1)));
+}
+
 static void black_hole_of_leaves(struct fabric *fabric)
 {
 	uint32_t spine = pick_node(fabric, ROLE_SPINE), ports = 0, wanted;
@@ -393,6 +404,8 @@ const struct scenario fault_scenarios[] = {
 	BLACK_HOLE("hole-flows", black_hole_of_flows, "A spine drops 2% of flows"),
 	BLACK_HOLE("hole-pairs", black_hole_of_port_pairs,
 		   "A spine drops a tenth of its port pairs"),
+	BLACK_HOLE("hole-few-pairs", black_hole_of_few_pairs,
+		   "A spine drops about six of its port pairs"),
 	BLACK_HOLE("hole-leaves", black_hole_of_leaves,
 		   "A spine drops what goes to a quarter of the leaves"),
 	SCENARIO(CRITERION_HALF_OFF, "half-off", half_off,

@@ -253,6 +253,17 @@ static void rack_off(struct fabric *fabric)
 			switch_host_off(fabric, port_peer_node(fabric->topology, port), ONSET_NS);
 }
 
+static void separate_tenants(struct fabric *fabric)
+{
+	add_condition(fabric, "tenants", NULL);
+	for (uint32_t node = 0; node < fabric->topology->nodes.count; node++)
+		if (fabric->topology->nodes.items[node].role == ROLE_SPINE)
+			fabric_impair_node(fabric, node,
+					   (struct impairment){ .from_ns = ONSET_NS,
+								.loss = 1,
+								.selector = SELECT_TENANTS });
+}
+
 static void long_cables(struct fabric *fabric)
 {
 	add_condition(fabric, "cables", NULL);
@@ -316,6 +327,8 @@ const struct scenario healthy_scenarios[] = {
 	HEALTHY("long-cables", long_cables, "Cables of 2 m to 2 km"),
 	HEALTHY("log-normal", log_normal_background, "Background loss from 1e-7 to 1e-5"),
 	HEALTHY("rack-off", rack_off, "A rack is off"),
+	HEALTHY("tenants", separate_tenants,
+		"New ACLs on the spines keep half the leaves from the other half"),
 	HEALTHY("busy-day", busy_day, "Queues, overflows, incasts, and slow and absent hosts"),
 	HEALTHY("ecmp-reboots", rebooted_hosts, "ECMP: 5% of hosts have just rebooted",
 		.ecmp = true),

@@ -33,6 +33,7 @@
 /* A probe on its way back. */
 struct returning {
 	uint64_t due_ns;
+	uint32_t far_leaf_id;
 	struct probe_arrival arrival;
 };
 
@@ -43,7 +44,7 @@ struct host {
 	uint32_t node;
 	struct host_traits traits;
 	struct instance *instance;
-	struct circuit *circuits; /* by slot */
+	VEC(struct circuit) circuits; /* those of the paths by slot, and then the far leaves' */
 	VEC(struct returning) returning;
 	uint64_t uptime_ns;
 	uint64_t recorded_from_ns; /* its first window begins then */
@@ -82,9 +83,11 @@ static enum fp_send_result probe_transmit(fp_sender *host, const struct fp_path 
 		.flow = (uint64_t)job->flow_label << 16 | job->source_port,
 		.random = draw(host),
 		.large = job->ip_len == SIM_MTU,
-		.recorded = job->sent_ns >= host->recorded_from_ns,
+		.recorded = job->sent_ns >= host->recorded_from_ns && !job->far_leaf_id,
 	};
-	enum fate fate = circuit_carry(&host->circuits[job->slot], host->fabric, &passage);
+	size_t circuit =
+		job->far_leaf_id ? host->plan->paths.count + job->far_leaf_id - 1 : job->slot;
+	enum fate fate = circuit_carry(&host->circuits.items[circuit], host->fabric, &passage);
 
 	fp_engine->now_ns += (uint64_t)SEND_NS * host->traits.slowness;
 	if (fate == FATE_NO_CARRIER)
@@ -93,6 +96,7 @@ static enum fp_send_result probe_transmit(fp_sender *host, const struct fp_path 
 		return FP_SEND_OK;
 	vec_push(&host->returning,
 		 { .due_ns = job->sent_ns + passage.delay_ns + stack_delay_ns(passage.random),
+		   .far_leaf_id = job->far_leaf_id,
 		   .arrival = { .sent_ns = job->sent_ns,
 				.slot = job->slot,
 				.seq = job->seq,
@@ -147,7 +151,6 @@ struct host *host_new(struct fabric *fabric, uint32_t node, const struct plan *p
 		.plan = plan,
 		.node = node,
 		.traits = fabric->hosts[node],
-		.circuits = xcalloc(plan->paths.count, sizeof(struct circuit)),
 		.uptime_ns = 100 * SECONDS + random_below(10000 * SECONDS),
 		.random = random_below(UINT64_MAX),
 	};
@@ -155,8 +158,12 @@ struct host *host_new(struct fabric *fabric, uint32_t node, const struct plan *p
 	host->next_tick_ns = host->uptime_ns + host->traits.boot_ns;
 	attach(host);
 	/* A new instance gives its paths slots in the order of the plan. */
-	for (size_t slot = 0; slot < plan->paths.count; slot++)
-		circuit_trace(&host->circuits[slot], fabric, &plan->paths.items[slot]);
+	vec_for_each(path, &plan->paths)
+		circuit_trace(vec_push(&host->circuits, {}), fabric, path);
+	vec_for_each(path, &plan->paths)
+		for (size_t i = 0; i < path->far_leaf_count; i++)
+			circuit_trace_far_leaf(vec_push(&host->circuits, {}), fabric, path,
+					       &path->far_leaves[i]);
 	return host;
 }
 
@@ -166,11 +173,11 @@ void host_free(struct host **pointer)
 
 	if (!host)
 		return;
-	for (size_t slot = 0; slot < host->plan->paths.count; slot++)
-		circuit_free(&host->circuits[slot]);
+	vec_for_each(circuit, &host->circuits)
+		circuit_free(circuit);
 	vec_free(&host->returning);
 	instance_close(&host->instance);
-	free(host->circuits);
+	vec_free(&host->circuits);
 	free(host);
 }
 
@@ -178,8 +185,8 @@ bool host_is_disturbed(const struct host *host, uint64_t time_ns)
 {
 	const struct host_traits *traits = &host->traits;
 
-	for (size_t slot = 0; slot < host->plan->paths.count; slot++)
-		vec_for_each(hazard, &host->circuits[slot].hazards)
+	vec_for_each(circuit, &host->circuits)
+		vec_for_each(hazard, &circuit->hazards)
 			if (hazard->impairment->cause != CAUSE_ORDINARY_LIFE &&
 			    impairment_acts_before(hazard->impairment, time_ns))
 				return true;
@@ -201,7 +208,10 @@ static void receive_until(struct host *host, uint64_t time_ns)
 		}
 		fp_engine->now_ns = MAX(probe->due_ns, free_ns);
 		probe->arrival.rtt_ns = fp_engine->now_ns - probe->arrival.sent_ns;
-		probe_arrive(&probe->arrival);
+		if (probe->far_leaf_id)
+			far_leaf_arrive(probe->far_leaf_id, probe->arrival.seq);
+		else
+			probe_arrive(&probe->arrival);
 		/* They are listed as sent, so one that is late must not hold up the next. */
 		fp_engine->now_ns = free_ns + (uint64_t)RECEIVE_NS * host->traits.slowness;
 	}

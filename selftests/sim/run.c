@@ -94,6 +94,7 @@ int runner_run(struct runner *runner, const struct scenario *scenario, struct fa
 			continue;
 		random_seed(fp_mix(runner->seed, node));
 		planner_plan(planner, node, &plan);
+		planner_add_far_leaves(planner, node, &plan);
 		host = host_new(fabric, node, &plan);
 		err = write_host(scenario, host, &baseline->hosts[node], rounds);
 	}

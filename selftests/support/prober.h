@@ -27,6 +27,7 @@ struct journey {
 
 struct in_flight {
 	uint64_t due_ns;
+	uint32_t far_leaf_id;
 	struct probe_arrival arrival;
 };
 
@@ -53,6 +54,7 @@ static enum fp_send_result probe_transmit(fp_sender *self, const struct fp_path 
 	struct journey journey = self->carry ? self->carry(job) : (struct journey){};
 	struct in_flight flight = {
 		.due_ns = job->sent_ns + PROBER_RTT_NS + journey.delay_ns,
+		.far_leaf_id = job->far_leaf_id,
 		.arrival = { .sent_ns = job->sent_ns,
 			     .slot = job->slot,
 			     .seq = job->seq,
@@ -74,7 +76,7 @@ static enum fp_send_result probe_transmit(fp_sender *self, const struct fp_path 
 
 #include "kern/probe/tick.h"
 
-/* Paths of one port. Their routes are filled in. */
+/* Paths of one port. Those that have no route get a leaf path's. */
 static inline void prober_start_paths(struct path_request *paths, size_t count,
 				      struct settings settings)
 {
@@ -86,8 +88,10 @@ static inline void prober_start_paths(struct path_request *paths, size_t count,
 				   .path_count = count };
 
 	for (struct path_request *path = paths; path < paths + count; path++) {
-		path->route = route;
-		path->route_len = ARRAY_SIZE(route);
+		if (!path->route) {
+			path->route = route;
+			path->route_len = ARRAY_SIZE(route);
+		}
 		path->header_len = 88;
 		path->period = MAX(path->period, 1);
 	}
@@ -131,7 +135,10 @@ static inline void prober_receive_until(uint64_t time_ns)
 	for (; done < prober.flights.count && flights[done].due_ns <= time_ns; done++) {
 		fp_engine->now_ns = flights[done].due_ns;
 		flights[done].arrival.rtt_ns = flights[done].due_ns - flights[done].arrival.sent_ns;
-		probe_arrive(&flights[done].arrival);
+		if (flights[done].far_leaf_id)
+			far_leaf_arrive(flights[done].far_leaf_id, flights[done].arrival.seq);
+		else
+			probe_arrive(&flights[done].arrival);
 	}
 	prober.flights.count -= done;
 	if (done)

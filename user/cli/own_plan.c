@@ -26,7 +26,9 @@ int own_plan(const char *topology_file, const char *plan_file, const char *node,
 		err = planner_new(*topology, &planner);
 	if (!err)
 		err = planner_find_host(*topology, node, &host);
-	if (!err)
-		planner_plan(planner, host, plan);
-	return err;
+	if (err)
+		return err;
+	planner_plan(planner, host, plan);
+	planner_add_far_leaves(planner, host, plan);
+	return 0;
 }

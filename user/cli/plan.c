@@ -24,7 +24,7 @@ struct job {
 	struct planner *planner;
 	uint32_t only; /* a host, or NONE */
 	struct plan plan;
-	size_t hosts, paths;
+	size_t hosts, paths, far_leaves;
 	bool *crossed; /* by link */
 	size_t covered;
 };
@@ -33,6 +33,8 @@ static void count_plan(struct job *job)
 {
 	job->hosts++;
 	job->paths += job->plan.paths.count;
+	vec_for_each(path, &job->plan.paths)
+		job->far_leaves += path->far_leaf_count;
 	vec_for_each(path, &job->plan.paths)
 		for (size_t hop = 0; hop < path->route_len / 2 || hop < path->turn; hop++) {
 			uint32_t port =
@@ -58,6 +60,8 @@ static bool plan_next(struct job *job, uint32_t *node)
 				progress_show("planning: %s hosts done",
 					      format_count(job->hosts).text);
 			planner_plan(job->planner, *node, &job->plan);
+			if (job->only != NONE || args.out)
+				planner_add_far_leaves(job->planner, *node, &job->plan);
 			count_plan(job);
 			return true;
 		}
@@ -251,6 +255,9 @@ static void print_coverage(const struct job *job)
 	    format_count(job->paths).text, plural(job->paths), format_count(job->hosts).text,
 	    plural(job->hosts), format_count(job->covered).text,
 	    format_count(topology->links.count).text);
+	if (job->far_leaves)
+		say("Probes to far leaves take turns at %s more pair%s of spine ports.",
+		    format_count(job->far_leaves).text, plural(job->far_leaves));
 	print_sweep(job);
 	print_links(job, "Not covered", real_gap);
 	print_links(job, "Not told apart", planner_doubt);

@@ -2,6 +2,7 @@
 /* From an instance's time buckets to a snapshot. */
 #include "user/collect/snapshot.h"
 #include "user/collect/coverage.h"
+#include "user/collect/far_leaf.h"
 #include "user/collect/host_loss.h"
 #include "user/collect/incast.h"
 #include "user/collect/link/lab.h"
@@ -36,6 +37,8 @@ int snapshot_collect(const struct instance *instance, const struct period *perio
 		snapshot->plan =
 			arena_printf(&snapshot->arena, "%016llx", instance->maps.config->plan_id);
 	paths_collect(instance, &span, snapshot);
+	if (span.current)
+		dead_far_leaves_collect(instance, &span, snapshot);
 	incasts_collect(instance, bounded ? span.from_ns : 0, span.to_ns, &snapshot->arena,
 			&snapshot->incasts);
 	sampling_coverage_collect(instance, &snapshot->sampling);

@@ -101,6 +101,7 @@ static const struct schema_field snapshot_fields[] = {
 	  .help = "Paths being probed." },
 	{ "paths", AS_LIST(paths, path_schema), .required = true },
 	{ "earlier_paths", AS_CUSTOM(earlier_codec) },
+	{ "dead_far_leaves", AS_LIST(dead_far_leaves, dead_far_leaf_schema) },
 	{ "ports", AS_LIST(ports, port_schema), .always = true },
 	{ "stalls", AS_LIST(stalls, stall_schema), .always = true },
 	{ "incasts", AS_CUSTOM(incasts_codec) },

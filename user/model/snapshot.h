@@ -5,6 +5,7 @@
 #include "user/lib/moment.h"
 #include "user/lib/names.h"
 #include "user/model/coverage.h"
+#include "user/model/far_leaf.h"
 #include "user/model/incast_series.h"
 #include "user/model/infiniband.h"
 #include "user/model/link_end.h"
@@ -33,6 +34,7 @@ struct snapshot {
 	VEC(struct snapshot_path) paths;
 	/* What traced paths counted in the window before they took their latest route. */
 	VEC(struct snapshot_path) earlier_paths;
+	VEC(struct dead_far_leaf) dead_far_leaves;
 	VEC(struct snapshot_port) ports;
 	VEC(struct snapshot_stall) stalls;
 	incasts_t incasts;

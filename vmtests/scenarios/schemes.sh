@@ -37,6 +37,16 @@ test_three_tiers() {
 	every_probe_returns 10 40
 }
 
+far_leaf_has_answered() {
+	on h1 fabprobe dump far_leaves --json >out
+	holds '[.far_leaves[].value | [.route.port, .answered]] == [["swp3", 1]]'
+}
+
+test_a_probe_to_a_far_leaf_returns() {
+	fabprobe generate --leaves 4 --spines 1 --hosts 1 | up
+	await 120 far_leaf_has_answered
+}
+
 test_only_adjacencies_over_parallel_links() {
 	kernel_is_at_least 6.6 || skip "End.X has no next-csid before Linux 6.6"
 	fabprobe generate --leaves 1 --spines 1 --hosts 1 --parallel 4 --sids ua | up

@@ -126,7 +126,7 @@ static void it_stays_within_the_budget_and_the_bandwidth(void **state)
 	struct settings settings = settings_default();
 	uint64_t most;
 
-	assert_between(followup_bps(12, settings, &most), 0.95e8, 1.01e8);
+	assert_between(followup_bps(12, settings, &most), 1.5e8, 2e8);
 	assert_int_equal(most, 12 + FOLLOWUP_MAX_BURST);
 	assert_true(prober_look(0, 0)->counts.followup_lost == 0);
 	prober_stop(state);
@@ -137,19 +137,34 @@ static void it_stays_within_the_budget_and_the_bandwidth(void **state)
 	prober_stop(state);
 
 	settings.followup_bps = 1000000;
-	assert_between(followup_bps(12, settings, &most), 0.95e6, 1.01e6);
+	/* A large probe may be sent on credit. */
+	assert_between(followup_bps(12, settings, &most), 1e6 - 8 * PROBER_MTU,
+		       1e6 + 8 * PROBER_MTU);
 	prober_stop(state);
 
 	settings.followup_bps = 0;
 	assert_true(followup_bps(12, settings, &most) == 0);
 }
 
-static void a_lost_large_probe_is_followed_by_large_ones(void **state)
+/* A path that got only small ones would clear its links of bit errors. */
+static void it_has_the_usual_mix_of_sizes_however_little_bandwidth_there_is(void **state)
 {
-	uint64_t most;
+	struct settings settings = settings_default();
 
-	followup_bps(1, settings_default(), &most);
-	assert_between(prober_look(0, 0)->counts.followup_large_sent, 1000, 1200);
+	for (; settings.followup_bps > 1000000; settings.followup_bps /= 10) {
+		const struct snapshot_path *paths;
+
+		prober_start(3, self_probe, settings);
+		prober_run(1000, NULL);
+		prober_run(1, lose_all);
+		prober_run(5000, NULL);
+		paths = prober_look(0, 0);
+		assert_true(paths[0].counts.followup_sent >= 80);
+		for (size_t i = 0; i < 3; i++)
+			assert_int_equal(paths[i].counts.followup_large_sent,
+					 paths[i].counts.followup_sent / 8);
+		prober_stop(state);
+	}
 }
 
 static void a_path_that_dies_meanwhile_is_counted_as_without_it(void **state)
@@ -239,12 +254,28 @@ static void a_second_loss_follows_the_leaf_path_up_in_full(void **state)
 	assert_between(leaf_probes_a_second(), 8000, 8125);
 }
 
+static void a_leaf_path_that_is_not_quiet_waits_for_the_second_loss(void **state)
+{
+	struct path_request paths[] = {
+		[LEAF] = { .followups = 8, .essential = true },
+		[UPLINK] = self_probe,
+	};
+
+	prober_start_paths(paths, ARRAY_SIZE(paths), settings_default());
+	prober_run(1000, NULL);
+	prober_run(1, lose_uplink);
+	assert_int_equal(leaf_probes_a_second(), 1000);
+	prober_run(1, lose_uplink);
+	assert_between(leaf_probes_a_second(), 8000, 9000);
+}
+
 RUN_TESTS(PROBER_TEST(one_loss_brings_four_seconds_of_it), PROBER_TEST(its_first_losses_prolong_it),
 	  PROBER_TEST(intermittent_loss_is_estimated_without_bias),
 	  PROBER_TEST(faint_loss_is_confirmed_at_its_true_rate),
 	  PROBER_TEST(it_stays_within_the_budget_and_the_bandwidth),
-	  PROBER_TEST(a_lost_large_probe_is_followed_by_large_ones),
+	  PROBER_TEST(it_has_the_usual_mix_of_sizes_however_little_bandwidth_there_is),
 	  PROBER_TEST(a_path_that_dies_meanwhile_is_counted_as_without_it),
 	  PROBER_TEST(a_quiet_leaf_path_is_restored_by_the_first_loss_of_its_port),
 	  PROBER_TEST(a_second_loss_follows_the_leaf_path_up_in_full),
+	  PROBER_TEST(a_leaf_path_that_is_not_quiet_waits_for_the_second_loss),
 	  PROBER_TEST(a_slow_path_gets_the_full_rate_and_a_reflector_does_not))

@@ -141,7 +141,7 @@ static void leaf_paths_are_quiet_unless_their_stand_ins_must_take_turns(void **s
 	node.request.settings.budget = PORTS + 2;
 	apply(&node);
 	assert_int_equal(check_every_port_sends(&node), 64 * (PORTS + 2));
-	assert_int_equal(paths[1].leaf_id, 0);
+	assert_int_equal(paths[0].lane, 0);
 }
 
 static void paths_that_stay_keep_their_history(void **state)

@@ -156,6 +156,12 @@ static void add_port(struct snapshot *snapshot, size_t number)
 				     .neighbour = neighbour });
 	vec_push(&snapshot->stalls,
 		 { .port = name, .message = random_name(arena, ""), .cure = "cure" });
+	vec_push(&snapshot->dead_far_leaves, { .port = name,
+					       .ingress = random_name(arena, ":in"),
+					       .egress = random_name(arena, ":out"),
+					       .lost = random_count(),
+					       .since_ms = random_count(),
+					       .never_answered = random_chance(0.5) });
 	vec_push(&snapshot->queue_pairs, { .address = "10.0.0.1",
 					   .numbers = "17-20,33",
 					   .job = name,

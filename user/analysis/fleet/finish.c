@@ -207,5 +207,6 @@ void fleet_finish(struct fleet *fleet)
 	routes_judge(fleet);
 	wiring_judge(fleet);
 	bypasses_judge(fleet);
-	black_holes_judge(fleet);
+	port_pairs_judge(fleet);
+	flow_holes_judge(fleet);
 }

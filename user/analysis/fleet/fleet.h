@@ -164,6 +164,11 @@ struct fleet_stall {
 	uint32_t reporter;
 };
 
+struct fleet_far_leaf {
+	struct dead_far_leaf dead;
+	uint32_t reporter;
+};
+
 struct fleet_incast {
 	struct incast incast;
 	uint32_t reporter;
@@ -193,14 +198,15 @@ struct fleet_wire {
  * The evidence besides paths. X(type, member) gives the fleet a vector, and has it call
  * fleet_add_<member>() to copy what the analysis needs from each snapshot.
  */
-#define FLEET_SOURCES(X)                    \
-	X(struct fleet_stall, stalls)       \
-	X(struct queue_pair_owner, owners)  \
-	X(struct fleet_nic, paused_nics)    \
-	X(struct fleet_incast, incasts)     \
-	X(struct fleet_sampling, sampling)  \
-	X(struct fleet_nic, congested_nics) \
-	X(struct fleet_link_end, link_ends) \
+#define FLEET_SOURCES(X)                          \
+	X(struct fleet_stall, stalls)             \
+	X(struct fleet_far_leaf, dead_far_leaves) \
+	X(struct queue_pair_owner, owners)        \
+	X(struct fleet_nic, paused_nics)          \
+	X(struct fleet_incast, incasts)           \
+	X(struct fleet_sampling, sampling)        \
+	X(struct fleet_nic, congested_nics)       \
+	X(struct fleet_link_end, link_ends)       \
 	X(struct ib_port, ib_ports)
 
 struct fleet {

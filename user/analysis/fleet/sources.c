@@ -15,6 +15,19 @@ void fleet_add_stalls(struct fleet *fleet, const struct snapshot *snapshot, uint
 	}
 }
 
+void fleet_add_dead_far_leaves(struct fleet *fleet, const struct snapshot *snapshot,
+			       uint32_t reporter)
+{
+	vec_for_each(dead, &snapshot->dead_far_leaves) {
+		struct dead_far_leaf *copy =
+			&vec_push(&fleet->dead_far_leaves, { *dead, reporter })->dead;
+
+		copy->port = arena_strdup(&fleet->arena, dead->port);
+		copy->ingress = arena_strdup(&fleet->arena, dead->ingress);
+		copy->egress = arena_strdup(&fleet->arena, dead->egress);
+	}
+}
+
 void fleet_add_owners(struct fleet *fleet, const struct snapshot *snapshot, uint32_t reporter)
 {
 	vec_for_each(owner, &snapshot->queue_pairs)

@@ -9,7 +9,8 @@
 #include "user/analysis/fleet/fleet.h"
 #include "user/model/finding.h"
 
-void black_holes_judge(struct fleet *fleet);
+void flow_holes_judge(struct fleet *fleet);
+void port_pairs_judge(struct fleet *fleet);
 void bypasses_judge(struct fleet *fleet);
 
 /*
@@ -18,7 +19,12 @@ void bypasses_judge(struct fleet *fleet);
  */
 void black_hole_from_group(const struct fleet *fleet, struct finding *finding, struct arena *arena);
 
-/* The rest is shared by the two. */
+/* The rest is shared by the judges. */
+
+const char *switch_name(const struct fleet *fleet, uint32_t part);
+/* A finding that still needs its evidence and its message. */
+struct finding black_hole_at(const struct fleet *fleet, uint32_t part);
+
 /*
  * Whether the path is trusted, and goes out and back over the same known links with no reflector.
  */
@@ -32,3 +38,9 @@ void paths_take_crossing(const struct fleet *fleet, id_list_t *paths, uint32_t p
 			 id_list_t *taken);
 /* Adds the paths to the finding's evidence, and withdraws trust from them. */
 void paths_explain(struct fleet *fleet, const id_list_t *paths, struct finding *finding);
+
+/* Between these two calls, the fleet's last paths are its dead far leaves. */
+void far_leaves_add_paths(struct fleet *fleet);
+void far_leaves_remove_paths(struct fleet *fleet);
+/* Returns NULL for any other path. */
+const struct dead_far_leaf *far_leaf_of(const struct fleet *fleet, uint32_t path);

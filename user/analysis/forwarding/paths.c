@@ -1,6 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/analysis/forwarding/forwarding.h"
 
+const char *switch_name(const struct fleet *fleet, uint32_t part)
+{
+	return names_text(&fleet->node_names, part_node(fleet, part, 0));
+}
+
+struct finding black_hole_at(const struct fleet *fleet, uint32_t part)
+{
+	return (struct finding){ .level = LEVEL_FAIL,
+				 .kind = KIND_switch_black_hole,
+				 .node = switch_name(fleet, part) };
+}
+
 bool path_is_pinned_loop(const struct fleet *fleet, uint32_t path)
 {
 	uint32_t host_links = 0;
@@ -59,17 +71,20 @@ void paths_take_crossing(const struct fleet *fleet, id_list_t *paths, uint32_t p
 
 void paths_explain(struct fleet *fleet, const id_list_t *paths, struct finding *finding)
 {
-	uint32_t reporter = NONE;
+	AUTO_VEC_FREE id_list_t reporters = {};
+	uint32_t last = NONE;
 
-	/* A node's paths are numbered in a row. */
 	vec_for_each(id, paths) {
 		struct fleet_path *path = &fleet->paths.items[*id];
 		struct probe_counts counts = path_counts(fleet, *id);
 
 		counts_add(&finding->counts, &counts);
 		finding->paths++;
-		finding->reporters += TAKE(reporter, path->reporter) != path->reporter;
+		vec_push(&reporters, path->reporter);
 		path->trusted = false;
 	}
+	vec_sort(&reporters, compare_u32);
+	vec_for_each(reporter, &reporters)
+		finding->reporters += TAKE(last, *reporter) != *reporter;
 	finding->severity = finding->paths;
 }

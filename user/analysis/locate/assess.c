@@ -119,7 +119,8 @@ static void add_counts(struct pattern *pattern, const struct fleet *fleet,
 	pattern->window_ms =
 		MAX(pattern->window_ms, (double)path_reporter(fleet, path->path)->window_ms);
 	if (!crosses_unknown_segment(fleet, path->path))
-		pattern->known_lost += share * (double)(counts.lost + counts.corrupt);
+		pattern->known_lost +=
+			share * (double)(counts.lost + counts.corrupt + counts.followup_lost);
 }
 
 static void add_buckets(struct pattern *pattern, const struct fleet *fleet,
@@ -263,7 +264,7 @@ static enum reading read_events(const struct pattern *pattern, double occasions,
 	if ((delayed - DAMAGED_SHARE) * pattern->close_events > 1)
 		return followup_clumping(pattern) >= 2 ? READING_LIKELY_CONGESTION :
 							 READING_SOME_QUEUES;
-	if (2 * pattern->delayed >= pattern->lost &&
+	if (2 * pattern->delayed >= MAX(pattern->lost, 1) &&
 	    read_brief_queues(pattern, loss, usual) != READING_FAULT)
 		return read_brief_queues(pattern, loss, usual);
 	if (occasions < LASTING_OCCASIONS && fits_in_bursts(pattern, occasions) &&

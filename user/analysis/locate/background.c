@@ -181,8 +181,7 @@ static struct tally tally_by_node(struct learner *learner, const struct sample *
 	return all;
 }
 
-/* Where most of the tallied paths cross one switch or host, its fault would pass for the
- * background. */
+/* Where most of the paths cross one switch or host, its fault would pass for the background. */
 static bool is_dominated(const struct learner *learner, const struct tally *all)
 {
 	vec_for_each(node, &learner->tallied)

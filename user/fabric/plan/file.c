@@ -21,6 +21,16 @@ void plan_free(struct plan *plan)
 	arena_free(&plan->arena);
 }
 
+struct plan_path *plan_find_path(const struct plan *plan, const char *port,
+				 const union fp_addr *destination)
+{
+	vec_for_each(path, &plan->paths)
+		if (addr_equal(&path->addressing.destination, destination) &&
+		    !strcmp(path->route[0], port))
+			return path;
+	return NULL;
+}
+
 static void write_addresses(struct json *json, const char *key, const union fp_addr *addresses,
 			    size_t count)
 {
@@ -52,6 +62,28 @@ static void write_routing(const struct plan *plan, struct json *json)
 	json_list_end(json);
 }
 
+static void write_far_leaves(const struct plan *plan, struct json *json)
+{
+	json_list(json, "far_leaves");
+	vec_for_each(path, &plan->paths) {
+		if (!path->far_leaf_count)
+			continue;
+		json_object(json, NULL);
+		json_text(json, "port", path->route[0]);
+		json_address(json, "destination", &path->addressing.destination);
+		json_list(json, "egresses");
+		for (size_t i = 0; i < path->far_leaf_count; i++) {
+			json_list(json, NULL);
+			json_text(json, NULL, path->far_leaves[i].port);
+			json_address(json, NULL, &path->far_leaves[i].destination);
+			json_list_end(json);
+		}
+		json_list_end(json);
+		json_object_end(json);
+	}
+	json_list_end(json);
+}
+
 void plan_write_header(const struct plan *plan, struct json *json)
 {
 	json_text(json, "format", PLAN_FORMAT);
@@ -61,6 +93,7 @@ void plan_write_header(const struct plan *plan, struct json *json)
 	write_addresses(json, "blocks", plan->blocks.items, plan->blocks.count);
 	write_addresses(json, "callers", plan->callers.items, plan->callers.count);
 	write_routing(plan, json);
+	write_far_leaves(plan, json);
 	json_list(json, "ports");
 	vec_for_each(port, &plan->ports) {
 		json_object(json, NULL);
@@ -252,6 +285,50 @@ static int find_ports(struct plan *plan, const struct doc *top)
 	return 0;
 }
 
+static int read_egress(const struct doc *doc, struct fp_far_leaf_route *route)
+{
+	if (doc->kind != DOC_LIST || doc_count(doc) != 2 || doc->first->kind != DOC_SCALAR ||
+	    strlen(doc->first->text) >= sizeof(route->port))
+		return doc_fail(
+			doc,
+			"write each of egresses as [PORT, ADDRESS], with a port's name of under %zu bytes",
+			sizeof(route->port));
+	COPY_TEXT(route->port, doc->first->text);
+	return doc_read_value(doc->first->next, &(struct field){ .type = FIELD_ADDRESS,
+								 .value = &route->destination });
+}
+
+/* `room` is how many more the node can take. Those of a path that has been deleted go with it. */
+static int read_far_leaves(struct plan *plan, const struct doc *doc, size_t *room)
+{
+	const struct doc *egresses = NULL;
+	union fp_addr destination = {};
+	const char *port = "";
+	const struct field fields[] = {
+		{ "port", FIELD_TEXT, &port, .required = true },
+		{ "destination", FIELD_ADDRESS, &destination, .required = true },
+		{ "egresses", FIELD_LIST, &egresses, .required = true },
+	};
+	int err = doc_read(doc, fields, DOC_LENIENT);
+	struct plan_path *path = err ? NULL : plan_find_path(plan, port, &destination);
+
+	if (!path)
+		return err;
+	if (!plan_path_takes_far_leaves(path) || path->far_leaves)
+		return doc_fail(
+			doc,
+			"far_leaves takes one entry for each path, and only paths that turn round at a spine");
+	if (doc_count(egresses) > *room)
+		return doc_fail(doc, "the plan has over %d far leaves, the limit for one node",
+				FP_MAX_FAR_LEAVES);
+	*room -= doc_count(egresses);
+	path->far_leaves =
+		arena_alloc(&plan->arena, doc_count(egresses) * sizeof(*path->far_leaves));
+	doc_for_each(egress, egresses)
+		err = err ? err : read_egress(egress, &path->far_leaves[path->far_leaf_count++]);
+	return err;
+}
+
 static int read_prefix(struct plan *plan, const struct doc *doc)
 {
 	struct plan_prefix prefix = {};
@@ -290,7 +367,8 @@ static int read_routing(struct plan *plan, const struct doc *top)
 
 static int read_top(void *context, const struct doc *top)
 {
-	const struct doc *ports = NULL, *paths, *callers = NULL, *blocks = NULL;
+	const struct doc *ports = NULL, *paths, *callers = NULL, *blocks = NULL, *far_leaves = NULL;
+	size_t far_leaf_room = FP_MAX_FAR_LEAVES;
 	struct plan *plan = context;
 	uint64_t version = 0, block_bits = 32;
 	const char *format = "";
@@ -301,6 +379,7 @@ static int read_top(void *context, const struct doc *top)
 		{ "block_bits", FIELD_COUNT, &block_bits, .max = 128 },
 		{ "blocks", FIELD_LIST, &blocks },
 		{ "callers", FIELD_LIST, &callers },
+		{ "far_leaves", FIELD_LIST, &far_leaves },
 		{ "ports", FIELD_LIST, &ports, .required = true },
 		{ "paths", FIELD_LIST, &paths, .required = true },
 	};
@@ -332,6 +411,8 @@ static int read_top(void *context, const struct doc *top)
 		err = read_addresses(callers, FP_KNOWN_MAX, plan->callers.items);
 	if (!err)
 		err = read_routing(plan, top);
+	doc_for_each(entry, far_leaves)
+		err = err ? err : read_far_leaves(plan, entry, &far_leaf_room);
 	return err ? err : find_ports(plan, top);
 }
 

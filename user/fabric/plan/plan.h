@@ -2,8 +2,10 @@
 /* What one node is to probe. It is all that `attach` needs, and what `plan --out` stores. */
 #pragma once
 
-#include "maps/path.h"
+#include "maps/address.h"
+#include "maps/far_leaf.h"
 #include "maps/reflector.h"
+#include "user/fabric/route.h"
 #include "user/lib/arena.h"
 #include "user/lib/output/json.h"
 #include "user/lib/vec.h"
@@ -55,6 +57,9 @@ struct plan_path {
 	uint8_t turn; /* where in the route a reflector's reply starts; 0 for a self-probe */
 	bool standby; /* a slow path that keeps its links covered while other hosts are off */
 	struct addressing addressing;
+	/* The leaves that some more of an uplink's probes go on to, one after another. */
+	struct fp_far_leaf_route *far_leaves;
+	size_t far_leaf_count;
 };
 
 struct plan_prefix {
@@ -77,12 +82,22 @@ struct plan {
 };
 
 void plan_free(struct plan *plan);
+/* The first path that leaves by the port, given as "node:port", to that destination; or NULL. */
+struct plan_path *plan_find_path(const struct plan *plan, const char *port,
+				 const union fp_addr *destination);
 
 /* Writes the plan's paths as elements of a list that is open. */
 void plan_write_paths(const struct plan *plan, struct json *json);
 /* Writes all but the paths, as keys of an object that is open. */
 void plan_write_header(const struct plan *plan, struct json *json);
 int plan_read(const char *path, struct plan *plan);
+
+/* Whether it is a self-probe with SIDs, out and back over two known links. */
+static inline bool plan_path_takes_far_leaves(const struct plan_path *path)
+{
+	return path->route_len == 8 && !path->turn && route_turns_at(path->route, 8, 4) &&
+	       !addr_is_ipv4(&path->addressing.destination);
+}
 
 /* The `nth` of a path's variants, which switches hash differently. */
 static inline void addressing_vary(struct addressing *addressing, uint32_t nth)

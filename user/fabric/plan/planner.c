@@ -179,6 +179,7 @@ int planner_new(const struct topology *topology, struct planner **result)
 	if (topology->probes.loops || topology->probes.peers)
 		plan_through_spines(planner);
 	plan_standby(planner);
+	plan_far_leaves(planner);
 	plan_routed(planner);
 	if (planner->sweep.duration_ns)
 		planner->id = fabric_id(topology);
@@ -201,6 +202,7 @@ void planner_free(struct planner **pointer)
 	free(planner->first_caller);
 	free(planner->gaps);
 	free(planner->doubts);
+	free(planner->uplinks);
 	free(planner);
 }
 
@@ -301,6 +303,7 @@ void planner_plan(const struct planner *planner, uint32_t host, struct plan *pla
 {
 	const struct topology *topology = planner->topology;
 
+	arena_reset(&plan->arena);
 	plan->node = node_name(topology, host);
 	plan->block_bits = topology->block_bits;
 	plan->ports.count = plan->paths.count = plan->callers.count = plan->blocks.count = 0;

@@ -17,6 +17,8 @@ void planner_free(struct planner **planner);
 
 /* Replaces the contents of `plan`. */
 void planner_plan(const struct planner *planner, uint32_t host, struct plan *plan);
+/* Completes that plan for a node that is to run it. This takes far longer than the paths do. */
+void planner_add_far_leaves(const struct planner *planner, uint32_t host, struct plan *plan);
 
 struct planned_sweep {
 	uint64_t duration_ns;	  /* 0 if there is no route to trace */

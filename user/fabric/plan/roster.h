@@ -15,8 +15,9 @@ struct duty {
 	uint16_t variants;
 	uint16_t period;
 	bool standby;
-	uint32_t next;	      /* of the same host port, older */
-	uint32_t next_caller; /* with the same reflector */
+	uint8_t far_leaf_share; /* from 1, among the probers of its uplink; 0 if it has none */
+	uint32_t next;		/* of the same host port, older */
+	uint32_t next_caller;	/* with the same reflector */
 };
 
 struct prober {
@@ -32,6 +33,12 @@ struct switch_state {
 	uint32_t depth;	      /* in links from the nearest leaf with probers, plus one */
 };
 
+struct uplink {
+	uint32_t loop_exits[2]; /* the spine's ports by which its standby loops go on */
+	uint8_t loop_count;
+	uint8_t probers; /* that share its far leaves */
+};
+
 struct planner {
 	const struct topology *topology;
 	VEC(struct prober) probers;
@@ -39,6 +46,7 @@ struct planner {
 	VEC(struct duty) duties;
 	uint32_t *first_duty, *first_caller; /* by port */
 	const char **gaps, **doubts;	     /* by link */
+	struct uplink *uplinks;		     /* by link */
 	VEC(union fp_addr) blocks;
 	VEC(struct plan_prefix) prefixes;
 	struct planned_sweep sweep;
@@ -79,6 +87,7 @@ struct outbound next_outbound(struct planner *planner, uint32_t port);
 void plan_switch_links(struct planner *planner);
 void plan_through_spines(struct planner *planner);
 void plan_standby(struct planner *planner);
+void plan_far_leaves(struct planner *planner);
 void plan_routed(struct planner *planner);
 /* The last steps of plan_routed(). */
 void plan_sweep(struct planner *planner);

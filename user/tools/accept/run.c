@@ -36,16 +36,18 @@ static uint32_t stretch_of(const struct fp_config *config)
 }
 
 /*
- * Self-probes prove the links by themselves, and need nobody else to be running. Standby paths are
- * too slow to prove anything.
+ * Self-probes prove the links by themselves, and need nobody else to be running. Standby paths and
+ * far leaves are too slow to prove anything.
  */
 static void drop_optional_paths(struct plan *plan)
 {
 	AUTO_FREE bool *probes_itself = xcalloc(plan->ports.count, sizeof(bool));
 	size_t kept = 0;
 
-	vec_for_each(path, &plan->paths)
+	vec_for_each(path, &plan->paths) {
 		probes_itself[path->port] |= !path->turn;
+		path->far_leaf_count = 0;
+	}
 	vec_for_each(path, &plan->paths)
 		if (!path->standby && (!path->turn || !probes_itself[path->port]))
 			plan->paths.items[kept++] = *path;

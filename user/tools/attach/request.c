@@ -145,6 +145,8 @@ void plan_path_request(const struct plan_path *path, uint16_t stamp_port,
 		.destination = to->destination,
 		.varies = what_varies(path),
 		.followups = followups_of(path),
+		.far_leaves = path->far_leaves,
+		.far_leaf_count = path->far_leaf_count,
 	};
 	/* Tracing takes the help of one of our own reflectors. */
 	request->traced = request->learnable && request->followups && has_unknown_segment(path) &&

@@ -195,6 +195,7 @@ static int attach_host(struct lab *lab, const struct planner *planner, uint32_t 
 	if (home < 0)
 		return home;
 	planner_plan(planner, node, &plan);
+	planner_add_far_leaves(planner, node, &plan);
 	err = plan_request(&plan, &request);
 	request.settings.sweep_ns = LAB_SWEEP_NS;
 	request.settings.max_paths = MAX(LAB_PATHS, path_table_capacity(&request));

@@ -121,6 +121,35 @@ static void check_quiet_leaves(const struct plan *plan)
 	}
 }
 
+/* The path of a probe to the far leaf, with the route that its name promises. */
+static struct plan_path far_leaf_path(const struct topology *topology, const struct plan_path *path,
+				      size_t nth)
+{
+	AUTO_FREE char *name = xasprintf("%.*s:%s", (int)strcspn(path->route[3], ":"),
+					 path->route[3], path->far_leaves[nth].port);
+	uint32_t egress = topology_find_port(topology, name);
+	struct plan_path loop = *path;
+
+	loop.addressing.destination = path->far_leaves[nth].destination;
+	loop.route[4] = port_name(topology, egress);
+	loop.route[5] = port_name(topology, port_peer(topology, egress));
+	loop.route_len = 6;
+	for (size_t hop = loop.route_len; hop--;)
+		loop.route[loop.route_len++] = loop.route[hop];
+	return loop;
+}
+
+static void walk_far_leaves(const struct topology *topology, const struct plan_path *path)
+{
+	for (size_t i = 0; i < path->far_leaf_count; i++) {
+		struct plan_path loop = far_leaf_path(topology, path, i);
+		const struct addressing *to = &loop.addressing;
+
+		walk((struct packet){ topology, to->destination, to->segments, to->segment_count },
+		     loop.route, loop.route_len);
+	}
+}
+
 static void check_plans(const struct topology *topology, const struct shape *shape)
 {
 	AUTO_FREE struct attention *links = xcalloc(topology->links.count, sizeof(*links));
@@ -133,8 +162,11 @@ static void check_plans(const struct topology *topology, const struct shape *sha
 		if (topology->nodes.items[node].role != ROLE_HOST)
 			continue;
 		planner_plan(planner, node, &plan);
-		vec_for_each(path, &plan.paths)
+		planner_add_far_leaves(planner, node, &plan);
+		vec_for_each(path, &plan.paths) {
 			add_path(topology, path, links);
+			walk_far_leaves(topology, path);
+		}
 		check_quiet_leaves(&plan);
 	}
 	for (uint32_t link = 0; link < topology->links.count; link++) {
@@ -282,6 +314,61 @@ static void an_uplink_has_six_or_seven_probers_in_three_racks(void **state)
 	}
 }
 
+/* `pairs` gets the loop's two ports of its spine, whichever comes first. Returns if they are new.
+ */
+static bool add_port_pair(struct names *pairs, const struct plan_path *loop)
+{
+	bool ordered = strcmp(loop->route[3], loop->route[4]) < 0;
+	AUTO_FREE char *pair =
+		xasprintf("%s %s", loop->route[3 + ordered], loop->route[4 - ordered]);
+	size_t count = pairs->texts.count;
+
+	return names_add(pairs, pair, strlen(pair)) == count;
+}
+
+static size_t count_tested_pairs(const struct topology *topology)
+{
+	CLEANUP(planner_free) struct planner *planner = NULL;
+	CLEANUP(names_free) struct names pairs = {};
+	CLEANUP(plan_free) struct plan plan = {};
+
+	assert_ok(planner_new(topology, &planner));
+	for (uint32_t node = 0; node < topology->nodes.count; node++) {
+		if (topology->nodes.items[node].role != ROLE_HOST)
+			continue;
+		planner_plan(planner, node, &plan);
+		planner_add_far_leaves(planner, node, &plan);
+		vec_for_each(path, &plan.paths) {
+			if (path->route_len == 12)
+				add_port_pair(&pairs, path);
+			for (size_t i = 0; i < path->far_leaf_count; i++) {
+				struct plan_path loop = far_leaf_path(topology, path, i);
+
+				assert_true(add_port_pair(&pairs, &loop));
+			}
+		}
+	}
+	return pairs.texts.count;
+}
+
+static void loops_and_far_leaves_test_every_pair_of_a_spines_ports(void **state)
+{
+	for (int round = 0; round < 50; round++) {
+		struct shape shape = { .groups = 1 + random_below(2),
+				       .leaves = 1 + random_below(20),
+				       .spines = 1 + random_below(5),
+				       .hosts_per_leaf = 1 + random_below(8),
+				       .addressing =
+					       random_chance(0.5) ? ADDRESSING_UN : ADDRESSING_UA };
+		AUTO_TOPOLOGY struct topology *topology = NULL;
+
+		assert_ok(topology_generate(&shape, &topology));
+		assert_int_equal(count_tested_pairs(topology), shape.groups * shape.spines *
+								       shape.leaves *
+								       (shape.leaves - 1) / 2);
+	}
+}
+
 static void a_node_of_32_ports_sends_48_probes_an_interval(void **state)
 {
 	struct shape shape = { .groups = 32, .leaves = 8, .spines = 8, .hosts_per_leaf = 8 };
@@ -344,5 +431,6 @@ static void without_sids_peers_are_on_the_rail_near_and_far_and_expect_it(void *
 RUN_TESTS(TEST(every_link_gets_a_probe_per_interval_that_goes_where_it_says),
 	  TEST(a_node_of_32_ports_sends_48_probes_an_interval),
 	  TEST(standby_paths_are_new_ones_and_at_most_double_a_host),
+	  TEST(loops_and_far_leaves_test_every_pair_of_a_spines_ports),
 	  TEST(an_uplink_has_six_or_seven_probers_in_three_racks),
 	  TEST(without_sids_peers_are_on_the_rail_near_and_far_and_expect_it))
