@@ -22,7 +22,7 @@ fail() {
 }
 
 skip() {
-	echo "$*"
+	echo "skipped: $*"
 	exit $SKIPPED
 }
 
@@ -108,7 +108,7 @@ run_tests() {
 		if ((status == 0)); then
 			echo "ok $number - $name"
 		elif ((status == SKIPPED)); then
-			echo "ok $number - $name # SKIP $(tail -n 1 "$folder.log")"
+			echo "ok $number - $name # SKIP $(sed -n 's/^skipped: //p' "$folder.log")"
 		else
 			echo "not ok $number - $name"
 			sed 's/^/# /' "$folder.log"
