@@ -75,6 +75,18 @@ test_dead_far_leaves_name_a_spine_only_if_nothing_else_fits() {
 	FAR_LEAF='.never_answered = true' dead_far_leaves "${two[@]}" | finds "warn never_answered spine1" -
 }
 
+test_far_leaves_with_no_switch_in_common_concern_every_job() {
+	eight_leaves
+	dead_far_leaves "spine1 swp1 swp5" "spine2 swp2 swp6" >apart
+	finds "warn path_down" -t $FABRIC --nodes h5,h21 apart
+	run 1 fabprobe report -t $FABRIC --html page.html --metrics findings.prom --record --db journal apart
+	contains out "leaf2 > spine2 > leaf6"
+	fabprobe job -t $FABRIC --nodes h5,h21 --json apart >out || true
+	holds '.verdict == "unknown"'
+	fabprobe denylist -t $FABRIC apart 2>err >out || true
+	contains err "no part can be denied"
+}
+
 test_a_far_leaf_behind_a_bad_or_unknown_link_proves_nothing() {
 	local pairs=("spine1 swp1 swp5" "spine1 swp2 swp5" "spine1 swp3 swp5")
 	eight_leaves

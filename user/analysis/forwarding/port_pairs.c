@@ -157,8 +157,8 @@ static bool accuses(const struct fleet *fleet, uint32_t path, uint32_t part)
 }
 
 /*
- * It takes two paths, and more than a policy has cut, since snapshots do not list all of those. If
- * they all cross a second switch too, it could as well be that one.
+ * It takes two paths, and over twice as many as a policy has cut, since snapshots do not list all
+ * of those. If they all cross a second switch too, it could as well be that one.
  */
 static bool is_convicted(struct judge *self, const id_list_t *dead, uint32_t part)
 {
@@ -172,7 +172,7 @@ static bool is_convicted(struct judge *self, const id_list_t *dead, uint32_t par
 		else if (accuses(self->fleet, *path, part))
 			vec_push(&accusers, *path);
 	most_crossed(self->fleet, &accusers, PART_SWITCH, NULL, &switches);
-	return accusers.count > MAX(kept_apart, 1) && switches.count == 1;
+	return accusers.count > MAX(2 * kept_apart, 1) && switches.count == 1;
 }
 
 /* Returns a few of the paths, as in "leaf1 > spine1 > leaf4, leaf2 > spine1 > leaf7, ...". */
@@ -216,7 +216,10 @@ static void add_hole(struct fleet *fleet, const id_list_t *dead, uint32_t part)
 	findings_add(&fleet->forwarding, finding);
 }
 
-/* No later stage sees the far leaves, so those that name no switch get one finding here. */
+/*
+ * No later stage sees the far leaves, so those that convict no switch get one finding here. It has
+ * a node only if they all cross one, since --nodes and `job` go by that.
+ */
 static void add_unexplained(struct fleet *fleet, const id_list_t *dead)
 {
 	struct finding finding = {
@@ -228,15 +231,16 @@ static void add_unexplained(struct fleet *fleet, const id_list_t *dead)
 	};
 	AUTO_VEC_FREE id_list_t switches = {};
 
-	if (!most_crossed(fleet, dead, PART_SWITCH, NULL, &switches))
+	if (!dead->count)
 		return;
+	if (most_crossed(fleet, dead, PART_SWITCH, NULL, &switches) == dead->count)
+		finding.node = switch_name(fleet, switches.items[0]);
 	vec_for_each(path, dead)
 		if (!far_leaf_of(fleet, *path) || !far_leaf_of(fleet, *path)->never_answered) {
 			finding.kind = KIND_path_down;
 			finding.harm = 1;
 		}
 	paths_explain(fleet, dead, &finding);
-	finding.node = switch_name(fleet, switches.items[0]);
 	finding.message = arena_printf(
 		&fleet->arena,
 		"probes %s on %s path%s between leaves, though others cross the same links: %s",
@@ -271,15 +275,19 @@ static int by_part_then_path(const void *first, const void *second)
 	return a->part != b->part ? COMPARE(a->part, b->part) : COMPARE(a->path, b->path);
 }
 
-static void add_suspect(struct judge *self, uint32_t path, visits_t *visits)
+/* A far leaf shows a policy even if its links' other probes were of another time. */
+static void add_if_suspect(struct judge *self, uint32_t path, visits_t *visits)
 {
+	bool suspect = is_dead_over_live_links(self->fleet, path);
 	uint32_t switches[LOOP_SWITCHES];
 
+	if ((suspect || far_leaf_of(self->fleet, path)) && list_loop(self->fleet, path, switches))
+		note_loop(self, switches);
+	if (!suspect)
+		return;
 	for_each_crossing(crossing, self->fleet, path)
 		if (self->fleet->parts.items[crossing->id].kind == PART_SWITCH)
 			vec_push(visits, { crossing->id, path });
-	if (list_loop(self->fleet, path, switches))
-		note_loop(self, switches);
 }
 
 /* Lists the suspects, not yet judged, of the switch whose visits begin at `first`. */
@@ -327,8 +335,8 @@ void port_pairs_judge(struct fleet *fleet)
 
 	far_leaves_add_paths(fleet);
 	for (uint32_t path = 0; path < fleet->paths.count; path++)
-		if (fleet->paths.items[path].lost && is_dead_over_live_links(fleet, path))
-			add_suspect(&self, path, &visits);
+		if (fleet->paths.items[path].lost)
+			add_if_suspect(&self, path, &visits);
 	judge_suspects(&self, &visits);
 	add_unexplained(fleet, &self.unexplained);
 	far_leaves_remove_paths(fleet);

@@ -152,6 +152,8 @@ enum overlap reach_overlap(const struct judge *self, const struct finding *findi
 		return OVERLAP_MAYBE;
 	if (finding->link_count)
 		return overlap_of(most);
+	if (!finding->node && finding_kinds[finding->kind].subject == SUBJECT_PATH)
+		return OVERLAP_MAYBE;
 	if (!finding->node || finding_kinds[finding->kind].subject == SUBJECT_FABRIC)
 		return OVERLAP_SURE;
 	return overlap_of(reach_of(self, finding->node));
