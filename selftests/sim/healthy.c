@@ -116,17 +116,24 @@ static void total_incasts(struct fabric *fabric)
 	add_incasts(fabric, 3 * SECONDS, 10 * MS, 1);
 }
 
-static void lose_about(struct fabric *fabric, uint32_t link, double loss)
+/* Returns the loss that it drew. */
+static double lose_about(struct fabric *fabric, uint32_t link, double loss)
 {
-	fabric_impair_link(fabric, link,
-			   (struct impairment){ .loss = loss * random_magnitude(0.67, 1.5) });
+	loss *= random_magnitude(0.67, 1.5);
+	fabric_impair_link(fabric, link, (struct impairment){ .loss = loss });
+	return loss;
 }
 
 static void lossy_uplinks(struct fabric *fabric)
 {
-	add_condition(fabric, "all uplinks", "tier_lossy")->loss = 0.002;
-	for_each_link_in(link, fabric, TIER_UPLINKS)
-		lose_about(fabric, link, 0.002);
+	struct cause *cause = add_condition(fabric, "all uplinks", "tier_lossy");
+	double sum = 0, links = 0;
+
+	for_each_link_in(link, fabric, TIER_UPLINKS) {
+		sum += lose_about(fabric, link, 0.002);
+		links++;
+	}
+	cause->loss = sum / links;
 	for (uint32_t left = scaled(fabric, 5); left; left--)
 		add_lossy_link(fabric, pick_link(fabric, TIER_HOST_LINKS), 0.002, 0);
 }
@@ -136,11 +143,15 @@ static void lossy_plane(struct fabric *fabric)
 	const struct topology *topology = fabric->topology;
 	AUTO_FREE uint32_t *planes = topology_planes(topology, CABLES_ALL);
 	uint32_t plane = planes[pick_node(fabric, ROLE_SPINE)];
+	struct cause *cause = add_condition(fabric, "one plane", "tier_lossy");
+	double sum = 0, links = 0;
 
-	add_condition(fabric, "one plane", "tier_lossy")->loss = 0.0005;
 	for_each_link_in(link, fabric, TIER_ANY)
-		if (planes[topology->ports.items[leaf_end(fabric, link)].node] == plane)
-			lose_about(fabric, link, 0.0005);
+		if (planes[topology->ports.items[leaf_end(fabric, link)].node] == plane) {
+			sum += lose_about(fabric, link, 0.0005);
+			links++;
+		}
+	cause->loss = sum / links;
 }
 
 static void lossy_everywhere(struct fabric *fabric)

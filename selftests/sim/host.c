@@ -243,7 +243,8 @@ static void tick(struct host *host)
 
 void host_record_from(struct host *host, uint64_t time_ns)
 {
-	host->recorded_from_ns = host->uptime_ns + time_ns;
+	/* A snapshot leaves out the time bucket in which its window would begin. */
+	host->recorded_from_ns = DIV_ROUND_UP(host->uptime_ns + time_ns, FP_FINE_NS) * FP_FINE_NS;
 }
 
 void host_run_until(struct host *host, uint64_t time_ns)
