@@ -26,26 +26,40 @@ struct cover {
 	uint8_t *standing;  /* by part */
 	uint8_t *suspect;   /* by part: on a bad path and on no good one */
 	uint8_t *explained; /* by path: how many chosen parts it crosses */
-	/* By part: its bad path with the longest outage, plus one. NULL if time does not matter. */
-	uint32_t *longest;
+	/* By examined part: the longest outage that it may explain. NULL if time does not matter.
+	 */
+	double *longest_ms;
 	VEC(uint32_t) chosen;
 };
 
-/* How many of the part's bad paths cross exactly `times` chosen parts. */
+/* Returns whether the path was down for longer than the part can have been. */
+static bool outlasts(const struct cover *cover, uint32_t path, uint32_t part)
+{
+	return cover->longest_ms && cover->verdicts[path] == VERDICT_BAD &&
+	       outage_span(cover->fleet, path).length_ms > cover->longest_ms[part];
+}
+
+/* Returns whether the part may explain the path, as exactly `times` chosen parts do. */
+static bool explains(const struct cover *cover, uint32_t part, uint32_t path, uint8_t times)
+{
+	return cover->verdicts[path] == VERDICT_BAD && cover->explained[path] == times &&
+	       !outlasts(cover, path, part);
+}
+
 static uint32_t count_bad(const struct cover *cover, uint32_t part, uint8_t times)
 {
 	uint32_t count = 0;
 
 	for_each_path_of(user, cover->fleet, part)
-		count += cover->verdicts[user->id] == VERDICT_BAD &&
-			 cover->explained[user->id] == times;
+		count += explains(cover, part, user->id, times);
 	return count;
 }
 
 static void set_chosen(struct cover *cover, uint32_t part, int change)
 {
 	for_each_path_of(user, cover->fleet, part)
-		cover->explained[user->id] += change;
+		if (!outlasts(cover, user->id, part))
+			cover->explained[user->id] += change;
 }
 
 /* Links fail far more often than switches, and whole rather than in part; which settles ties. */
@@ -57,20 +71,38 @@ static struct ranked rank(const struct cover *cover, uint32_t part)
 				part };
 }
 
+/* Returns the longest outage on the part's paths that no chosen part explains; it may be empty. */
+static struct trouble_span find_longest_outage(const struct cover *cover, uint32_t part)
+{
+	struct trouble_span longest = {};
+
+	for_each_path_of(user, cover->fleet, part) {
+		struct trouble_span outage;
+
+		if (cover->verdicts[user->id] != VERDICT_BAD || cover->explained[user->id])
+			continue;
+		outage = outage_span(cover->fleet, user->id);
+		if (outage.length_ms > longest.length_ms)
+			longest = outage;
+	}
+	return longest;
+}
+
 /* Where many paths are faint, the others lost everything by chance: the part is lossy, not dead. */
 static enum standing_of_part examine(struct cover *cover, uint32_t part)
 {
 	uint32_t counts[VERDICT_FAINT + 1] = {};
 	bool is_switch = part_is_switch(cover->fleet, part);
-	bool timed = cover->longest && cover->longest[part];
 	struct trouble_span outage = {};
 
 	if (cover->standing[part])
 		return cover->standing[part];
-	if (timed)
-		outage = outage_span(cover->fleet, cover->longest[part] - 1);
+	if (cover->longest_ms) {
+		outage = find_longest_outage(cover, part);
+		cover->longest_ms[part] = outage.length_ms;
+	}
 	for_each_path_of(user, cover->fleet, part) {
-		if (timed && cover->verdicts[user->id] == VERDICT_GOOD &&
+		if (outage.length_ms > 0 && cover->verdicts[user->id] == VERDICT_GOOD &&
 		    !carried_probes_during(cover->fleet, &outage, user->id))
 			continue;
 		counts[cover->verdicts[user->id]]++;
@@ -110,24 +142,11 @@ static bool is_suspect(struct cover *cover, uint32_t part)
 	return true;
 }
 
-static void find_longest_outages(struct cover *cover)
+static void queue_if_suspect(struct cover *cover, uint32_t part, heap_t *heap)
 {
-	const struct fleet *fleet = cover->fleet;
-	AUTO_FREE float *lengths_ms = xcalloc(fleet->parts.count, sizeof(*lengths_ms));
-
-	cover->longest = xcalloc(fleet->parts.count, sizeof(*cover->longest));
-	for (uint32_t path = 0; path < fleet->paths.count; path++) {
-		float length_ms;
-
-		if (cover->verdicts[path] != VERDICT_BAD)
-			continue;
-		length_ms = (float)outage_span(fleet, path).length_ms;
-		for_each_crossing(crossing, fleet, path)
-			if (length_ms > lengths_ms[crossing->id]) {
-				lengths_ms[crossing->id] = length_ms;
-				cover->longest[crossing->id] = path + 1;
-			}
-	}
+	cover->suspect[part] = is_suspect(cover, part);
+	if (cover->suspect[part])
+		heap_push(heap, rank(cover, part));
 }
 
 static void find_suspects(struct cover *cover, heap_t *heap)
@@ -138,11 +157,31 @@ static void find_suspects(struct cover *cover, heap_t *heap)
 		if (cover->verdicts[path] != VERDICT_BAD)
 			continue;
 		for_each_crossing(crossing, cover->fleet, path)
-			if (!TAKE(examined[crossing->id], true) &&
-			    is_suspect(cover, crossing->id)) {
-				cover->suspect[crossing->id] = true;
-				heap_push(heap, rank(cover, crossing->id));
-			}
+			if (!TAKE(examined[crossing->id], true))
+				queue_if_suspect(cover, crossing->id, heap);
+	}
+}
+
+/*
+ * A link that worked during the chosen part's outage may have had one of its own, at another time.
+ * So those that were cleared by that outage are examined again, by what is left unexplained.
+ */
+static void reopen_links_beside(struct cover *cover, uint32_t chosen, heap_t *heap)
+{
+	for_each_path_of(user, cover->fleet, chosen) {
+		double length_ms;
+
+		if (cover->verdicts[user->id] != VERDICT_BAD)
+			continue;
+		length_ms = outage_span(cover->fleet, user->id).length_ms;
+		for_each_crossing(other, cover->fleet, user->id) {
+			if (cover->standing[other->id] != PART_CLEARED || length_ms <= 0 ||
+			    length_ms != cover->longest_ms[other->id] ||
+			    part_is_switch(cover->fleet, other->id))
+				continue;
+			cover->standing[other->id] = PART_UNEXAMINED;
+			queue_if_suspect(cover, other->id, heap);
+		}
 	}
 }
 
@@ -163,6 +202,8 @@ static void choose_greedily(struct cover *cover)
 		}
 		vec_push(&cover->chosen, now.part);
 		set_chosen(cover, now.part, 1);
+		if (cover->longest_ms)
+			reopen_links_beside(cover, now.part, &heap);
 	}
 }
 
@@ -175,7 +216,7 @@ static void find_equals(const struct cover *cover, uint32_t part, struct cause *
 	for_each_path_of(user, fleet, part) {
 		size_t kept = 0;
 
-		if (cover->verdicts[user->id] != VERDICT_BAD || cover->explained[user->id] != 1)
+		if (!explains(cover, part, user->id, 1))
 			continue;
 		if (TAKE(first, false))
 			for_each_crossing(crossing, fleet, user->id)
@@ -183,7 +224,8 @@ static void find_equals(const struct cover *cover, uint32_t part, struct cause *
 				    !part_is_switch(fleet, crossing->id))
 					vec_push(&cause->parts, crossing->id);
 		vec_for_each(candidate, &cause->parts)
-			if (path_crosses(fleet, user->id, *candidate))
+			if (path_crosses(fleet, user->id, *candidate) &&
+			    !outlasts(cover, user->id, *candidate))
 				cause->parts.items[kept++] = *candidate;
 		cause->parts.count = kept;
 	}
@@ -216,7 +258,7 @@ void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom 
 	cover.suspect = xcalloc(fleet->parts.count, 1);
 	cover.explained = xcalloc(fleet->paths.count, 1);
 	if (symptom == SYMPTOM_DOWN || symptom == SYMPTOM_OUTAGE)
-		find_longest_outages(&cover);
+		cover.longest_ms = xcalloc(fleet->parts.count, sizeof(*cover.longest_ms));
 	choose_greedily(&cover);
 	vec_for_each(part, &cover.chosen)
 		if (!count_bad(&cover, *part, 1))
@@ -229,7 +271,7 @@ void cover_bad_paths(const struct fleet *fleet, uint8_t *verdicts, enum symptom 
 		if (cover.explained[path])
 			verdicts[path] = VERDICT_SILENT;
 	vec_free(&cover.chosen);
-	free(cover.longest);
+	free(cover.longest_ms);
 	free(cover.standing);
 	free(cover.suspect);
 	free(cover.explained);
