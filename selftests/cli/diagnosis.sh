@@ -85,6 +85,21 @@ test_a_young_fault_has_its_time_and_its_loss_since() {
 	holds ".findings[0] | .since_ms == $END_MS - 2000 and .loss > 0.19 and .loss < 0.21"
 }
 
+# Its follow-up probes were all sent since it began, and lift the fitted rate to five times the window's.
+test_a_young_fault_is_named_although_a_path_has_escaped_it() {
+	local followed='.loss_events = 2 | .followup_sent = 9000 | .followup_lost = 45 | .followup_events = 25'
+	two_planes
+	snapshots "if over(\"p1-leaf1:swp1\") and .sent < 5000 then .lost = 2 | $followed else . end" |
+		finds "warn link_lossy p1-leaf1:swp1 p1-spine1:swp1" -
+}
+
+# The probes of a snapshot's last 100 ms have not timed out yet, so 200 ms of its last second show 100 ms of loss.
+test_a_young_faults_interval_allows_for_probes_that_are_still_out() {
+	on_uplink "$(buckets 8 100) | .episodes[1].lost = 10 | .lost = 110" | jq -c '.time_ms -= 800 | .window_ms -= 800 |
+		.paths[].sent |= (. * 0.91 | round)' | finds "fail link_lossy $UPLINK" -
+	holds '.findings[0] | .loss > 0.17 and .loss_low < 0.2 and .loss_high > 0.2'
+}
+
 test_loss_is_judged_at_the_mtu_and_down_to_the_least_asked_for() {
 	local hour='.sent *= 360 | .large_sent = .sent / 8'
 	snapshots "$hour"' | if over("leaf1:Ethernet0") then .lost = (.sent / 20000 | ceil) |
@@ -142,6 +157,30 @@ test_a_good_path_clears_a_link_only_for_its_own_time() {
 	action_is investigate
 	jq -c "$late" one | finds "warn link_down $UPLINK" -
 	contains out "was down for 5 s and has recovered"
+}
+
+# probe SECOND DEAD FROM [TO]: a snapshot taken at that second, with one path from leaf FROM to the spine, or on to
+# leaf TO. It has been down for DEAD seconds.
+probe() {
+	jq -nc --argjson time "$((END_MS + $1 * 1000))" --argjson dead "$2" --arg from "$3" --arg to "${4:-}" '
+		"h\($from)\($to)" as $node | ["\($node):eth1", "leaf\($from):\($node)", "leaf\($from):up", "spine:p\($from)"] +
+			if $to == "" then [] else ["spine:p\($to)", "leaf\($to):up"] end |
+		{format: "fabprobe-snapshot", version: 1, node: $node, time_ms: $time, window_ms: 10000, paths: [
+			{route: .[:2], sent: 1000, lost: 0, state: "up"},
+			{route: ., sent: 1000, lost: (100 * $dead), state: (if $dead > 0 then "down" else "up" end)}] |
+			map(.route += (.route | reverse))}'
+}
+
+# Leaf 2's uplink worked while leaf 1's was down, and died after every direct path's snapshot.
+test_one_links_outage_does_not_clear_another_that_died_later() {
+	{
+		probe 0 8 1
+		probe 0 8 1 2
+		probe 0 0 2
+		probe 0 0 3 4
+		probe 6 2 2 3
+		probe 7 3 4 2
+	} | finds "fail link_down leaf2:up spine:p2, fail link_down leaf1:up spine:p1" -
 }
 
 # One path met a delay at the outage's edge, as it would at a full queue; another was being followed up.
@@ -208,6 +247,13 @@ test_uneven_loss_on_one_link_drains_no_other_part() {
 	snapshots 'if over("h1:eth1") then .lost = (.sent / (if .sent == 5000 and over("p1-spine1:") then 100 else
 		400 end) | round) else . end' | run 1 fabprobe report - --json
 	holds '[.findings[] | select(.action == "drain").link[0]] == ["h1:eth1"]'
+}
+
+test_followups_on_one_path_convict_no_part() {
+	local loop='over("p1-leaf1:swp1") and over("p1-leaf2:swp1") and (.route[1] | startswith("p1-leaf1:"))'
+	local spell='.lost = 3 | .loss_events = 3 | .followup_sent = 1173 | .followup_lost = 73 | .followup_events = 12'
+	two_planes
+	snapshots "if $loop then $spell else . end" | finds "warn path_lossy p1-leaf2" -
 }
 
 test_bursts_that_take_many_followups_are_no_lossy_link() {

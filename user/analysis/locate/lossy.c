@@ -8,7 +8,7 @@
 #include "user/analysis/locate/span.h"
 #include "user/analysis/locate/stages.h"
 
-/* A path can speak against a part if the part should have cost it this many probes. */
+/* Paths can speak against a part if the part should have cost them this many probes. */
 #define TELLING_LOSSES 8
 /* Of a part's losses. The largest probes are an eighth of all. */
 #define LARGE_SHARE 0.5
@@ -113,13 +113,44 @@ static void add_shares(const struct stages *stages, const struct trial *trials, 
 }
 
 /*
- * The test of fit. A bad part harms every path across it, so one with many clean paths at the time
- * of the losses is not the cause, however well it explains the others. Returns the worst path if
- * the test fails, and else NONE.
+ * Returns the share of their fitted losses that the part's scheduled probes really had. Follow-up
+ * probes go only once a fault has begun, so they lift a young one's rate above its mean over the
+ * window.
  */
-static uint32_t find_misfit(const struct fleet *fleet, const struct trial *trials, uint32_t part)
+static double scheduled_share(const struct stages *stages, bool large, const struct trial *trials,
+			      uint32_t part)
 {
+	double lost = 0, expected = 0, all_lost = 0;
+
+	for_each_path_of(user, stages->fleet, part) {
+		struct trial scheduled = large ? large_trial_of(stages->fleet, user->id) :
+						 trial_of(stages, user->id);
+
+		if (stages->verdicts[user->id] != VERDICT_GOOD)
+			continue;
+		lost += scheduled.lost;
+		expected += (scheduled.lost + scheduled.returned) * (1 - trials[user->id].pass);
+		all_lost += trials[user->id].lost;
+	}
+	return lost < all_lost && lost < expected ? lost / expected : 1;
+}
+
+static bool loses_next_to_nothing(double lost, double expected)
+{
+	return expected >= TELLING_LOSSES && lost < expected / 10;
+}
+
+/*
+ * The test of fit. A bad part harms every path across it, so one with many clean paths at the time
+ * of the losses is not the cause, however well it explains the others. Nor is one whose losses are
+ * all on one path. Returns the worst path if the test fails, and else NONE.
+ */
+static uint32_t find_misfit(const struct stages *stages, bool large, const struct trial *trials,
+			    uint32_t part)
+{
+	const struct fleet *fleet = stages->fleet;
 	uint32_t worst = NONE, telling = 0, clean = 0;
+	double share, rest_lost = 0, rest_expected = 0;
 	struct trouble_span span;
 
 	if (fleet->parts.items[part_base(fleet, part)].kind == PART_SEGMENT)
@@ -128,20 +159,27 @@ static uint32_t find_misfit(const struct fleet *fleet, const struct trial *trial
 		if (worst == NONE || trials[user->id].lost > trials[worst].lost)
 			worst = user->id;
 	span = loss_span(fleet, worst);
+	share = scheduled_share(stages, large, trials, part);
 	for_each_path_of(user, fleet, part) {
 		const struct trial *trial = &trials[user->id];
 		double expected = (trial->lost + trial->returned) * (1 - trial->pass);
 
-		if (expected < TELLING_LOSSES ||
-		    span_seen_ms(fleet, &span, user->id) < 0.8 * span.length_ms)
+		if (span_seen_ms(fleet, &span, user->id) < 0.8 * span.length_ms)
 			continue;
-		telling++;
-		clean += trial->lost < expected / 10;
+		telling += share * expected >= TELLING_LOSSES;
+		clean += loses_next_to_nothing(trial->lost, share * expected);
+		if (user->id == worst)
+			continue;
+		rest_lost += trial->lost;
+		rest_expected += expected;
 	}
-	return clean && 3 * clean >= telling ? worst : NONE;
+	if ((clean && 3 * clean >= telling) || loses_next_to_nothing(rest_lost, rest_expected))
+		return worst;
+	return NONE;
 }
 
-static void assess_cause(struct stages *stages, const struct trial *trials, struct cause *cause)
+static void assess_cause(struct stages *stages, bool large, const struct trial *trials,
+			 struct cause *cause)
 {
 	const struct fleet *fleet = stages->fleet;
 	AUTO_VEC_FREE loss_shares_t shares = {};
@@ -159,7 +197,7 @@ static void assess_cause(struct stages *stages, const struct trial *trials, stru
 		loss_remove_followup_bias(fleet, &shares, cause);
 	if (!reading_may_be_fault(cause->reading))
 		return;
-	misfit = find_misfit(fleet, trials, cause->part);
+	misfit = find_misfit(stages, large, trials, cause->part);
 	if (misfit != NONE)
 		blame_path_for_cause(stages, misfit, cause);
 }
@@ -212,7 +250,7 @@ static void locate_all_sizes(struct stages *stages, struct trial *trials, double
 		counts = with_followups(cause->evidence.counts);
 		if (loss_grows_with_size(&counts))
 			cause->large_loss = (double)counts.large_lost / (double)counts.large_sent;
-		assess_cause(stages, trials, cause);
+		assess_cause(stages, false, trials, cause);
 	}
 	losses_doubt_amid_congestion(stages->fleet, causes);
 }
@@ -265,7 +303,7 @@ static void locate_at_mtu(struct stages *stages, struct trial *trials, double mi
 		cause->loss *= large_share;
 		cause->loss_low *= large_share;
 		cause->loss_high *= large_share;
-		assess_cause(stages, trials, cause);
+		assess_cause(stages, true, trials, cause);
 	}
 }
 

@@ -13,10 +13,14 @@
 #define RATE_BEFORE 0.1
 /* The bucket in which the loss began is left out of the estimate, if this many losses follow. */
 #define MIN_LOST_AFTER 10
+/* Probes are counted when they time out, so a snapshot may lack those of its last moments. */
+#define PENDING_MS 100
 
 struct stretch {
 	double lost;
 	double crossings;
+	double sent;
+	double pending; /* those of `sent` that may be missing from the counts */
 };
 
 /* Sums up the paths from `from_ms` on. A bucket that straddles that moment counts in proportion. */
@@ -27,11 +31,15 @@ static struct stretch since(const struct fleet *fleet, const loss_shares_t *path
 	vec_for_each(path, paths) {
 		const struct reporter *reporter = path_reporter(fleet, path->path);
 		double end_ms = (double)reporter->time_ms, window_ms = (double)reporter->window_ms;
+		double sent;
 
 		if (end_ms <= from_ms || window_ms <= 0)
 			continue;
-		sum.crossings += path->weight * (double)fleet->paths.items[path->path].sent *
-				 MIN((end_ms - from_ms) / window_ms, 1);
+		sent = (double)fleet->paths.items[path->path].sent *
+		       MIN((end_ms - from_ms) / window_ms, 1);
+		sum.sent += sent;
+		sum.pending += sent * MIN(PENDING_MS / MIN(end_ms - from_ms, window_ms), 1);
+		sum.crossings += path->weight * sent;
 		for_each_episode(episode, fleet, path->path) {
 			double start_ms = (double)episode->time_ms;
 			double stop_ms = MIN(start_ms + (double)episode->len_ms, end_ms);
@@ -42,6 +50,13 @@ static struct stretch since(const struct fleet *fleet, const loss_shares_t *path
 		}
 	}
 	return sum;
+}
+
+/* A probe that is lost on its way out does not cross the part again. */
+static double loss_per_crossing(const struct stretch *stretch)
+{
+	return 1 -
+	       pow(1 - MIN(stretch->lost / stretch->sent, 1), stretch->sent / stretch->crossings);
 }
 
 static double likelihood(double lost, double crossings)
@@ -77,6 +92,21 @@ static bool goes_on(const struct fleet *fleet, const loss_shares_t *paths, uint3
 	return 4 * late.lost * after->crossings >= after->lost * late.crossings;
 }
 
+/* `all` begins with the bucket in which the loss began, and `later` after it. */
+static void estimate_since(const struct stretch *all, const struct stretch *later,
+			   struct cause *cause)
+{
+	if (later->lost >= MIN_LOST_AFTER && 4 * later->pending <= later->sent) {
+		cause_set_loss(cause, loss_per_crossing(later), later->lost);
+		cause->loss_high *= later->sent / (later->sent - later->pending);
+	} else {
+		cause_set_loss(cause, loss_per_crossing(all), all->lost);
+		/* The loss may have begun late in its first bucket. */
+		cause->loss_high *= 2;
+	}
+	cause->loss_high = MIN(cause->loss_high, 1);
+}
+
 bool loss_find_onset(const struct fleet *fleet, const loss_shares_t *paths, struct cause *cause)
 {
 	struct stretch whole = since(fleet, paths, 0), best = {}, settled;
@@ -88,8 +118,8 @@ bool loss_find_onset(const struct fleet *fleet, const loss_shares_t *paths, stru
 		return false;
 	for_each_episode(episode, fleet, path) {
 		struct stretch after = since(fleet, paths, (double)episode->time_ms);
-		struct stretch before = { whole.lost - after.lost,
-					  whole.crossings - after.crossings };
+		struct stretch before = { .lost = whole.lost - after.lost,
+					  .crossings = whole.crossings - after.crossings };
 		double gain;
 
 		if (before.crossings < 1 || after.crossings < 1 ||
@@ -107,12 +137,7 @@ bool loss_find_onset(const struct fleet *fleet, const loss_shares_t *paths, stru
 	if (!start || !goes_on(fleet, paths, path, start, &best))
 		return false;
 	settled = since(fleet, paths, (double)(start->time_ms + start->len_ms));
-	if (settled.lost >= MIN_LOST_AFTER)
-		best = settled;
-	cause_set_loss(cause, best.lost / best.crossings, best.lost);
-	/* The loss may have begun late in its first bucket. */
-	if (settled.lost < MIN_LOST_AFTER)
-		cause->loss_high = MIN(2 * cause->loss_high, 1);
+	estimate_since(&best, &settled, cause);
 	cause->evidence.since_ms = start->time_ms;
 	cause->young = true;
 	return true;
