@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 #include "user/analysis/locate/doubt.h"
 
+#include <math.h>
+
 #include "user/analysis/locate/assess.h"
 
 /* A path says little about a part if other parts cost it this many times more. */
@@ -12,10 +14,14 @@
 struct own_evidence {
 	double lost, expected; /* on the paths that nothing overshadows */
 	double lost_elsewhere;
+	double lost_alone, expected_alone; /* on those that cross no other lossy part */
 };
 
-/* Links fail far more often than switches, so any bad link overshadows a switch. */
-static bool is_overshadowed(const struct fleet *fleet, const float *rates, uint32_t path,
+/*
+ * Returns how many times more the other parts cost the path than this one does. Links fail far more
+ * often than switches, so any bad link overshadows a switch.
+ */
+static double overshadowing(const struct fleet *fleet, const float *rates, uint32_t path,
 			    uint32_t part)
 {
 	double own = 0, others = 0;
@@ -27,11 +33,11 @@ static bool is_overshadowed(const struct fleet *fleet, const float *rates, uint3
 			own += rate;
 		else if (rate > 0 && part_is_switch(fleet, part) &&
 			 !part_is_switch(fleet, crossing->id))
-			return true;
+			return INFINITY;
 		else
 			others += rate;
 	}
-	return others > OVERSHADOWING * own;
+	return others / own;
 }
 
 static struct own_evidence own_evidence_of(const struct fleet *fleet, const struct trial *trials,
@@ -41,20 +47,28 @@ static struct own_evidence own_evidence_of(const struct fleet *fleet, const stru
 
 	for_each_path_of(user, fleet, part) {
 		const struct trial *trial = &trials[user->id];
+		double expected = (trial->lost + trial->returned) * (1 - trial->pass);
+		double others = overshadowing(fleet, rates, user->id, part);
 
-		if (is_overshadowed(fleet, rates, user->id, part)) {
+		if (others <= 0) {
+			sum.lost_alone += trial->lost;
+			sum.expected_alone += expected;
+		}
+		if (others > OVERSHADOWING) {
 			sum.lost_elsewhere += trial->lost;
 			continue;
 		}
 		sum.lost += trial->lost;
-		sum.expected += (trial->lost + trial->returned) * (1 - trial->pass);
+		sum.expected += expected;
 	}
 	return sum;
 }
 
 static void doubt_if_overshadowed(struct cause *cause, struct own_evidence own)
 {
-	if (own.lost_elsewhere <= own.lost)
+	if (loses_next_to_nothing(own.lost_alone, own.expected_alone))
+		cause->reading = READING_PASSING;
+	if (own.lost_elsewhere <= own.lost || cause->reading == READING_PASSING)
 		return;
 	if (own.lost < MIN_OWN_SHARE * own.expected)
 		cause->reading = READING_PASSING;

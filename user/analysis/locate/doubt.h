@@ -4,6 +4,14 @@
 
 #include "user/analysis/locate/cause.h"
 
+/* Paths can speak against a part if the part should have cost them this many probes. */
+#define TELLING_LOSSES 8
+
+static inline bool loses_next_to_nothing(double lost, double expected)
+{
+	return expected >= TELLING_LOSSES && lost < expected / 10;
+}
+
 /*
  * No loss is quite steady, so a bad part's rate fits some of its paths worse than others, and the
  * excess falls on a neighbour. A part must therefore lose probes where no worse one could have.

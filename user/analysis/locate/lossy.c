@@ -8,8 +8,6 @@
 #include "user/analysis/locate/span.h"
 #include "user/analysis/locate/stages.h"
 
-/* Paths can speak against a part if the part should have cost them this many probes. */
-#define TELLING_LOSSES 8
 /* Of a part's losses. The largest probes are an eighth of all. */
 #define LARGE_SHARE 0.5
 
@@ -133,11 +131,6 @@ static double scheduled_share(const struct stages *stages, bool large, const str
 		all_lost += trials[user->id].lost;
 	}
 	return lost < all_lost && lost < expected ? lost / expected : 1;
-}
-
-static bool loses_next_to_nothing(double lost, double expected)
-{
-	return expected >= TELLING_LOSSES && lost < expected / 10;
 }
 
 /*
