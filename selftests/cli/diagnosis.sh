@@ -70,8 +70,15 @@ test_a_queue_that_comes_and_goes_between_two_probes_shows_in_the_followups() {
 
 test_snapshots_without_events_are_read_as_far_as_they_go() {
 	local timed='.rtt = {samples: 100, floor_ns: 8000}'
-	on_uplink "$(buckets 0 2)" "$timed" | finds "warn link_lossy $UPLINK" -
+	on_uplink "$(buckets 0 1)" "$timed | .rtt.samples = .sent - 100" | finds "warn link_lossy $UPLINK" -
 	action_is drain
+	on_uplink "$(buckets 0 1)" "$timed" | finds "warn link_lossy $UPLINK" -
+	action_is investigate
+	on_uplink "$(buckets 0 3)" "$timed" | finds "warn link_lossy $UPLINK" -
+	action_is drain
+	on_uplink "$(buckets 0 4) | .episodes[0, 4, 8] += {lost: 0, rtt_max_ns: 150000} | .lost = 28" "$timed" |
+		finds "warn link_lossy $UPLINK" -
+	action_is investigate
 	on_uplink "$(buckets 0 2 150000)" "$timed" | finds "warn link_congested $UPLINK" -
 	action_is investigate
 	on_uplink '.lost = 10' | finds "warn link_lossy $UPLINK" -
@@ -254,6 +261,15 @@ test_followups_on_one_path_convict_no_part() {
 	local spell='.lost = 3 | .loss_events = 3 | .followup_sent = 1173 | .followup_lost = 73 | .followup_events = 12'
 	two_planes
 	snapshots "if $loop then $spell else . end" | finds "warn path_lossy p1-leaf2" -
+}
+
+# One of h1's paths was followed up during a bad spell of its own link, and the rest mostly after it.
+test_followups_on_one_of_a_bad_links_paths_blame_no_other_link() {
+	two_planes
+	snapshots 'if over("h1:eth1") then .lost = (.sent * 0.002 | round) | .loss_events = .lost |
+		. + if over("p1-leaf1:swp1") then {followup_sent: 1300, followup_lost: 150, followup_events: 20}
+		else {followup_sent: 9000, followup_lost: 20, followup_events: 10} end else . end' |
+		finds "warn link_lossy h1:eth1 p1-leaf1:swp5" -
 }
 
 test_bursts_that_take_many_followups_are_no_lossy_link() {

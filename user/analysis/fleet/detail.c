@@ -30,6 +30,8 @@ static uint32_t add_trouble(struct fleet *fleet, const struct snapshot_path *pat
 	struct path_trouble trouble = { .counts = path->counts, .since_ms = path->since_ms };
 
 	trouble.counts.sent = trouble.counts.lost = 0;
+	if (path->counts.lost && path->episode_count)
+		trouble.rtt_samples = path->rtt.samples;
 	if (path->counts.sent <= UINT32_MAX)
 		trouble.counts.large_sent = trouble.counts.variants = trouble.counts.delayed = 0;
 	if (path->recent_loss_count &&

@@ -108,6 +108,7 @@ struct path_detail {
 struct path_trouble {
 	struct probe_counts counts;
 	uint64_t since_ms;
+	uint64_t rtt_samples;		   /* only of a path that has lost probes */
 	uint32_t first_event, event_count; /* in `loss_events` */
 };
 

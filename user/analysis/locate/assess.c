@@ -45,6 +45,7 @@ struct pattern {
 	double followup_sent, followup_lost, followup_events;
 	double bucketed_lost;		/* in time buckets that are fine enough */
 	double timed_lost;		/* in those of them that have RTTs */
+	double sampled_lost;		/* times the share of probes that have an RTT */
 	double queued_lost;		/* in those of them that show a queue */
 	double queued_buckets, buckets; /* with and without loss */
 	double known_lost;		/* on paths whose whole route is known */
@@ -127,10 +128,13 @@ static void add_buckets(struct pattern *pattern, const struct fleet *fleet,
 			const struct loss_share *path)
 {
 	const struct path_detail *detail = path_detail(fleet, path->path);
-	double share = path->share;
+	double share = path->share, sampled;
 
 	if (!has_fine_buckets(fleet, path->path))
 		return;
+	sampled = MIN((double)path_trouble(fleet, path->path)->rtt_samples /
+			      (double)MAX(fleet->paths.items[path->path].sent, 1),
+		      1);
 	pattern->buckets += (double)path_reporter(fleet, path->path)->window_ms /
 			    (double)MAX(path_episodes(fleet, path->path)->len_ms, 1);
 	for_each_episode(episode, fleet, path->path) {
@@ -139,6 +143,7 @@ static void add_buckets(struct pattern *pattern, const struct fleet *fleet,
 		pattern->queued_buckets += shows_queue(detail, episode);
 		pattern->bucketed_lost += lost;
 		pattern->timed_lost += detail->rtt_floor_ns && episode->rtt_max_ns ? lost : 0;
+		pattern->sampled_lost += detail->rtt_floor_ns ? sampled * lost : 0;
 		pattern->queued_lost += shows_queue(detail, episode) ? lost : 0;
 	}
 }
@@ -287,11 +292,14 @@ static enum reading read_buckets(const struct pattern *pattern, double occasions
 		return READING_LIKELY_CONGESTION;
 	if (loss >= LOSS_BEYOND_QUEUES)
 		return READING_FAULT;
-	if (queued >= 0.1)
+	if (queued >= 0.1 || pattern->queued_buckets >= usual + 2 * sqrt(usual) + 1)
 		return READING_SOME_QUEUES;
 	if (2 * pattern->outage_lost > pattern->lost ||
 	    (occasions < LASTING_OCCASIONS && fits_in_bursts(pattern, occasions)))
 		return READING_BURSTS;
+	/* A queue delays as many probes as it drops, but too few may have been timed to show it. */
+	if (loss < LOSS_BEYOND_BURSTS && pattern->sampled_lost < MIN_LOST_WITHOUT_QUEUES)
+		return READING_COUNTS_ONLY;
 	return READING_FAULT;
 }
 
