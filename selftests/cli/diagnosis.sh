@@ -256,6 +256,29 @@ test_uneven_loss_on_one_link_drains_no_other_part() {
 	holds '[.findings[] | select(.action == "drain").link[0]] == ["h1:eth1"]'
 }
 
+# followed_up HOSTS EDIT: snapshots in which those hosts' paths over one uplink lost ten probes in 25,000. The edit is
+# for their leaf paths.
+followed_up() {
+	snapshots 'def followed($lost): . + {lost: 1, loss_events: 1, followup_sent: 20000, followup_lost: $lost,
+			followup_events: $lost};
+		if (.route[0] | test("^('"$1"'):eth1") | not) then . elif over("p1-leaf1:swp1") then followed(9)
+		elif (.route | length) == 4 then '"$2"' else . end'
+}
+
+test_two_faint_faults_are_not_taken_for_the_link_that_their_paths_share() {
+	two_planes
+	followed_up 'h1|h2' 'followed(4)' | run 1 fabprobe report - --json
+	holds '[.findings[].link[0]] | sort == ["h1:eth1", "h2:eth1"]'
+}
+
+test_a_link_that_one_path_accuses_is_drained_only_once_the_others_are_cleared() {
+	two_planes
+	followed_up h1 '.followup_sent = 10000' | finds "warn link_lossy p1-leaf1:swp1 p1-spine1:swp1" -
+	action_is investigate
+	followed_up h1 '.followup_sent = 80000' | finds "warn link_lossy p1-leaf1:swp1 p1-spine1:swp1" -
+	action_is drain
+}
+
 test_followups_on_one_path_convict_no_part() {
 	local loop='over("p1-leaf1:swp1") and over("p1-leaf2:swp1") and (.route[1] | startswith("p1-leaf1:"))'
 	local spell='.lost = 3 | .loss_events = 3 | .followup_sent = 1173 | .followup_lost = 73 | .followup_events = 12'

@@ -115,9 +115,15 @@ class Score:
 def score_false_findings(score, causes, owners):
     """Counts drains of healthy hardware, and findings that no fault accounts for."""
     faults = [cause for cause in causes if cause.hardware]
+    faulty_links = {link for fault in faults for link in fault.links}
+
+    def is_innocent(finding):
+        if links_of(finding) and links_of(finding) <= faulty_links:
+            return False
+        return not any(fault.is_candidate_of(finding) for fault in faults)
+
     innocent = [finding for cause, found in owners.items() if cause not in faults
-                for finding in found
-                if not any(fault.is_candidate_of(finding) for fault in faults)]
+                for finding in found if is_innocent(finding)]
     drains = [finding for finding in innocent if is_drain(finding)]
     others = [finding for finding in innocent if finding["kind"] not in FOLDED_KINDS]
     score.counts.update(reports=1, draining_reports=int(bool(drains)), drains=len(drains))

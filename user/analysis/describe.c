@@ -226,6 +226,8 @@ static const struct {
 } readings[] = {
 	[READING_ONE_PATH] = { "; only one path shows it, in the latest snapshot",
 			       "take the snapshots again, and drain it if it is still down" },
+	[READING_RIVALLED] = { "; few paths show it, and they could have lost on other links",
+			       "take snapshots of a longer --window, or compare its ports' FCS and FEC errors, before you drain it" },
 	[READING_COUNTS_ONLY] = { "; counts alone cannot tell this from congestion",
 				  NEXT_STEP_COUNTERS },
 	[READING_UNKNOWN_ROUTES] = { "; the paths that show it cross unidentified hops too",

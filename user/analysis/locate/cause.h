@@ -46,6 +46,7 @@ enum cause_shape {
 enum reading {
 	READING_FAULT,
 	READING_ONE_PATH,	/* only the last snapshot shows it */
+	READING_RIVALLED,	/* other links would explain its few lossy paths nearly as well */
 	READING_COUNTS_ONLY,	/* the loss is slight, and nothing shows when probes were lost */
 	READING_UNKNOWN_ROUTES, /* every loss may have been on an unknown segment instead */
 	READING_OVERSHADOWED,	/* the paths that show it cross a worse part too */
@@ -91,6 +92,7 @@ struct cause {
 	uint8_t from_end; /* the link's sending end, plus one */
 	bool transit;
 	bool per_path;
+	bool has_rival;		/* too close for a drain, but not close enough to be a candidate */
 	bool on_unknown_routes; /* only paths with an unknown segment lost probes */
 	bool without_queues;	/* its paths lost many probes, and next to none were delayed */
 	bool young;		/* the loss began within the window, and is measured since then */

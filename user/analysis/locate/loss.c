@@ -22,6 +22,8 @@
 #define CANDIDATE_DROP 3.0
 /* A fault of both directions is then called one-way about once in 10,000. */
 #define DIRECTION_DROP 7.0
+/* A link is drained only if the odds against the others are over 1,000 to 1. */
+#define DRAIN_LEAD 7.0
 #define CANDIDATE_SAMPLE 32
 /* With more than this many expected back, none coming back is not chance. */
 #define PLAUSIBLE_RETURNS 15
@@ -163,6 +165,16 @@ static bool add_switches(struct model *model, const struct screening *parts)
 	return added;
 }
 
+static void replace_by_rivals(struct model *model)
+{
+	bool replaced = false;
+
+	for (size_t i = 0, count = model->blamed.count; i < count; i++)
+		replaced |= model_try_rivals(model, model->blamed.items[i]);
+	if (replaced)
+		settle(model);
+}
+
 static void search(struct model *model)
 {
 	bool added = true;
@@ -180,6 +192,8 @@ static void search(struct model *model)
 			added = true;
 		}
 	}
+	model_tidy(model);
+	replace_by_rivals(model);
 	model_tidy(model);
 }
 
@@ -267,6 +281,8 @@ static void add_cause(struct model *model, uint32_t part, double min_loss, cause
 		-expm1(-profile_bound(&model->profile, fit.rate, 2 * MAX_RATE, DROP_95) - own);
 	if (!is_switch)
 		find_candidates(model, fit.gain, &cause);
+	cause.has_rival =
+		cause.shape == CAUSE_PART && model_lead_over_rivals(model, part) < DRAIN_LEAD;
 	vec_push(causes, cause);
 }
 

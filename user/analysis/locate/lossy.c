@@ -188,6 +188,8 @@ static void assess_cause(struct stages *stages, bool large, const struct trial *
 	cause->reading = MAX(cause->reading, least);
 	if (cause->reading != READING_FAULT || !loss_find_onset(fleet, &shares, cause))
 		loss_remove_followup_bias(fleet, &shares, cause);
+	if (cause->has_rival)
+		cause->reading = MAX(cause->reading, READING_RIVALLED);
 	if (!reading_may_be_fault(cause->reading))
 		return;
 	misfit = find_misfit(stages, large, trials, cause->part);

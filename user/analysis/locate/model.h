@@ -36,6 +36,10 @@ void model_tidy(struct model *model);
  * Blames a switch instead of its links if that explains as much for less. Returns whether it did.
  */
 bool model_try_switch(struct model *model, uint32_t part);
+/* Blames several links instead of one that their few lossy paths share. Returns whether it did. */
+bool model_try_rivals(struct model *model, uint32_t link);
+/* Returns the log-likelihood by which a blamed link beats any others that could take its place. */
+double model_lead_over_rivals(struct model *model, uint32_t link);
 /*
  * Blames a host instead of `part`, one of its links, if all of them lose alike. Fills in `cause`.
  */
