@@ -171,7 +171,7 @@ test_chosen_nodes_are_told_of_the_unprobed_links_that_they_can_use() {
 test_bit_errors_that_only_follow_ups_met_are_on_a_known_route() {
 	local sized='.large_sent = (.sent / 8 | floor)'
 	local followed='.followup_sent = 64000 | .followup_large_sent = 8000'
-	local losing='.followup_lost = 12 | .followup_large_lost = 12 | .followup_events = 12'
+	local losing='.followup_lost = 20 | .followup_large_lost = 20 | .followup_events = 20'
 	eight_leaves
 	snapshots "$sized | if .route[0] == \"h1:eth1\" and (.route | length) <= 8 then $followed else . end |
 		if .followup_sent and over(\"spine1:swp1\") then $losing else . end" |
