@@ -4,7 +4,8 @@
 # shellcheck source=selftests/support/lib.sh
 source "$(dirname "$0")/../support/lib.sh"
 
-# docs/performance.md says how these miss their criteria; an-hour only takes too long.
+# The evidence of these two does not decide at this size and seed, as docs/performance.md explains.
+# an-hour only takes too long.
 LEFT_OUT='dying-uplinks|hole-leaves|an-hour'
 
 test_every_scenario_meets_its_criterion() {
