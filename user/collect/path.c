@@ -114,6 +114,18 @@ static void excuse_overruns(const struct source *source, uint64_t from_ns,
 	counts->sent -= counts->host_lost;
 }
 
+/*
+ * Probes that overtake the end of a backlog leave the same gap as an overrun. If more came back
+ * late than there were losses left to excuse, those that were taken for dropped are among them.
+ */
+static void restore_late_probes(struct probe_counts *counts, uint64_t unmatched)
+{
+	uint64_t late = MIN(unmatched, counts->host_lost);
+
+	counts->host_lost -= late;
+	counts->sent += late;
+}
+
 /* What the walk through a path's buckets gathers besides its counts. It runs backwards in time. */
 struct walk {
 	struct minima minima;
@@ -182,6 +194,7 @@ static void sum_buckets(const struct source *source, uint64_t owed, struct walk 
 		if (counts.outages)
 			path->since_ms = time_ms;
 	}
+	restore_late_probes(&path->counts, owed);
 	/* An outage or an event in our first bucket may have begun in the one before. */
 	path->counts.loss_events = MAX(path->counts.loss_events, 1);
 	if (source->path->varies)

@@ -129,6 +129,25 @@ static void an_overrun_ring_is_the_hosts_for_that_time_only(void **state)
 	}
 }
 
+/* The last of the backlog waits on another CPU, so newer probes overtake it and leave a gap. */
+static struct journey overtake_the_backlog(const struct probe_job *job)
+{
+	struct journey journey = one_queue(job);
+
+	if (prober_ms() + 10 >= stall.until_ms && prober_ms() < stall.until_ms)
+		journey.delay_ns += 5 * FP_NS_PER_MS;
+	return journey;
+}
+
+static void a_held_queue_whose_probes_all_return_has_not_overrun(void **state)
+{
+	start(1500, 1900, 1900, 0);
+	prober_run(5000, overtake_the_backlog);
+	assert_int_equal(lost_in_all(), 0);
+	assert_string_equal(stall_in(0, 0), "");
+	assert_int_equal(prober.snapshot.paths.items->counts.host_lost, 0);
+}
+
 static struct journey lose_all(const struct probe_job *job)
 {
 	return (struct journey){ .lost = true };
@@ -242,6 +261,7 @@ RUN_TESTS(PROBER_TEST(one_queue_held_briefly_downs_no_path),
 	  PROBER_TEST(so_is_one_that_takes_a_share_of_every_path),
 	  PROBER_TEST(a_dead_path_on_a_live_queue_is_down_at_once),
 	  PROBER_TEST(an_overrun_ring_is_the_hosts_for_that_time_only),
+	  PROBER_TEST(a_held_queue_whose_probes_all_return_has_not_overrun),
 	  PROBER_TEST(losses_behind_a_switchs_queue_are_not_the_hosts),
 	  PROBER_TEST(counted_drops_excuse_only_losses_that_they_could_cause),
 	  PROBER_TEST(a_driver_reset_is_told_from_a_flap),
