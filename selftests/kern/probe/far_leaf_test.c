@@ -10,7 +10,7 @@ static uint32_t probes[FP_MAX_FAR_LEAVES + 1]; /* by id; the path's own are at 0
 
 static void start(size_t count, struct settings settings)
 {
-	static const char *const route[] = { "h1:eth1",	    "leaf1:swp9", "leaf1:swp1",
+	static const char *const route[] = { "h1:eth1",	    "leaf1:swp9",  "leaf1:swp1",
 					     "spine1:swp1", "spine1:swp1", "leaf1:swp1",
 					     "leaf1:swp9",  "h1:eth1" };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Faint loss shows on only the few paths that were followed up. Two such paths, each with a bad link
- * of its own, may share a healthy one, and a greedy search takes that first.
+ * Faint loss shows on only the few paths that were followed up. Two such paths, each with a bad
+ * link of its own, may share a healthy one, and a greedy search takes that first.
  */
 #include <math.h>
 

@@ -100,6 +100,8 @@ static void add_share(const struct planner *planner, const struct duty *duty, si
 		if (is_downlink(planner, port))
 			vec_push(&ring, port);
 	}
+	if (ring.count < 2)
+		return;
 	/* Of two ports that face each other across the ring, the first tests the pair. */
 	half = (ring.count - (2 * own >= ring.count)) / 2;
 	path->far_leaves = arena_alloc(arena, MIN(half, most) * sizeof(*path->far_leaves));
