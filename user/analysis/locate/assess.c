@@ -306,16 +306,16 @@ static enum reading read_buckets(const struct pattern *pattern, double occasions
 static enum reading read_pattern(const struct pattern *pattern, double occasions,
 				 const struct queueing *usual, const struct cause *cause)
 {
-	bool by_size = cause->large_loss > 0;
+	enum reading reading =
+		cause->loss >= LOSS_BEYOND_BURSTS ? READING_FAULT : READING_COUNTS_ONLY;
 
 	if (2 * pattern->counted_lost > pattern->lost ||
 	    (pattern->lost <= 0 && pattern->followup_events > 0))
 		return read_events(pattern, occasions, cause->loss, usual);
-	if (by_size)
-		return READING_FAULT;
 	if (2 * pattern->timed_lost > pattern->lost)
-		return read_buckets(pattern, occasions, cause->loss, usual->buckets);
-	return cause->loss >= LOSS_BEYOND_BURSTS ? READING_FAULT : READING_COUNTS_ONLY;
+		reading = read_buckets(pattern, occasions, cause->loss, usual->buckets);
+	/* Loss that grows with size points to bit errors, but a full queue may drop by size too. */
+	return cause->large_loss > 0 && reading < READING_SOME_QUEUES ? READING_FAULT : reading;
 }
 
 void loss_assess(const struct fleet *fleet, const loss_shares_t *paths,
