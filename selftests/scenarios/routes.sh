@@ -130,6 +130,9 @@ fabric() {
 	done
 	for router; do
 		await 30 test -S "/run/frr/$router/zserv.api"
+		# FRR 8.4 may send nothing to a client that joins while the GPU prefixes are arriving.
+		[[ $router != leaf1 ]] || ((!REFLECTED)) ||
+			await 60 captured 'any(.peers[]; .router == "leaf3" and .name == "rr" and .state == "up")'
 		start_bgpd "$router"
 	done
 }
@@ -181,7 +184,7 @@ test_without_reflectors_a_restarted_spine_resends_every_gpu_route() {
 
 test_with_reflectors_it_resends_loopbacks_and_next_hops_name_the_leaves() {
 	REFLECTED=1
-	fabric spine1 spine2 leaf1 leaf2 leaf3 rr
+	fabric spine1 spine2 rr leaf3 leaf1 leaf2
 	await 60 captured 'held("leaf3"; "rr") == 10000 and held("leaf3"; "spine1") >= 4 and held("leaf3"; "spine2") >= 4'
 	restart_spine1
 	await 60 captured 'held("leaf3"; "spine1") >= 4'
