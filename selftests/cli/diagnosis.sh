@@ -81,8 +81,8 @@ test_snapshots_without_events_are_read_as_far_as_they_go() {
 	action_is investigate
 	on_uplink "$(buckets 0 2 150000)" "$timed" | finds "warn link_congested $UPLINK" -
 	action_is investigate
-	on_uplink "$(buckets 0 2 150000) | .large_lost = (.lost * \$share | round)" "$timed | .large_sent = (.sent / 8 | floor)" |
-		finds "warn link_congested $UPLINK" -
+	on_uplink "$(buckets 0 2 150000) | .large_lost = (.lost * \$share | round)" \
+		"$timed | .large_sent = (.sent / 8 | floor)" | finds "warn link_congested $UPLINK" -
 	on_uplink '.lost = 10' | finds "warn link_lossy $UPLINK" -
 	action_is investigate
 	on_uplink '.lost = 50' | finds "warn link_lossy $UPLINK" -
