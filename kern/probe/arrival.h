@@ -22,8 +22,8 @@ struct probe_arrival {
 	__u8 nic_timed : 1;
 };
 
-/* Returns whether no probe as recent had come back. */
-FP_INLINE bool probe_is_newest(struct fp_path_state *state, __u32 seq)
+/* Returns whether it is the newest probe to have come back. */
+FP_INLINE bool probe_note_heard(struct fp_path_state *state, __u32 seq)
 {
 	__u32 heard = READ_ONCE(state->heard_seq);
 
@@ -37,7 +37,7 @@ FP_INLINE bool probe_is_newest(struct fp_path_state *state, __u32 seq)
  */
 FP_INLINE enum fp_reason probe_claim_late(struct fp_path_state *state, __u32 seq, bool tracked)
 {
-	bool newest = probe_is_newest(state, seq);
+	bool newest = probe_note_heard(state, seq);
 	bool has_bit = READ_ONCE(state->next_seq) - seq <= FP_LOST_BITS;
 
 	if (has_bit ? !lost_bit_take(state, seq) : !newest)
@@ -65,10 +65,7 @@ FP_GLOBAL int probe_claim(struct fp_path_state *state, __u32 seq, __u64 result, 
 	if (flight_fate(flight) == FP_FATE_PENDING) {
 		state->flight_hops[fp_bound(seq, FP_FLIGHTS)] = hops;
 		if (fp_claim(word, flight, flight_with(flight, FP_FATE_RETURNED, 0) | result)) {
-			/* Follow-up probes leave back to back, so they may fairly change places. */
-			if (!probe_is_newest(state, seq) &&
-			    !(*departure_of(state, seq) & FP_DEPARTURE_FOLLOWUP))
-				__sync_fetch_and_add(&state->to_file.reordered, 1);
+			probe_note_heard(state, seq);
 			return result & FP_FLIGHT_CORRUPT ? FP_REASON_PROBE_CORRUPT :
 							    FP_REASON_PROBE;
 		}
@@ -144,6 +141,27 @@ FP_GLOBAL int arrival_note_queue(const struct probe_arrival *arrival, __u32 port
 	return 0;
 }
 
+/*
+ * For a probe that a later one of its path has overtaken. Flows are hashed to receive queues, and
+ * any of those may wait for its CPU. But each keeps its order, so the fabric is to blame only if
+ * this probe's own queue has already delivered one of a later tick.
+ */
+FP_GLOBAL int arrival_note_overtaken(const struct probe_arrival *arrival, __u32 port,
+				     __u32 sent_tick)
+{
+	struct fp_path_state *state = arrival ? fp_lookup(states, arrival->slot) : NULL;
+	const struct fp_receiver *receiver = fp_lookup(receivers, port);
+	const struct fp_rx_queue *queue;
+
+	if (!arrival || !state || !receiver ||
+	    *departure_of(state, arrival->seq) & FP_DEPARTURE_FOLLOWUP)
+		return 0;
+	queue = &receiver->queues[fp_bound(arrival->queue, FP_RX_QUEUES)];
+	if (queue->sent_ns > arrival->sent_ns && queue->sent_tick != sent_tick)
+		__sync_fetch_and_add(&state->to_file.reordered, 1);
+	return 0;
+}
+
 /* Records a probe that has turned round at a far leaf. Returns an enum fp_reason. */
 FP_GLOBAL int far_leaf_arrive(__u32 id, __u32 seq)
 {
@@ -183,6 +201,8 @@ FP_GLOBAL int probe_arrive(const struct probe_arrival *arrival)
 	if (reason == FP_REASON_PROBE_LATE)
 		return reason;
 	WRITE_ONCE(pacer->ports[fp_bound(path->port, FP_MAX_PORTS)].heard_tick, sent_tick);
+	if (READ_ONCE(state->heard_seq) != arrival->seq)
+		arrival_note_overtaken(arrival, path->port, sent_tick);
 	if (arrival->reflected)
 		probe_note_reply(state, arrival->seq, arrival->reply_seq);
 	return reason;

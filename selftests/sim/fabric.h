@@ -71,6 +71,8 @@ struct host_traits {
 	double missed_ticks;	/* a share */
 	double stalls_per_tick; /* of its whole CPU, for up to 300 ms */
 	uint32_t slowness;	/* multiplies its CPU time per probe; 0 is 1 */
+	/* When each of its receive queues goes unserved. With no period, it has only one. */
+	struct bursts queue_holds;
 };
 
 struct fabric {

@@ -230,6 +230,17 @@ static void slow_cpus(struct fabric *fabric)
 			};
 }
 
+static void held_queues(struct fabric *fabric)
+{
+	for (uint32_t host = 0; host < fabric->topology->nodes.count; host++)
+		if (random_chance(0.2))
+			fabric->hosts[host].queue_holds = (struct bursts){
+				.period_ns = random_time(100 * MS, SECONDS),
+				.length_ns = 4 * MS,
+				.key = random_below(UINT64_MAX),
+			};
+}
+
 static void rebooted_hosts(struct fabric *fabric)
 {
 	add_condition(fabric, "reboots", NULL);
@@ -335,6 +346,8 @@ const struct scenario healthy_scenarios[] = {
 	HEALTHY("late-hosts", late_hosts, "A tenth of the hosts wake 100 to 300 us late"),
 	HEALTHY("lossy-hosts", lossy_hosts, "A few hosts drop 0.03 to 0.1% on all ports"),
 	HEALTHY("slow-cpus", slow_cpus, "A fifth of the hosts miss ticks and stall"),
+	HEALTHY("held-queues", held_queues,
+		"A fifth of the hosts leave each receive queue for 4 ms, 1 to 10 times a second"),
 	HEALTHY("long-cables", long_cables, "Cables of 2 m to 2 km"),
 	HEALTHY("log-normal", log_normal_background, "Background loss from 1e-7 to 1e-5"),
 	HEALTHY("rack-off", rack_off, "A rack is off"),

@@ -27,6 +27,7 @@
 #define HICCUP_NS (60 * US)
 #define LONGEST_STALL_NS (300 * MS)
 #define CLOCK_ERROR_NS (5 * MS)
+#define RECEIVE_QUEUES 16
 #define PORT_BPS 400e9
 #define HOST_PREFIX 0x20010db800000000ULL
 
@@ -75,6 +76,20 @@ static uint64_t stack_delay_ns(uint64_t random)
 	return delay_ns;
 }
 
+/* The NIC hashes each flow to a queue, where it waits while that queue's CPU does something else.
+ */
+static void enter_receive_queue(const struct host *host, uint64_t flow, struct returning *probe)
+{
+	struct bursts holds = host->traits.queue_holds;
+	struct burst hold;
+
+	probe->arrival.queue = fp_mix(flow, probe->arrival.slot) % RECEIVE_QUEUES;
+	holds.key = fp_mix(holds.key, probe->arrival.queue);
+	hold = burst_near(&holds, probe->due_ns);
+	if (probe->due_ns >= hold.start_ns)
+		probe->due_ns = MAX(probe->due_ns, hold.end_ns);
+}
+
 static enum fp_send_result probe_transmit(fp_sender *host, const struct fp_path *path,
 					  const struct fp_port *port, const struct probe_job *job)
 {
@@ -88,21 +103,24 @@ static enum fp_send_result probe_transmit(fp_sender *host, const struct fp_path 
 	size_t circuit =
 		job->far_leaf_id ? host->plan->paths.count + job->far_leaf_id - 1 : job->slot;
 	enum fate fate = circuit_carry(&host->circuits.items[circuit], host->fabric, &passage);
+	struct returning *probe;
 
 	fp_engine->now_ns += (uint64_t)SEND_NS * host->traits.slowness;
 	if (fate == FATE_NO_CARRIER)
 		return FP_SEND_NO_CARRIER;
 	if (fate == FATE_LOST)
 		return FP_SEND_OK;
-	vec_push(&host->returning,
-		 { .due_ns = job->sent_ns + passage.delay_ns + stack_delay_ns(passage.random),
-		   .far_leaf_id = job->far_leaf_id,
-		   .arrival = { .sent_ns = job->sent_ns,
-				.slot = job->slot,
-				.seq = job->seq,
-				.reply_seq = passage.reply_seq,
-				.hops = passage.hops,
-				.reflected = path->turn != 0 } });
+	probe = vec_push(&host->returning, { .due_ns = job->sent_ns + passage.delay_ns +
+						       stack_delay_ns(passage.random),
+					     .far_leaf_id = job->far_leaf_id,
+					     .arrival = { .sent_ns = job->sent_ns,
+							  .slot = job->slot,
+							  .seq = job->seq,
+							  .reply_seq = passage.reply_seq,
+							  .hops = passage.hops,
+							  .reflected = path->turn != 0 } });
+	if (host->traits.queue_holds.period_ns)
+		enter_receive_queue(host, passage.flow, probe);
 	return FP_SEND_OK;
 }
 
@@ -191,7 +209,7 @@ bool host_is_disturbed(const struct host *host, uint64_t time_ns)
 			    impairment_acts_before(hazard->impairment, time_ns))
 				return true;
 	return traits->boot_ns || traits->missed_ticks || traits->stalls_per_tick ||
-	       traits->slowness > 1;
+	       traits->slowness > 1 || traits->queue_holds.period_ns;
 }
 
 /* One CPU sends and receives, so a probe that is back waits until that has finished. */

@@ -96,6 +96,40 @@ static void so_is_one_that_takes_a_share_of_every_path(void **state)
 		assert_int_equal(path->counts.lost, 0);
 }
 
+static uint64_t reordered_in_all(void)
+{
+	uint64_t reordered = 0;
+
+	prober_look(0, 0);
+	vec_for_each(path, &prober.snapshot.paths)
+		reordered += path->counts.reordered;
+	return reordered;
+}
+
+static void probes_that_pass_a_held_queue_are_not_reordered(void **state)
+{
+	start(1000, 1050, 1050, 5);
+	prober_run(2000, queue_by_flow);
+	assert_int_equal(reordered_in_all(), 0);
+}
+
+/* One probe waits in the fabric for 30 ticks, in which its queue delivers others. */
+static struct journey delay_one_probe(const struct probe_job *job)
+{
+	struct journey journey = queue_by_flow(job);
+
+	if (prober_ms() == 1000 && !job->slot)
+		journey.delay_ns = 30 * FP_NS_PER_MS;
+	return journey;
+}
+
+static void a_probe_that_is_overtaken_before_its_queue_is_reordered(void **state)
+{
+	start(0, 0, 0, 0);
+	prober_run(2000, delay_one_probe);
+	assert_int_equal(reordered_in_all(), 1);
+}
+
 static struct journey kill_one_path(const struct probe_job *job)
 {
 	return (struct journey){ .lost = job->slot == 1, .queue = job->slot % 2 };
@@ -259,6 +293,8 @@ static void the_reflectors_limit_counts_for_the_windows_that_hold_it(void **stat
 RUN_TESTS(PROBER_TEST(one_queue_held_briefly_downs_no_path),
 	  PROBER_TEST(a_queue_that_stays_stalled_is_named),
 	  PROBER_TEST(so_is_one_that_takes_a_share_of_every_path),
+	  PROBER_TEST(probes_that_pass_a_held_queue_are_not_reordered),
+	  PROBER_TEST(a_probe_that_is_overtaken_before_its_queue_is_reordered),
 	  PROBER_TEST(a_dead_path_on_a_live_queue_is_down_at_once),
 	  PROBER_TEST(an_overrun_ring_is_the_hosts_for_that_time_only),
 	  PROBER_TEST(a_held_queue_whose_probes_all_return_has_not_overrun),
