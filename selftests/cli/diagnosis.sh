@@ -245,6 +245,16 @@ test_a_standby_path_is_too_sparse_to_clear_a_link_that_reorders_or_duplicates() 
 	on_uplink 'if .sent >= 5000 then .duplicated = 6 else . end' | finds "warn link_duplicating $UPLINK" -
 }
 
+test_a_link_whose_paths_do_not_reorder_alike_is_not_named() {
+	on_uplink "if $ONE_PATH then .reordered = 100 else .reordered = 1 end" | finds "warn path_reordering spine1" -
+	holds '.findings[0].message | test("reorder 2.0+% on 1 path, far more than others")'
+	on_uplink "if $ONE_PATH then .duplicated = 100 else .duplicated = 1 end" | finds "warn path_duplicating spine1" -
+}
+
+test_the_tail_of_slight_reordering_everywhere_is_no_finding() {
+	snapshots ".reordered = if $ONE_PATH then 26 else .sent * 0.003 | floor end" | finds "" -
+}
+
 test_a_leaf_that_turns_no_probe_round_for_its_hosts_is_not_drained() {
 	dead 'over("leaf1:") and (.route | length) == 4' | finds "warn never_answered leaf1" -
 }

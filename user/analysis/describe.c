@@ -7,6 +7,11 @@
 #define LINKS_NAMED 4
 #define NEXT_STEP_COUNTERS \
 	"compare its ports' queue drops with their FCS and FEC errors before you drain it"
+#define NEXT_STEP_HAIRPIN \
+	"check the plan's SIDs, and that the switch may send a packet back out of the port it came in on"
+#define NEXT_STEP_AGAIN "take the snapshots again; something changed while these were taken"
+#define NEXT_STEP_FLOWS \
+	"look for what treats flows differently: an ACL, a policer, or one member of a bond"
 /* Above this tier, a link's ends stay in the order in which a route first gave them. */
 #define TIERS_ORDERED 2
 
@@ -148,46 +153,42 @@ static void describe_segments(const struct fleet *fleet, const struct cause *cau
 		cause->parts.count, symptom_text(fleet, cause, "forwards nothing", arena));
 }
 
-static const char *paths_symptom(const struct cause *cause, struct arena *arena)
-{
-	switch (cause->symptom) {
-	case SYMPTOM_NEVER:
-		return "do not return";
-	case SYMPTOM_OUTAGE:
-		return "stopped returning for a while";
-	case SYMPTOM_LOSS:
-		return arena_printf(arena, "lose %s",
-				    format_percent((double)cause->evidence.counts.lost /
-						   (double)MAX(cause->evidence.counts.sent, 1))
-					    .text);
-	default:
-		return "have stopped returning";
-	}
-}
+/* For trouble of some paths that no part explains. */
+static const struct {
+	enum finding_kind kind;
+	const char *verb;
+	const char *next_step;
+	const char *others; /* what the other paths do, if only a share of the probes is hit */
+} paths_wordings[SYMPTOMS] = {
+	[SYMPTOM_DOWN] = { KIND_path_down, "have stopped returning", NEXT_STEP_HAIRPIN },
+	[SYMPTOM_NEVER] = { KIND_never_answered, "do not return", NEXT_STEP_HAIRPIN },
+	[SYMPTOM_OUTAGE] = { KIND_path_down, "stopped returning for a while", NEXT_STEP_AGAIN },
+	[SYMPTOM_LOSS] = { KIND_path_lossy, "lose", NEXT_STEP_FLOWS, "some of which lose nothing" },
+	[SYMPTOM_DUPLICATION] = { KIND_path_duplicating, "duplicate", NEXT_STEP_FLOWS,
+				  "far more than others on the same links" },
+	[SYMPTOM_REORDERING] = { KIND_path_reordering, "reorder", NEXT_STEP_FLOWS,
+				 "far more than others on the same links" },
+};
 
 static void describe_paths(const struct cause *cause, struct finding *finding, struct arena *arena)
 {
-	bool lossy = cause->symptom == SYMPTOM_LOSS;
+	const struct evidence *seen = &cause->evidence;
+	const typeof(*paths_wordings) *wording = &paths_wordings[cause->symptom];
+	const char *what = wording->verb, *why = "though others cross the same links";
 
+	if (wording->others) {
+		double share = symptom_count(cause->symptom, &seen->counts) /
+			       (double)MAX(seen->counts.sent, 1);
+
+		what = arena_printf(arena, "%s %s", what, format_percent(share).text);
+		why = arena_printf(arena, "%s, so no link or switch fits", wording->others);
+	}
 	finding->level = cause->unsettled ? LEVEL_INFO : LEVEL_WARN;
-	finding->kind = lossy ? KIND_path_lossy : KIND_path_down;
+	finding->kind = wording->kind;
 	finding->unlocated = true;
-	finding->message = arena_printf(
-		arena, "probes that turn round at %s %s on %u path%s, %s", finding->node,
-		paths_symptom(cause, arena), cause->evidence.paths, plural(cause->evidence.paths),
-		lossy ? "some of which lose nothing, so no link or switch fits" :
-			"though others cross the same links");
-	if (cause->symptom == SYMPTOM_NEVER)
-		finding->kind = KIND_never_answered;
-	if (cause->unsettled || cause->symptom == SYMPTOM_OUTAGE)
-		finding->next_step =
-			"take the snapshots again; something changed while these were taken";
-	else if (lossy)
-		finding->next_step =
-			"look for what treats flows differently: an ACL, a policer, or one member of a bond";
-	else
-		finding->next_step =
-			"check the plan's SIDs, and that the switch may send a packet back out of the port it came in on";
+	finding->message = arena_printf(arena, "probes that turn round at %s %s on %u path%s, %s",
+					finding->node, what, seen->paths, plural(seen->paths), why);
+	finding->next_step = cause->unsettled ? NEXT_STEP_AGAIN : wording->next_step;
 }
 
 static void describe_host(const struct fleet *fleet, const struct cause *cause,

@@ -146,9 +146,7 @@ static const char *plain_text(const struct fleet *fleet, const struct cause *cau
 	return arena_printf(
 		arena, "%s %s of probes",
 		cause->symptom == SYMPTOM_DUPLICATION ? "duplicates" : "reorders",
-		format_percent((double)(cause->symptom == SYMPTOM_DUPLICATION ? counts->duplicated :
-										counts->reordered) /
-			       (double)MAX(counts->sent, 1))
+		format_percent(symptom_count(cause->symptom, counts) / (double)MAX(counts->sent, 1))
 			.text);
 }
 

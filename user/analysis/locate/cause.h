@@ -23,6 +23,14 @@ static inline bool symptom_is_failure(enum symptom symptom)
 	return symptom == SYMPTOM_DOWN || symptom == SYMPTOM_OUTAGE || symptom == SYMPTOM_LOSS;
 }
 
+/* The probes that came back twice, or out of order; for any other symptom, those that were lost. */
+static inline double symptom_count(enum symptom symptom, const struct probe_counts *counts)
+{
+	if (symptom == SYMPTOM_DUPLICATION)
+		return (double)counts->duplicated;
+	return (double)(symptom == SYMPTOM_REORDERING ? counts->reordered : counts->lost);
+}
+
 enum verdict {
 	VERDICT_SILENT, /* the path is no evidence */
 	VERDICT_GOOD,
@@ -123,6 +131,11 @@ struct trial {
 	float returned;
 	double pass; /* its chance of returning, by the model so far */
 };
+
+static inline double trial_expected_losses(const struct trial *trial)
+{
+	return (trial->lost + trial->returned) * (1 - trial->pass);
+}
 
 struct background;
 

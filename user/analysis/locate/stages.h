@@ -29,6 +29,8 @@ void set_verdicts(struct stages *stages, uint32_t part, enum verdict verdict);
 /* These find the parts that are dead or were, and the parts that lose some of their probes. */
 void locate_dead_parts(struct stages *stages);
 void locate_lossy_parts(struct stages *stages, double min_loss);
+/* Finds the parts that duplicate or reorder probes. */
+void locate_odd_returns(struct stages *stages);
 /* Adds a cause for each switch at which unexplained paths turn round. */
 void blame_unexplained_paths(struct stages *stages);
 /* Takes a cause off its part, and leaves it as trouble of the paths that turn where `path` does. */
