@@ -21,10 +21,10 @@ path_is_down() {
 }
 
 # blamed [FILE]: the links and switches that the report holds at fault. A busy machine delays probes,
-# which makes a lossy link look congested and a healthy one slow.
+# which makes a lossy link look congested and a healthy one slow. Its switches also really do reorder.
 blamed() {
 	jq -r '[.findings[] | select(.level != "info" and (.kind | test("^(links?|switch|nic|never|mtu|queue)")) and
-		(.kind | test("bypassed|slow") | not) and (.message | startswith("an unidentified hop") | not)) |
+		(.kind | test("bypassed|slow|reordering") | not) and (.message | startswith("an unidentified hop") | not)) |
 		select(.candidates | not) | .node // (.link // [] | join(" "))] | unique | join(", ")' "${1:-out}"
 }
 

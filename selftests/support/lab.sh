@@ -35,7 +35,7 @@ on() {
 	fabprobe lab exec "$@"
 }
 
-# Keeps this test, and the pacers that it starts, on the CPU that it is on. Two senders on one port can
+# Keeps this test, and the pacers that it starts, on the CPU that it is on. Senders on two CPUs can
 # otherwise make the lab reorder probes, as docs/lab.md explains.
 stay_on_one_cpu() {
 	local self=$BASHPID
