@@ -26,8 +26,7 @@ struct cover {
 	uint8_t *standing;  /* by part */
 	uint8_t *suspect;   /* by part: on a bad path and on no good one */
 	uint8_t *explained; /* by path: how many chosen parts it crosses */
-	/* By examined part: the longest outage that it may explain. NULL if time does not matter.
-	 */
+	/* By examined part: the longest outage it may explain. NULL if time does not matter. */
 	double *longest_ms;
 	VEC(uint32_t) chosen;
 };

@@ -47,7 +47,7 @@ static struct own_evidence own_evidence_of(const struct fleet *fleet, const stru
 
 	for_each_path_of(user, fleet, part) {
 		const struct trial *trial = &trials[user->id];
-		double expected = (trial->lost + trial->returned) * (1 - trial->pass);
+		double expected = trial_expected_losses(trial);
 		double others = overshadowing(fleet, rates, user->id, part);
 
 		if (others <= 0) {

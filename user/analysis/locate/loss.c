@@ -169,10 +169,13 @@ static void replace_by_rivals(struct model *model)
 {
 	bool replaced = false;
 
+	model_tidy(model);
 	for (size_t i = 0, count = model->blamed.count; i < count; i++)
 		replaced |= model_try_rivals(model, model->blamed.items[i]);
 	if (replaced)
 		settle(model);
+	else
+		model_tidy(model);
 }
 
 static void search(struct model *model)
@@ -192,9 +195,7 @@ static void search(struct model *model)
 			added = true;
 		}
 	}
-	model_tidy(model);
 	replace_by_rivals(model);
-	model_tidy(model);
 }
 
 /*

@@ -126,8 +126,9 @@ static double scheduled_share(const struct stages *stages, bool large, const str
 
 		if (stages->verdicts[user->id] != VERDICT_GOOD)
 			continue;
+		scheduled.pass = trials[user->id].pass;
 		lost += scheduled.lost;
-		expected += (scheduled.lost + scheduled.returned) * (1 - trials[user->id].pass);
+		expected += trial_expected_losses(&scheduled);
 		all_lost += trials[user->id].lost;
 	}
 	return lost < all_lost && lost < expected ? lost / expected : 1;
@@ -155,7 +156,7 @@ static uint32_t find_misfit(const struct stages *stages, bool large, const struc
 	share = scheduled_share(stages, large, trials, part);
 	for_each_path_of(user, fleet, part) {
 		const struct trial *trial = &trials[user->id];
-		double expected = (trial->lost + trial->returned) * (1 - trial->pass);
+		double expected = trial_expected_losses(trial);
 
 		if (span_seen_ms(fleet, &span, user->id) < 0.8 * span.length_ms)
 			continue;

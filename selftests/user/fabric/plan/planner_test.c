@@ -314,8 +314,7 @@ static void an_uplink_has_six_or_seven_probers_in_three_racks(void **state)
 	}
 }
 
-/* `pairs` gets the loop's two ports of its spine, whichever comes first. Returns if they are new.
- */
+/* Adds the two ports of the loop's spine, in either order. Returns whether they are new. */
 static bool add_port_pair(struct names *pairs, const struct plan_path *loop)
 {
 	bool ordered = strcmp(loop->route[3], loop->route[4]) < 0;
