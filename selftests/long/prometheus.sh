@@ -61,8 +61,8 @@ test_random_pairs_of_faults_are_named_alike_from_files_and_from_prometheus() {
 	lab up --leaves 4 --spines 3 --interval 2ms
 	# Prometheus renames our labels of these names to exported_*.
 	LABELS='prober: blackbox, port: "9100", slot: "0", via: proxy' export_hosts h{1..8}
-	# Too few for all nodes at once.
-	start_prometheus scrape.yaml --query.max-samples 200
+	# Too few for all nodes at once, but enough for one that has every kind of trouble.
+	start_prometheus scrape.yaml --query.max-samples 400
 	await 60 finds_just_now ""
 	for _ in 1 2 3; do
 		leaf=$((RANDOM % 4)) spine=$((RANDOM % 3))
@@ -77,6 +77,8 @@ test_random_pairs_of_faults_are_named_alike_from_files_and_from_prometheus() {
 		await 40 finds_just_now "$expected"
 		lab heal
 	done
+	curl -sf "$PROMETHEUS/metrics" >out
+	contains out 'prometheus_http_requests_total{code="422"'
 	# The last pair again, from the past.
 	first_ms=$(cat seen_from) last_ms=$(cat seen_at)
 	await 40 finds_just_now ""
