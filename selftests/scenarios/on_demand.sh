@@ -99,7 +99,8 @@ links_that() {
 test_accept_passes_a_clean_lab_and_is_inconclusive_for_an_absent_node() {
 	local before
 	stay_on_one_cpu
-	lab up --leaves 2
+	# A second fast sender on each port can make a busy lab reorder probes even so.
+	lab up --leaves 2 --interval 50ms
 	before=$(on h1 ip -br link && on h1 tc qdisc && ls /run/fabprobe/lab/bpf)
 	asks 0 accept --max-loss 0.5% --interval 500us --dry-run
 	holds '.probes == 1270 and .duration_ms > 1270 and .duration_ms < 1400'
