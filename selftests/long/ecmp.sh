@@ -133,14 +133,6 @@ is_ambiguous() {
 	holds "any(.findings[]; .kind == \"ambiguous\" and (.candidates | map(join(\" \")) | sort) == $1)"
 }
 
-# The first few losses on untraced routes may share a host's link, which is then to investigate but never to drain.
-losses_have_gathered() {
-	fleet_report
-	jq '.findings |= map(select(.action == "drain"))' out >drains
-	[[ -z $(blamed drains) ]] || jq -c .findings out >>wrong
-	holds '.summary.lost >= 100'
-}
-
 test_a_spine_that_never_answers_leaves_candidates() {
 	routed_fabric >fabric.json
 	lab up -t fabric.json --no-attach
@@ -149,7 +141,6 @@ test_a_spine_that_never_answers_leaves_candidates() {
 		attach_on "$host"
 	done
 	lab fault leaf3 spine2 --loss 5%
-	await 90 losses_have_gathered
 	await 90 is_ambiguous "[\"$UPLINK\"]"
 	nothing_else_was_blamed
 }

@@ -1,64 +1,155 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 /*
- * Paths whose route is unknown lose unevenly, and what a fit leaves over of that can settle on a
- * link that they all cross, such as a host's, or on their leaf. That stays named only if paths on
- * known routes do not speak against it. The same holds for what is left over of a worse fault.
+ * A lossy link hits only some of the paths whose route is unknown, and what a fit leaves over of
+ * that can settle on a link that they all cross, such as a host's, or on their leaf. Such a part
+ * stays named only if paths on known routes bear it out. The same holds for what is left over of a
+ * worse fault.
  */
 #include "user/analysis/routes/routes.h"
 
-/* They speak against it if they lose under this share of what they should, and should lose one. */
+/* They must lose this share of what they should. */
 #define LEAST_SHARE (1.0 / 3)
-/* Dropping a finding altogether takes more. */
+/* With less than this share of the part's probes, they could take too long to lose any. */
+#define LEAST_SHARE_OF_PROBES 0.05
+/* A finding is dropped altogether only if they should have lost this many. */
 #define LEAST_EXPECTED_TO_DROP 5
 /* So few losses may be strays from another fault, and confirm nothing. */
 #define STRAY_LOSSES 2
 
-struct part_losses {
-	double expected, lost;
-	uint64_t lost_on_unknown_routes, lost_beside_faults;
+struct corroborator {
+	const struct fleet *fleet;
+	struct arena *arena;
+	/* These are by part. */
+	bool *faulty;
+	bool *congested;
+	uint64_t *shared_losses; /* all zeros between calls of likeliest_other_link() */
 };
 
-static bool crosses_another_fault(const struct fleet *fleet, const bool *faulty, uint32_t path,
-				  uint32_t part)
+/* Why a path can, or cannot, speak for a part. */
+enum path_group {
+	PATHS_OWN,
+	PATHS_ON_UNKNOWN_ROUTES,
+	PATHS_BESIDE_FAULTS,
+	PATH_GROUPS,
+};
+
+struct part_losses {
+	double crossings[PATH_GROUPS];
+	uint64_t lost[PATH_GROUPS];
+	double all_crossings, all_lost;
+};
+
+static bool is_evidence(const struct fleet_path *path)
 {
-	for_each_crossing(crossing, fleet, path)
-		if (faulty[crossing->id] && part_base(fleet, crossing->id) != part)
-			return true;
-	return false;
+	return path->trusted && path->role != ROLE_LEG;
 }
 
-static struct part_losses split_losses(const struct fleet *fleet, const bool *faulty, uint32_t part,
-				       double loss)
+static enum path_group group_of(const struct corroborator *self, uint32_t path, uint32_t part)
+{
+	if (crosses_unknown_segment(self->fleet, path))
+		return PATHS_ON_UNKNOWN_ROUTES;
+	for_each_crossing(crossing, self->fleet, path)
+		if ((self->faulty[crossing->id] || self->congested[crossing->id]) &&
+		    part_base(self->fleet, crossing->id) != part)
+			return PATHS_BESIDE_FAULTS;
+	return PATHS_OWN;
+}
+
+/* Paths across `suspect`, a link or NONE, count as beside a fault. */
+static struct part_losses split_losses(const struct corroborator *self, uint32_t part,
+				       uint32_t suspect)
 {
 	struct part_losses losses = {};
 
-	for_each_path_of(user, fleet, part) {
-		const struct fleet_path *path = &fleet->paths.items[user->id];
+	for_each_path_of(user, self->fleet, part) {
+		const struct fleet_path *path = &self->fleet->paths.items[user->id];
+		double crossings = (double)path->sent * user->weight / WEIGHT_WHOLE;
+		enum path_group group = group_of(self, user->id, part);
 
-		if (!path->trusted || path->role == ROLE_LEG)
+		if (!is_evidence(path))
 			continue;
-		if (crosses_unknown_segment(fleet, user->id)) {
-			losses.lost_on_unknown_routes += path->lost;
-		} else if (crosses_another_fault(fleet, faulty, user->id, part)) {
-			losses.lost_beside_faults += path->lost;
-		} else {
-			losses.expected += (double)path->sent * loss * user->weight / WEIGHT_WHOLE;
-			losses.lost += (double)path->lost;
-		}
+		if (group == PATHS_OWN && path_crosses(self->fleet, user->id, suspect))
+			group = PATHS_BESIDE_FAULTS;
+		losses.crossings[group] += crossings;
+		losses.lost[group] += path->lost;
+		losses.all_crossings += crossings;
+		losses.all_lost += (double)path->lost;
 	}
 	return losses;
 }
 
-static struct finding unlocated_instead(const struct finding *finding, const char *node,
-					struct arena *arena)
+/*
+ * Returns the link between switches that most of the part's own losses crossed, or NONE. In the
+ * first moments of its fault, too few of that link's losses are on confirmed routes to name it.
+ */
+static uint32_t likeliest_other_link(const struct corroborator *self, uint32_t part)
 {
+	const struct fleet *fleet = self->fleet;
+	uint64_t *shared = self->shared_losses;
+	uint32_t likeliest = NONE;
+
+	for_each_path_of(user, fleet, part) {
+		const struct fleet_path *path = &fleet->paths.items[user->id];
+
+		if (!path->lost || !is_evidence(path) ||
+		    group_of(self, user->id, part) != PATHS_OWN)
+			continue;
+		for_each_crossing(other, fleet, user->id) {
+			if (other->id == part || fleet->parts.items[other->id].kind != PART_LINK ||
+			    part_touches_host(fleet, other->id))
+				continue;
+			shared[other->id] += path->lost;
+			if (likeliest == NONE || shared[other->id] > shared[likeliest])
+				likeliest = other->id;
+		}
+	}
+	for_each_path_of(user, fleet, part)
+		for_each_crossing(other, fleet, user->id)
+			shared[other->id] = 0;
+	return likeliest;
+}
+
+/* A young fault's loss is measured since it began, but the paths' counts are the whole window's. */
+static double expected_on_own_paths(const struct part_losses *losses, double loss)
+{
+	return losses->crossings[PATHS_OWN] *
+	       MIN(loss, losses->all_lost / MAX(losses->all_crossings, 1));
+}
+
+static bool rests_on_unknown_routes(const struct corroborator *self, uint32_t part, double loss,
+				    const struct part_losses *all)
+{
+	struct part_losses rest;
+
+	if (all->crossings[PATHS_OWN] < LEAST_SHARE_OF_PROBES * all->all_crossings)
+		return false;
+	rest = split_losses(self, part, likeliest_other_link(self, part));
+	return rest.lost[PATHS_OWN] <= STRAY_LOSSES ||
+	       (double)rest.lost[PATHS_OWN] < LEAST_SHARE * expected_on_own_paths(&rest, loss);
+}
+
+static bool rests_on_other_faults(const struct part_losses *losses, double loss)
+{
+	return losses->lost[PATHS_BESIDE_FAULTS] && losses->lost[PATHS_OWN] <= STRAY_LOSSES &&
+	       expected_on_own_paths(losses, loss) >= LEAST_EXPECTED_TO_DROP;
+}
+
+static struct finding unlocated_instead(const struct finding *finding, struct arena *arena)
+{
+	const char *near = finding->link.ends[0] ? finding->link.ends[1] : finding->node;
+	const char *node = arena_text(arena, near, strcspn(near, ":"));
+	bool congested = finding->kind == KIND_link_congested;
+
 	return finding_with_defaults((struct finding){
 		.level = MAX(finding->level, LEVEL_WARN),
-		.kind = KIND_path_lossy,
+		.kind = congested ? KIND_link_congested : KIND_path_lossy,
 		.node = node,
 		.unlocated = true,
 		.message = arena_printf(
-			arena, "paths through %s lose probes on routes that are not known", node),
+			arena, "paths through %s lose probes on routes that are not known%s", node,
+			congested ? ", and queue at those times" : ""),
+		.action = congested ? finding->action : ACTION_DEFAULT,
+		.next_step = congested ? finding->next_step : NULL,
 		.since_ms = finding->since_ms,
 		.counts = finding->counts,
 		.paths = finding->paths,
@@ -79,41 +170,45 @@ uint32_t finding_part(const struct fleet *fleet, const struct finding *finding)
 }
 
 /* Returns whether the finding is to be kept, perhaps as another. */
-static bool corroborate(const struct fleet *fleet, bool *faulty, struct arena *arena,
-			struct finding *finding)
+static bool corroborate(const struct corroborator *self, struct finding *finding)
 {
-	const char *near = finding->link.ends[0] ? finding->link.ends[1] : finding->node;
-	uint32_t part = finding_part(fleet, finding);
+	uint32_t part = finding_part(self->fleet, finding);
 	struct part_losses losses;
 
 	if (part == NONE || !finding->has_loss || finding->counts.corrupt || finding->classes)
 		return true;
-	losses = split_losses(fleet, faulty, part, finding->loss);
-	if (losses.expected < 1 ||
-	    (losses.lost > STRAY_LOSSES && losses.lost >= LEAST_SHARE * losses.expected))
-		return true;
-	if (losses.lost_on_unknown_routes) {
-		faulty[part] = false;
-		*finding = unlocated_instead(finding, arena_text(arena, near, strcspn(near, ":")),
-					     arena);
+	losses = split_losses(self, part, NONE);
+	if (losses.lost[PATHS_ON_UNKNOWN_ROUTES]) {
+		if (!rests_on_unknown_routes(self, part, finding->loss, &losses))
+			return true;
+		self->faulty[part] = self->congested[part] = false;
+		*finding = unlocated_instead(finding, self->arena);
 		return true;
 	}
-	if (!losses.lost_beside_faults || losses.expected < LEAST_EXPECTED_TO_DROP ||
-	    losses.lost > STRAY_LOSSES)
+	if (!rests_on_other_faults(&losses, finding->loss))
 		return true;
-	faulty[part] = false;
+	self->faulty[part] = self->congested[part] = false;
 	return false;
 }
 
 void findings_corroborate(const struct fleet *fleet, bool *faulty, struct arena *arena,
 			  findings_t *findings)
 {
+	struct corroborator self = { .fleet = fleet, .arena = arena, .faulty = faulty };
 	size_t kept = 0;
 
 	if (!fleet->routes.count)
 		return;
+	self.congested = xcalloc(fleet->parts.count, sizeof(*self.congested));
+	self.shared_losses = xcalloc(fleet->parts.count, sizeof(*self.shared_losses));
 	vec_for_each(finding, findings)
-		if (corroborate(fleet, faulty, arena, finding))
+		if (finding->kind == KIND_link_congested && finding->link.ends[0] &&
+		    finding_part(fleet, finding) != NONE)
+			self.congested[finding_part(fleet, finding)] = true;
+	vec_for_each(finding, findings)
+		if (corroborate(&self, finding))
 			findings->items[kept++] = *finding;
 	findings->count = kept;
+	free(self.congested);
+	free(self.shared_losses);
 }
