@@ -10,6 +10,8 @@
 
 /* The chance, for each uplink, that hashing alone leaves it out. */
 #define MAX_CHANCE 1e-6
+/* Lossy paths that await a trace may all be on an idle link, if they are this share of a link's. */
+#define HIDING_SHARE (1.0 / 3)
 /* The traffic arrives, at the cost of other links' capacity. */
 #define WITHDRAWAL_HARM 1e-6
 
@@ -26,6 +28,7 @@ struct survey {
 	struct tiers tiers;
 	bool *current;	      /* by path */
 	bool *unclear;	      /* by node of the fleet: a route may use any of its links */
+	uint32_t *lossy;      /* by node of the fleet: paths that end there, and await a trace */
 	struct names bundles; /* pairs of the fleet's nodes whose parallel links are in use */
 	bool *used;	      /* by link of the topology, as is the next */
 	bool *withdrawn;
@@ -38,6 +41,7 @@ static void survey_free(struct survey *self)
 	names_free(&self->bundles);
 	free(self->current);
 	free(self->unclear);
+	free(self->lossy);
 	free(self->used);
 	free(self->withdrawn);
 	free(self->uplinks);
@@ -59,6 +63,14 @@ static bool hides_a_link(const struct fleet *fleet, const struct fleet_route *ro
 	       (route->state == TRACE_PENDING && path->state >= PATH_DOWN);
 }
 
+/* A path that begins to lose is on no route until its next trace, and so is its lossy link. */
+static bool lost_its_route(const struct fleet *fleet, const struct fleet_route *route)
+{
+	const struct fleet_path *path = &fleet->paths.items[route->path];
+
+	return route->state == TRACE_PENDING && path->lost && path->state < PATH_DOWN;
+}
+
 static void note_route(struct survey *self, const struct fleet_route *route)
 {
 	const struct fleet *fleet = self->fleet;
@@ -70,10 +82,14 @@ static void note_route(struct survey *self, const struct fleet_route *route)
 
 		if (part->kind != PART_SEGMENT)
 			continue;
-		if (part->seen & SEEN_BUNDLE)
+		if (part->seen & SEEN_BUNDLE) {
 			names_add(&self->bundles, (const char *)&pair, sizeof(pair));
-		else if (hides_a_link(fleet, route))
-			self->unclear[part->ends[0]] = self->unclear[part->ends[1]] = true;
+			continue;
+		}
+		for (int end = 0; end < 2; end++) {
+			self->unclear[part->ends[end]] |= hides_a_link(fleet, route);
+			self->lossy[part->ends[end]] += lost_its_route(fleet, route);
+		}
 	}
 }
 
@@ -136,7 +152,8 @@ static void survey_switch(struct survey *self, uint32_t node)
 		uplinks->crossings += crossings;
 	}
 	decided = own != NONE && !self->unclear[own] && uplinks->count > 1 &&
-		  pow(1 - 1.0 / uplinks->count, (double)uplinks->crossings) < MAX_CHANCE;
+		  pow(1 - 1.0 / uplinks->count, (double)uplinks->crossings) < MAX_CHANCE &&
+		  self->lossy[own] < HIDING_SHARE * (double)uplinks->crossings / uplinks->count;
 	for_each_cabled_port(port, topology, node) {
 		uint32_t link = topology->ports.items[port].link;
 
@@ -264,6 +281,7 @@ void withdrawal_findings(const struct fleet *fleet, const struct topology *topol
 		return;
 	self.current = xcalloc(fleet->paths.count, sizeof(*self.current));
 	self.unclear = xcalloc(fleet->nodes.count, sizeof(*self.unclear));
+	self.lossy = xcalloc(fleet->nodes.count, sizeof(*self.lossy));
 	self.used = xcalloc(topology->links.count, sizeof(*self.used));
 	self.withdrawn = xcalloc(topology->links.count, sizeof(*self.withdrawn));
 	self.uplinks = xcalloc(topology->nodes.count, sizeof(*self.uplinks));
