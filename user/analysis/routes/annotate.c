@@ -89,13 +89,20 @@ static void list_candidates(const struct annotator *self, uint32_t leaf, link_na
 		list_unseen_uplinks(self, other, links);
 }
 
+/* Candidates are chosen by where probes were lost, which says nothing of other symptoms. */
+static bool is_about_loss(const struct finding *finding)
+{
+	return finding->kind != KIND_path_slow && finding->kind != KIND_path_duplicating &&
+	       finding->kind != KIND_path_reordering && finding->kind != KIND_path_corrupting;
+}
+
 static void make_ambiguous(const struct annotator *self, struct finding *finding)
 {
 	uint32_t leaf = fleet_find_node(self->fleet, finding->node);
 	AUTO_VEC_FREE link_names_t links = {};
 	size_t size;
 
-	if (leaf != NONE)
+	if (leaf != NONE && is_about_loss(finding))
 		list_candidates(self, leaf, &links);
 	if (!links.count)
 		return;
