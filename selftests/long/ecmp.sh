@@ -25,7 +25,7 @@ attach_on() {
 
 has_lost_for_a_while() {
 	sees "$UPLINK" "" --window 50s
-	holds '.findings[] | select(.link[0] == "leaf3:swp2") | .evidence.lost >= 120'
+	holds 'any(.findings[]; .link[0] == "leaf3:swp2" and .loss and .evidence.lost >= 120)'
 }
 
 test_a_lossy_uplink_is_drained_and_undrained() {
@@ -33,7 +33,7 @@ test_a_lossy_uplink_is_drained_and_undrained() {
 	fabric_up
 	lab fault leaf3 spine2 --loss 3%
 	await 60 sees "$UPLINK" ""
-	holds '.findings[] | select(.link[0] == "leaf3:swp2") | .route_age_ms > 0'
+	holds 'any(.findings[]; .link[0] == "leaf3:swp2" and .loss and .route_age_ms > 0)'
 	# Losses since a route's last trace belong to no link once it changes, so there must be older ones.
 	await 60 has_lost_for_a_while
 
