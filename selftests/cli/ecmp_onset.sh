@@ -7,6 +7,7 @@ source "$(dirname "$0")/../support/lib.sh"
 
 # report_with FILTER: reports on snapshots in which each host probes its neighbour, and each far host
 # by all four pairs of spines. The filter changes each path, and sees its hosts and spines in .via.
+# A host that is left without paths sends no snapshot.
 report_with() {
 	fabprobe generate --sids none >fabric.yaml
 	jq -nc 'def leaf: (. + 1) / 2 | floor;
@@ -18,13 +19,17 @@ report_with() {
 		def on_uplink: (ends_at(5) or ends_at(6)) and IN(.via.out, .via.back; 2);
 		def loses($count): .lost = $count | .loss_events = $count;
 		def pending: if .trace then .trace = {state: "pending"} else . end;
+		def dies($ms): .state = "down" | .since_ms = 1798000000000 - $ms | .outages = 1 | .loss_events = 1 |
+			.lost = .sent * $ms / 10000 | .outage_lost = .lost;
+		def earlier($ms): .earlier = true | .sent *= 1 - $ms / 10000 | .trace.confirmed_ms = 1798000000000 - $ms;
 		range(1; 9) as $a | {format: "fabprobe-snapshot", version: 1, node: "h\($a)", time_ms: 1798000000000, window_ms: 10000,
 			paths: [range(1; 9) as $b | select($b != $a) | path_of($a; $b) |
 				if ($a | leaf) == ($b | leaf) then .sent = 1000 else
 					(1, 2) as $out | (1, 2) as $back | .sent = 500 | .via += {$out, $back} |
 					.trace = {state: "known", out: hops($a; $out; $b), back: hops($b; $back; $a),
 						since_ms: 1000, confirmed_ms: 1797999999000} end |
-				.lost = 0 | .state = "up" | '"$1"' | del(.via)]}' >snapshots.json
+				.lost = 0 | .state = "up" | '"$1"' | del(.via)]} | select(.paths != []) |
+		.earlier_paths = [.paths[] | select(.earlier) | del(.earlier)] | del(.paths[] | select(.earlier))' >snapshots.json
 	run 1 fabprobe report snapshots.json -t fabric.yaml --json
 }
 
@@ -79,6 +84,36 @@ test_losses_choose_no_candidates_for_other_symptoms() {
 		if .via.from == 1 and .via.to == 7 and .via.out == 2 then .duplicated = 100 else . end'
 	holds 'any(.findings[]; .candidates == [["leaf3:swp2", "spine2:swp3"]])'
 	holds 'any(.findings[]; .kind == "path_duplicating" and .candidates == null)'
+}
+
+test_hosts_that_go_off_within_the_window_are_only_silent() {
+	report_with 'if .via.from > 6 then empty
+		elif .via.to < 7 then .
+		elif .via.out == 1 and .via.back == 1 then earlier(3000), (dies(2000) | .sent = 150 | pending)
+		else dies(2000) end'
+	findings_are '[["node_silent","investigate","h7"],["node_silent","investigate","h8"]]'
+}
+
+test_a_host_that_is_off_is_not_alive_on_a_path_that_has_yet_to_notice() {
+	report_with 'if .via.from == 8 then empty
+		elif .via.to < 8 then .
+		elif .via == {from: 1, to: 8, out: 1, back: 1} then loses(9) | .loss_events = 1
+		else dies(200) end'
+	findings_are '[["node_silent","investigate","h8"]]'
+}
+
+test_probes_from_before_a_link_died_do_not_clear_it() {
+	report_with 'if on_uplink | not then .
+		elif .via == {from: 5, to: 1, out: 2, back: 2} then earlier(3000), (dies(2000) | .sent = 150 | pending)
+		else dies(2000) end'
+	findings_are '[["link_down","drain",["leaf3:swp2","spine2:swp3"]]]'
+}
+
+test_probes_from_after_an_outage_do_not_clear_its_link() {
+	report_with 'if on_uplink | not then .
+		elif .via == {from: 5, to: 1, out: 2, back: 2} then .sent = 100 | .trace.since_ms = 1797999998000
+		else dies(2000) | .state = "up" | .since_ms = 1797999993000 end'
+	holds '[.findings[].link] == [["leaf3:swp2", "spine2:swp3"]]'
 }
 
 run_tests

@@ -119,6 +119,7 @@ struct snapshot_path {
 	uint8_t hops;		 /* routers crossed at the end of the window; 0 if unknown */
 	uint8_t least_hops;	 /* the fewest since the path was first probed */
 	struct path_trace trace; /* fills in the route's unknown segments */
+	bool earlier;		 /* the analysis sets this on an entry of `earlier_paths` */
 
 	/* Only metrics carry the rest. */
 	struct path_totals totals;

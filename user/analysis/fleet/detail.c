@@ -25,10 +25,24 @@ static void add_episodes(struct fleet *fleet, const struct snapshot_path *path,
 		vec_push(&fleet->episodes, path->episodes[i]);
 }
 
+/* An earlier entry that is on no route has no times, so it stands for no moment in particular. */
+static void note_time_covered(const struct fleet *fleet, const struct snapshot_path *path,
+			      struct path_trouble *trouble)
+{
+	const struct reporter *reporter = &fleet->reporters.items[fleet->reporters.count - 1];
+	bool has_route = trace_has_route(&path->trace);
+
+	if (has_route && path->trace.since_ms + reporter->window_ms > reporter->time_ms)
+		trouble->from_ms = path->trace.since_ms;
+	if (path->earlier)
+		trouble->until_ms = MAX(has_route ? path->trace.confirmed_ms : 0, 1);
+}
+
 static uint32_t add_trouble(struct fleet *fleet, const struct snapshot_path *path)
 {
 	struct path_trouble trouble = { .counts = path->counts, .since_ms = path->since_ms };
 
+	note_time_covered(fleet, path, &trouble);
 	trouble.counts.sent = trouble.counts.lost = 0;
 	if (path->counts.lost && path->episode_count)
 		trouble.rtt_samples = path->rtt.samples;
@@ -83,6 +97,8 @@ uint32_t fleet_add_leg_detail(struct fleet *fleet, const struct snapshot_path *p
 		.counts = { .large_sent = share_of(counts->large_sent, leg->sent, counts->sent),
 			    .large_lost = share_of(counts->large_lost, leg->lost, counts->lost) },
 		.since_ms = path->since_ms,
+		.trace = path->trace,
+		.earlier = path->earlier,
 	};
 
 	return fleet_add_detail(fleet, &share);

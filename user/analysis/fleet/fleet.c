@@ -297,7 +297,7 @@ static uint32_t node_at(const struct fleet *fleet, const struct route_ids *ids, 
 
 /* Adds a path to a reflector, on the route that was traced for it. */
 static void add_reflected_path(struct fleet *fleet, const struct snapshot *snapshot,
-			       const struct resolved *resolved, bool last, struct route_ids *ids)
+			       const struct resolved *resolved, struct route_ids *ids)
 {
 	const struct snapshot_path *path = &resolved->path;
 	uint32_t id = fleet->paths.count;
@@ -311,7 +311,7 @@ static void add_reflected_path(struct fleet *fleet, const struct snapshot *snaps
 		   .far_leaf = node_at(fleet, ids, path->turn + 1),
 		   .state = path->trace.state,
 		   .far_leaf_sign = resolved->far_leaf,
-		   .last = last,
+		   .last = !path->earlier,
 		   .has_unidentified_hop = resolved->has_unidentified_hop });
 }
 
@@ -333,7 +333,8 @@ static void add_paths(struct fleet *fleet, const struct snapshot *snapshot)
 			continue;
 		}
 		resolved = route_resolve(&resolver, path);
-		add_reflected_path(fleet, snapshot, &resolved, i < count, &ids);
+		resolved.path.earlier = i >= count;
+		add_reflected_path(fleet, snapshot, &resolved, &ids);
 	}
 }
 

@@ -108,6 +108,9 @@ struct path_detail {
 struct path_trouble {
 	struct probe_counts counts;
 	uint64_t since_ms;
+	/* A traced path's entry may stand for only part of the window. 0 is the window's own end.
+	 */
+	uint64_t from_ms, until_ms;
 	uint64_t rtt_samples;		   /* only of a path that has lost probes */
 	uint32_t first_event, event_count; /* in `loss_events` */
 };

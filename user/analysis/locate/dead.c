@@ -112,12 +112,17 @@ static bool predates_reflector(const struct fleet *fleet, uint32_t path,
 		!path_detail(fleet, path)->episode_count);
 }
 
-static bool answers_anyone(const struct fleet *fleet, uint32_t host)
+/* If `troubled`, a path to the host, is down, then answers from before that do not count. */
+static bool answers_anyone(const struct fleet *fleet, uint32_t host, uint32_t troubled)
 {
+	bool down = fleet->paths.items[troubled].state == PATH_DOWN;
+	struct trouble_span outage = outage_span(fleet, troubled);
+
 	for_each_link_of(link, fleet, host)
 		for_each_path_of(user, fleet, *link)
 			if (fleet->paths.items[user->id].role != ROLE_LEG &&
-			    is_alive(&fleet->paths.items[user->id]))
+			    is_alive(&fleet->paths.items[user->id]) &&
+			    (!down || carried_probes_during(fleet, &outage, user->id)))
 				return true;
 	return false;
 }
@@ -145,7 +150,7 @@ static void hide_absent_reflectors(struct stages *stages)
 		    fleet->reporters.items[reporter].standing == STANDING_USED) {
 			stages->hidden[id] =
 				predates_reflector(fleet, id, &fleet->reporters.items[reporter]);
-		} else if (!answers_anyone(fleet, host)) {
+		} else if (!answers_anyone(fleet, host, id)) {
 			vec_push(&stages->found->unanswering_hosts, host);
 			for_each_link_of(link, fleet, host)
 				for_each_path_of(user, fleet, *link)
@@ -154,7 +159,7 @@ static void hide_absent_reflectors(struct stages *stages)
 	}
 }
 
-/* Returns the time of the latest snapshot that has a path across the part in such a state. */
+/* Returns the last moment at which a path across the part was seen in such a state. */
 static uint64_t last_seen_ms(const struct stages *stages, uint32_t part,
 			     bool (*state)(const struct fleet_path *))
 {
@@ -167,7 +172,7 @@ static uint64_t last_seen_ms(const struct stages *stages, uint32_t part,
 		bool doubtful = state == is_alive && path->lost && !had_outage(fleet, user->id);
 
 		if (path->trusted && path->role != ROLE_LEG && state(path) && !doubtful)
-			last_ms = MAX(last_ms, path_reporter(fleet, user->id)->time_ms);
+			last_ms = MAX(last_ms, (uint64_t)covered_span(fleet, user->id).to_ms);
 	}
 	return last_ms;
 }

@@ -23,6 +23,18 @@ static struct trouble_span whole_window(const struct reporter *reporter)
 	};
 }
 
+struct trouble_span covered_span(const struct fleet *fleet, uint32_t path)
+{
+	const struct path_trouble *trouble = path_trouble(fleet, path);
+	struct trouble_span span = whole_window(path_reporter(fleet, path));
+
+	span.from_ms = MIN(MAX(span.from_ms, (double)trouble->from_ms), span.to_ms);
+	if (trouble->until_ms)
+		span.to_ms = MIN(MAX((double)trouble->until_ms - LAG_MS, span.from_ms), span.to_ms);
+	span.length_ms = span.to_ms - span.from_ms;
+	return span;
+}
+
 struct trouble_span outage_span(const struct fleet *fleet, uint32_t id)
 {
 	const struct path_trouble *trouble = path_trouble(fleet, id);
@@ -37,6 +49,10 @@ struct trouble_span outage_span(const struct fleet *fleet, uint32_t id)
 	if (trouble->counts.outages > 1)
 		return span;
 	if (path->state == PATH_DOWN) {
+		/* The share of lost probes overstates it where they are only the window's last. */
+		if (trouble->counts.loss_events && since_ms < span.to_ms &&
+		    span.to_ms - since_ms + LAG_MS < span.length_ms)
+			span.length_ms = span.to_ms - since_ms;
 		span.from_ms = span.to_ms - span.length_ms;
 	} else if (since_ms > span.from_ms && since_ms < span.to_ms &&
 		   span.reporter->window_ms <= FP_BUCKETS * BUCKET_MS) {
@@ -67,8 +83,8 @@ struct trouble_span loss_span(const struct fleet *fleet, uint32_t path)
 
 double span_seen_ms(const struct fleet *fleet, const struct trouble_span *span, uint32_t path)
 {
-	struct trouble_span window = whole_window(path_reporter(fleet, path));
-	double later_ms = window.to_ms - (double)span->reporter->time_ms;
+	struct trouble_span window = covered_span(fleet, path);
+	double later_ms = (double)window.reporter->time_ms - (double)span->reporter->time_ms;
 
 	/* So great a difference is as likely a wrong clock, and says nothing of what came first. */
 	if (fleet->timeless || (!fleet->period && fabs(later_ms) > FLEET_SKEW_MS))
@@ -90,10 +106,12 @@ bool carried_probes_during(const struct fleet *fleet, const struct trouble_span 
 {
 	const struct probe_counts *counts = &path_trouble(fleet, id)->counts;
 	const struct fleet_path *path = &fleet->paths.items[id];
-	double window_ms = (double)path_reporter(fleet, id)->window_ms;
+	double window_ms = covered_span(fleet, id).length_ms;
 	double seen_ms = span_seen_ms(fleet, outage, id);
 	uint64_t missed = path->lost;
 
+	if (path_trouble(fleet, id)->until_ms && seen_ms <= 0)
+		return false;
 	if (seen_ms >= window_ms || !outage->reporter->window_ms)
 		return true;
 	if (path->state == PATH_LOSSY && path->lost >= RUN_PROBES)

@@ -13,6 +13,8 @@ struct trouble_span {
 /* Snapshots that end within this of each other count as simultaneous. */
 #define SIMULTANEOUS_MS 250
 
+/* Returns the part of its snapshot's window in which the path was surely probed on its route. */
+struct trouble_span covered_span(const struct fleet *fleet, uint32_t path);
 /* Returns when a path that is down, or has had an outage, carried nothing. */
 struct trouble_span outage_span(const struct fleet *fleet, uint32_t path);
 /* Returns the time from a path's first loss to its last, as closely as is known. */
