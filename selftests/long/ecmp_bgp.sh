@@ -27,8 +27,9 @@ on_all_hosts() {
 	wait "${pids[@]}"
 }
 
+# names_the_uplink TOPOLOGY
 names_the_uplink() {
-	lab snapshot | fabprobe report - -t found.yaml --json >out || (($? == 1))
+	lab snapshot | fabprobe report - -t "$1" --json >out || (($? == 1))
 	judge_report
 	same "$(blamed)" "$GUILTY"
 	holds '.findings[0] | .from == null and .loss_low < 0.015 and .loss_high > 0.007'
@@ -52,7 +53,7 @@ test_four_commands_lead_from_a_list_of_hosts_to_a_named_uplink() {
 	on_all_hosts fabprobe attach -t found.yaml
 	lab fault leaf3 spine2 --loss 1%
 	GUILTY="leaf3:to-10.128.0.19 10.128.0.19:to-leaf3"
-	await 120 names_the_uplink
+	await 120 names_the_uplink found.yaml
 
 	# A file that names the switches names the link.
 	jq -r '["Device A,Port A,Device B,Port B"] + [.links[].endpoints | join(",") | gsub(":"; ",")] | .[]' \
@@ -60,8 +61,8 @@ test_four_commands_lead_from_a_list_of_hosts_to_a_named_uplink() {
 	jq -r '["IP Address,Parent,Interface"] + [.nodes | to_entries[] | select(.value.role != "host") | .key as $node |
 		.value.ports | to_entries[] | "\(.value.addresses[0])/31,\($node),\(.key)"] | .[]' fabric.json >addresses.csv
 	fabprobe import found.yaml cables.csv addresses.csv >named.yaml
-	lab snapshot | fabprobe report - -t named.yaml --json >out || (($? == 1))
-	same "$(blamed)" "$UPLINK"
+	GUILTY=$UPLINK
+	await 120 names_the_uplink named.yaml
 }
 
 # start_router SWITCH AS PORT...: unnumbered eBGP on those ports, in place of the lab's routes.
