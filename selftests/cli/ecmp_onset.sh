@@ -53,6 +53,24 @@ test_an_uplinks_first_losses_do_not_name_a_hosts_link() {
 	findings_are '[["path_lossy","investigate","leaf3"]]'
 }
 
+test_two_hosts_links_do_not_hide_the_path_that_clears_both() {
+	report_with 'pending | if .trace == null then . elif ends_at(5) then loses(3)
+		elif ends_at(6) then loses(1) else . end'
+	holds '.findings != [] and all(.findings[]; .kind == "path_lossy" and .node == "leaf3")'
+}
+
+test_two_hosts_links_that_lose_on_every_path_are_both_named() {
+	report_with 'if .trace == null then .sent = 5000 else pending end |
+		loses(.sent / 500 * ((if ends_at(5) then 9 else 0 end) + (if ends_at(6) then 2 else 0 end)))'
+	findings_are '[["link_lossy","drain",["h5:eth1","leaf3:swp3"]],["link_lossy","drain",["h6:eth1","leaf3:swp4"]]]'
+}
+
+test_an_uplink_is_named_by_half_traced_routes() {
+	report_with 'if on_uplink | not then . elif .via.out != .via.back then loses(10) | .trace.back = null
+		elif ends_at(1) then loses(20) else empty end'
+	holds 'any(.findings[]; .link == ["leaf3:swp2", "spine2:swp3"] and .kind == "link_lossy")'
+}
+
 test_losses_on_congested_uplinks_confirm_no_other_part() {
 	report_with 'if .trace == null or (ends_at(5) or ends_at(6) | not) then .
 		elif ends_at(1) then .sent = 5000 | loses(10) | .delayed_events = 10 | .delayed = 60

@@ -55,8 +55,14 @@ static enum path_group group_of(const struct corroborator *self, uint32_t path, 
 	return PATHS_OWN;
 }
 
+/* Another fault can only add to a path's losses, so one with too few speaks against the part. */
+static bool loses_too_little(const struct fleet_path *path, double expected)
+{
+	return expected > STRAY_LOSSES && (double)path->lost < LEAST_SHARE * expected;
+}
+
 /* Paths across `suspect`, a link or NONE, count as beside a fault. */
-static struct part_losses split_losses(const struct corroborator *self, uint32_t part,
+static struct part_losses split_losses(const struct corroborator *self, uint32_t part, double loss,
 				       uint32_t suspect)
 {
 	struct part_losses losses = {};
@@ -70,6 +76,8 @@ static struct part_losses split_losses(const struct corroborator *self, uint32_t
 			continue;
 		if (group == PATHS_OWN && path_crosses(self->fleet, user->id, suspect))
 			group = PATHS_BESIDE_FAULTS;
+		if (group == PATHS_BESIDE_FAULTS && loses_too_little(path, loss * crossings))
+			group = PATHS_OWN;
 		losses.crossings[group] += crossings;
 		losses.lost[group] += path->lost;
 		losses.all_crossings += crossings;
@@ -116,16 +124,25 @@ static double expected_on_own_paths(const struct part_losses *losses, double los
 	       MIN(loss, losses->all_lost / MAX(losses->all_crossings, 1));
 }
 
+static bool own_paths_confirm(const struct part_losses *losses, double loss)
+{
+	return losses->lost[PATHS_OWN] > STRAY_LOSSES &&
+	       (double)losses->lost[PATHS_OWN] >= LEAST_SHARE * expected_on_own_paths(losses, loss);
+}
+
 static bool rests_on_unknown_routes(const struct corroborator *self, uint32_t part, double loss,
 				    const struct part_losses *all)
 {
+	bool should_lose = expected_on_own_paths(all, loss) >= 1;
 	struct part_losses rest;
 
-	if (all->crossings[PATHS_OWN] < LEAST_SHARE_OF_PROBES * all->all_crossings)
+	/* A link between switches was traced on each of its paths, so it needs less proof. */
+	if (!part_is_switch(self->fleet, part) && !part_touches_host(self->fleet, part))
+		return should_lose && !own_paths_confirm(all, loss);
+	if (!should_lose && all->crossings[PATHS_OWN] < LEAST_SHARE_OF_PROBES * all->all_crossings)
 		return false;
-	rest = split_losses(self, part, likeliest_other_link(self, part));
-	return rest.lost[PATHS_OWN] <= STRAY_LOSSES ||
-	       (double)rest.lost[PATHS_OWN] < LEAST_SHARE * expected_on_own_paths(&rest, loss);
+	rest = split_losses(self, part, loss, likeliest_other_link(self, part));
+	return !own_paths_confirm(&rest, loss);
 }
 
 static bool rests_on_other_faults(const struct part_losses *losses, double loss)
@@ -177,7 +194,7 @@ static bool corroborate(const struct corroborator *self, struct finding *finding
 
 	if (part == NONE || !finding->has_loss || finding->counts.corrupt || finding->classes)
 		return true;
-	losses = split_losses(self, part, NONE);
+	losses = split_losses(self, part, finding->loss, NONE);
 	if (losses.lost[PATHS_ON_UNKNOWN_ROUTES]) {
 		if (!rests_on_unknown_routes(self, part, finding->loss, &losses))
 			return true;
