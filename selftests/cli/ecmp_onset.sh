@@ -13,8 +13,10 @@ report_with() {
 	jq -nc 'def leaf: (. + 1) / 2 | floor;
 		def down: ["leaf\(leaf):swp\(4 - . % 2)", "h\(.):eth1"];
 		def leg($a; $b): ($a | down | reverse) + [null | select(($a | leaf) != ($b | leaf))] + ($b | down);
-		def hops($a; $spine; $b): "10.128.0.\(8 * ($a | leaf) + 2 * $spine - 8) 10.128.0.\(8 * ($b | leaf) + 2 * $spine - 9)";
-		def path_of($a; $b): {route: (leg($a; $b) + leg($b; $a)), turn: (leg($a; $b) | length), via: {from: $a, to: $b}};
+		def hops($a; $spine; $b):
+			"10.128.0.\(8 * ($a | leaf) + 2 * $spine - 8) 10.128.0.\(8 * ($b | leaf) + 2 * $spine - 9)";
+		def path_of($a; $b):
+			{route: (leg($a; $b) + leg($b; $a)), turn: (leg($a; $b) | length), via: {from: $a, to: $b}};
 		def ends_at($host): IN(.via.from, .via.to; $host);
 		def on_uplink: (ends_at(5) or ends_at(6)) and IN(.via.out, .via.back; 2);
 		def loses($count): .lost = $count | .loss_events = $count;
@@ -22,14 +24,16 @@ report_with() {
 		def dies($ms): .state = "down" | .since_ms = 1798000000000 - $ms | .outages = 1 | .loss_events = 1 |
 			.lost = .sent * $ms / 10000 | .outage_lost = .lost;
 		def earlier($ms): .earlier = true | .sent *= 1 - $ms / 10000 | .trace.confirmed_ms = 1798000000000 - $ms;
-		range(1; 9) as $a | {format: "fabprobe-snapshot", version: 1, node: "h\($a)", time_ms: 1798000000000, window_ms: 10000,
+		range(1; 9) as $a | {format: "fabprobe-snapshot", version: 1, node: "h\($a)",
+			time_ms: 1798000000000, window_ms: 10000,
 			paths: [range(1; 9) as $b | select($b != $a) | path_of($a; $b) |
 				if ($a | leaf) == ($b | leaf) then .sent = 1000 else
 					(1, 2) as $out | (1, 2) as $back | .sent = 500 | .via += {$out, $back} |
 					.trace = {state: "known", out: hops($a; $out; $b), back: hops($b; $back; $a),
 						since_ms: 1000, confirmed_ms: 1797999999000} end |
 				.lost = 0 | .state = "up" | '"$1"' | del(.via)]} | select(.paths != []) |
-		.earlier_paths = [.paths[] | select(.earlier) | del(.earlier)] | del(.paths[] | select(.earlier))' >snapshots.json
+		.earlier_paths = [.paths[] | select(.earlier) | del(.earlier)] |
+		del(.paths[] | select(.earlier))' >snapshots.json
 	run 1 fabprobe report snapshots.json -t fabric.yaml --json
 }
 
@@ -81,7 +85,8 @@ test_losses_on_congested_uplinks_confirm_no_other_part() {
 }
 
 test_a_hosts_link_is_named_before_any_route_is_confirmed() {
-	report_with 'if ends_at(5) then loses(.sent / 500) | .episodes = [[1797999999000, 1000, .lost, 0]] | pending else . end'
+	report_with 'if ends_at(5) then loses(.sent / 500) |
+		.episodes = [[1797999999000, 1000, .lost, 0]] | pending else . end'
 	findings_are '[["link_lossy","drain",["h5:eth1","leaf3:swp3"]]]'
 }
 

@@ -24,7 +24,8 @@ path_is_down() {
 # which makes a lossy link look congested and a healthy one slow. Its switches also really do reorder.
 blamed() {
 	jq -r '[.findings[] | select(.level != "info" and (.kind | test("^(links?|switch|nic|never|mtu|queue)")) and
-		(.kind | test("bypassed|slow|reordering") | not) and (.message | test("^(an unidentified hop|paths through)") | not)) |
+		(.kind | test("bypassed|slow|reordering") | not) and
+		(.message | test("^(an unidentified hop|paths through)") | not)) |
 		select(.candidates | not) | .node // (.link // [] | join(" "))] | unique | join(", ")' "${1:-out}"
 }
 
