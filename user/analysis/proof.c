@@ -64,8 +64,7 @@ static struct loss_bound bound_by_paths(const struct proof *proof, uint32_t link
 	for_each_path_of(user, fleet, link) {
 		const struct fleet_path *path = &fleet->paths.items[user->id];
 		struct probe_counts counts = path_counts(fleet, user->id);
-		bool usable =
-			path->trusted && path->role != ROLE_LEG && path->link_weight <= longest;
+		bool usable = path_is_evidence(path) && path->link_weight <= longest;
 
 		for_each_crossing(crossing, fleet, user->id)
 			usable &= crossing->id == link || !proof->troubled[crossing->id];

@@ -108,8 +108,7 @@ struct path_detail {
 struct path_trouble {
 	struct probe_counts counts;
 	uint64_t since_ms;
-	/* A traced path's entry may stand for only part of the window. 0 is the window's own end.
-	 */
+	/* A traced path's entry may cover only part of the window. 0 sets no bound. */
 	uint64_t from_ms, until_ms;
 	uint64_t rtt_samples;		   /* only of a path that has lost probes */
 	uint32_t first_event, event_count; /* in `loss_events` */
@@ -306,6 +305,12 @@ void fleet_free(struct fleet *fleet);
 #define for_each_link_of(link, fleet, node)                                           \
 	for (const uint32_t *link = (fleet)->node_links + (fleet)->node_starts[node]; \
 	     link < (fleet)->node_links + (fleet)->node_starts[(node) + 1]; link++)
+
+/* A reflected path's legs repeat its probes. */
+static inline bool path_is_evidence(const struct fleet_path *path)
+{
+	return path->trusted && path->role != ROLE_LEG;
+}
 
 static inline bool path_crosses(const struct fleet *fleet, uint32_t path, uint32_t part)
 {

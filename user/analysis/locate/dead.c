@@ -171,7 +171,7 @@ static uint64_t last_seen_ms(const struct stages *stages, uint32_t part,
 		/* A path that is seldom probed may not have noticed yet that it is down. */
 		bool doubtful = state == is_alive && path->lost && !had_outage(fleet, user->id);
 
-		if (path->trusted && path->role != ROLE_LEG && state(path) && !doubtful)
+		if (path_is_evidence(path) && state(path) && !doubtful)
 			last_ms = MAX(last_ms, (uint64_t)covered_span(fleet, user->id).to_ms);
 	}
 	return last_ms;

@@ -34,15 +34,9 @@ enum path_group {
 };
 
 struct part_losses {
-	double crossings[PATH_GROUPS];
 	uint64_t lost[PATH_GROUPS];
-	double all_crossings, all_lost;
+	double own_crossings, all_crossings, all_lost;
 };
-
-static bool is_evidence(const struct fleet_path *path)
-{
-	return path->trusted && path->role != ROLE_LEG;
-}
 
 static enum path_group group_of(const struct corroborator *self, uint32_t path, uint32_t part)
 {
@@ -72,13 +66,14 @@ static struct part_losses split_losses(const struct corroborator *self, uint32_t
 		double crossings = (double)path->sent * user->weight / WEIGHT_WHOLE;
 		enum path_group group = group_of(self, user->id, part);
 
-		if (!is_evidence(path))
+		if (!path_is_evidence(path))
 			continue;
 		if (group == PATHS_OWN && path_crosses(self->fleet, user->id, suspect))
 			group = PATHS_BESIDE_FAULTS;
 		if (group == PATHS_BESIDE_FAULTS && loses_too_little(path, loss * crossings))
 			group = PATHS_OWN;
-		losses.crossings[group] += crossings;
+		if (group == PATHS_OWN)
+			losses.own_crossings += crossings;
 		losses.lost[group] += path->lost;
 		losses.all_crossings += crossings;
 		losses.all_lost += (double)path->lost;
@@ -99,7 +94,7 @@ static uint32_t likeliest_other_link(const struct corroborator *self, uint32_t p
 	for_each_path_of(user, fleet, part) {
 		const struct fleet_path *path = &fleet->paths.items[user->id];
 
-		if (!path->lost || !is_evidence(path) ||
+		if (!path->lost || !path_is_evidence(path) ||
 		    group_of(self, user->id, part) != PATHS_OWN)
 			continue;
 		for_each_crossing(other, fleet, user->id) {
@@ -120,8 +115,7 @@ static uint32_t likeliest_other_link(const struct corroborator *self, uint32_t p
 /* A young fault's loss is measured since it began, but the paths' counts are the whole window's. */
 static double expected_on_own_paths(const struct part_losses *losses, double loss)
 {
-	return losses->crossings[PATHS_OWN] *
-	       MIN(loss, losses->all_lost / MAX(losses->all_crossings, 1));
+	return losses->own_crossings * MIN(loss, losses->all_lost / MAX(losses->all_crossings, 1));
 }
 
 static bool own_paths_confirm(const struct part_losses *losses, double loss)
@@ -139,7 +133,7 @@ static bool rests_on_unknown_routes(const struct corroborator *self, uint32_t pa
 	/* A link between switches was traced on each of its paths, so it needs less proof. */
 	if (!part_is_switch(self->fleet, part) && !part_touches_host(self->fleet, part))
 		return should_lose && !own_paths_confirm(all, loss);
-	if (!should_lose && all->crossings[PATHS_OWN] < LEAST_SHARE_OF_PROBES * all->all_crossings)
+	if (!should_lose && all->own_crossings < LEAST_SHARE_OF_PROBES * all->all_crossings)
 		return false;
 	rest = split_losses(self, part, loss, likeliest_other_link(self, part));
 	return !own_paths_confirm(&rest, loss);

@@ -85,12 +85,6 @@ static inline uint32_t far_node(const struct fleet *fleet, uint32_t link, uint32
 	return part_node(fleet, link, part_node(fleet, link, 0) == node);
 }
 
-/* A reflected path's legs repeat its probes. */
-static inline bool path_is_evidence(const struct fleet_path *path)
-{
-	return path->trusted && path->role != ROLE_LEG;
-}
-
 static inline double path_loss(const struct fleet_path *path)
 {
 	return path->sent ? (double)path->lost / (double)path->sent : path->state >= PATH_DOWN;
