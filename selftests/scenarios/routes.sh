@@ -111,7 +111,6 @@ add_router() {
 	install -d -o frr -g frr /run/frr "/run/frr/$1"
 	: >"/run/frr/$1/zebra.conf"
 	bgpd_config "$1" >"/run/frr/$1/bgpd.conf"
-	daemon "$1" zebra
 }
 
 # fabric ROUTER...: also starts `routes --listen` as $LISTENER, and a capture of what it gets.
@@ -127,6 +126,10 @@ fabric() {
 	await 10 grep -q listening tcpdump.err
 	for router; do
 		add_router "$router"
+	done
+	# A zebra that runs while a link is added can miss its address, and bgpd then refuses that neighbour.
+	for router; do
+		daemon "$router" zebra
 	done
 	for router; do
 		await 30 test -S "/run/frr/$router/zserv.api"
