@@ -4,6 +4,7 @@
 #include <endian.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "loader/instance/collector_table.h"
 #include "loader/instance/path_table.h"
@@ -24,6 +25,17 @@ struct settings settings_default(void)
 		.size_count = 8,
 		.sizes = { [7] = FP_SIZE_MTU },
 	};
+}
+
+int settings_choose_cpu(struct settings *settings, uint64_t cpu)
+{
+	long cpus = sysconf(_SC_NPROCESSORS_CONF);
+
+	settings->cpu = cpu == ANY_CPU ? -1 : (int)cpu;
+	if (settings->cpu >= cpus)
+		return fail_input("--cpu is %d; this machine's CPUs are 0 to %ld", settings->cpu,
+				  cpus - 1);
+	return 0;
 }
 
 int configure_check(const struct request *request, uint32_t path_capacity)

@@ -163,7 +163,11 @@ struct request {
 	uint64_t tai_offset_ns;
 };
 
+#define ANY_CPU UINT64_MAX
+
 struct settings settings_default(void);
+/* Keeps the pacer on `cpu`, unless that is ANY_CPU. Fails if the machine has no such CPU. */
+int settings_choose_cpu(struct settings *settings, uint64_t cpu);
 
 /* Whether configure() can hold the request in maps of this capacity. */
 int configure_check(const struct request *request, uint32_t path_capacity);

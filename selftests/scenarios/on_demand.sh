@@ -85,8 +85,8 @@ accept_on() {
 	read -ra options <<<"${ACCEPT_OPTIONS:-}"
 	rm -rf results && mkdir results
 	for host in "${@:2}"; do
-		on "$host" fabprobe accept -t "$LAB_TOPOLOGY" --max-loss 0.5% --interval 500us "${options[@]}" --json \
-			>"results/$host" 2>"$host.err" &
+		on "$host" fabprobe accept -t "$LAB_TOPOLOGY" --max-loss 0.5% --interval 500us --cpu "$CPU" \
+			"${options[@]}" --json >"results/$host" 2>"$host.err" &
 	done
 	wait
 	run "$1" "$TOP/build/sanitized/fabprobe" accept -t "$LAB_TOPOLOGY" --max-loss 0.5% results --json --junit fabric.xml
@@ -99,8 +99,7 @@ links_that() {
 test_accept_passes_a_clean_lab_and_is_inconclusive_for_an_absent_node() {
 	local before
 	stay_on_one_cpu
-	# A second fast sender on each port can make a busy lab reorder probes even so.
-	lab up --leaves 2 --interval 50ms
+	lab up --leaves 2 --interval 50ms --cpu "$CPU"
 	before=$(on h1 ip -br link && on h1 tc qdisc && ls /run/fabprobe/lab/bpf)
 	asks 0 accept --max-loss 0.5% --interval 500us --dry-run
 	holds '.probes == 1270 and .duration_ms > 1270 and .duration_ms < 1400'
@@ -138,7 +137,7 @@ test_accept_fails_exactly_the_bad_links() {
 test_accept_without_sids_shares_no_session_and_fails_no_absent_peer() {
 	stay_on_one_cpu
 	fabprobe generate --leaves 2 --sids none | lab up -t - --no-attach
-	attach_all "$LAB_TOPOLOGY" --interval 5ms --stamp-port 9000
+	attach_all "$LAB_TOPOLOGY" --interval 5ms --stamp-port 9000 --cpu "$CPU"
 	on h4 fabprobe detach
 	lab fault h1 leaf1 --loss 20% --one-way
 	ACCEPT_OPTIONS="--stamp-port 9000" accept_on 1 h1 h2 h3
@@ -159,10 +158,24 @@ test_an_accept_that_is_stopped_or_killed_leaves_nothing_in_the_way() {
 	same "$(on h1 ip -j link | jq -r '.[].ifname' | xargs)" "lo eth1"
 }
 
+test_a_lab_and_an_acceptance_run_keep_their_pacers_on_the_chosen_cpus() {
+	local last=$(($(nproc) - 1))
+	refuses 2 "this machine's CPUs are" lab up --cpu 9999
+	lab up --leaves 1 --cpu 0
+	node_says h2 status '.pacer | .cpu == 0 and .cpu_pinned'
+	refuses 2 "this machine's CPUs are" on h1 fabprobe accept -t "$LAB_TOPOLOGY" --cpu 9999
+	refuses 2 "are for a run" fabprobe accept "$LAB_TOPOLOGY" --cpu 0
+	taskset -c 0 fabprobe lab exec h1 fabprobe accept -t "$LAB_TOPOLOGY" --cpu "$last" 2>/dev/null &
+	await 10 is_accepting $!
+	holds ".pacer | .cpu == $last and .cpu_pinned"
+}
+
+# Leaves the status of the run's instance in ./out.
 # shellcheck disable=SC2016 # For the shell on the node.
 is_accepting() {
+	on h1 sh -c 'fabprobe status --json --pin-root "$FABPROBE_PIN_ROOT-accept"' >out || (($? == 1))
 	grep -q anon_inode:bpf-map "/proc/$1/maps"
-	[[ $(on h1 sh -c 'fabprobe status --json --pin-root "$FABPROBE_PIN_ROOT-accept"' | jq .pacer.ticks) -gt 10 ]]
+	holds '.pacer.ticks > 10'
 }
 
 run_tests

@@ -35,11 +35,12 @@ on() {
 	fabprobe lab exec "$@"
 }
 
-# Keeps this test, and the pacers that it starts, on the CPU that it is on. Senders on two CPUs can
-# otherwise make the lab reorder probes, as docs/lab.md explains.
+# Keeps this test on the CPU that it is on, and sets $CPU for its pacers' --cpu. Senders on two CPUs
+# can otherwise make the lab reorder probes, as docs/lab.md explains.
 stay_on_one_cpu() {
 	local self=$BASHPID
-	taskset -pc "$(ps -o psr= -p "$self" | xargs)" "$self" >/dev/null
+	CPU=$(ps -o psr= -p "$self" | xargs)
+	taskset -pc "$CPU" "$self" >/dev/null
 }
 
 # start NODE NAME COMMAND...: runs a tail or a tcpdump in the background, with its output in

@@ -16,10 +16,15 @@
 
 static struct {
 	const char *topology, *plan, *node, *junit, *html;
-	uint64_t interval_ns, stamp_port;
+	uint64_t interval_ns, stamp_port, cpu;
 	double max_loss;
 	bool dry_run, chunked;
-} args = { .interval_ns = 250 * FP_NS_PER_US, .stamp_port = FP_UDP_STAMP, .max_loss = 1e-4 };
+} args = {
+	.interval_ns = 250 * FP_NS_PER_US,
+	.stamp_port = FP_UDP_STAMP,
+	.cpu = ANY_CPU,
+	.max_loss = 1e-4,
+};
 
 struct job {
 	struct topology *topology;
@@ -102,6 +107,8 @@ static int prepare(struct job *job)
 		err = run_prepare(&job->plan, args.interval_ns, args.stamp_port,
 				  acceptance_probes(args.max_loss), &job->run);
 	if (!err)
+		err = settings_choose_cpu(&job->run.request.settings, args.cpu);
+	if (!err)
 		notice("proving a loss of at most %s takes %s probes on each link, and %s",
 		       format_percent(args.max_loss).text, format_count(job->run.probes).text,
 		       format_duration(job->run.duration_ns).text);
@@ -182,8 +189,8 @@ static int check_options(const struct invocation *call)
 {
 	if (args.max_loss < LEAST_MAX_LOSS || args.max_loss >= 1)
 		return fail_input("--max-loss must be at least 1e-9, and under 100%%");
-	if (call->operand_count && (args.plan || args.dry_run))
-		return fail_input("--plan and --dry-run are for a run, not for merging results");
+	if (call->operand_count && (args.plan || args.dry_run || args.cpu != ANY_CPU))
+		return fail_input("--plan, --cpu and --dry-run are for a run, not for merging results");
 	if (args.chunked && call->operand_count)
 		return fail_input("--chunked is for a node's run; merging reads chunks without it");
 	if (args.chunked && is_stdout(args.junit))
@@ -237,6 +244,7 @@ static const struct option options[] = {
 	OPTION("interval", OPTION_DURATION, &args.interval_ns, .argument = "TIME",
 	       .min = 100 * FP_NS_PER_US, .max = FP_NS_PER_S,
 	       .help = "between probes of a link (default 250us)"),
+	CPU_OPTION(&args.cpu, "keep the run's pacer on this CPU"),
 	STAMP_PORT_OPTION(&args.stamp_port),
 	OPTION("junit", OPTION_TEXT, &args.junit, .argument = "FILE",
 	       .help = "write the verdicts there as JUnit XML too; for -, print only that"),

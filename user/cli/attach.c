@@ -21,8 +21,6 @@
 #include "user/tools/attach/request.h"
 #include "user/tools/attach/switch_ports.h"
 
-#define ANY_CPU UINT64_MAX
-
 static struct {
 	const char *topology, *plan, *node, *sizes, *priorities, *rdma_root;
 	texts_t devices, prefixes, peers, sflow, mirror, spans;
@@ -88,8 +86,6 @@ static int read_priorities(const char *list, struct given_priorities *given)
 
 static int read_settings(struct settings *settings)
 {
-	long cpus = sysconf(_SC_NPROCESSORS_CONF);
-
 	*settings = settings_default();
 	settings->interval_ns = args.interval_ns;
 	settings->timeout_ns = args.timeout_ns ? args.timeout_ns : DEFAULT_TIMEOUT_NS;
@@ -99,7 +95,6 @@ static int read_settings(struct settings *settings)
 	settings->max_paths = args.max_paths;
 	settings->sample_rate = args.sample_rate;
 	settings->incast_threshold = args.threshold;
-	settings->cpu = args.cpu == ANY_CPU ? -1 : (int)args.cpu;
 	settings->mode = args.mode;
 	settings->nic_clock = args.clock;
 	settings->samples_sent = args.egress;
@@ -108,9 +103,8 @@ static int read_settings(struct settings *settings)
 	    args.stamp_port == PROBE_UDP_PORT)
 		return fail_input("--stamp-port %u belongs to RoCE or to our own probes",
 				  settings->stamp_port);
-	if (settings->cpu >= cpus)
-		return fail_input("--cpu is %d; this machine's CPUs are 0 to %ld", settings->cpu,
-				  cpus - 1);
+	if (settings_choose_cpu(settings, args.cpu))
+		return -EINVAL;
 	return args.sizes ? read_sizes(args.sizes, settings) : 0;
 }
 
@@ -350,8 +344,7 @@ static const struct option options[] = {
 	       .help = "IP packet sizes to cycle through, or \"min\" or \"mtu\" (default: seven min, one mtu)"),
 	OPTION("priority", OPTION_TEXT, &args.priorities, .argument = "[DSCP:]N,...",
 	       .help = "the probes' 802.1p priority (default: from the NIC's DCB APP table)"),
-	OPTION("cpu", OPTION_COUNT, &args.cpu, .argument = "N", .max = INT16_MAX,
-	       .help = "keep the pacer on this CPU"),
+	CPU_OPTION(&args.cpu, "keep the pacer on this CPU"),
 	OPTION("budget", OPTION_COUNT, &args.budget, .argument = "N", .min = 1, .max = FP_MAX_BURST,
 	       .help = "probes per interval before paths take turns (default 256 per millisecond)"),
 	OPTION("sweep", OPTION_DURATION, &args.sweep_ns, .argument = "TIME", .min = FP_NS_PER_S,

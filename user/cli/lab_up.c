@@ -11,13 +11,14 @@
 static struct {
 	const char *topology, *swap, *collector;
 	uint64_t queues, leaves, spines, hosts, planes, speed_bps, mtu, interval_ns, sample_rate,
-		mode, switches;
+		mode, switches, cpu;
 	bool no_attach, no_lldp;
 } args = {
 	.speed_bps = LAB_DEFAULT_SPEED_BPS,
 	.mtu = LAB_DEFAULT_MTU,
 	.interval_ns = DEFAULT_INTERVAL_NS,
 	.sample_rate = 16,
+	.cpu = ANY_CPU,
 };
 
 static int make_topology(struct topology **topology)
@@ -79,6 +80,8 @@ static int run(const struct invocation *call)
 	settings.sample_rate = args.sample_rate;
 	settings.mode = args.mode;
 	if (!err)
+		err = settings_choose_cpu(&settings, args.cpu);
+	if (!err)
 		err = lab_init(&lab, lab_name);
 	if (err)
 		return err;
@@ -117,6 +120,7 @@ static const struct option options[] = {
 	OPTION("queues", OPTION_COUNT, &args.queues, .argument = "N", .min = 1, .max = 64,
 	       .help = "of every port (default 1)"),
 	INTERVAL_OPTION(&args.interval_ns),
+	CPU_OPTION(&args.cpu, "keep every host's pacer on this CPU"),
 	SAMPLE_OPTION(&args.sample_rate, "16"),
 	MODE_OPTION(&args.mode),
 	OPTION("switches", OPTION_CHOICE, &args.switches, .argument = "bpf|linux",

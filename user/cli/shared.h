@@ -12,6 +12,10 @@
 	OPTION("interval", OPTION_DURATION, value, .argument = "TIME", .min = 100 * FP_NS_PER_US, \
 	       .max = FP_NS_PER_S, .help = "between probes of a link (default 1ms)")
 
+/* `value` starts as ANY_CPU. */
+#define CPU_OPTION(value, text) \
+	OPTION("cpu", OPTION_COUNT, value, .argument = "N", .max = INT16_MAX, .help = text)
+
 #define SAMPLE_OPTION(value, usual)                                                    \
 	OPTION("sample", OPTION_COUNT, value, .argument = "N", .max = MAX_SAMPLE_RATE, \
 	       .help = "sample 1 in N RoCE packets, or none for 0 (default " usual ")")

@@ -90,7 +90,7 @@ static void check_pacer(struct checkup *checkup)
 	if (config->pacer_ifindex && config->pacer_cpu < 0)
 		checkup_find(
 			checkup, LEVEL_INFO, KIND_pacer_unpinned, NULL,
-			"the pacer runs on CPU %u only because `attach` did, and may share it with a job",
+			"the pacer runs on CPU %u only by chance, and may share it with a job",
 			checkup->instance->maps.pacer->cpu);
 }
 
