@@ -5,12 +5,13 @@
 # shellcheck source=selftests/support/lib.sh
 source "$(dirname "$0")/../support/lib.sh"
 
-# report_with FILTER: reports on snapshots in which each host probes its neighbour, and each far host
+# report_with FILTER [EARLY]: reports on snapshots in which each host probes its neighbour, and each far host
 # by all four pairs of spines. The filter changes each path, and sees its hosts and spines in .via.
-# A host that is left without paths sends no snapshot.
+# A host that is left without paths sends no snapshot, and the hosts in the JSON list EARLY sent
+# theirs eight seconds before the rest.
 report_with() {
 	fabprobe generate --sids none >fabric.yaml
-	jq -nc 'def leaf: (. + 1) / 2 | floor;
+	jq -nc --argjson early "${2:-[]}" 'def leaf: (. + 1) / 2 | floor;
 		def down: ["leaf\(leaf):swp\(4 - . % 2)", "h\(.):eth1"];
 		def leg($a; $b): ($a | down | reverse) + [null | select(($a | leaf) != ($b | leaf))] + ($b | down);
 		def hops($a; $spine; $b):
@@ -25,7 +26,7 @@ report_with() {
 			.lost = .sent * $ms / 10000 | .outage_lost = .lost;
 		def earlier($ms): .earlier = true | .sent *= 1 - $ms / 10000 | .trace.confirmed_ms = 1798000000000 - $ms;
 		range(1; 9) as $a | {format: "fabprobe-snapshot", version: 1, node: "h\($a)",
-			time_ms: 1798000000000, window_ms: 10000,
+			time_ms: (if IN($a; $early[]) then 1797999992000 else 1798000000000 end), window_ms: 10000,
 			paths: [range(1; 9) as $b | select($b != $a) | path_of($a; $b) |
 				if ($a | leaf) == ($b | leaf) then .sent = 1000 else
 					(1, 2) as $out | (1, 2) as $back | .sent = 500 | .via += {$out, $back} |
@@ -123,6 +124,26 @@ test_a_host_that_is_off_is_not_alive_on_a_path_that_has_yet_to_notice() {
 		elif .via == {from: 1, to: 8, out: 1, back: 1} then loses(9) | .loss_events = 1
 		else dies(200) end'
 	findings_are '[["node_silent","investigate","h8"]]'
+}
+
+test_a_host_that_stops_after_its_snapshot_gets_no_link_drained() {
+	report_with 'if .via.to == 8 then dies(2000) else . end' '[8]'
+	findings_are '[["link_down","investigate",["h8:eth1","leaf4:swp4"]]]'
+	holds '.findings[0].message | test("stopped reflecting")'
+	report_with 'if .via.to == 8 then dies(3000) | .state = "up" | .outages = 3 else . end' '[8]'
+	holds 'all(.findings[]; .action != "drain")'
+}
+
+test_a_rack_that_stops_after_its_snapshots_gets_no_leaf_drained() {
+	report_with 'if .via.from < 7 and .via.to > 6 then dies(2000) else . end' '[7, 8]'
+	findings_are '[["switch_not_forwarding","investigate","leaf4"]]'
+}
+
+test_one_hosts_own_probes_confirm_that_its_link_or_leaf_is_down() {
+	report_with 'if .via.from == 8 then dies(2000) else . end' '[1, 2, 3, 4, 5, 6, 7]'
+	findings_are '[["link_down","drain",["h8:eth1","leaf4:swp4"]]]'
+	report_with 'if .via.from != 7 and (ends_at(7) or ends_at(8)) then dies(2000) else . end' '[7]'
+	findings_are '[["switch_not_forwarding","drain","leaf4"]]'
 }
 
 test_probes_from_before_a_link_died_do_not_clear_it() {

@@ -25,7 +25,7 @@ path_is_down() {
 blamed() {
 	jq -r '[.findings[] | select(.level != "info" and (.kind | test("^(links?|switch|nic|never|mtu|queue)")) and
 		(.kind | test("bypassed|slow|reordering") | not) and
-		(.message | test("^(an unidentified hop|paths through)") | not)) |
+		(.message | test("^(an unidentified hop|paths through)|stopped reflecting") | not)) |
 		select(.candidates | not) | .node // (.link // [] | join(" "))] | unique | join(", ")' "${1:-out}"
 }
 

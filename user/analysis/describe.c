@@ -48,17 +48,6 @@ static const char *parts_text(const struct fleet *fleet, const struct cause *cau
 						  text;
 }
 
-static bool ends_at_absent_host(const struct fleet *fleet, uint32_t link)
-{
-	for (int end = 0; end < 2; end++) {
-		const struct fleet_node *node = &fleet->nodes.items[part_node(fleet, link, end)];
-
-		if (node->part == NONE && node->reporter == NONE)
-			return true;
-	}
-	return false;
-}
-
 static const char *link_down_text(const struct fleet *fleet, const struct cause *cause)
 {
 	const struct part *link = &fleet->parts.items[cause->part];
@@ -66,8 +55,6 @@ static const char *link_down_text(const struct fleet *fleet, const struct cause 
 	if (fleet->ports.items[link->ends[0]].no_carrier ||
 	    fleet->ports.items[link->ends[1]].no_carrier)
 		return "has no carrier";
-	if (ends_at_absent_host(fleet, cause->part))
-		return "is down, or its host no longer reflects";
 	for (int end = 0; end < 2 && !part_touches_host(fleet, cause->part); end++) {
 		uint32_t node = part_node(fleet, cause->part, end);
 
@@ -87,9 +74,6 @@ static void describe_part(const struct fleet *fleet, const struct cause *cause,
 	finding->kind = wording.kind;
 	finding->next_step = wording.next_step;
 	finding->action = wording.action;
-	if (kind == PART_LINK && cause->symptom == SYMPTOM_DOWN &&
-	    ends_at_absent_host(fleet, cause->part))
-		finding->action = ACTION_INVESTIGATE;
 	finding->message = arena_printf(arena, "%s %s", part_text(fleet, cause->part, arena),
 					symptom_text(fleet, cause, down, arena));
 	if (kind == PART_LINK)
@@ -227,6 +211,8 @@ static const struct {
 } readings[] = {
 	[READING_ONE_PATH] = { "; only one path shows it, in the latest snapshot",
 			       "take the snapshots again, and drain it if it is still down" },
+	[READING_ONLY_CALLERS] = { "; only probes from elsewhere show it, so its hosts may have stopped reflecting",
+				   "run `fabprobe report` on a host there, before you drain it" },
 	[READING_RIVALLED] = { "; few paths show it, and they could have lost on other links",
 			       "take snapshots of a longer --window, or compare its ports' FCS and FEC errors, before you drain it" },
 	[READING_COUNTS_ONLY] = { "; counts alone cannot tell this from congestion",

@@ -190,7 +190,8 @@ static int check_options(const struct invocation *call)
 	if (args.max_loss < LEAST_MAX_LOSS || args.max_loss >= 1)
 		return fail_input("--max-loss must be at least 1e-9, and under 100%%");
 	if (call->operand_count && (args.plan || args.dry_run || args.cpu != ANY_CPU))
-		return fail_input("--plan, --cpu and --dry-run are for a run, not for merging results");
+		return fail_input(
+			"--plan, --cpu and --dry-run are for a run, not for merging results");
 	if (args.chunked && call->operand_count)
 		return fail_input("--chunked is for a node's run; merging reads chunks without it");
 	if (args.chunked && is_stdout(args.junit))

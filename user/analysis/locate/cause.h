@@ -54,6 +54,7 @@ enum cause_shape {
 enum reading {
 	READING_FAULT,
 	READING_ONE_PATH,	/* only the last snapshot shows it */
+	READING_ONLY_CALLERS,	/* the hosts there may have stopped reflecting */
 	READING_RIVALLED,	/* other links would explain its few lossy paths nearly as well */
 	READING_COUNTS_ONLY,	/* the loss is slight, and nothing shows when probes were lost */
 	READING_UNKNOWN_ROUTES, /* every loss may have been on an unknown segment instead */

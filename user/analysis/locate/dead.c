@@ -200,6 +200,39 @@ static void withdraw_recovered(struct stages *stages, size_t first)
 	causes->count = kept;
 }
 
+/* Returns whether the part is a link of the host, or the leaf on one. */
+static bool serves(const struct fleet *fleet, uint32_t part, uint32_t host)
+{
+	for_each_link_of(link, fleet, host)
+		if (*link == part || fleet->nodes.items[part_node(fleet, *link, 0)].part == part ||
+		    fleet->nodes.items[part_node(fleet, *link, 1)].part == part)
+			return true;
+	return false;
+}
+
+/*
+ * A host that stops after its snapshot looks to its callers as if its link had died, and a rack as
+ * if its leaf had. Only a probe that was sent from there tells them apart.
+ */
+static bool only_callers_show(const struct stages *stages, const struct cause *cause)
+{
+	const struct fleet *fleet = stages->fleet;
+
+	for_each_path_of(user, fleet, cause->part) {
+		uint32_t port = fleet->paths.items[user->id].port, host;
+		bool bad = judge(stages, user->id, cause->symptom) == VERDICT_BAD;
+
+		if (!bad && (port == NONE || !fleet->ports.items[port].no_carrier))
+			continue;
+		if (serves(fleet, cause->part, path_reporter(fleet, user->id)->node))
+			return false;
+		host = far_host(fleet, user->id);
+		if (bad && (host == NONE || !serves(fleet, cause->part, host)))
+			return false;
+	}
+	return true;
+}
+
 static void locate_symptom(struct stages *stages, enum symptom symptom)
 {
 	const struct fleet *fleet = stages->fleet;
@@ -211,6 +244,10 @@ static void locate_symptom(struct stages *stages, enum symptom symptom)
 	cover_bad_paths(fleet, stages->verdicts, symptom, causes);
 	if (symptom == SYMPTOM_DOWN)
 		withdraw_recovered(stages, first);
+	for (size_t i = first; i < causes->count && symptom != SYMPTOM_NEVER; i++)
+		if (causes->items[i].shape == CAUSE_PART &&
+		    only_callers_show(stages, &causes->items[i]))
+			causes->items[i].reading = READING_ONLY_CALLERS;
 
 	/* After an outage, only the paths that counted it apart can show what else a part loses. */
 	for (size_t i = first; i < causes->count; i++)
