@@ -88,10 +88,9 @@ static void check_pacer(struct checkup *checkup)
 			break;
 		}
 	if (config->pacer_ifindex && config->pacer_cpu < 0)
-		checkup_find(
-			checkup, LEVEL_INFO, KIND_pacer_unpinned, NULL,
-			"the pacer runs on CPU %u only by chance, and may share it with a job",
-			checkup->instance->maps.pacer->cpu);
+		checkup_find(checkup, LEVEL_INFO, KIND_pacer_unpinned, NULL,
+			     "the pacer runs on CPU %u only by chance, and may share it with a job",
+			     checkup->instance->maps.pacer->cpu);
 }
 
 void check_system(struct checkup *checkup)
