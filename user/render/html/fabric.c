@@ -33,7 +33,7 @@ static void add_link(const struct fabric *fabric, const struct link_name *name, 
 		return;
 	for_each_join(join, fabric, node)
 		if (fleet->parts.items[*join].kind == PART_SEGMENT &&
-		    far_node(fleet, *join, node) == far)
+		    link_far_node(fleet, *join, node) == far)
 			vec_push(parts, *join);
 }
 

@@ -80,11 +80,6 @@ static inline const char *fabric_node_name(const struct fabric *fabric, uint32_t
 	return names_text(&fabric->fleet->node_names, node);
 }
 
-static inline uint32_t far_node(const struct fleet *fleet, uint32_t link, uint32_t node)
-{
-	return part_node(fleet, link, part_node(fleet, link, 0) == node);
-}
-
 static inline double path_loss(const struct fleet_path *path)
 {
 	return path->sent ? (double)path->lost / (double)path->sent : path->state >= PATH_DOWN;

@@ -129,7 +129,7 @@ static void fill(const struct fabric *fabric, struct grid *grid)
 		size_t row = position_of(&grid->rows, i);
 
 		for_each_join(link, fabric, leaves->items[i]) {
-			uint32_t far = far_node(fabric->fleet, *link, leaves->items[i]);
+			uint32_t far = link_far_node(fabric->fleet, *link, leaves->items[i]);
 
 			if (columns[far] || fabric->tiers[far] == TIER_HOST)
 				add_link(fabric, cell_at(grid, row, columns[far]), *link);

@@ -96,7 +96,7 @@ static void add_host(struct rails *rails, uint32_t host)
 
 		finding = count_link(fabric, rail, &rail->host_links, *link);
 		worst = MIN(worst, finding);
-		vec_push(&rail->leaves, far_node(fabric->fleet, *link, host));
+		vec_push(&rail->leaves, link_far_node(fabric->fleet, *link, host));
 	}
 	if (worst != NONE)
 		vec_push(&rails->troubled, (uint64_t)worst << 32 | host);
@@ -107,7 +107,7 @@ static void add_uplinks(const struct fabric *fabric, struct rail *rail)
 	keep_distinct(&rail->leaves);
 	vec_for_each(leaf, &rail->leaves)
 		for_each_join(link, fabric, *leaf)
-			if (fabric->tiers[far_node(fabric->fleet, *link, *leaf)] > TIER_LEAF)
+			if (fabric->tiers[link_far_node(fabric->fleet, *link, *leaf)] > TIER_LEAF)
 				count_link(fabric, rail, &rail->uplinks, *link);
 	keep_distinct(&rail->findings);
 }

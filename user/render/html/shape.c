@@ -75,8 +75,8 @@ void fabric_find_tiers(struct fabric *fabric)
 			if (tiers[node] != tier)
 				continue;
 			for_each_join(link, fabric, node)
-				if (tiers[far_node(fleet, *link, node)] == NO_TIER)
-					tiers[far_node(fleet, *link, node)] = tier + 1;
+				if (tiers[link_far_node(fleet, *link, node)] == NO_TIER)
+					tiers[link_far_node(fleet, *link, node)] = tier + 1;
 		}
 	for (uint32_t node = 0; node < fleet->nodes.count; node++)
 		tiers[node] = MIN(tiers[node], TIER_TOP);
@@ -109,7 +109,7 @@ static void flood(struct fabric *fabric, uint32_t first, struct plane *plane)
 
 		vec_push(members, node);
 		for_each_join(link, fabric, node) {
-			uint32_t far = far_node(fleet, *link, node);
+			uint32_t far = link_far_node(fleet, *link, node);
 
 			plane->links += is_leaf && fleet->parts.items[*link].kind == PART_LINK &&
 					(fabric->tiers[far] != TIER_LEAF || node <= far);
